@@ -1,0 +1,3 @@
+kiln_add_layer(codegen NEEDS ir SOURCES
+  src/compiled_kernel.cpp
+)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <kiln/codegen/compiled_kernel.hpp>
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+namespace ir {
+struct Function;
+}
+
+// What a launch tells the compiler about its buffers. The cube dim, which it also tells, is part of the function.
+struct Specialisation {
+  struct BufferFacts {
+    bool exclusive = false;  // Overlaps no other buffer of the launch.
+    bool aligned = false;    // Starts at a multiple of its line's size in bytes.
+  };
+
+  // For the buffer parameters in order. Nothing is assumed of those past the end.
+  std::vector<BufferFacts> buffers;
+
+  // Some buffer holds more than `ir::kMaxNarrowLength` scalars, so indices need 64 bits.
+  bool large_buffers = false;
+};
+
+// Turns a function from `ir::prepare` into one target's code. `compile` may be called from several threads at once.
+template <class C>
+concept Compiler = requires(const C& compiler, const ir::Function& function, const Specialisation& specialisation) {
+  typename C::Representation;
+  { C::kLanguage } -> std::convertible_to<std::string_view>;
+  { C::kExtension } -> std::convertible_to<std::string_view>;  // Of a source file, without the dot.
+  { compiler.compile(function, specialisation) } -> std::same_as<CompiledKernel<C>>;
+};
+
+namespace codegen {
+
+// Sixteen hex digits that stand for a function's text and a specialisation.
+std::string kernel_id(const ir::Function& function, const Specialisation& specialisation);
+
+// Any kernel name as a short, non-empty run of ASCII letters, digits and underscores that starts with no digit.
+std::string safe_name(std::string_view name);
+
+}  // namespace codegen
+}  // namespace kiln

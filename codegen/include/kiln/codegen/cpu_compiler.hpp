@@ -1,0 +1,85 @@
+#pragma once
+
+#include <kiln/codegen/compiler.hpp>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+namespace codegen {
+
+class CpuTarget;
+
+// A relocatable object file. It holds no address of this process, and calls nothing but the C library.
+struct CpuObject {
+  std::vector<char> bytes;
+  std::string symbol;               // Of its `CpuEntry`.
+  std::uint64_t scratch_bytes = 0;  // What each thread that runs it needs.
+  // Roughly the vector instructions that one cube runs; nothing if that depends on a loop.
+  std::optional<std::uint64_t> cube_cost;
+};
+
+// Runs the cubes [first, end) of a grid, numbered with x fastest. `arguments` has, for each parameter in order, a
+// buffer's address and its length in elements (lines, for an array of lines), or a scalar's or an extent's bits.
+// `scratch` is the calling thread's own, and is aligned to `kCpuScratchAlignment`.
+using CpuEntry = void (*)(const std::uint64_t* arguments, const std::uint32_t* cube_count_xyz, std::uint64_t first,
+                          std::uint64_t end, void* scratch);
+
+inline constexpr std::uint32_t kCpuScratchAlignment = 64;
+inline constexpr std::uint32_t kCpuMaxCubeUnits = 1024;
+inline constexpr std::uint64_t kCpuMaxSharedBytes = std::uint64_t{1} << 20;
+
+// An object linked into this process. Its code is freed with it.
+class LoadedCpuObject {
+ public:
+  explicit LoadedCpuObject(const CpuObject& object);
+  LoadedCpuObject(const LoadedCpuObject&) = delete;
+  LoadedCpuObject& operator=(const LoadedCpuObject&) = delete;
+  ~LoadedCpuObject();
+
+  [[nodiscard]] CpuEntry entry() const { return entry_; }
+
+ private:
+  struct Library;
+  std::unique_ptr<Library> library_;
+  CpuEntry entry_ = nullptr;
+};
+
+}  // namespace codegen
+
+// Compiles for a CPU, with a plane in the lanes of a vector register.
+class CpuCompiler {
+ public:
+  using Representation = codegen::CpuObject;
+  static constexpr std::string_view kLanguage = "llvm";
+  static constexpr std::string_view kExtension = "ll";
+
+  struct Options {
+    std::string arch;             // A processor's name, such as "x86-64-v3" or "znver4". Empty for this machine's.
+    std::uint32_t plane_dim = 0;  // 4, 8, 16 or 32. 0 for the 32-bit lanes of one register.
+  };
+
+  // Throws an `Error` for an unknown processor or plane width.
+  CpuCompiler() : CpuCompiler(Options{}) {}
+  explicit CpuCompiler(const Options& options);
+
+  [[nodiscard]] CompiledKernel<CpuCompiler> compile(const ir::Function& function,
+                                                    const Specialisation& specialisation = {}) const;
+
+  [[nodiscard]] const std::string& arch() const;
+  [[nodiscard]] std::string_view instruction_set() const;  // Such as "AVX-512".
+  [[nodiscard]] std::uint32_t plane_dim() const;
+
+  // Whether this machine has every instruction that the code may use.
+  [[nodiscard]] bool runs_here() const;
+
+ private:
+  std::shared_ptr<const codegen::CpuTarget> target_;
+};
+
+}  // namespace kiln

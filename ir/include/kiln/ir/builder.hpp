@@ -1,0 +1,72 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <cstdint>
+#include <vector>
+
+namespace kiln::ir {
+
+// The type that the table gives a node. Where its form leaves a choice, as for a cast, that is the node's own.
+Type result_type(const Function& function, const Node& node);
+
+// Appends nodes to the innermost region that has been entered. It checks nothing: that is the verifier's job.
+class Builder {
+ public:
+  explicit Builder(Function& function) : function_(&function) {}
+
+  [[nodiscard]] Function& function() const { return *function_; }
+  [[nodiscard]] Type type(Id value) const { return function()[value].type; }
+
+  // Applies to the nodes added from now on.
+  void set_location(Location location) { location_ = location; }
+  [[nodiscard]] Location location() const { return location_; }
+
+  ResourceId declare(Resource resource);
+
+  Id constant(Type type, Bits bits);
+  Id boolean(bool value) { return constant(kBool, value ? 1 : 0); }
+  Id number(Type type, double value);  // Converted to the type, which must hold it.
+
+  Id emit(Op op, std::vector<Id> operands = {});
+  Id emit(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate = 0);
+  Id position(Op op, Axis axis, Type type = kU32);
+  Id query(Op op, ResourceId resource, Type type);  // `read` or `length`.
+  Id access(Op op, ResourceId resource, std::vector<Id> operands = {});
+  Id cast(Id value, Scalar to);  // Adds nothing if the value has that type.
+
+  // These add the node with empty regions. Enter each, end it with a jump, and leave it.
+  Id add_if(Id condition);
+  Id add_loop(std::vector<Id> initial);
+  Id add_result(Id owner, Type type);
+
+  void enter(RegionId region) { open_.push_back(region); }
+  void leave() { open_.pop_back(); }
+  [[nodiscard]] RegionId region() const { return open_.back(); }
+  [[nodiscard]] std::size_t depth() const { return open_.size() - 1; }
+
+  // A whole `if` with one result. Each arm is a callable that adds its nodes and returns its value.
+  template <class Then, class Else>
+  Id if_else(Id condition, const Then& then_arm, const Else& else_arm) {
+    const Id branch = add_if(condition);
+    enter(function()[branch].regions[0]);
+    const Id value = then_arm();
+    emit(Op::yield, {value});
+    leave();
+    enter(function()[branch].regions[1]);
+    emit(Op::yield, {else_arm()});
+    leave();
+    return add_result(branch, type(value));
+  }
+
+ private:
+  Id create(Node node);
+  Id append(Node node);
+  RegionId create_region();
+
+  Function* function_;
+  std::vector<RegionId> open_{RegionId::body};
+  Location location_;
+};
+
+}  // namespace kiln::ir

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace kiln::ir {
+
+enum class Op : std::uint8_t {
+#define KILN_OP(enumerator, name, form, domain, effect) enumerator,
+#include <kiln/ir/ops.def>
+};
+
+// An operation's operands and type rule. T is the type that its `Domain` restricts, and may be a line unless it is
+// called a scalar. An index is a scalar of any integer type. A guard is an optional last operand, a scalar bool: where
+// it is false the access touches no memory and gives zero.
+enum class Form : std::uint8_t {
+  constant,      // () -> T. The immediate is the bits of every lane.
+  bound,         // () -> T. A loop's argument, or the result of an `if` or a loop. It stands in no region's nodes.
+  read,          // @scalar () -> its type, or @extent () -> u32 or u64.
+  length,        // @array () -> scalar T, counted in the array's elements (lines, for an array of lines).
+  position,      // () -> scalar T. The immediate is an `Axis`.
+  plane_query,   // () -> u32.
+  unary,         // (T) -> T.
+  binary,        // (T, T) -> T.
+  ternary,       // (T, T, T) -> T.
+  compare,       // (T, T) -> bool, with T's lanes.
+  classify,      // (T) -> bool, with T's lanes.
+  select,        // (bool, T, T) -> T. The condition is a scalar or has T's lanes.
+  cast,          // (T) -> any type with T's lanes. `cast_in_range` gives an integer, unspecified if T does not fit.
+  bitcast,       // (T) -> a number of T's width and lanes.
+  splat,         // (scalar T) -> T in any number of lanes.
+  extract,       // (T, u32 lane) -> scalar. Zero if there is no such lane.
+  insert,        // (T, u32 lane, scalar) -> T. Unchanged if there is no such lane.
+  load,          // @array (index, guard?) -> T. `uniform_load` takes a shared array.
+  store,         // @array (index, T, guard?).
+  clear,         // @local (). Zeroes the whole array.
+  atomic,        // @buffer or @shared (index, scalar T, guard?) -> the old T.
+  compare_swap,  // @buffer or @shared (index, expected T, scalar T, guard?) -> the old T.
+  barrier,       // ().
+  ballot,        // (scalar T) -> u64, one bit for each unit of the plane.
+  elect,         // () -> bool, true in the plane's first unit.
+  shuffle,  // (T, u32) -> T. From a missing unit, a shuffle gives the unit's own value and a broadcast the first's.
+  branch,   // (scalar bool), with two regions. Each `yield` gives the results.
+  loop,     // (initial values), with one region. `continue` gives the next arguments, `break` the results.
+  jump,     // (values). Ends a region. `break` and `continue` belong to the innermost loop; `return` takes none.
+};
+
+enum class Domain : std::uint8_t {
+  any,
+  number,  // Not bool.
+  integer,
+  floating,
+  logical,  // An integer or bool.
+  boolean,
+  extent,    // u32 or u64.
+  word,      // A number of 32 or 64 bits.
+  int_word,  // An integer of 32 or 64 bits.
+};
+
+enum class Effect : std::uint8_t {
+  pure,     // Depends on its operands and the unit alone, and never traps: free to move, merge or drop.
+  reads,    // May be dropped, but not moved past a write or a barrier.
+  writes,   // Changes memory.
+  barrier,  // Orders memory, and waits for other units.
+  plane,    // Exchanges values within the plane: may be dropped, but not moved.
+  control,
+};
+
+enum class Axis : std::uint8_t { x, y, z, linear };
+
+struct OpInfo {
+  Op op;
+  std::string_view name;
+  Form form;
+  Domain domain;
+  Effect effect;
+};
+
+inline constexpr std::array kOps{
+#define KILN_OP(enumerator, name, form, domain, effect) \
+  OpInfo{Op::enumerator, name, Form::form, Domain::domain, Effect::effect},
+#include <kiln/ir/ops.def>
+};
+
+constexpr const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
+constexpr bool is_pure(Op op) { return info(op).effect == Effect::pure; }
+constexpr bool is_jump(Op op) { return info(op).form == Form::jump; }
+constexpr bool has_regions(Op op) { return op == Op::if_ || op == Op::loop; }
+constexpr bool is_atomic(Op op) { return info(op).form == Form::atomic || info(op).form == Form::compare_swap; }
+
+// Whether the operation addresses memory: its first operand is an index, and it may have a guard.
+constexpr bool is_access(Op op) { return info(op).form == Form::load || op == Op::store || is_atomic(op); }
+
+// Whether the immediate is a `ResourceId`.
+constexpr bool has_resource(Op op) { return is_access(op) || op == Op::read || op == Op::length || op == Op::clear; }
+
+// Whether each lane of the result is `evaluate` of the same lane of the operands.
+constexpr bool is_elementwise(Op op) {
+  switch (info(op).form) {
+    case Form::unary:
+    case Form::binary:
+    case Form::ternary:
+    case Form::compare:
+    case Form::classify:
+    case Form::select:
+    case Form::cast:
+    case Form::bitcast: return is_pure(op);
+    default: return false;
+  }
+}
+
+// The number of operands, a guard aside. Loops and jumps take any number more.
+constexpr std::size_t arity(Op op) {
+  switch (info(op).form) {
+    case Form::unary:
+    case Form::classify:
+    case Form::cast:
+    case Form::bitcast:
+    case Form::splat:
+    case Form::load:
+    case Form::ballot:
+    case Form::branch: return 1;
+    case Form::binary:
+    case Form::compare:
+    case Form::extract:
+    case Form::store:
+    case Form::atomic:
+    case Form::shuffle: return 2;
+    case Form::ternary:
+    case Form::select:
+    case Form::insert:
+    case Form::compare_swap: return 3;
+    default: return 0;
+  }
+}
+
+}  // namespace kiln::ir

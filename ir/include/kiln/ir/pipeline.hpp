@@ -1,0 +1,41 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <functional>
+#include <string_view>
+
+namespace kiln::ir {
+
+// Sees the function after each pass. Tests verify it there.
+using PassObserver = std::function<void(std::string_view pass, const Function&)>;
+
+// A function on its way through passes.
+class Pipeline {
+ public:
+  explicit Pipeline(Function function, PassObserver observer = {})
+      : function_(std::move(function)), observer_(std::move(observer)) {}
+
+  template <class Pass, class... Settings>
+  void run(std::string_view name, const Pass& pass, const Settings&... settings) {
+    function_ = pass(function_, settings...);
+    if (observer_) observer_(name, function_);
+  }
+
+  [[nodiscard]] const Function& function() const { return function_; }
+  Function take() { return std::move(function_); }
+
+ private:
+  Function function_;
+  PassObserver observer_;
+};
+
+// Decides whether a traced or parsed kernel is accepted, the same way for every device, and throws an `Error` if not.
+// The result is in SSA form, folded and free of dead code. It is what `KILN_DUMP` writes and what a compiler takes.
+Function prepare(Function function, const PassObserver& observer = {});
+
+// What every compiler does first: makes bounds checks explicit, removes those that cannot fail, and hoists invariants.
+// `large_buffers` says that a buffer may hold more than `kMaxNarrowLength` scalars.
+void optimise(Pipeline& pipeline, bool large_buffers);
+
+}  // namespace kiln::ir

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+namespace kiln::ir {
+
+// Throws an `Error` that says what is wrong and where, unless the function is well formed: its resources are valid,
+// each node follows its row of the table, each value is used where it is visible, each region ends in one jump that
+// fits its target, and the limits hold. Every pass and compiler may assume all of that.
+void verify(const Function& function);
+
+}  // namespace kiln::ir
