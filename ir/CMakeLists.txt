@@ -1,8 +1,25 @@
 kiln_add_layer(ir SOURCES
   src/builder.cpp
   src/error.cpp
+  src/evaluate.cpp
   src/expansions/expr.cpp
   src/function.cpp
+  src/interpreter/interpreter.cpp
+  src/interpreter/machine.cpp
+  src/interpreter/memory.cpp
+  src/interpreter/plane.cpp
+  src/interpreter/position.cpp
+  src/interpreter/program.cpp
+  src/interpreter/unit.cpp
   src/rewriter.cpp
+  src/spelling.cpp
+  src/text/constants.cpp
+  src/text/header_parser.cpp
+  src/text/lexer.cpp
+  src/text/parser.cpp
+  src/text/printer.cpp
   src/type.cpp
+  src/verifier/header_rules.cpp
+  src/verifier/type_rules.cpp
+  src/verifier/verifier.cpp
 )

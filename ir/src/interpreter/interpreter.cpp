@@ -1,0 +1,39 @@
+#include <kiln/ir/interpreter.hpp>
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "interpreter/machine.hpp"
+
+namespace kiln::ir {
+
+struct Interpreter::State {
+  State(const Function& function, std::uint32_t plane_dim) : machine(interpreter::flatten(function), plane_dim) {}
+
+  std::mutex mutex;
+  interpreter::Machine machine;
+};
+
+Interpreter::Interpreter(const Function& function, std::uint32_t plane_dim) {
+  if (plane_dim < 1 || plane_dim > kMaxPlaneDim) {
+    fail(function, {}, fmt::format("the interpreter's planes have 1 to {} units, not {}", kMaxPlaneDim, plane_dim));
+  }
+  if (const CubeDim cube = function.cube_dim; cube.units() < 1 || cube.units() > kMaxCubeUnits) {
+    fail(function, {},
+         fmt::format("the cube dim is ({}, {}, {}), and the interpreter's limit is 1 to {} units in a cube", cube.x,
+                     cube.y, cube.z, kMaxCubeUnits));
+  }
+  state_ = std::make_unique<State>(function, plane_dim);
+}
+
+Interpreter::Interpreter(Interpreter&& other) noexcept = default;
+Interpreter& Interpreter::operator=(Interpreter&& other) noexcept = default;
+Interpreter::~Interpreter() = default;
+
+void Interpreter::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count) const {
+  const std::scoped_lock lock(state_->mutex);
+  state_->machine.run(arguments, cube_count);
+}
+
+}  // namespace kiln::ir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "interpreter/memory.hpp"
+#include "interpreter/program.hpp"
+#include "interpreter/unit.hpp"
+
+namespace kiln::ir::interpreter {
+
+// Holds the state of one cube, and decides which unit runs: cube after cube, plane after plane up to each `sync_cube`,
+// and unit after unit up to each plane operation.
+class Machine {
+ public:
+  Machine(Program program, std::uint32_t plane_dim);
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine() = default;
+
+  void run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count);
+
+ private:
+  void allocate();
+  void run_cube();
+  void run_plane(std::span<Unit> plane);
+  void check_together(const Unit& first, const Unit& other) const;
+
+  Program program_;
+  Cube cube_;
+  Memory memory_;
+  std::vector<Unit> units_;
+  std::vector<Bits> frames_;
+  std::vector<std::byte> locals_;
+  std::vector<std::byte> shared_;
+};
+
+}  // namespace kiln::ir::interpreter
