@@ -1,5 +1,3 @@
-option(KILN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
-
 # Settings for everything compiled here. None of them reaches a consumer.
 function(kiln_configure_target target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
@@ -23,4 +21,5 @@ function(kiln_add_layer name)
   if(arg_NEEDS)
     target_link_libraries(kiln_${name} PUBLIC kiln::${arg_NEEDS})
   endif()
+  set_property(GLOBAL APPEND PROPERTY KILN_LAYERS ${name})
 endfunction()

@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Tests take longer to compile than to run.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+
 # One test program. The tests of a layer link that layer alone.
 function(kiln_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")

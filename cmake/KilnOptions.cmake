@@ -1,0 +1,48 @@
+option(KILN_COMMAND "Build the kiln command (needs CLI11)" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_INSTALL "Add the install rules and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_EXAMPLES "Build the examples even without the tests" OFF)
+option(KILN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(KILN_ALLOW_SKIPS "Let a test skip when a tool that it needs is not installed" ON)
+
+# In another project's build, BUILD_TESTING is about that project's tests.
+set(KILN_TESTING OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, benchmarks and examples" ON)
+  set(KILN_TESTING ${BUILD_TESTING})
+endif()
+
+# kiln compiles kernels while its user's program runs, so it is optimised unless someone says otherwise.
+get_property(kiln_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(NOT CMAKE_BUILD_TYPE AND NOT kiln_multi_config)
+  if(PROJECT_IS_TOP_LEVEL)
+    set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
+  elseif(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    add_compile_options(-O2)
+  endif()
+endif()
+
+# A back end is the option KILN_<NAME>: on if the variable named by FOUND is true, unless the user has set it. The
+# default is not cached, so the next configure notices a package that has been installed since.
+function(kiln_add_back_end name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOUND;NEEDS" "")
+  string(TOUPPER KILN_${name} option)
+  set(${option} AUTO CACHE STRING "Build the ${name} back end, which needs ${arg_NEEDS}: ON, OFF or AUTO")
+  set(enabled OFF)
+  if(NOT ${option})
+    set(state "off: ${option} is ${${option}}")
+  elseif(${arg_FOUND})
+    set(enabled ON)
+    set(state "on")
+  elseif(${option} STREQUAL "AUTO")
+    set(state "off: it needs ${arg_NEEDS}, which was not found")
+  else()
+    message(FATAL_ERROR "${option} is ${${option}}, but ${arg_NEEDS} was not found")
+  endif()
+  set(${option} ${enabled} PARENT_SCOPE)
+  set_property(GLOBAL APPEND_STRING PROPERTY KILN_SUMMARY "\n     ${name}: ${state}")
+endfunction()
+
+function(kiln_print_summary)
+  get_property(summary GLOBAL PROPERTY KILN_SUMMARY)
+  message(STATUS "kiln ${PROJECT_VERSION}, back ends:\n     interp: on${summary}")
+endfunction()
