@@ -3,6 +3,11 @@ kiln_add_layer(ir SOURCES
   src/error.cpp
   src/evaluate.cpp
   src/expansions/expr.cpp
+  src/expansions/math.cpp
+  src/expansions/math_constants.cpp
+  src/expansions/math_exp.cpp
+  src/expansions/math_log.cpp
+  src/expansions/math_trig.cpp
   src/function.cpp
   src/interpreter/interpreter.cpp
   src/interpreter/machine.cpp
