@@ -14,3 +14,5 @@ function(kiln_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 kiln_add_test(ir_math_test SOURCES ir/math_test.cpp LINKS kiln::ir)
+
+add_subdirectory(ir)

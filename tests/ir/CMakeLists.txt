@@ -1,0 +1,9 @@
+kiln_add_test(ir_core_test LINKS kiln::ir Threads::Threads SOURCES
+  ../support/allocations.cpp
+  evaluate_test.cpp
+  interpreter_test.cpp
+  text_errors_test.cpp
+  text_test.cpp
+  verifier_test.cpp
+)
+target_compile_definitions(ir_core_test PRIVATE KILN_IR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
