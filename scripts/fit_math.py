@@ -39,8 +39,10 @@ class Format:
 
 
 FORMATS = (
-    Format("F32", 24, 8, 4.0, dict(exp=5, exp2m1=6, erf=8, log=7, atanh=3, sin=4, tan=6, atan=8)),
-    Format("F64", 53, 11, 6.0, dict(exp=10, exp2m1=12, erf=25, log=20, atanh=7, sin=8, tan=14, atan=20)),
+    Format("F32", 24, 8, 4.0, {"exp": 5, "exp2m1": 6, "erf": 8, "log": 7, "atanh": 3, "sin": 4, "tan": 6, "atan": 8}),
+    Format(
+        "F64", 53, 11, 6.0, {"exp": 10, "exp2m1": 12, "erf": 25, "log": 20, "atanh": 7, "sin": 8, "tan": 14, "atan": 20}
+    ),
 )
 
 
@@ -68,21 +70,21 @@ def fits(form: Format) -> dict[str, Fit]:
         return 2 * mp.atanh(s / 2)
 
     atanh = odd(twice_atanh, slack * 2 * (root2 - 1) / (root2 + 1))
-    return dict(
-        exp=Fit(lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / abs(mp.expm1(r)), -half_ln2, half_ln2),
-        exp2m1=Fit(lambda r: mp.expm1(r * mp.ln2) / r, lambda r: r / mp.expm1(r * mp.ln2), -0.5, 0.5),
-        erf=Fit(
+    return {
+        "exp": Fit(lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / abs(mp.expm1(r)), -half_ln2, half_ln2),
+        "exp2m1": Fit(lambda r: mp.expm1(r * mp.ln2) / r, lambda r: r / mp.expm1(r * mp.ln2), -0.5, 0.5),
+        "erf": Fit(
             lambda a: mp.log(mp.erfc(a), 2) / a,
             lambda a: a * mp.erfc(a) / binade(mp.erf(a)),
             0,
             form.erf_limit,
         ),
-        log=Fit(lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / binade(mp.log1p(f)), 1 / root2 - 1, root2 - 1),
-        atanh=Fit(lambda z: (atanh.target(z) - mp.mpf(1) / 12) / z, lambda z: z * atanh.weight(z), 0, atanh.high),
-        sin=odd(mp.sin, slack * mp.pi / 2),
-        tan=odd(mp.tan, slack * mp.pi / 4),
-        atan=odd(mp.atan, mp.mpf(1)),
-    )
+        "log": Fit(lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / binade(mp.log1p(f)), 1 / root2 - 1, root2 - 1),
+        "atanh": Fit(lambda z: (atanh.target(z) - mp.mpf(1) / 12) / z, lambda z: z * atanh.weight(z), 0, atanh.high),
+        "sin": odd(mp.sin, slack * mp.pi / 2),
+        "tan": odd(mp.tan, slack * mp.pi / 4),
+        "atan": odd(mp.atan, mp.mpf(1)),
+    }
 
 
 def remez(xs: Sequence[Real], targets: Sequence[Real], weights: Sequence[Real], terms: int) -> list[Real]:
@@ -91,7 +93,7 @@ def remez(xs: Sequence[Real], targets: Sequence[Real], weights: Sequence[Real], 
     while True:
         rows = [[xs[i] ** k for k in range(terms)] + [(-1) ** row / weights[i]] for row, i in enumerate(reference)]
         *coefficients, _ = mp.lu_solve(rows, [targets[i] for i in reference])
-        errors = [w * (mp.polyval(coefficients[::-1], x) - t) for x, t, w in zip(xs, targets, weights)]
+        errors = [w * (mp.polyval(coefficients[::-1], x) - t) for x, t, w in zip(xs, targets, weights, strict=True)]
         runs = groupby(range(len(xs)), key=lambda i: errors[i] > 0)
         peaks = [max(run, key=lambda i: abs(errors[i])) for _, run in runs]
         while len(peaks) > terms + 1:
@@ -113,15 +115,17 @@ def polynomial(fit: Fit, terms: int, digits: int) -> tuple[list[Real], Real]:
     coefficients = remez(xs, targets, weights, terms)
 
     # Round from the lowest power up. The higher powers take up each rounding error, by least squares.
-    moments = [mp.fsum(w * w * x**k for x, w in zip(xs, weights)) for k in range(2 * terms)]
+    moments = [mp.fsum(w * w * x**k for x, w in zip(xs, weights, strict=True)) for k in range(2 * terms)]
     for k in range(terms):
         lost = coefficients[k] - rounded(coefficients[k], digits)
         coefficients[k] -= lost
         if free := range(k + 1, terms):
             shares = mp.lu_solve([[moments[i + j] for j in free] for i in free], [moments[i + k] for i in free])
-            for i, share in zip(free, shares):
+            for i, share in zip(free, shares, strict=True):
                 coefficients[i] += lost * share
-    return coefficients, max(abs(w * (mp.polyval(coefficients[::-1], x) - t)) for x, t, w in zip(xs, targets, weights))
+    return coefficients, max(
+        abs(w * (mp.polyval(coefficients[::-1], x) - t)) for x, t, w in zip(xs, targets, weights, strict=True)
+    )
 
 
 def split(value: Real, *digits: int, mode: str = "n") -> list[Real]:
