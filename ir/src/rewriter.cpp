@@ -34,6 +34,15 @@ void Rewriter::visit_into(RegionId from, RegionId into) {
   builder_.leave();
 }
 
+std::vector<Id> Rewriter::visit_in_place(RegionId arm) {
+  for (const Id id : source()[arm].nodes) {
+    if (source()[id].op == Op::yield) return mapped(source()[id].operands);
+    visit_at(id);
+    if (ended()) break;
+  }
+  return {};
+}
+
 void Rewriter::copy(Id id, const Node& node) {
   if (!has_regions(node.op)) {
     map(id, builder_.emit(node.op, node.type, mapped(node.operands), node.immediate));

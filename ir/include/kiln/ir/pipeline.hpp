@@ -30,12 +30,15 @@ class Pipeline {
   PassObserver observer_;
 };
 
+// Simplifies, then sweeps away dead code.
+void tidy(Pipeline& pipeline);
+
 // Decides whether a traced or parsed kernel is accepted, the same way for every device, and throws an `Error` if not.
 // The result is in SSA form, folded and free of dead code. It is what `KILN_DUMP` writes and what a compiler takes.
 Function prepare(Function function, const PassObserver& observer = {});
 
-// What every compiler does first: makes bounds checks explicit, removes those that cannot fail, and hoists invariants.
-// `large_buffers` says that a buffer may hold more than `kMaxNarrowLength` scalars.
+// What every compiler does first: unrolls short loops, makes bounds checks explicit, removes those that cannot fail,
+// and hoists invariants. `large_buffers` says that a buffer may hold more than `kMaxNarrowLength` scalars.
 void optimise(Pipeline& pipeline, bool large_buffers);
 
 }  // namespace kiln::ir

@@ -55,6 +55,14 @@ struct Type {
 
   [[nodiscard]] constexpr Type element() const { return {scalar, 1}; }
   [[nodiscard]] constexpr Type with_scalar(Scalar other) const { return {other, lanes}; }
+  [[nodiscard]] constexpr Type as_unsigned() const {
+    switch (scalar_bytes()) {
+      case 1: return with_scalar(Scalar::u8);
+      case 2: return with_scalar(Scalar::u16);
+      case 4: return with_scalar(Scalar::u32);
+      default: return with_scalar(Scalar::u64);
+    }
+  }
   [[nodiscard]] constexpr Type with_lanes(std::uint32_t count) const {
     return {scalar, static_cast<std::uint8_t>(count)};
   }

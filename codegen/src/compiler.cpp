@@ -1,0 +1,36 @@
+#include <kiln/codegen/compiler.hpp>
+#include <kiln/ir/text.hpp>
+
+#include <fmt/core.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace kiln::codegen {
+
+std::string kernel_id(const ir::Function& function, const Specialisation& specialisation) {
+  std::string text = ir::print(function);
+  text += specialisation.large_buffers ? 'L' : 'l';
+  for (const Specialisation::BufferFacts facts : specialisation.buffers) {
+    text += facts.exclusive ? 'X' : 'x';
+    text += facts.aligned ? 'A' : 'a';
+  }
+  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+}
+
+std::string safe_name(std::string_view name) {
+  constexpr std::size_t kMaxLength = 64;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string safe;
+  for (const char c : name.substr(0, kMaxLength)) {
+    if (is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')) {
+      safe += c;
+    } else if (!safe.ends_with('_')) {  // C++ and WGSL reserve names with two in a row.
+      safe += '_';
+    }
+  }
+  if (safe.empty() || safe == "_") return "kernel";
+  return is_digit(safe[0]) ? "kernel_" + safe : safe;
+}
+
+}  // namespace kiln::codegen

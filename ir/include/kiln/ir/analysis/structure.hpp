@@ -1,0 +1,67 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace kiln::ir {
+
+// How a function's nodes nest, and where its jumps go.
+class Structure {
+ public:
+  explicit Structure(const Function& function);
+
+  // The `if` or loop that holds a node, or that an argument or a result belongs to. None at the top.
+  [[nodiscard]] Id parent(Id id) const { return places_[id].parent; }
+
+  // Where a bound value stands among its owner's arguments or results.
+  [[nodiscard]] std::size_t slot(Id bound) const { return places_[bound].slot; }
+
+  // Nodes are numbered in program order. Those inside a node follow it, up to and including its `last`.
+  [[nodiscard]] std::uint32_t position(Id id) const { return places_[id].position; }
+  [[nodiscard]] std::uint32_t last(Id id) const { return places_[id].last; }
+  [[nodiscard]] bool holds(Id outer, Id inner) const {
+    return position(outer) < position(inner) && position(inner) <= last(outer);
+  }
+
+  // The `if` or loop that a jump belongs to. None for `return`.
+  [[nodiscard]] Id target(Id jump) const { return places_[jump].target; }
+
+  // The yields of an `if`, or the breaks of a loop.
+  [[nodiscard]] std::span<const Id> exits(Id owner) const { return places_[owner].exits; }
+  [[nodiscard]] std::span<const Id> continues(Id loop) const { return places_[loop].continues; }
+
+  // The bound values that take the operands of a jump or a loop.
+  [[nodiscard]] std::span<const Id> receivers(Id id) const;
+
+  // The jumps that give a bound value.
+  [[nodiscard]] std::span<const Id> senders(Id bound) const;
+
+  // The value that all of those jumps give, or none if they differ.
+  [[nodiscard]] Id only_source(Id bound) const;
+
+ private:
+  struct Place {
+    Id parent = Id::none;
+    Id target = Id::none;
+    std::uint32_t slot = 0;
+    std::uint32_t position = 0;
+    std::uint32_t last = 0;
+    std::vector<Id> exits;
+    std::vector<Id> continues;
+  };
+
+  void record(RegionId region, Id parent, Id loop);
+  void bind(std::span<const Id> values, Id owner, std::uint32_t position);
+
+  const Function* function_;
+  NodeTable<Place> places_;
+  std::uint32_t count_ = 0;
+};
+
+// How many times each value is an operand.
+NodeTable<std::uint32_t> count_uses(const Function& function);
+
+}  // namespace kiln::ir

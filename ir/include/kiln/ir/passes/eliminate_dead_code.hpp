@@ -1,0 +1,11 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+namespace kiln::ir {
+
+// Keeps only what can change a buffer or holds a barrier. That drops unused loads, results and loop arguments, stores to
+// arrays that nothing reads, and those arrays. Parameters stay.
+Function eliminate_dead_code(const Function& function);
+
+}  // namespace kiln::ir

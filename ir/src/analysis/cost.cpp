@@ -1,0 +1,31 @@
+#include <kiln/ir/analysis/cost.hpp>
+
+namespace kiln::ir {
+
+std::uint32_t cost(const Function& function, const Node& node) {
+  switch (node.op) {
+    case Op::constant:
+    case Op::read:
+    case Op::length:
+    case Op::bitcast:
+    case Op::yield: return 0;
+    case Op::div:
+    case Op::rem: return node.type.is_integer() && function.constant(node.operands[1]) ? 4 : kCostly;
+    case Op::sqrt:
+    case Op::rsqrt: return kCostly;
+    case Op::exp:
+    case Op::expm1:
+    case Op::log:
+    case Op::log1p:
+    case Op::pow:
+    case Op::sin:
+    case Op::cos:
+    case Op::tan:
+    case Op::atan2:
+    case Op::tanh:
+    case Op::erf: return node.type.scalar == Scalar::f64 ? 10 * kCostly : 3 * kCostly;
+    default: return is_atomic(node.op) ? 10 * kCostly : 1;
+  }
+}
+
+}  // namespace kiln::ir

@@ -1,0 +1,153 @@
+#include <kiln/ir/analysis/structure.hpp>
+#include <kiln/ir/passes/promote_locals.hpp>
+#include <kiln/ir/rewriter.hpp>
+
+#include <algorithm>
+
+namespace kiln::ir {
+namespace {
+
+constexpr std::uint32_t kMaxPromotedLength = 256;
+
+// One element of a promoted array.
+using Cell = std::uint32_t;
+
+struct Candidate {
+  bool promoted = false;
+  bool seen = false;
+  // The `if` or loop in one of whose regions the array is declared and stays. Nothing outside has to merge its values.
+  Id scope = Id::none;
+  std::uint32_t scope_end = 0;
+  Cell first = 0;
+};
+
+class Promoter : public Rewriter {
+ public:
+  explicit Promoter(const Function& function)
+      : Rewriter(function),
+        structure_(function),
+        candidates_(function.resources.size()),
+        merged_(function.nodes.size()) {
+    for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+      const Resource& resource = function.resources[index];
+      candidates_[ResourceId{index}].promoted = resource.space == Space::local && resource.length <= kMaxPromotedLength;
+    }
+    survey(RegionId::body);
+    for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+      Candidate& candidate = candidates_[ResourceId{index}];
+      candidate.first = static_cast<Cell>(types_.size());
+      if (candidate.promoted) types_.insert(types_.end(), function.resources[index].length, function.resources[index].type);
+    }
+    values_.resize(types_.size(), Id::none);
+    last_write_.resize(types_.size(), Id::none);
+    walk(function, [&](Id id, const Node& node) {
+      if (is_promoted(node) && node.op != Op::load) note_write(id, node);
+    });
+  }
+
+ private:
+  [[nodiscard]] bool is_promoted(const Node& node) const {
+    return has_resource(node.op) && candidates_[node.resource()].promoted;
+  }
+
+  void survey(RegionId region) {
+    const std::uint32_t end = structure_.position(source()[region].nodes.back());
+    for (const Id id : source()[region].nodes) {
+      const Node& node = source()[id];
+      for (const RegionId inner : node.regions) survey(inner);
+      if (!is_promoted(node) || node.op == Op::length) continue;
+      Candidate& candidate = candidates_[node.resource()];
+      if (is_access(node.op) && (!source().constant(node.operands[0]) || node.guard() != Id::none)) {
+        candidate.promoted = false;
+      } else if (!candidate.seen) {
+        candidate.seen = true;
+        candidate.scope_end = end;
+        const auto [first, past] = cells(node);
+        if (node.op != Op::load && past - first == source()[node.resource()].length) {
+          candidate.scope = structure_.parent(id);
+        }
+      } else if (structure_.position(id) > candidate.scope_end) {
+        candidate.scope = Id::none;
+      }
+    }
+  }
+
+  // The cells that a node touches: none if its index is out of bounds.
+  [[nodiscard]] std::pair<Cell, Cell> cells(const Node& node) const {
+    const Cell first = candidates_[node.resource()].first;
+    const std::uint32_t length = source()[node.resource()].length;
+    if (node.op == Op::clear) return {first, first + length};
+    if (node.op == Op::length) return {};
+    const Node& index = source()[node.operands[0]];
+    const auto element = static_cast<std::uint64_t>(index.type.extend(index.immediate));
+    if (element >= length) return {};
+    return {first + static_cast<Cell>(element), first + static_cast<Cell>(element) + 1};
+  }
+
+  void note_write(Id id, const Node& node) {
+    const Id scope = candidates_[node.resource()].scope;
+    for (auto [cell, past] = cells(node); cell < past; ++cell) {
+      const Id earlier = std::exchange(last_write_[cell], id);
+      for (Id owner = structure_.parent(id); owner != scope; owner = structure_.parent(owner)) {
+        if (earlier != Id::none && structure_.holds(owner, earlier)) break;
+        merged_[owner].push_back(cell);
+      }
+    }
+  }
+
+  void visit(Id id, const Node& node) override {
+    if (has_regions(node.op)) {
+      visit_construct(id, node);
+    } else if (is_jump(node.op) && node.op != Op::return_) {
+      out().emit(node.op, with_cells(node.operands, structure_.target(id)));
+    } else if (!is_promoted(node) || node.op == Op::length) {
+      copy(id, node);
+    } else if (const auto [first, past] = cells(node); node.op == Op::load) {
+      map(id, first == past ? out().constant(node.type, 0) : value(first));
+    } else {
+      std::fill(values_.begin() + first, values_.begin() + past,
+                node.op == Op::store ? mapped(node.operands[1]) : Id::none);
+    }
+  }
+
+  void visit_construct(Id id, const Node& node) {
+    const std::vector<Cell>& merged = merged_[id];
+    const bool is_loop = node.op == Op::loop;
+    const Id owner = is_loop ? out().add_loop(with_cells(node.operands, id)) : out().add_if(mapped(node.operands[0]));
+    std::vector<Id> at_entry;
+    if (is_loop) {
+      const std::vector<Id>& arguments = target().arguments(target()[owner]);
+      map(source().arguments(node), arguments);
+      at_entry.assign(arguments.begin() + std::ssize(node.operands), arguments.end());
+    } else {
+      for (const Cell cell : merged) at_entry.push_back(values_[cell]);
+    }
+    for (std::size_t index = 0; index < node.regions.size(); ++index) {
+      for (std::size_t slot = 0; slot < merged.size(); ++slot) values_[merged[slot]] = at_entry[slot];
+      visit_into(node.regions[index], target()[owner].regions[index]);
+    }
+    for (const Id result : node.results) map(result, out().add_result(owner, source()[result].type));
+    for (const Cell cell : merged) values_[cell] = out().add_result(owner, types_[cell]);
+  }
+
+  std::vector<Id> with_cells(std::span<const Id> operands, Id owner) {
+    std::vector<Id> values = mapped(operands);
+    for (const Cell cell : merged_[owner]) values.push_back(value(cell));
+    return values;
+  }
+
+  Id value(Cell cell) { return values_[cell] != Id::none ? values_[cell] : out().constant(types_[cell], 0); }
+
+  Structure structure_;
+  ResourceTable<Candidate> candidates_;
+  NodeTable<std::vector<Cell>> merged_;  // The cells that each `if` or loop changes and passes on.
+  std::vector<Type> types_;
+  std::vector<Id> values_;  // None stands for zero.
+  std::vector<Id> last_write_;
+};
+
+}  // namespace
+
+Function promote_locals(const Function& function) { return Promoter(function).run(); }
+
+}  // namespace kiln::ir

@@ -1,0 +1,55 @@
+#include <kiln/ir/analysis/uniformity.hpp>
+#include <kiln/ir/passes/eliminate_dead_code.hpp>
+#include <kiln/ir/passes/fold_ranges.hpp>
+#include <kiln/ir/passes/hoist_invariants.hpp>
+#include <kiln/ir/passes/insert_bounds_checks.hpp>
+#include <kiln/ir/passes/promote_locals.hpp>
+#include <kiln/ir/passes/simplify.hpp>
+#include <kiln/ir/passes/unroll_loops.hpp>
+#include <kiln/ir/pipeline.hpp>
+
+#include <algorithm>
+
+namespace kiln::ir {
+namespace {
+
+bool has_locals(const Function& function) {
+  return std::ranges::any_of(function.resources, [](const Resource& array) { return array.space == Space::local; });
+}
+
+// Folding may have made a local array's indices constant.
+void promote_arrays(Pipeline& pipeline) {
+  if (!has_locals(pipeline.function())) return;
+  pipeline.run("promote_locals", promote_locals);
+  tidy(pipeline);
+}
+
+}  // namespace
+
+void tidy(Pipeline& pipeline) {
+  pipeline.run("simplify", simplify);
+  pipeline.run("eliminate_dead_code", eliminate_dead_code);
+}
+
+Function prepare(Function function, const PassObserver& observer) {
+  Pipeline pipeline(std::move(function), observer);
+  pipeline.run("promote_locals", promote_locals);
+  pipeline.run("eliminate_dead_code", eliminate_dead_code);
+  tidy(pipeline);
+  promote_arrays(pipeline);
+  check_convergence(pipeline.function());
+  return pipeline.take();
+}
+
+void optimise(Pipeline& pipeline, bool large_buffers) {
+  pipeline.run("unroll_loops", unroll_loops);
+  tidy(pipeline);
+  promote_arrays(pipeline);
+  pipeline.run("insert_bounds_checks", insert_bounds_checks, large_buffers);
+  pipeline.run("simplify", simplify);
+  pipeline.run("fold_ranges", fold_ranges);
+  pipeline.run("hoist_invariants", hoist_invariants);
+  tidy(pipeline);
+}
+
+}  // namespace kiln::ir
