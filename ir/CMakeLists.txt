@@ -1,13 +1,22 @@
 kiln_add_layer(ir SOURCES
+  src/analysis/cost.cpp
+  src/analysis/counted_loop.cpp
+  src/analysis/interval.cpp
+  src/analysis/shared_layout.cpp
+  src/analysis/structure.cpp
+  src/analysis/uniformity.cpp
   src/builder.cpp
   src/error.cpp
   src/evaluate.cpp
+  src/expansions/arithmetic.cpp
   src/expansions/expr.cpp
   src/expansions/math.cpp
   src/expansions/math_constants.cpp
   src/expansions/math_exp.cpp
   src/expansions/math_log.cpp
   src/expansions/math_trig.cpp
+  src/expansions/planes.cpp
+  src/expansions/positions.cpp
   src/function.cpp
   src/interpreter/interpreter.cpp
   src/interpreter/machine.cpp
@@ -16,6 +25,16 @@ kiln_add_layer(ir SOURCES
   src/interpreter/position.cpp
   src/interpreter/program.cpp
   src/interpreter/unit.cpp
+  src/passes/eliminate_dead_code.cpp
+  src/passes/fold_ranges.cpp
+  src/passes/folder.cpp
+  src/passes/fuse_multiply_add.cpp
+  src/passes/hoist_invariants.cpp
+  src/passes/insert_bounds_checks.cpp
+  src/passes/promote_locals.cpp
+  src/passes/simplify.cpp
+  src/passes/unroll_loops.cpp
+  src/pipeline.cpp
   src/rewriter.cpp
   src/spelling.cpp
   src/text/constants.cpp

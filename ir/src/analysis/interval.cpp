@@ -1,6 +1,5 @@
 #include "analysis/interval.hpp"
 
-#include <array>
 #include <bit>
 
 namespace kiln::ir {
@@ -13,8 +12,7 @@ Interval hull(std::initializer_list<Wide> corners) { return {std::min(corners), 
 Interval below(std::uint64_t count) { return {0, Wide{count} - 1}; }
 
 Interval position(const Function& function, const Node& node) {
-  const CubeDim dim = function.cube_dim;
-  const std::uint64_t units = std::array<std::uint64_t, 4>{dim.x, dim.y, dim.z, dim.units()}[node.immediate];
+  const std::uint64_t units = units_along(function.cube_dim, node.axis());
   if (node.op == Op::unit_pos) return below(units);
   if (node.op == Op::cube_dim) return {units, units};
   return Interval::of(node.axis() == Axis::linear || node.op == Op::absolute_pos ? node.type : kU32);

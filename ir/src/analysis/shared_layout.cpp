@@ -70,7 +70,9 @@ class Gaps {
 SharedLayout lay_out_shared(const Function& function, std::uint32_t alignment) {
   constexpr std::uint32_t kWidestAccess = 16;
   SharedLayout layout{.offsets = ResourceTable<std::uint64_t>(function.resources.size())};
-  const auto padded = [&](ResourceId array) { return (function[array].bytes() + alignment - 1) / alignment * alignment; };
+  const auto padded = [&](ResourceId array) {
+    return (function[array].bytes() + alignment - 1) / alignment * alignment;
+  };
   Gaps gaps;
   std::multimap<std::uint32_t, ResourceId> live;  // By last stretch.
   for (const Lifetime& lifetime : find_lifetimes(function)) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 namespace kiln::ir {
 namespace {
 
@@ -22,7 +20,7 @@ class UniformityRules {
     for (const Id operand : node.operands) operands = std::max(operands, levels[operand]);
     switch (node.op) {
       case Op::absolute_pos:
-      case Op::unit_pos: return units_along(node.axis()) == 1 ? Level::cube : Level::unit;
+      case Op::unit_pos: return units_along(function_->cube_dim, node.axis()) == 1 ? Level::cube : Level::unit;
       case Op::unit_pos_plane: return Level::unit;
       case Op::load: return is_read_only(node.resource()) ? operands : Level::unit;
       case Op::plane_pos:
@@ -43,11 +41,6 @@ class UniformityRules {
   static Level level(Level fact) { return fact; }
 
  private:
-  [[nodiscard]] std::uint64_t units_along(Axis axis) const {
-    const CubeDim dim = function_->cube_dim;
-    return std::array<std::uint64_t, 4>{dim.x, dim.y, dim.z, dim.units()}[static_cast<std::size_t>(axis)];
-  }
-
   [[nodiscard]] bool is_read_only(ResourceId resource) const {
     return (*function_)[resource].space == Space::buffer && !written_[resource];
   }

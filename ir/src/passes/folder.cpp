@@ -34,7 +34,8 @@ double to_double(Type type, Bits bits) {
 
 std::size_t Folder::KeyHash::operator()(const Key& key) const {
   constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
-  std::uint64_t hash = (key.immediate * kGolden) + (std::uint64_t(key.op) << 40) + (std::uint64_t(key.type.scalar) << 32);
+  std::uint64_t hash =
+      (key.immediate * kGolden) + (std::uint64_t(key.op) << 40) + (std::uint64_t(key.type.scalar) << 32);
   for (const Id operand : key.operands) hash = (std::rotl(hash, 29) ^ std::uint64_t(operand)) * kGolden;
   return hash + key.version;
 }

@@ -3,6 +3,7 @@
 #include <kiln/ir/rewriter.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace kiln::ir {
 namespace {
@@ -36,7 +37,8 @@ class Promoter : public Rewriter {
     for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
       Candidate& candidate = candidates_[ResourceId{index}];
       candidate.first = static_cast<Cell>(types_.size());
-      if (candidate.promoted) types_.insert(types_.end(), function.resources[index].length, function.resources[index].type);
+      if (candidate.promoted)
+        types_.insert(types_.end(), function.resources[index].length, function.resources[index].type);
     }
     values_.resize(types_.size(), Id::none);
     last_write_.resize(types_.size(), Id::none);

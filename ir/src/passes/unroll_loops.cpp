@@ -17,7 +17,10 @@ constexpr std::uint64_t kMaxGrowth = 20'000;
 class Unroller : public Rewriter {
  public:
   explicit Unroller(const Function& function)
-      : Rewriter(function), structure_(function), trips_(function.nodes.size()), tests_(function.nodes.size(), Id::none),
+      : Rewriter(function),
+        structure_(function),
+        trips_(function.nodes.size()),
+        tests_(function.nodes.size(), Id::none),
         indexes_local_(function.nodes.size()) {
     plan(RegionId::body);
   }

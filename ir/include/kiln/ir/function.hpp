@@ -142,6 +142,10 @@ void walk(const Function& function, const Visit& visit) {
   walk(function, RegionId::body, visit);
 }
 
+constexpr std::uint64_t units_along(CubeDim dim, Axis axis) {
+  return std::array<std::uint64_t, 4>{dim.x, dim.y, dim.z, dim.units()}[static_cast<std::size_t>(axis)];
+}
+
 // "file.cpp:12", or the place in the `.kir` where the C++ line is unknown.
 std::string describe(const Header& kernel, Location location);
 

@@ -4,8 +4,8 @@
 
 namespace kiln::ir {
 
-// Keeps only what can change a buffer or holds a barrier. That drops unused loads, results and loop arguments, stores to
-// arrays that nothing reads, and those arrays. Parameters stay.
+// Keeps only what can change a buffer or holds a barrier. That drops unused loads, results and loop arguments, stores
+// to arrays that nothing reads, and those arrays. Parameters stay.
 Function eliminate_dead_code(const Function& function);
 
 }  // namespace kiln::ir
