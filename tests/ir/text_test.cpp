@@ -103,6 +103,16 @@ TEST(Text, VersionOneStaysReadable) {
   EXPECT_THAT(out, ElementsAre(5, -kInf, 15, -kInf));
 }
 
+TEST(Text, TheManualNamesEveryOperationAndItsExampleParses) {
+  const std::string manual = fixture("../../../docs/kir.md");
+  for (const OpInfo& row : kOps) {
+    if (row.form == Form::bound) continue;
+    EXPECT_TRUE(manual.find(fmt::format("`{}`", row.name)) != std::string::npos) << row.name;
+  }
+  const std::size_t start = manual.find("kir 1\n");
+  EXPECT_EQ(parse_error(manual.substr(start, manual.find("```", start) - start)), "no error");
+}
+
 TEST(Text, WritesConstantsAsPeopleDo) {
   EXPECT_THAT(constant_kernel(kF32, std::bit_cast<std::uint32_t>(0.1F)), HasSubstr("f32 = constant 0.1\n"));
   EXPECT_THAT(constant_kernel(kF32, 0x80000000), HasSubstr("constant -0\n"));
