@@ -14,9 +14,8 @@ namespace {
 template <class T, class... Base>
 std::optional<Bits> parse_number(std::string_view text, Base... base) {
   T value{};
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, value, base...);
-  if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
+  const std::from_chars_result result = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  if (result.ec != std::errc{} || result.ptr != text.data() + text.size()) return std::nullopt;
   return to_bits(value);
 }
 
