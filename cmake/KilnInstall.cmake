@@ -5,6 +5,7 @@ foreach(layer IN LISTS kiln_layers)
   install(TARGETS kiln_${layer} EXPORT kiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(DIRECTORY ${layer}/include/ TYPE INCLUDE)
 endforeach()
+install(TARGETS kiln_kiln EXPORT kiln)
 
 if(KILN_CPU)
   # LLVM's own package needs a C compiler and takes the global name LLVM, which the consumer may want for another

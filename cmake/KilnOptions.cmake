@@ -11,6 +11,15 @@ if(PROJECT_IS_TOP_LEVEL)
   set(KILN_TESTING ${BUILD_TESTING})
 endif()
 
+# Where `./dev` puts what does not come from apt.
+if(NOT "$ENV{KILN_DEV_CACHE}" STREQUAL "")
+  set(KILN_DEV_CACHE "$ENV{KILN_DEV_CACHE}")
+elseif(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
+  set(KILN_DEV_CACHE "$ENV{XDG_CACHE_HOME}/kiln-dev")
+else()
+  set(KILN_DEV_CACHE "$ENV{HOME}/.cache/kiln-dev")
+endif()
+
 # kiln compiles kernels while its user's program runs, so it is optimised unless someone says otherwise.
 get_property(kiln_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
 if(NOT CMAKE_BUILD_TYPE AND NOT kiln_multi_config)

@@ -23,3 +23,12 @@ function(kiln_add_layer name)
   endif()
   set_property(GLOBAL APPEND PROPERTY KILN_LAYERS ${name})
 endfunction()
+
+# A test that prints `regex` lacks a tool: it is skipped, or fails where KILN_ALLOW_SKIPS is off.
+function(kiln_skip_test_on test regex)
+  if(KILN_ALLOW_SKIPS)
+    set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "${regex}")
+  else()
+    set_tests_properties(${test} PROPERTIES FAIL_REGULAR_EXPRESSION "${regex}")
+  endif()
+endfunction()

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <kiln/ir/type.hpp>
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+namespace kiln {
+
+using i8 = std::int8_t;
+using i16 = std::int16_t;
+using i32 = std::int32_t;
+using i64 = std::int64_t;
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using f32 = float;
+using f64 = double;
+
+namespace detail {
+
+template <class...>
+inline constexpr bool kNever = false;
+
+// The IR's name for an element type; `none` for any other C++ type.
+template <class T>
+inline constexpr ir::Scalar kScalarOf = std::is_same_v<T, bool>  ? ir::Scalar::boolean
+                                        : std::is_same_v<T, i8>  ? ir::Scalar::i8
+                                        : std::is_same_v<T, i16> ? ir::Scalar::i16
+                                        : std::is_same_v<T, i32> ? ir::Scalar::i32
+                                        : std::is_same_v<T, i64> ? ir::Scalar::i64
+                                        : std::is_same_v<T, u8>  ? ir::Scalar::u8
+                                        : std::is_same_v<T, u16> ? ir::Scalar::u16
+                                        : std::is_same_v<T, u32> ? ir::Scalar::u32
+                                        : std::is_same_v<T, u64> ? ir::Scalar::u64
+                                        : std::is_same_v<T, f32> ? ir::Scalar::f32
+                                        : std::is_same_v<T, f64> ? ir::Scalar::f64
+                                                                 : ir::Scalar::none;
+
+template <class T>
+concept ElementType = kScalarOf<T> != ir::Scalar::none;
+
+template <class T>
+concept HostInteger = std::is_integral_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>);
+
+template <class T>
+concept HostNumber = HostInteger<T> || std::is_floating_point_v<T>;
+
+template <ElementType T>
+constexpr ir::Bits bits_of(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::bit_cast<std::conditional_t<sizeof(T) == 4, u32, u64>>(value);
+  } else {
+    return static_cast<ir::Bits>(value) & ir::Type{kScalarOf<T>}.all_ones();
+  }
+}
+
+template <ElementType T>
+constexpr T number_from_bits(ir::Bits bits) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::bit_cast<T>(static_cast<std::conditional_t<sizeof(T) == 4, u32, u64>>(bits));
+  } else {
+    return static_cast<T>(bits);
+  }
+}
+
+// A host integer of any type, kept exactly so that whoever narrows it can refuse it.
+struct WideInteger {
+  u64 bits = 0;  // Sign-extended.
+  bool negative = false;
+
+  constexpr WideInteger() = default;
+  template <HostInteger T>
+  constexpr WideInteger(T value) : bits(static_cast<u64>(value)) {  // NOLINT(*-explicit-constructor)
+    if constexpr (std::is_signed_v<decltype(+value)>) negative = +value < 0;
+  }
+
+  // Whether the integer or bool `type` has this very number.
+  [[nodiscard]] constexpr bool fits(ir::Type type) const {
+    const u64 largest = type.all_ones() >> (type.is_signed() ? 1 : 0);
+    return negative ? type.is_signed() && ~bits <= largest : bits <= largest;
+  }
+
+  // Whether `type` has room for its bits, as u32 has for ~3 and i32 for 0xFFFF0000.
+  [[nodiscard]] constexpr bool fits_bits(ir::Type type) const {
+    return type.is_bool() ? fits(type) : (negative ? ~bits : bits) <= type.all_ones();
+  }
+
+  [[nodiscard]] std::string text() const {
+    return negative ? std::to_string(static_cast<i64>(bits)) : std::to_string(bits);
+  }
+};
+
+// Where in the user's program a call stands. As a defaulted parameter it takes the caller's line.
+struct SourceLine {
+  const char* file;
+  u32 line;
+
+  // NOLINTNEXTLINE(*-explicit-constructor)
+  constexpr SourceLine(const char* path = __builtin_FILE(), u32 number = __builtin_LINE()) : file(path), line(number) {}
+};
+
+}  // namespace detail
+}  // namespace kiln

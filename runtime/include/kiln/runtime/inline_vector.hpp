@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace kiln::detail {
+
+// A vector whose first N elements need no heap, and whose unused room costs nothing to make. It lives on the stack for
+// the length of a launch.
+template <class T, std::size_t N>
+class InlineVector {
+ public:
+  InlineVector() {}  // NOLINT(*-use-equals-default, *-member-init): the room stays raw.
+  InlineVector(const InlineVector&) = delete;
+  InlineVector& operator=(const InlineVector&) = delete;
+  ~InlineVector() { release(); }
+
+  void push_back(T value) {
+    if (size_ == capacity_) [[unlikely]] {
+      grow();
+    }
+    std::construct_at(data_ + size_, std::move(value));
+    ++size_;
+  }
+
+  [[nodiscard]] std::span<const T> span() const { return {data_, size_}; }
+  [[nodiscard]] std::span<T> span() { return {data_, size_}; }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    T* larger = std::allocator<T>().allocate(2 * capacity_);
+    std::uninitialized_move_n(data_, size_, larger);
+    release();
+    data_ = larger;
+    capacity_ *= 2;
+  }
+
+  void release() {
+    std::destroy_n(data_, size_);
+    if (capacity_ != N) std::allocator<T>().deallocate(data_, capacity_);
+  }
+
+  union {
+    T room_[N];  // NOLINT(*-avoid-c-arrays): its elements begin their lives one by one.
+  };
+  T* data_ = room_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = N;
+};
+
+}  // namespace kiln::detail

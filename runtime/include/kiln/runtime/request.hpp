@@ -1,0 +1,127 @@
+#pragma once
+
+#include <kiln/codegen/compiler.hpp>
+#include <kiln/ir/options.hpp>
+#include <kiln/runtime/cube_count.hpp>
+#include <kiln/runtime/element_types.hpp>
+#include <kiln/runtime/inline_vector.hpp>
+
+#include <concepts>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace kiln {
+
+class Client;
+
+// How a kernel is compiled.
+struct KernelOptions {
+  Math math = Math::standard;
+  Bounds bounds = Bounds::checked;
+};
+
+namespace runtime {
+
+class Allocation;
+
+// A run of elements in a device's memory.
+struct Memory {
+  std::shared_ptr<Allocation> allocation;
+  u64 offset = 0;  // In bytes.
+  u64 size = 0;    // In scalars.
+};
+
+// One parameter of the IR function, as a launch supplies it.
+struct Slot {
+  enum class Kind : u8 { buffer, scalar, extent };
+
+  Kind kind;
+  ir::Type type;
+  u32 argument;  // Which of the kernel's arguments registered it, counting from 1.
+  u64 value;     // A scalar's or an extent's bits, or a buffer's index in `Request::buffers`.
+};
+
+// A part of a kernel's key that cannot be compared as bytes.
+struct KeyObject {
+  const void* value;
+  bool (*equal)(const void*, const void*);
+  std::shared_ptr<const void> (*copy)(const void*);
+};
+
+// All that is known of one launch apart from its device and grid. A usual one fits on the stack.
+struct Request {
+  Request(std::string_view kernel_name, KernelOptions kernel_options, CubeDim cube, detail::SourceLine line)
+      : name(kernel_name), options(kernel_options), cube_dim(cube), launched_at(line) {}
+
+  // Makes a value select the compiled kernel. It must outlive the request.
+  template <class T>
+  void add_key(const T& value) {
+    if constexpr (std::is_convertible_v<T, std::string_view>) {
+      const std::string_view text = value;
+      key.push_back(text.size());
+      add_key_bytes(text.data(), text.size());
+    } else if constexpr (std::is_scalar_v<T> || !std::equality_comparable<T>) {
+      // Bytes tell 0.0 from -0.0, and find a NaN equal to itself.
+      static_assert(std::is_trivially_copyable_v<T>, "kiln: a comptime value must be trivially copyable or have ==");
+      add_key_bytes(std::addressof(value), sizeof(T));
+    } else {
+      key_objects.push_back({std::addressof(value), equal<T>, copy<T>});
+      if constexpr (requires { std::hash<T>{}(value); }) key.push_back(std::hash<T>{}(value));
+    }
+  }
+
+  // Throws an `Error` that names the launch's line and the kernel, and the argument unless that is 0.
+  [[noreturn]] void refuse(u32 argument, std::string_view what) const;
+
+  std::string_view name;
+  KernelOptions options;
+  CubeDim cube_dim;
+  detail::SourceLine launched_at;
+  detail::InlineVector<Slot, 128> slots;
+  detail::InlineVector<Memory, 64> buffers;
+  detail::InlineVector<u64, 256> key;
+  detail::InlineVector<KeyObject, 16> key_objects;
+
+ private:
+  void add_key_bytes(const void* bytes, std::size_t size) {
+    for (std::size_t done = 0; done < size; done += sizeof(u64)) {
+      u64 word = 0;
+      std::memcpy(&word, static_cast<const char*>(bytes) + done, size - done < sizeof word ? size - done : sizeof word);
+      key.push_back(word);
+    }
+  }
+
+  template <class T>
+  static bool equal(const void* a, const void* b) {
+    return *static_cast<const T*>(a) == *static_cast<const T*>(b);
+  }
+
+  template <class T>
+  static std::shared_ptr<const void> copy(const void* value) {
+    return std::make_shared<const T>(*static_cast<const T*>(value));
+  }
+};
+
+// Makes the IR for a request whose kernel is not cached: a function from `ir::prepare`, whose parameters are the
+// request's slots. It may depend on nothing that the request's name, options, cube dim, slot types and key leave out.
+class KernelSource {
+ public:
+  [[nodiscard]] virtual std::shared_ptr<const ir::Function> build(const Request& request) const = 0;
+
+ protected:
+  KernelSource() = default;
+  KernelSource(const KernelSource&) = default;
+  KernelSource& operator=(const KernelSource&) = default;
+  ~KernelSource() = default;
+};
+
+// What the request's buffers allow a compiler to assume.
+Specialisation specialise(const Request& request);
+
+// Checks a request, finds or compiles its kernel, and enqueues it. This completes the request's key.
+void launch(const Client& client, CubeCount cube_count, Request& request, const KernelSource& source);
+
+}  // namespace runtime
+}  // namespace kiln

@@ -1,0 +1,115 @@
+#include "back_ends.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "cpu/cpu_device.hpp"
+#include "environment.hpp"
+#include "interp/interp_device.hpp"
+
+namespace kiln {
+namespace runtime {
+namespace {
+
+struct BackEnd {
+  std::string_view name;
+  // How many devices there are. Throws an `Error` that says why if there is none.
+  u32 (*count)();
+  // Must be cheap: listing the devices opens each.
+  std::shared_ptr<Device> (*open)(u32 index, const ClientOptions& options);
+};
+
+u32 just_one() { return 1; }
+
+// The fastest first.
+constexpr std::array kBackEnds{
+#ifdef KILN_HAS_CPU
+    BackEnd{"cpu", just_one, [](u32, const ClientOptions& options) { return open_cpu_device(options); }},
+#else
+    BackEnd{"cpu", []() -> u32 { throw Error("kiln was built with KILN_CPU off; it needs LLVM 22"); }, nullptr},
+#endif
+    BackEnd{"interp", just_one, [](u32, const ClientOptions& options) { return open_interp_device(options); }},
+};
+
+std::optional<u32> parse_number(std::string_view text) {
+  u32 number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, status] = std::from_chars(text.data(), end, number);
+  return status == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
+}
+
+ClientOptions with_environment(ClientOptions options) {
+  if (options.arch.empty()) options.arch = environment("KILN_CPU_ARCH");
+  const std::string plane_dim = environment("KILN_PLANE_DIM");
+  if (options.plane_dim == 0 && !plane_dim.empty()) {
+    const std::optional<u32> number = parse_number(plane_dim);
+    if (!number) throw Error(fmt::format("KILN_PLANE_DIM is {:?}, which is not a number", plane_dim));
+    options.plane_dim = *number;
+  }
+  return options;
+}
+
+const BackEnd& find_back_end(std::string_view name) {
+  const auto* found = std::ranges::find(kBackEnds, name, &BackEnd::name);
+  if (found != kBackEnds.end()) return *found;
+  std::array<std::string_view, kBackEnds.size()> names;
+  std::ranges::transform(kBackEnds, names.begin(), &BackEnd::name);
+  throw Error(fmt::format("there is no such device; the devices are {}", fmt::join(names, ", ")));
+}
+
+bool is_present(const BackEnd& back_end) {
+  try {
+    return back_end.count() > 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
+  std::string name(back_end.name);
+  try {
+    const u32 count = back_end.count();
+    for (u32 index = 0; index < count; ++index) {
+      if (count > 1) name = fmt::format("{}:{}", back_end.name, index);
+      list.push_back({name, back_end.open(index, with_environment({}))->properties(), ""});
+    }
+  } catch (const Error& error) {
+    list.push_back({name, std::nullopt, error.what()});
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& options) {
+  try {
+    const std::size_t colon = name.find(':');
+    const BackEnd& back_end = find_back_end(name.substr(0, colon));
+    const std::optional<u32> index = colon == std::string_view::npos ? 0 : parse_number(name.substr(colon + 1));
+    if (!index) throw Error("what follows the colon must be a device's index");
+    const u32 count = back_end.count();
+    if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
+    return back_end.open(*index, with_environment(options));
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot open device {:?}: {}", name, error.what()));
+  }
+}
+
+std::shared_ptr<Device> open_default_device() {
+  const std::string chosen = environment("KILN_DEVICE");
+  // The last back end needs nothing, so it is always present.
+  return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_present)->name : chosen, {});
+}
+
+}  // namespace runtime
+
+std::vector<DeviceStatus> devices() {
+  std::vector<DeviceStatus> list;
+  for (const runtime::BackEnd& back_end : runtime::kBackEnds) runtime::list_devices(back_end, list);
+  return list;
+}
+
+}  // namespace kiln

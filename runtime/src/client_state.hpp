@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "device.hpp"
+#include "kernel_cache.hpp"
+
+namespace kiln::runtime {
+
+// What the copies of a `Client` share.
+struct ClientState {
+  explicit ClientState(std::shared_ptr<Device> opened) : device(std::move(opened)) {}
+
+  [[nodiscard]] bool owns(const Allocation& allocation) const { return &allocation.device() == device.get(); }
+
+  std::shared_ptr<Device> device;
+  KernelCache cache;
+};
+
+inline constexpr std::string_view kForeignBuffer =
+    "the buffer belongs to another client; download it there and upload it here";
+inline constexpr std::string_view kNullBuffer = "the buffer has no memory: it was default-constructed or moved from";
+
+}  // namespace kiln::runtime

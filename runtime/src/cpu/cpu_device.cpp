@@ -1,0 +1,104 @@
+#include "cpu/cpu_device.hpp"
+
+#include <kiln/codegen/cpu_compiler.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/thread_pool.hpp"
+#include "host/host_device.hpp"
+#include "host/host_memory.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+// Costs are in vector instructions. Below the first, a launch is over before another thread could be of help. A chunk
+// of the second makes the atomic that claims it negligible.
+constexpr u64 kSmallLaunchCost = 16384;
+constexpr u64 kChunkCost = 2048;
+
+constexpr std::size_t kStackScratchBytes = std::size_t{16} << 10;
+
+static_assert(HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
+
+struct CpuKernel final : DeviceKernel {
+  explicit CpuKernel(const codegen::CpuObject& object) : code(object), scratch_bytes(object.scratch_bytes) {
+    if (!object.cube_cost) return;
+    const u64 cost = std::max<u64>(*object.cube_cost, 1);
+    small_launch = std::max<u64>(kSmallLaunchCost / cost, 1);
+    least_chunk = std::max<u64>(kChunkCost / cost, 1);
+  }
+
+  codegen::LoadedCpuObject code;
+  u64 scratch_bytes;
+  u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
+  u64 least_chunk = 1;
+};
+
+class Grid final : public ThreadPool::Work {
+ public:
+  Grid(codegen::CpuEntry entry, const u64* arguments, CubeCount count)
+      : entry_(entry), arguments_(arguments), count_{count.x, count.y, count.z} {}
+
+  [[nodiscard]] u64 cubes() const { return u64{count_[0]} * count_[1] * count_[2]; }
+
+  void run(u64 first, u64 end, void* scratch) const noexcept override {
+    entry_(arguments_, count_.data(), first, end, scratch);
+  }
+
+ private:
+  codegen::CpuEntry entry_;
+  const u64* arguments_;
+  std::array<u32, 3> count_;
+};
+
+class CpuDevice final : public HostDevice {
+ public:
+  CpuDevice(const DeviceProperties& properties, CpuCompiler compiler)
+      : HostDevice(properties), compiler_(std::move(compiler)), pool_(properties.compute_units) {}
+
+  Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
+    CompiledKernel<CpuCompiler> compiled = compiler_.compile(function, specialisation);
+    if (!compiled.repr) ir::internal_error("the CPU compiler gave no object");
+    return {std::make_shared<CpuKernel>(*compiled.repr), std::move(compiled.source), CpuCompiler::kExtension};
+  }
+
+  void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
+    const auto& kernel = static_cast<const CpuKernel&>(*compiled);
+    Arguments arguments;
+    pack(dispatch, arguments);
+    const Grid grid(kernel.code.entry(), arguments.span().data(), dispatch.cube_count);
+    const u64 cubes = grid.cubes();
+    const bool small = cubes <= kernel.small_launch;
+    if (small && kernel.scratch_bytes <= kStackScratchBytes) {
+      // NOLINTNEXTLINE(*-member-init): a kernel writes its scratch before it reads it.
+      alignas(codegen::kCpuScratchAlignment) std::array<std::byte, kStackScratchBytes> scratch;
+      grid.run(0, cubes, scratch.data());
+    } else {
+      pool_.run(grid, cubes, small ? cubes : kernel.least_chunk, kernel.scratch_bytes);
+    }
+  }
+
+ private:
+  CpuCompiler compiler_;
+  ThreadPool pool_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
+  CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim});
+  if (!compiler.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", compiler.arch()));
+  const DeviceProperties properties{.name = "cpu",
+                                    .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),
+                                    .plane_dim = compiler.plane_dim(),
+                                    .compute_units = ThreadPool::usable_cores(),
+                                    .max_cube_units = codegen::kCpuMaxCubeUnits,
+                                    .max_shared_bytes = codegen::kCpuMaxSharedBytes,
+                                    .max_buffer_bytes = HostMemory::capacity()};
+  return std::make_shared<CpuDevice>(properties, std::move(compiler));
+}
+
+}  // namespace kiln::runtime

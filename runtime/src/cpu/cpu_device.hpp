@@ -1,0 +1,14 @@
+#pragma once
+
+#include <kiln/runtime/client.hpp>
+
+#include <memory>
+
+#include "device.hpp"
+
+namespace kiln::runtime {
+
+// Runs kernels from `CpuCompiler` on every core that this process may use. Starts no thread until a launch needs it.
+std::shared_ptr<Device> open_cpu_device(const ClientOptions& options);
+
+}  // namespace kiln::runtime

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <kiln/codegen/compiler.hpp>
+#include <kiln/runtime/devices.hpp>
+#include <kiln/runtime/request.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kiln::runtime {
+
+class Device;
+
+// A block of a device's memory. It keeps its device alive, so clients and buffers may be destroyed in any order.
+class Allocation {
+ public:
+  // Every device starts its allocations at a multiple of this many bytes.
+  static constexpr u64 kAlignment = 64;
+
+  explicit Allocation(std::shared_ptr<const Device> device) : device_(std::move(device)) {}
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  virtual ~Allocation() = default;
+
+  [[nodiscard]] const Device& device() const { return *device_; }
+
+ private:
+  std::shared_ptr<const Device> device_;
+};
+
+// A kernel that one device is ready to run.
+class DeviceKernel {
+ public:
+  DeviceKernel() = default;
+  DeviceKernel(const DeviceKernel&) = delete;
+  DeviceKernel& operator=(const DeviceKernel&) = delete;
+  virtual ~DeviceKernel() = default;
+};
+
+struct Compilation {
+  std::shared_ptr<const DeviceKernel> kernel;
+  std::string source;  // Empty if the device runs the IR itself.
+  std::string_view extension;
+};
+
+// A launch that has passed every check. The spans last only for the call that takes it: a device that runs the kernel
+// later copies them, and with them the handles that keep the buffers alive.
+struct Dispatch {
+  CubeCount cube_count;  // No axis is 0, and the grid has fewer than 2^63 units.
+  std::span<const Slot> slots;
+  std::span<const Memory> buffers;
+};
+
+// What a back end supplies. Any function may be called from several threads at once, and reports failure by an `Error`.
+// Copies and launches take effect in the order in which they were called.
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  explicit Device(DeviceProperties properties) : properties_(std::move(properties)) {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] const DeviceProperties& properties() const { return properties_; }
+
+  // `bytes` may be 0, and is at most `max_buffer_bytes`. Gives nothing if memory is exhausted.
+  virtual std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) = 0;
+
+  // Both are done with the host's bytes when they return.
+  virtual void write(const Memory& to, std::span<const std::byte> from) = 0;
+  virtual void read(const Memory& from, std::span<std::byte> to) = 0;
+
+  // Takes a function from `ir::prepare` whose cube and shared memory are within the properties' limits.
+  virtual Compilation compile(const ir::Function& function, const Specialisation& specialisation) = 0;
+
+  // May return before the kernel has run. Does not use the heap.
+  virtual void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) = 0;
+
+  virtual void sync() = 0;
+
+ private:
+  DeviceProperties properties_;
+};
+
+}  // namespace kiln::runtime

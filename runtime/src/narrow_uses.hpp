@@ -1,0 +1,33 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+#include <kiln/runtime/request.hpp>
+
+#include <string>
+#include <vector>
+
+namespace kiln::runtime {
+
+// The positions, lengths and extents that a kernel reads as u32.
+class NarrowUses {
+ public:
+  NarrowUses() = default;
+  explicit NarrowUses(const ir::Function& function);
+
+  // Refuses a launch in which one of them would overflow. The grid has fewer than 2^63 units.
+  void check(const Request& request, CubeCount cube_count) const;
+
+ private:
+  struct Use {
+    ir::Op op;
+    ir::Axis axis;     // Of a position.
+    std::size_t slot;  // Of a length or an extent.
+    std::string place;
+  };
+
+  [[noreturn]] static void refuse(const Request& request, const Use& use, u64 largest);
+
+  std::vector<Use> uses_;
+};
+
+}  // namespace kiln::runtime
