@@ -1,0 +1,15 @@
+kiln_add_layer(frontend NEEDS runtime SOURCES
+  src/kernel.cpp
+  src/parameter.cpp
+  src/record.cpp
+  src/record_control.cpp
+  src/record_memory.cpp
+  src/record_range.cpp
+  src/tracer.cpp
+)
+
+# What a consumer links.
+add_library(kiln_kiln INTERFACE)
+add_library(kiln::kiln ALIAS kiln_kiln)
+set_target_properties(kiln_kiln PROPERTIES EXPORT_NAME kiln)
+target_link_libraries(kiln_kiln INTERFACE kiln::frontend)

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <kiln/frontend/parameter.hpp>
+#include <kiln/runtime/client.hpp>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kiln {
+namespace detail {
+
+// Text that a constant can hold. It copies a `std::string`, and refers to anything else.
+class KernelName {
+ public:
+  constexpr KernelName(const char* text) : text_(text) {}
+  constexpr KernelName(std::string_view text) : text_(text) {}
+  KernelName(const std::string& text) : owned_(new std::string(text)), text_(*owned_) {}
+
+  constexpr KernelName(const KernelName& other)
+      : owned_(other.owned_ != nullptr ? new std::string(*other.owned_) : nullptr),
+        text_(owned_ != nullptr ? std::string_view(*owned_) : other.text_) {}
+
+  constexpr KernelName& operator=(KernelName other) {
+    std::swap(owned_, other.owned_);
+    std::swap(text_, other.text_);
+    return *this;
+  }
+
+  constexpr ~KernelName() { delete owned_; }
+
+  [[nodiscard]] constexpr std::string_view text() const { return text_; }
+
+ private:
+  std::string* owned_ = nullptr;  // No smart pointer is constexpr.
+  std::string_view text_;
+};
+
+// Makes a kernel's IR by calling `body(reader)`, which must outlive it.
+class TracedSource final : public runtime::KernelSource {
+ public:
+  template <class Body>
+  explicit TracedSource(const Body& body)
+      : body_(&body), call_([](const void* erased, ParameterReader& reader) {
+          (*static_cast<const Body*>(erased))(reader);
+        }) {}
+
+  [[nodiscard]] std::shared_ptr<const ir::Function> build(const runtime::Request& request) const override;
+  [[nodiscard]] std::string kir(const runtime::Request& request) const;
+
+ private:
+  const void* body_;
+  void (*call_)(const void*, ParameterReader&);
+};
+
+template <ArgSettings Argument>
+void register_argument(runtime::Request& request, u32 number, const Argument& argument) {
+  const std::size_t key_size = request.key.span().size();
+  KernelLauncher launcher(request, number);
+  argument.register_with(launcher);
+  // One argument's key must not pass for part of the next's.
+  if (request.key.span().size() != key_size) request.key.push_back(request.key.span().size() + (u64{number} << 32));
+}
+
+}  // namespace detail
+
+template <class Signature>
+class Kernel {
+  static_assert(detail::kNever<Signature>, "kiln: a kernel is a function that returns void");
+};
+
+// A named function that can be launched. It has no state but the function, so nothing can escape the cache's key.
+template <class... Parameters>
+class Kernel<void(Parameters...)> {
+ public:
+  constexpr Kernel(detail::KernelName name, void (*function)(Parameters...), KernelOptions options = {})
+      : name_(name), function_(function), options_(options) {}
+
+  [[nodiscard]] constexpr std::string_view name() const { return name_.text(); }
+
+  // Traces and compiles the kernel, unless the client has it for such arguments, and enqueues it.
+  void launch(const Client& client, CubeCount cube_count, CubeDim cube_dim, const ArgumentFor<Parameters>&... arguments,
+              detail::SourceLine at = {}) const {
+    with_request(cube_dim, at, arguments..., [&](runtime::Request& request, const detail::TracedSource& source) {
+      runtime::launch(client, cube_count, request, source);
+    });
+  }
+
+  // What a compiler makes of the kernel for such arguments. Nothing is launched or cached.
+  template <Compiler C>
+  [[nodiscard]] CompiledKernel<C> compile(const C& compiler, CubeDim cube_dim,
+                                          const ArgumentFor<Parameters>&... arguments,
+                                          detail::SourceLine at = {}) const {
+    return with_request(cube_dim, at, arguments..., [&](runtime::Request& request, const detail::TracedSource& source) {
+      return compiler.compile(*source.build(request), runtime::specialise(request));
+    });
+  }
+
+  // The kernel's IR for such arguments, as the text of a `.kir` file.
+  [[nodiscard]] std::string kir(CubeDim cube_dim, const ArgumentFor<Parameters>&... arguments,
+                                detail::SourceLine at = {}) const {
+    return with_request(cube_dim, at, arguments..., [](runtime::Request& request, const detail::TracedSource& source) {
+      return source.kir(request);
+    });
+  }
+
+ private:
+  // Unlike a call's arguments, those in braces are evaluated in order.
+  struct Call {
+    Call(void (*function)(Parameters...), std::remove_cvref_t<Parameters>... parameters) { function(parameters...); }
+  };
+
+  template <class Action>
+  auto with_request(CubeDim cube_dim, detail::SourceLine at, const ArgumentFor<Parameters>&... arguments,
+                    const Action& action) const {
+    runtime::Request request(name(), options_, cube_dim, at);
+    request.add_key(function_);
+    [[maybe_unused]] u32 number = 0;
+    (detail::register_argument(request, ++number, arguments), ...);
+    const auto body = [&]([[maybe_unused]] ParameterReader& reader) {
+      [[maybe_unused]] const Call call{function_, reader.parameter<std::remove_cvref_t<Parameters>>(arguments)...};
+    };
+    return action(request, detail::TracedSource(body));
+  }
+
+  detail::KernelName name_;
+  void (*function_)(Parameters...);
+  KernelOptions options_;
+};
+
+// For a function, or a lambda that captures nothing.
+template <class Function>
+Kernel(detail::KernelName, Function function, KernelOptions = {}) -> Kernel<std::remove_pointer_t<decltype(+function)>>;
+
+}  // namespace kiln

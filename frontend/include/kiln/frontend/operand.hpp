@@ -1,0 +1,84 @@
+#pragma once
+
+#include <kiln/frontend/record.hpp>
+#include <kiln/frontend/traits.hpp>
+
+// Parameter types that take any traced value or host number. Converting to one notes the caller's line, which is how
+// operators, which can have no default arguments, learn theirs.
+namespace kiln::detail {
+
+// Keeps handles out of the public classes' interfaces.
+struct Access {
+  template <class X>
+  static Value value(const X& traced, SourceLine at) {
+    return traced.current(at);
+  }
+
+  template <class Array>
+  static const auto& span(const Array& array) {
+    return array.span_;
+  }
+
+  template <class X, class... Parts>
+  static X make(const Parts&... parts) {
+    return X(parts...);
+  }
+};
+
+template <class T, class X>
+Value value_of(const X& number, SourceLine at) {
+  using Lane = LaneOf<T>;
+  if constexpr (Traced<X>) {
+    static_assert(std::is_same_v<LaneOf<TypeOf<X>>, Lane>, "kiln: traced values of two types do not mix: use cast<T>()");
+    static_assert(IsLine<T> || !IsLine<TypeOf<X>>, "kiln: a line cannot stand for a scalar: take a lane with [i]");
+    return Access::value(number, at);
+  } else if constexpr (kLaneType<T>.is_float()) {
+    return constant(kScalarOf<Lane>, bits_of(static_cast<Lane>(number)), at);
+  } else if constexpr (HostInteger<X>) {
+    return integer_literal(kScalarOf<Lane>, number, at);
+  } else {
+    static_assert(kNever<X>, "kiln: a floating-point number cannot take an integer's type: cast<f32>() the integer");
+    return {};
+  }
+}
+
+// It also takes values of the wrong element type, so that the error explains itself.
+template <class T>
+struct Operand : Use {
+  template <Number X>
+    requires(IsLine<T> || !IsLine<TypeOf<X>>)
+  Operand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line), line} {}
+};
+
+// It takes no other traced type, so that only one operator is ever viable.
+template <class T>
+struct LeftOperand : Use {
+  template <class X>
+    requires(TracedAs<X, T> || HostNumber<X>)
+  LeftOperand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line), line} {}
+};
+
+// A scalar of any integer type.
+struct Index : Use {
+  template <Number X>
+  Index(const X& number, SourceLine line = {}) : Use{index_of(number, line), line} {}
+
+ private:
+  template <class X>
+  static Value index_of(const X& number, SourceLine line) {
+    static_assert(kLaneType<TypeOf<X>>.is_integer() && !IsLine<TypeOf<X>>, "kiln: an index must be a scalar integer");
+    if constexpr (HostInteger<X>) {
+      if (WideInteger(number).fits(ir::kU32)) return value_of<u32>(number, line);
+    }
+    return value_of<TypeOf<X>>(number, line);
+  }
+};
+
+struct Condition : Use {
+  template <Number X>
+  Condition(const X& condition, SourceLine line = {}) : Use{value_of<TypeOf<X>>(condition, line), line} {
+    static_assert(std::is_same_v<TypeOf<X>, bool>, "kiln: a condition must be a scalar bool, such as x != 0");
+  }
+};
+
+}  // namespace kiln::detail

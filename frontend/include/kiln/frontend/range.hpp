@@ -1,0 +1,86 @@
+#pragma once
+
+#include <kiln/frontend/value.hpp>
+
+namespace kiln {
+namespace detail {
+
+// Runs the body of a range-for once, inside a traced loop.
+template <class T>
+class Range {
+  static_assert(kLaneType<T>.is_integer() && !IsLine<T>, "kiln: a range counts in scalar integers");
+
+ public:
+  struct End {};
+
+  class Iterator {
+   public:
+    explicit Iterator(const RangeBounds& bounds) : open_(open_range(bounds)) {}
+    Iterator(const Iterator&) = delete;
+    Iterator& operator=(const Iterator&) = delete;
+    ~Iterator() {
+      if (!closed_) abandon_range(open_.loop);
+    }
+
+    bool operator!=(End /*end*/) const { return !closed_; }
+    Val<T> operator*() const { return wrap<T>(open_.counter); }
+    void operator++() {
+      closed_ = true;
+      close_loop(open_.loop);
+    }
+
+   private:
+    OpenRange open_;
+    bool closed_ = false;
+  };
+
+  template <class Begin, class Stop, class Step>
+  Range(const Begin& begin, const Stop& end, const Step& step, SourceLine at)
+      : bounds_{.begin = bound(begin, at), .end = bound(end, at), .at = at} {
+    if constexpr (HostInteger<Step>) {
+      bounds_.host_step = step;
+    } else {
+      bounds_.step = bound(step, at);
+    }
+  }
+
+  [[nodiscard]] Iterator begin() const { return Iterator(bounds_); }
+  [[nodiscard]] End end() const { return {}; }
+
+ private:
+  template <class X>
+  static Value bound(const X& number, SourceLine at) {
+    if constexpr (HostInteger<X>) {
+      return range_bound(kScalarOf<T>, number, at);
+    } else {
+      return value_of<T>(number, at);
+    }
+  }
+
+  RangeBounds bounds_;
+};
+
+template <class... X>
+using RangeOver = Range<std::conditional_t<(Traced<X> || ...), Common<X...>, u32>>;
+
+}  // namespace detail
+
+// Counts from `begin` towards `end`, which it never reaches or wraps past. A negative step counts down. The counter has
+// the traced operands' type, or else u32. The operands are read once.
+template <detail::Number Begin, detail::Number End, detail::Number Step>
+detail::RangeOver<Begin, End, Step> range(const Begin& begin, const End& end, const Step& step,
+                                          detail::SourceLine at = {}) {
+  return {begin, end, step, at};
+}
+
+template <detail::Number Begin, detail::Number End>
+detail::RangeOver<Begin, End> range(const Begin& begin, const End& end, detail::SourceLine at = {}) {
+  return {begin, end, 1, at};
+}
+
+template <detail::Number End>
+detail::RangeOver<End> range(const End& end, detail::SourceLine at = {}) {
+  return {0, end, 1, at};
+}
+
+}  // namespace kiln

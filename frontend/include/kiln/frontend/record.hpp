@@ -1,0 +1,47 @@
+#pragma once
+
+#include <kiln/ir/op.hpp>
+#include <kiln/runtime/element_types.hpp>
+
+#include <initializer_list>
+#include <string_view>
+
+// What the language's templates call. None of it is a template, which keeps a kernel quick to compile. Each function
+// adds to the calling thread's trace, and throws an `Error` that names its line if it cannot.
+namespace kiln::detail {
+
+// A node or a resource of one trace. No trace has the number 0.
+struct Handle {
+  u32 trace = 0;
+  u32 id = 0;
+
+  explicit operator bool() const { return trace != 0; }
+};
+
+struct Value : Handle {};
+
+// A value, and the line that uses it.
+struct Use {
+  Value value;
+  SourceLine at;
+};
+
+// For an operator that C++ gives no way to learn its line. The last known line stands in.
+inline constexpr SourceLine kSameLine{nullptr, 0};
+
+[[noreturn]] void refuse(SourceLine at, std::string_view what);
+
+Value constant(ir::Scalar type, ir::Bits bits, SourceLine at);
+Value integer_literal(ir::Scalar type, WideInteger number, SourceLine at);
+
+// Scalars are broadcast over the lines among the operands.
+Value apply(ir::Op op, std::initializer_list<Value> operands, SourceLine at);
+Value convert(ir::Op op, ir::Scalar to, Value value, SourceLine at);
+Value position(ir::Op op, ir::Axis axis, ir::Scalar type, SourceLine at);
+
+u32 line_size(Value line, SourceLine at);
+Value make_line(std::initializer_list<Value> lanes, SourceLine at);
+Value fill_line(Value scalar, WideInteger size, SourceLine at);
+Value lane_of(Value line, Use lane);
+
+}  // namespace kiln::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <kiln/frontend/record.hpp>
+
+// The part of `record.hpp` that concerns control flow. A handle is an `if` or a loop.
+namespace kiln::detail {
+
+Handle open_if(Use condition);
+void open_else(Handle branch, SourceLine at);
+void close_arm(Handle branch);
+
+// Gives a closed `if` a result. Each value is one from its arm.
+Value join_arms(Handle branch, Value if_true, Value if_false);
+
+// The right operand of && or || is traced between these, and runs only where the left one is not `decisive`.
+Handle open_short_circuit(Use left, bool decisive);
+Value close_short_circuit(Handle branch, Value right, bool decisive);
+
+Handle open_loop(SourceLine at);
+void close_loop(Handle loop);
+void jump_if(ir::Op jump, Use condition);
+
+struct RangeBounds {
+  Value begin;
+  Value end;
+  Value step;  // Unset if the step is `host_step`.
+  WideInteger host_step;
+  SourceLine at;
+};
+
+struct OpenRange {
+  Handle loop;
+  Value counter;
+};
+
+Value range_bound(ir::Scalar type, WideInteger number, SourceLine at);
+OpenRange open_range(const RangeBounds& bounds);
+
+// C++ has left the loop's body without reaching its end. The next step of the trace throws.
+void abandon_range(Handle loop) noexcept;
+
+}  // namespace kiln::detail

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <kiln/frontend/array.hpp>
+
+// How units work together: barriers, atomics and plane operations.
+namespace kiln {
+namespace detail {
+
+template <ir::Op kOp, class T>
+Val<T> update_atomically(const Array<T>& array, const Index& index, std::initializer_list<Value> operands) {
+  static_assert(!std::is_const_v<T>, "kiln: an atomic cannot change an Array<const T>");
+  static_assert(!IsLine<T>, "kiln: an atomic takes an array of scalars, not of lines");
+  check_domain<kOp, T>();
+  return wrap<T>(atomic(kOp, element(Access::span(array), index), operands, index.at));
+}
+
+template <class T>
+using AtomicOperand = Operand<std::remove_const_t<T>>;
+
+template <ir::Op kOp, class X, class... Lane>
+Val<TypeOf<X>> across_plane(const X& value, SourceLine at, const Lane&... lane) {
+  return operate<kOp, TypeOf<X>>({value_of<TypeOf<X>>(value, at), lane.value...}, at);
+}
+
+}  // namespace detail
+
+// Waits for the whole cube, and makes its units' writes visible to each other.
+inline void sync_cube(detail::SourceLine at = {}) { detail::apply(ir::Op::sync_cube, {}, at); }
+
+// The same for a plane.
+inline void sync_plane(detail::SourceLine at = {}) { detail::apply(ir::Op::sync_plane, {}, at); }
+
+// An element of a shared array, read between two `sync_cube()`s. It is uniform in the cube, so it may decide whether a
+// barrier is reached.
+template <class T>
+Val<std::remove_const_t<T>> uniform_load(const Array<T>& shared, detail::Index index) {
+  return detail::wrap<std::remove_const_t<T>>(detail::uniform_load(detail::Access::span(shared), index));
+}
+
+// Atomics are relaxed, and give the old element.
+template <class T>
+auto atomic_add(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_add>(array, index, {value.value});
+}
+template <class T>
+auto atomic_sub(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_sub>(array, index, {value.value});
+}
+template <class T>
+auto atomic_min(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_min>(array, index, {value.value});
+}
+template <class T>
+auto atomic_max(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_max>(array, index, {value.value});
+}
+template <class T>
+auto atomic_and(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_and>(array, index, {value.value});
+}
+template <class T>
+auto atomic_or(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_or>(array, index, {value.value});
+}
+template <class T>
+auto atomic_xor(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_xor>(array, index, {value.value});
+}
+template <class T>
+auto atomic_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_swap>(array, index, {value.value});
+}
+template <class T>
+auto atomic_compare_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> expected, detail::AtomicOperand<T> value) {
+  return detail::update_atomically<ir::Op::atomic_compare_swap>(array, index, {expected.value, value.value});
+}
+
+// Each of these must be reached by the whole plane, and covers the units that exist.
+template <detail::Number X>
+auto plane_sum(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_sum>(value, at);
+}
+template <detail::Number X>
+auto plane_prod(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_prod>(value, at);
+}
+template <detail::Number X>
+auto plane_min(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_min>(value, at);
+}
+template <detail::Number X>
+auto plane_max(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_max>(value, at);
+}
+template <detail::Number X>
+auto plane_inclusive_sum(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_inclusive_sum>(value, at);
+}
+template <detail::Number X>
+auto plane_exclusive_sum(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_exclusive_sum>(value, at);
+}
+template <detail::Number X>
+auto plane_all(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_all>(value, at);
+}
+template <detail::Number X>
+auto plane_any(const X& value, detail::SourceLine at = {}) {
+  return detail::across_plane<ir::Op::plane_any>(value, at);
+}
+
+// One bit for each unit of the plane.
+inline Val<u64> plane_ballot(detail::Condition vote) {
+  return detail::operate<ir::Op::plane_ballot, bool, u64>({vote.value}, vote.at);
+}
+
+// True in the plane's first unit.
+inline Val<bool> plane_elect(detail::SourceLine at = {}) { return detail::operate<ir::Op::plane_elect, bool>({}, at); }
+
+// The value of one unit, which is the same for the whole plane. If there is no such unit, the first's.
+template <detail::Number X>
+auto plane_broadcast(const X& value, detail::Operand<u32> lane) {
+  return detail::across_plane<ir::Op::plane_broadcast>(value, lane.at, lane);
+}
+
+// The value of another unit or, if there is no such unit, the unit's own.
+template <detail::Number X>
+auto plane_shuffle(const X& value, detail::Operand<u32> lane) {
+  return detail::across_plane<ir::Op::plane_shuffle>(value, lane.at, lane);
+}
+template <detail::Number X>
+auto plane_shuffle_xor(const X& value, detail::Operand<u32> mask) {
+  return detail::across_plane<ir::Op::plane_shuffle_xor>(value, mask.at, mask);
+}
+template <detail::Number X>
+auto plane_shuffle_up(const X& value, detail::Operand<u32> distance) {
+  return detail::across_plane<ir::Op::plane_shuffle_up>(value, distance.at, distance);
+}
+template <detail::Number X>
+auto plane_shuffle_down(const X& value, detail::Operand<u32> distance) {
+  return detail::across_plane<ir::Op::plane_shuffle_down>(value, distance.at, distance);
+}
+
+}  // namespace kiln

@@ -1,0 +1,17 @@
+#pragma once
+
+// All of kiln's public interface.
+
+#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/frontend/array.hpp>
+#include <kiln/frontend/control.hpp>
+#include <kiln/frontend/kernel.hpp>
+#include <kiln/frontend/layout.hpp>
+#include <kiln/frontend/math.hpp>
+#include <kiln/frontend/position.hpp>
+#include <kiln/frontend/range.hpp>
+#include <kiln/frontend/tensor.hpp>
+#include <kiln/frontend/together.hpp>
+#include <kiln/frontend/value.hpp>
+#include <kiln/frontend/variable.hpp>
+#include <kiln/runtime/client.hpp>

@@ -1,0 +1,90 @@
+#include <kiln/frontend/layout.hpp>
+#include <kiln/frontend/tensor.hpp>
+#include <kiln/ir/error.hpp>
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "tracer.hpp"
+
+namespace kiln {
+
+using detail::Tracer;
+using Kind = runtime::Slot::Kind;
+
+detail::Value Extent::read(ir::Scalar type, detail::SourceLine at) const {
+  Tracer& tracer = Tracer::at(at);
+  return tracer.publish(tracer.out().query(ir::Op::read, tracer.resource(resource_), {type}));
+}
+
+detail::Handle ParameterReader::next(Kind kind, ir::Scalar type, bool may_be_line) {
+  const auto describe = [](Kind of_kind, ir::Type of_type) {
+    constexpr std::array kNames{"a buffer", "a scalar", "an extent"};
+    return fmt::format("{} of {}", kNames[static_cast<std::size_t>(of_kind)], to_string(of_type));
+  };
+  const auto slots = request_->slots.span();
+  if (taken_ == slots.size()) {
+    request_->refuse(0, fmt::format("a parameter takes {}, which no argument registered", describe(kind, {type})));
+  }
+  const runtime::Slot& slot = slots[taken_];
+  if (slot.kind != kind || slot.type.scalar != type || (slot.type.is_line() && !may_be_line)) {
+    request_->refuse(slot.argument, fmt::format("it registered {}, where the parameter takes {}",
+                                                describe(slot.kind, slot.type), describe(kind, {type})));
+  }
+  return Tracer::at(detail::kSameLine).handle(ir::ResourceId{taken_++});
+}
+
+detail::Span ParameterReader::next_array(ir::Scalar type, bool is_line, bool read_only) {
+  const detail::Handle array = next(Kind::buffer, type, is_line);
+  Tracer& tracer = Tracer::at(detail::kSameLine);
+  tracer.function()[tracer.resource(array)].read_only = read_only;
+  return {array};
+}
+
+detail::Value ParameterReader::next_scalar(ir::Scalar type) {
+  const detail::Handle scalar = next(Kind::scalar, type, false);
+  Tracer& tracer = Tracer::at(detail::kSameLine);
+  return tracer.publish(tracer.out().query(ir::Op::read, tracer.resource(scalar), {type}));
+}
+
+Extent ParameterReader::extent() { return detail::Access::make<Extent>(next(Kind::extent, ir::Scalar::u64, false)); }
+
+detail::Value detail::extent_along(const std::vector<Extent>& extents, Use dim, ir::Scalar type) {
+  const auto extent = [&](std::size_t index) {
+    return type == ir::Scalar::u32 ? Access::value(extents[index].get<u32>(dim.at), dim.at)
+                                   : Access::value(extents[index].get<u64>(dim.at), dim.at);
+  };
+  Tracer& tracer = Tracer::at(dim.at);
+  const ir::Id wanted = tracer.value(dim.value);
+  const ir::Type dim_type = tracer.type(wanted);
+  if (const std::optional<ir::Bits> known = tracer.function().constant(wanted)) {
+    if (*known < extents.size()) return extent(*known);
+    tracer.fail(fmt::format("a tensor of rank {} has no dimension {}", extents.size(), dim_type.extend(*known)));
+  }
+  Value chosen = constant(type, 0, dim.at);
+  for (std::size_t index = 0; index < extents.size(); ++index) {
+    const Value is_wanted = apply(ir::Op::eq, {dim.value, constant(dim_type.scalar, index, dim.at)}, dim.at);
+    chosen = apply(ir::Op::select, {is_wanted, extent(index), chosen}, dim.at);
+  }
+  return chosen;
+}
+
+void SimpleLayoutLaunch::register_with(KernelLauncher& launcher) const {
+  detail::check_line_size(launcher, line_size);
+  if (len % line_size != 0) {
+    launcher.refuse(fmt::format("the layout's length, {}, is not a multiple of its line size, {}", len, line_size));
+  }
+  launcher.add_extent(len);
+  launcher.add_key(line_size);
+}
+
+SimpleLayoutLaunch SimpleLayoutLaunch::from_dense(const TensorDims& shape, const TensorDims& strides, u64 line_size) {
+  if (!detail::is_dense(shape, strides)) {
+    throw Error(fmt::format("a SimpleLayout needs a dense tensor, and one of shape [{}] and strides [{}] is not",
+                            fmt::join(shape, ", "), fmt::join(strides, ", ")));
+  }
+  return from_shape(shape, line_size);
+}
+
+}  // namespace kiln

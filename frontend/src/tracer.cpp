@@ -1,0 +1,169 @@
+#include "tracer.hpp"
+
+#include <kiln/ir/error.hpp>
+#include <kiln/ir/limits.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+namespace kiln::detail {
+namespace {
+
+// Bounds a trace that does nothing but move values between variables.
+constexpr u64 kMaxNodes = 4 * u64{ir::kMaxOperations};
+
+thread_local Tracer* current_tracer = nullptr;
+
+u32 next_serial() {
+  static std::atomic<u32> last{0};
+  const u32 serial = ++last;
+  return serial != 0 ? serial : ++last;
+}
+
+}  // namespace
+
+Tracer::Tracer(ir::Header header, InferredLineSizes& line_sizes)
+    : outer_(std::exchange(current_tracer, this)),
+      serial_(next_serial()),
+      function_(std::move(header)),
+      line_sizes_(&line_sizes),
+      arrays_(function_.resources.size()) {}
+
+Tracer::~Tracer() { current_tracer = outer_; }
+
+Tracer* Tracer::current() { return current_tracer; }
+
+Tracer& Tracer::at(SourceLine line) {
+  if (current_tracer == nullptr) {
+    throw Error(fmt::format("{}kernel code ran outside a trace: it works only in a function that a Kernel launches, "
+                            "and on the thread that launches it",
+                            line.file != nullptr ? fmt::format("{}:{}: ", line.file, line.line) : ""));
+  }
+  current_tracer->set_line(line);
+  current_tracer->check_health();
+  return *current_tracer;
+}
+
+void Tracer::set_line(SourceLine line) {
+  if (line.file == nullptr) return;
+  const auto [entry, is_new] = files_.try_emplace(line.file);
+  if (is_new) {
+    // One path may have several addresses.
+    std::vector<std::string>& paths = function_.files;
+    entry->second = static_cast<u32>(std::ranges::find(paths, line.file) - paths.begin());
+    if (entry->second == paths.size()) paths.emplace_back(line.file);
+  }
+  builder_.set_location({.file = entry->second, .line = line.line});
+}
+
+void Tracer::check_health() const {
+  if (poison_ != nullptr) ir::fail(function_, poisoned_at_, poison_);
+  const u64 nodes = function_.nodes.size();
+  if (nodes - uncounted_ > ir::kMaxOperations || nodes > kMaxNodes) {
+    fail(fmt::format("there are more operations than the limit of {} in a kernel. A C++ loop is unrolled while "
+                     "tracing; a loop over range() is not",
+                     ir::kMaxOperations));
+  }
+}
+
+ir::Function Tracer::finish() {
+  check_health();
+  if (!owners_.empty()) {
+    ir::fail(function_, function_[owners_.back()].location, "an exception left this branch or loop while it was traced");
+  }
+  if (late_fault_) ir::fail(function_, late_fault_->location, late_fault_->what);
+  builder_.set_location({});
+  builder_.emit(ir::Op::return_);
+  return std::move(function_);
+}
+
+void Tracer::fail_at_end(std::string what) {
+  if (!late_fault_) late_fault_ = {builder_.location(), std::move(what)};
+}
+
+void Tracer::poison(ir::Location location, const char* what) noexcept {
+  if (poison_ != nullptr) return;
+  poisoned_at_ = location;
+  poison_ = what;
+}
+
+ir::Id Tracer::node(Handle handle) {
+  if (handle.trace != serial_) fail("this uses a value from another trace: pass it as a parameter");
+  return static_cast<ir::Id>(handle.id);
+}
+
+ir::Id Tracer::value(Value value) {
+  const ir::Id id = node(value);
+  if (is_open(regions_[value.id])) return id;
+  if (const std::optional<ir::Bits> bits = function_.constant(id)) return constant(type(id), *bits);
+  fail(fmt::format("the value from {} is used outside the branch or loop that made it: carry it out in a Var",
+                   describe(function_, function_[id].location)));
+}
+
+ir::ResourceId Tracer::resource(Handle array) {
+  if (array.trace != serial_) fail("this uses a variable or an array from another trace");
+  const auto id = static_cast<ir::ResourceId>(array.id);
+  if (!is_open(facts(id).region)) {
+    fail(fmt::format("the variable from {} is used outside the branch or loop that declares it",
+                     describe(function_, function_[id].location)));
+  }
+  return id;
+}
+
+Value Tracer::publish(ir::Id value) {
+  const auto index = static_cast<u32>(value);
+  if (index >= regions_.size()) regions_.resize(function_.nodes.size(), builder_.region());
+  return {{serial_, index}};
+}
+
+Handle Tracer::publish(ir::ResourceId resource, Array facts) {
+  arrays_.push_back(facts);
+  return handle(resource);
+}
+
+InferredLineSizes::Declaration Tracer::next_declaration(SourceLine line) {
+  return {line.file, line.line, declarations_[{line.file, line.line}]++};
+}
+
+ir::Id Tracer::constant(ir::Type type, ir::Bits bits) {
+  const auto [entry, is_new] = constants_.try_emplace({type.scalar, type.lanes, bits & type.all_ones()});
+  if (is_new || !is_open(regions_[static_cast<std::size_t>(entry->second)])) {
+    entry->second = builder_.constant(type, bits);
+    publish(entry->second);
+  }
+  return entry->second;
+}
+
+ir::Id Tracer::with_lanes(ir::Id value, u32 lanes) {
+  const ir::Type given = type(value);
+  if (given.lanes == lanes) return value;
+  if (given.is_line()) fail(fmt::format("a line of {} does not match a line of {}", given.lanes, lanes));
+  return builder_.emit(ir::Op::splat, given.with_lanes(lanes), {value});
+}
+
+void Tracer::enter(ir::Id owner, std::size_t region) {
+  if (owners_.size() == ir::kMaxRegionDepth) {
+    fail(fmt::format("regions are nested deeper than the limit of {}", ir::kMaxRegionDepth));
+  }
+  regions_.resize(function_.nodes.size(), builder_.region());
+  const ir::RegionId inner = function_[owner].regions[region];
+  open_.resize(function_.regions.size());
+  open_[static_cast<std::size_t>(inner)] = true;
+  owners_.push_back(owner);
+  builder_.enter(inner);
+  ++stretch_;
+}
+
+void Tracer::leave(ir::Id owner) {
+  if (owners_.empty() || owners_.back() != owner) fail("an exception left a branch or a loop while it was traced");
+  regions_.resize(function_.nodes.size(), builder_.region());
+  open_[static_cast<std::size_t>(builder_.region())] = false;
+  owners_.pop_back();
+  builder_.leave();
+  ++stretch_;
+}
+
+}  // namespace kiln::detail
