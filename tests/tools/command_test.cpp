@@ -1,0 +1,234 @@
+#include <kiln/ir/limits.hpp>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <vector>
+
+namespace kiln {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+using ::testing::UnorderedElementsAre;
+
+constexpr std::string_view kSquares = R"(kir 1
+kernel "größe"
+cube_dim 64 1 1
+@in = buffer const f32x4
+@out = buffer f32x4
+body {
+  %i: u32 = absolute_pos
+  %x: f32x4 = load @in[%i]
+  %y: f32x4 = mul %x, %x
+  store @out[%i], %y
+  return
+}
+)";
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+// Each test works in a folder of its own, which starts with k.kir.
+class Command : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    std::string folder = (fs::temp_directory_path() / "kiln-command-XXXXXX").string();
+    ASSERT_NE(mkdtemp(folder.data()), nullptr);
+    root_ = folder;
+    fs::create_directory(root_ / "work");
+    fs::current_path(root_ / "work");
+    setenv("KILN", KILN_COMMAND, 1);
+    write("k.kir", kSquares);
+  }
+
+  void TearDown() override {
+    fs::current_path(fs::temp_directory_path());
+    fs::remove_all(root_);
+  }
+
+  static void write(const fs::path& path, std::string_view text) { std::ofstream(path, std::ios::binary) << text; }
+
+  static std::string read(const fs::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  static std::vector<std::string> files() {
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(".")) names.push_back(entry.path().filename());
+    return names;
+  }
+
+  static Outcome run(std::string_view script) {
+    const std::string line = fmt::format(R"(kiln() {{ "$KILN" "$@"; }}; ({}) >../out 2>../err)", script);
+    const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor): as a user would run it.
+    return {WEXITSTATUS(status), read("../out"), read("../err")};
+  }
+
+  static std::string output_of(std::string_view script) {
+    const Outcome outcome = run(script);
+    EXPECT_EQ(outcome.status, 0) << script;
+    EXPECT_EQ(outcome.err, "") << script;
+    return outcome.out;
+  }
+
+  static std::string failure_of(std::string_view script, int status = 1) {
+    const Outcome outcome = run(script);
+    EXPECT_EQ(outcome.status, status) << script;
+    EXPECT_EQ(outcome.out, "") << script;
+    return outcome.err;
+  }
+
+ private:
+  fs::path root_;
+};
+
+TEST_F(Command, PrintsItsVersion) { EXPECT_EQ(output_of("kiln --version"), "kiln " KILN_VERSION "\n"); }
+
+TEST_F(Command, EachHelpHasAnExample) {
+  EXPECT_THAT(output_of("kiln --help"), AllOf(HasSubstr("devices"), HasSubstr("Example:\n  kiln compile")));
+  EXPECT_THAT(output_of("kiln devices --help"), HasSubstr("Example:\n  kiln devices"));
+  EXPECT_THAT(output_of("kiln compile --help"), AllOf(HasSubstr("--emit"), HasSubstr("Example:\n  kiln compile")));
+}
+
+TEST_F(Command, BadUsageExitsTwo) {
+  EXPECT_THAT(failure_of("kiln", 2), HasSubstr("Usage"));
+  EXPECT_THAT(failure_of("kiln bake", 2), HasSubstr("bake"));
+  EXPECT_THAT(failure_of("kiln compile --target cpu", 2), HasSubstr("FILE"));
+  EXPECT_THAT(failure_of("kiln compile k.kir", 2), HasSubstr("--target"));
+  EXPECT_THAT(failure_of("kiln compile k.kir --target z80", 2), AllOf(HasSubstr("z80"), HasSubstr("cpu")));
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu --emit smoke", 2), HasSubstr("report"));
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu --plane-dim 0", 2), HasSubstr("--plane-dim"));
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu -o ''", 2), HasSubstr("empty"));
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu -o ./k.kir", 2), HasSubstr("names the input file"));
+  EXPECT_EQ(read("k.kir"), kSquares);
+}
+
+TEST_F(Command, ListsDevices) {
+  EXPECT_THAT(output_of("kiln devices"), AllOf(HasSubstr("cpu"), HasSubstr("interp"), HasSubstr("1024")));
+}
+
+TEST_F(Command, ReportsAFullStandardOutput) {
+  for (const std::string_view script : {"kiln devices >/dev/full", "kiln --version >/dev/full"}) {
+    EXPECT_EQ(failure_of(script), "standard output: cannot write: No space left on device\n");
+  }
+}
+
+TEST_F(Command, NamesAnUnreadableFile) {
+  EXPECT_EQ(failure_of("kiln compile 'a b.kir' --target cpu"), "a b.kir: cannot read: No such file or directory\n");
+  EXPECT_EQ(failure_of("kiln compile . --target cpu"), ".: cannot read: Is a directory\n");
+}
+
+TEST_F(Command, RefusesAnOversizeFile) {
+  fs::resize_file("k.kir", std::uint64_t{1} << 40);  // Sparse, and too large to have been read.
+  EXPECT_EQ(failure_of("kiln compile k.kir --target cpu"), "k.kir:1:1: the file is larger than the limit of 256 MiB\n");
+  EXPECT_THAT(failure_of(fmt::format("head -c {} k.kir | kiln compile /dev/stdin --target cpu", ir::kMaxTextBytes + 1)),
+              HasSubstr("larger than the limit of 256 MiB"));
+}
+
+TEST_F(Command, BadInputNamesThePlaceAndLeavesTheOutputAlone) {
+  write("k.kir", kSquares.substr(0, kSquares.find("mul") + 2));
+  write("old", "precious");
+  EXPECT_EQ(failure_of("kiln compile k.kir --target cpu -o old"), "k.kir:9:15: there is no operation `mu`\n");
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu -o new"), StartsWith("k.kir:9:15: "));
+  EXPECT_EQ(read("old"), "precious");
+  EXPECT_THAT(files(), UnorderedElementsAre("k.kir", "old"));
+}
+
+TEST_F(Command, RefusesADivergentBarrier) {
+  write("k.kir", R"(kir 1
+kernel "k"
+cube_dim 64 1 1
+body {
+  %first: bool = plane_elect
+  if %first {
+    sync_cube
+  }
+  return
+})");
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu"), AllOf(StartsWith("k.kir:7:5: "), HasSubstr("k.kir:6:3")));
+}
+
+#ifdef KILN_HAS_CPU
+
+constexpr std::string_view kCompile = "kiln compile k.kir --target cpu";
+
+std::string compile(std::string_view more) { return fmt::format("{} {}", kCompile, more); }
+
+TEST_F(Command, EmitsSourceByDefault) {
+  const std::string source = output_of(kCompile);
+  EXPECT_THAT(source, AllOf(HasSubstr("define "), HasSubstr("fmul")));
+  EXPECT_EQ(output_of(compile("--emit source")), source);
+  EXPECT_EQ(output_of(compile("-o 'ö ut.ll'")), "");
+  EXPECT_EQ(read("ö ut.ll"), source);
+  EXPECT_THAT(output_of("cat k.kir | kiln compile /dev/stdin --target cpu"), HasSubstr("fmul"));
+}
+
+TEST_F(Command, EmitsABinaryAndAReport) {
+  EXPECT_THAT(output_of(compile("--emit binary")), StartsWith("\177ELF"));
+  EXPECT_THAT(output_of(compile("--emit report")), AllOf(StartsWith("name: \"größe\"\ncube_dim: (64, 1, 1)\n"),
+                                                         HasSubstr("```llvm\n" + output_of(kCompile))));
+}
+
+TEST_F(Command, OptionsReachTheCompiler) {
+  const auto binary = [](std::string_view options) {
+    return output_of(compile(fmt::format("--emit binary {}", options)));
+  };
+  EXPECT_NE(binary("--arch x86-64-v2"), binary("--arch x86-64-v4"));
+  EXPECT_NE(binary("--plane-dim 4"), binary("--plane-dim 8"));
+  for (const std::string_view promise : {"--assume-exclusive", "--assume-aligned", "--assume-small"}) {
+    EXPECT_NE(output_of(compile(fmt::format("--emit report {}", promise))), output_of(compile("--emit report")))
+        << promise;
+  }
+  EXPECT_THAT(failure_of(compile("--arch z80")), HasSubstr("z80"));
+  EXPECT_THAT(failure_of(compile("--plane-dim 5")), HasSubstr("5"));
+}
+
+TEST_F(Command, ReportsWriteErrorsAndLeavesTheOutputAlone) {
+  write("old", "precious");
+  EXPECT_EQ(failure_of("ulimit -f 1; " + compile("-o old")), "old: cannot write: File too large\n");
+  EXPECT_EQ(failure_of(compile("-o missing/k.ll")), "missing/k.ll: cannot write: No such file or directory\n");
+  EXPECT_EQ(failure_of(compile("-o .")), ".: cannot write: Is a directory\n");
+  EXPECT_THAT(failure_of(compile(">/dev/full")), HasSubstr("No space left on device"));
+  EXPECT_EQ(read("old"), "precious");
+  EXPECT_THAT(files(), UnorderedElementsAre("k.kir", "old"));
+}
+
+TEST_F(Command, ReplacingAnOutputKeepsItsLinkAndPermissions) {
+  write("old", "stale");
+  fs::permissions("old", fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("old", "link");
+  output_of(compile("-o link"));
+  EXPECT_TRUE(fs::is_symlink("link"));
+  EXPECT_THAT(read("old"), AllOf(HasSubstr("define "), Not(HasSubstr("stale"))));
+  EXPECT_EQ(fs::status("old").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST_F(Command, WritesIntoAPipe) {
+  EXPECT_THAT(output_of("mkfifo pipe; timeout 60 cat pipe & " + compile("-o pipe; wait")), HasSubstr("define "));
+  EXPECT_TRUE(fs::is_fifo("pipe"));
+}
+
+#else
+
+TEST_F(Command, SaysWhyATargetIsMissing) {
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu"), AllOf(HasSubstr("LLVM 22"), Not(HasSubstr("k.kir"))));
+}
+
+#endif
+
+}  // namespace
+}  // namespace kiln

@@ -1,0 +1,31 @@
+#include <kiln/runtime/devices.hpp>
+
+#include <fmt/core.h>
+
+#include "commands.hpp"
+#include "files.hpp"
+
+namespace kiln::tools {
+namespace {
+
+std::string describe(const DeviceStatus& device) {
+  if (!device.properties) return fmt::format("{}: absent: {}\n", device.name, device.why_absent);
+  const DeviceProperties& properties = *device.properties;
+  std::string text = fmt::format("{}: {}\n", device.name, properties.description);
+  const auto add = [&](std::string_view name, auto value) { text += fmt::format("  {:<20}{}\n", name, value); };
+  add("plane_dim", properties.plane_dim);
+  add("compute_units", properties.compute_units);
+  add("max_cube_units", properties.max_cube_units);
+  add("max_shared_bytes", properties.max_shared_bytes);
+  add("max_buffer_bytes", properties.max_buffer_bytes);
+  add("flushes_subnormals", properties.flushes_subnormals);
+  return text;
+}
+
+}  // namespace
+
+void run_devices() {
+  for (const DeviceStatus& device : devices()) write_standard_output(describe(device));
+}
+
+}  // namespace kiln::tools

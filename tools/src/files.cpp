@@ -1,0 +1,106 @@
+#include "files.hpp"
+
+#include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <random>
+#include <system_error>
+
+namespace kiln::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+void check(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+File open(const fs::path& path, const char* mode) {
+  File file(std::fopen(path.c_str(), mode));
+  check(file != nullptr);
+  return file;
+}
+
+void write(std::FILE* file, std::string_view bytes) {
+  check(std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0);
+}
+
+void write_and_close(File file, std::string_view bytes) {
+  write(file.get(), bytes);
+  check(std::fclose(file.release()) == 0);
+}
+
+// Unlike fs::canonical, this also follows a link to a file that does not exist yet.
+fs::path follow_links(fs::path path) {
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+void replace(const fs::path& path, fs::file_status status, std::string_view bytes) {
+  const fs::path partial = path.parent_path() / fmt::format(".kiln-{:08x}", std::random_device()());
+  File file = open(partial, "wbx");
+  try {
+    if (fs::exists(status)) fs::permissions(partial, status.permissions());
+    write_and_close(std::move(file), bytes);
+    fs::rename(partial, path);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    throw;
+  }
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::uint64_t max_bytes) try {
+  const auto check_size = [&](std::uint64_t size) {
+    if (size <= max_bytes) return;
+    throw Error(fmt::format("{}:1:1: the file is larger than the limit of {} MiB", path.string(), max_bytes >> 20));
+  };
+  const File file = open(path, "rb");
+  std::string text;
+  if (fs::is_regular_file(path)) {
+    const std::uint64_t size = fs::file_size(path);
+    check_size(size);
+    text.reserve(size);
+  }
+  std::array<char, 1 << 16> block{};
+  while (std::feof(file.get()) == 0) {
+    const std::size_t size = std::fread(block.data(), 1, block.size(), file.get());
+    check(std::ferror(file.get()) == 0);
+    check_size(text.size() + size);
+    text.append(block.data(), size);
+  }
+  return text;
+} catch (const std::system_error& error) {
+  throw Error(fmt::format("{}: cannot read: {}", path.string(), error.code().message()));
+}
+
+void write_file(const fs::path& path, std::string_view bytes) try {
+  const fs::file_status status = fs::status(path);  // Throws for a cycle of links.
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    write_and_close(open(path, "wb"), bytes);
+  } else {
+    replace(follow_links(path), status, bytes);
+  }
+} catch (const std::system_error& error) {
+  throw Error(fmt::format("{}: cannot write: {}", path.string(), error.code().message()));
+}
+
+void write_standard_output(std::string_view bytes) try {
+  write(stdout, bytes);
+} catch (const std::system_error& error) {
+  throw Error(fmt::format("standard output: cannot write: {}", error.code().message()));
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// Each function throws an `Error` that names the file and the system's reason.
+namespace kiln::tools {
+
+// A file that is known to be past the limit is refused unread; a pipe, as soon as it passes it.
+std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
+
+// An existing file is replaced by a complete one or not at all. A link is followed, and a device or pipe written to.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+void write_standard_output(std::string_view bytes);
+
+}  // namespace kiln::tools

@@ -1,0 +1,91 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <csignal>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <new>
+#include <sstream>
+
+#include "commands.hpp"
+#include "files.hpp"
+
+namespace kiln::tools {
+namespace {
+
+constexpr int kBadInput = 1;
+constexpr int kBadUsage = 2;
+
+void add_devices(CLI::App& app) {
+  app.add_subcommand("devices", "List each device with its properties, or why it is absent")
+      ->footer("Example:\n  kiln devices")
+      ->callback(run_devices);
+}
+
+void add_compile(CLI::App& app) {
+  static const std::map<std::string, Emit> emits{
+      {"source", Emit::source}, {"binary", Emit::binary}, {"report", Emit::report}};
+  const auto options = std::make_shared<CompileOptions>();
+  CLI::App& command = *app.add_subcommand("compile", "Compile a .kir file for a target, which need not be here");
+  command.add_option("FILE", options->input, "The kernel, as KILN_DUMP=DIR writes it")->required()->type_name("");
+  command.add_option("--target", options->target, "What to compile for")
+      ->required()
+      ->check(CLI::IsMember(target_names()));
+  command.add_option("--arch", options->target_options.arch, "The processor, such as x86-64-v3; by default this one");
+  command.add_option("--plane-dim", options->target_options.plane_dim, "The units in a plane; by default one register")
+      ->check(CLI::Range(1, 64));
+  command
+      .add_option_function<std::string>(
+          "--emit", [options](const std::string& name) { options->emit = emits.at(name); },
+          "What to write; by default the source")
+      ->check(CLI::IsMember(emits));
+  command.add_option("-o,--output", options->output, "Write here, not to the standard output")
+      ->type_name("OUT")
+      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+  command.add_flag("--assume-exclusive", options->assume_exclusive, "No buffer overlaps another");
+  command.add_flag("--assume-aligned", options->assume_aligned, "Each buffer is aligned to its line");
+  command.add_flag("--assume-small", options->assume_small, "No buffer holds more than 2^30 scalars");
+  command.footer("Example:\n  kiln compile axpy.kir --target cpu --arch x86-64-v3 --emit binary -o axpy.o");
+  command.callback([options] { run_compile(*options); });
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Compiles and inspects kiln kernels.", "kiln");
+  app.set_version_flag("--version", "kiln " KILN_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Example:\n  kiln compile axpy.kir --target cpu");
+  add_devices(app);
+  add_compile(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    std::ostringstream help;
+    if (app.exit(error, help) != 0) return kBadUsage;
+    write_standard_output(help.str());
+    return 0;
+  }
+  if (app.get_subcommands().empty()) throw UsageError(app.help());
+  return 0;
+}
+
+}  // namespace
+}  // namespace kiln::tools
+
+int main(int argc, char** argv) {
+  using namespace kiln::tools;
+  // A limit on file sizes is then a write error, which is reported and cleaned up after.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run(argc, argv);
+  } catch (const UsageError& error) {
+    std::cerr << error.what() << '\n';
+    return kBadUsage;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+  }
+  return kBadInput;
+}

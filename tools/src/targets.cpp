@@ -1,0 +1,57 @@
+#include "targets.hpp"
+
+#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+namespace kiln::tools {
+namespace {
+
+// `binary` is the member of the compiler's representation that holds its binary form.
+template <Compiler C, class Binary>
+std::string emitted(const CompiledKernel<C>& kernel, Emit emit, Binary C::Representation::* binary) {
+  if (emit == Emit::source) return kernel.source;
+  if (emit == Emit::report) return (std::ostringstream() << kernel).str();
+  const Binary& data = kernel.repr.value().*binary;
+  return {reinterpret_cast<const char*>(data.data()), data.size() * sizeof(data[0])};
+}
+
+#ifdef KILN_HAS_CPU
+std::string compile_for_cpu(const ir::Function& function, const Specialisation& specialisation,
+                            const TargetOptions& options, Emit emit) {
+  const CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim});
+  return emitted(compiler.compile(function, specialisation), emit, &codegen::CpuObject::bytes);
+}
+constexpr auto kCpu = compile_for_cpu;
+#else
+constexpr auto kCpu = nullptr;
+#endif
+
+constexpr std::array kTargets{
+    Target{"cpu", "LLVM 22 and -DKILN_CPU=ON", kCpu},
+};
+
+}  // namespace
+
+std::vector<std::string> target_names() {
+  std::vector<std::string> names;
+  names.reserve(kTargets.size());
+  for (const Target& target : kTargets) names.emplace_back(target.name);
+  return names;
+}
+
+const Target& find_target(std::string_view name) {
+  const auto* target = std::ranges::find(kTargets, name, &Target::name);
+  if (target == kTargets.end()) throw Error(fmt::format("there is no target {:?}", name));
+  if (target->compile == nullptr) {
+    throw Error(fmt::format("this kiln was built without the target {}, which needs {}", name, target->needs));
+  }
+  return *target;
+}
+
+}  // namespace kiln::tools
