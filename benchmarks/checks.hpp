@@ -1,0 +1,26 @@
+#pragma once
+
+// Each is a `Problem::check`. It compares every output element with a plain reference, in double precision.
+
+#include "workload.hpp"
+
+namespace kiln::benchmarks {
+
+inline constexpr std::uint32_t kUnits = 256;  // In a cube.
+inline constexpr std::uint32_t kSoftmaxRow = 1024;
+
+void check_saxpy(const Arguments& arguments, const Arguments& outputs);
+void check_gelu(const Arguments& arguments, const Arguments& outputs);
+void check_black_scholes(const Arguments& arguments, const Arguments& outputs);
+void check_reduce(const Arguments& arguments, const Arguments& outputs);
+void check_softmax(const Arguments& arguments, const Arguments& outputs);
+void check_transpose(const Arguments& arguments, const Arguments& outputs);
+void check_matmul(const Arguments& arguments, const Arguments& outputs);
+void check_stencil(const Arguments& arguments, const Arguments& outputs);
+void check_mandelbrot(const Arguments& arguments, const Arguments& outputs);
+void check_histogram(const Arguments& arguments, const Arguments& outputs);
+void check_scan(const Arguments& arguments, const Arguments& outputs);
+void check_nbody(const Arguments& arguments, const Arguments& outputs);
+void check_spmv(const Arguments& arguments, const Arguments& outputs);
+
+}  // namespace kiln::benchmarks

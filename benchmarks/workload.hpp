@@ -1,0 +1,49 @@
+#pragma once
+
+// What is measured, said once and without regard to who runs it.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace kiln::benchmarks {
+
+using Floats = std::vector<float>;
+using Words = std::vector<std::uint32_t>;
+using Bytes = std::vector<std::uint8_t>;
+
+// A scalar, or a buffer's contents.
+using Argument = std::variant<float, std::uint32_t, Floats, Words, Bytes>;
+using Arguments = std::vector<Argument>;
+
+// One launch of one kernel.
+struct Problem {
+  std::string kernel;  // Its name in every language.
+  std::array<std::uint32_t, 2> cube_count;
+  std::array<std::uint32_t, 2> cube_dim;
+  Arguments arguments;      // In the kernel's order.
+  std::size_t outputs = 0;  // So many leading arguments are buffers that the kernel writes.
+
+  // Throws a `std::runtime_error` that names the first wrong element, given the outputs after one launch.
+  void (*check)(const Arguments& arguments, const Arguments& outputs) = nullptr;
+};
+
+struct Workload {
+  std::string name;
+  std::function<Problem()> make;  // The inputs are large, so they are made on demand.
+};
+
+// The kernels whose running time is compared.
+std::vector<Workload> throughput_workloads();
+
+// Kernels small enough that their first launch is all compile time, in the order in which a process is to meet them.
+std::vector<Workload> compile_workloads();
+
+// A kernel that does nothing.
+Workload launch_workload();
+
+}  // namespace kiln::benchmarks

@@ -1,0 +1,157 @@
+// The size and inputs of each workload. Matrices are row-major.
+
+#include "checks.hpp"
+#include "workload.hpp"
+
+#include <limits>
+#include <utility>
+
+namespace kiln::benchmarks {
+namespace {
+
+using std::uint32_t;
+
+constexpr uint32_t kTile = 16;
+
+uint32_t hash(uint32_t index, uint32_t seed) {
+  uint32_t h = (index + seed * 0x9e3779b9U) * 0x85ebca6bU;
+  h = (h ^ h >> 15) * 0xc2b2ae35U;
+  return h ^ h >> 16;
+}
+
+Floats uniform(uint32_t size, uint32_t seed, float low, float high) {
+  Floats values(size);
+  for (uint32_t i = 0; i < size; ++i) values[i] = low + (high - low) * static_cast<float>(hash(i, seed) >> 8) / 0x1p24F;
+  return values;
+}
+
+template <class Vector>
+Vector random_bits(uint32_t size, uint32_t bits) {
+  Vector values(size);
+  for (uint32_t i = 0; i < size; ++i) values[i] = static_cast<typename Vector::value_type>(hash(i, 1) >> (32 - bits));
+  return values;
+}
+
+// Outputs start as what no check accepts, so that an element left unwritten is noticed.
+Floats unwritten_floats(uint32_t size) { return Floats(size, std::numeric_limits<float>::quiet_NaN()); }
+Words unwritten_words(uint32_t size) { return Words(size, std::numeric_limits<uint32_t>::max()); }
+
+// A braced list would copy the buffers.
+template <class... T>
+Arguments arguments(T... values) {
+  Arguments list;
+  (list.emplace_back(std::move(values)), ...);
+  return list;
+}
+
+// `units` units in a row.
+Problem linear(std::string kernel, uint32_t units, Arguments list, decltype(Problem::check) check,
+               std::size_t outputs = 1) {
+  return {std::move(kernel), {units / kUnits, 1}, {kUnits, 1}, std::move(list), outputs, check};
+}
+
+// `side` by `side` units.
+Problem square(std::string kernel, uint32_t side, Arguments list, decltype(Problem::check) check) {
+  return {std::move(kernel), {side / kTile, side / kTile}, {kTile, kTile}, std::move(list), 1, check};
+}
+
+Problem saxpy(uint32_t n) {
+  return linear("saxpy", n, arguments(uniform(n, 2, -1, 1), uniform(n, 1, -1, 1), 2.5F, n), check_saxpy);
+}
+
+Problem gelu(uint32_t n) {
+  return linear("gelu", n, arguments(unwritten_floats(n), uniform(n, 1, -4, 4), n), check_gelu);
+}
+
+Problem black_scholes(uint32_t n) {
+  constexpr float kRate = 0.02F;
+  constexpr float kVolatility = 0.3F;
+  return linear("black_scholes", n,
+                arguments(unwritten_floats(n), unwritten_floats(n), uniform(n, 1, 10, 100), uniform(n, 2, 10, 100),
+                          uniform(n, 3, 0.25F, 5), kRate, kVolatility, n),
+                check_black_scholes, 2);
+}
+
+Problem reduce(uint32_t n) {
+  return linear("reduce", n, arguments(unwritten_floats(n / kUnits), uniform(n, 1, 0, 1)), check_reduce);
+}
+
+Problem softmax(uint32_t rows) {
+  const uint32_t size = rows * kSoftmaxRow;
+  return linear("softmax", rows * kUnits, arguments(unwritten_floats(size), uniform(size, 1, -8, 8)), check_softmax);
+}
+
+Problem image(std::string kernel, uint32_t n, decltype(Problem::check) check) {
+  return square(std::move(kernel), n, arguments(unwritten_floats(n * n), uniform(n * n, 1, 0, 1), n), check);
+}
+
+// A unit computes `block` by `block` elements.
+Problem matmul(std::string kernel, uint32_t n, uint32_t block) {
+  return square(std::move(kernel), n / block,
+                arguments(unwritten_floats(n * n), uniform(n * n, 1, -1, 1), uniform(n * n, 2, -1, 1), n),
+                check_matmul);
+}
+
+Problem mandelbrot(uint32_t n, uint32_t limit) {
+  return square("mandelbrot", n, arguments(unwritten_words(n * n), n, limit), check_mandelbrot);
+}
+
+Problem histogram(uint32_t n) {
+  constexpr uint32_t kBytesPerUnit = 64;
+  return linear("histogram", n / kBytesPerUnit, arguments(Words(256), random_bits<Bytes>(n, 8)), check_histogram);
+}
+
+Problem scan(uint32_t n) {
+  return linear("scan", n, arguments(unwritten_words(n), random_bits<Words>(n, 8)), check_scan);
+}
+
+Problem nbody(uint32_t n) {
+  constexpr float kSoften = 0.01F;
+  return linear("nbody", n, arguments(unwritten_floats(4 * n), uniform(4 * n, 1, 0, 1), kSoften, n), check_nbody);
+}
+
+Problem spmv(uint32_t row_bits, uint32_t per_row) {
+  const uint32_t n = 1U << row_bits;
+  Words start(n + 1);
+  for (uint32_t row = 0; row <= n; ++row) start[row] = row * per_row;
+  return linear("spmv", n,
+                arguments(unwritten_floats(n), std::move(start), random_bits<Words>(n * per_row, row_bits),
+                          uniform(n * per_row, 2, -1, 1), uniform(n, 3, -1, 1), n),
+                check_spmv);
+}
+
+}  // namespace
+
+std::vector<Workload> throughput_workloads() {
+  return {
+      {"saxpy", [] { return saxpy(1 << 24); }},
+      {"saxpy_small", [] { return saxpy(1 << 16); }},
+      {"gelu", [] { return gelu(1 << 22); }},
+      {"black_scholes", [] { return black_scholes(1 << 20); }},
+      {"reduce", [] { return reduce(1 << 24); }},
+      {"softmax", [] { return softmax(4096); }},
+      {"transpose", [] { return image("transpose", 4096, check_transpose); }},
+      {"matmul_tiled", [] { return matmul("matmul_tiled", 1024, 1); }},
+      {"matmul_register", [] { return matmul("matmul_register", 1024, 4); }},
+      {"stencil", [] { return image("stencil", 4096, check_stencil); }},
+      {"mandelbrot", [] { return mandelbrot(1024, 256); }},
+      {"histogram", [] { return histogram(1 << 24); }},
+      {"scan", [] { return scan(1 << 22); }},
+      {"nbody", [] { return nbody(8192); }},
+      {"spmv", [] { return spmv(20, 16); }},
+  };
+}
+
+std::vector<Workload> compile_workloads() {
+  return {
+      {"compile/first", [] { return saxpy(1 << 16); }},
+      {"compile/later", [] { return matmul("matmul_tiled", 64, 1); }},
+  };
+}
+
+Workload launch_workload() {
+  return {"launch/empty",
+          [] { return Problem{"empty", {1, 1}, {1, 1}, {}, 0, [](const Arguments&, const Arguments&) {}}; }};
+}
+
+}  // namespace kiln::benchmarks
