@@ -1,3 +1,5 @@
+kiln_add_test(ir_math_test LINKS kiln::ir SOURCES math_test.cpp)
+
 kiln_add_test(ir_core_test LINKS kiln::ir Threads::Threads SOURCES
   ../support/allocations.cpp
   evaluate_test.cpp

@@ -1,0 +1,44 @@
+#include "conformance/support/device.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace kiln::conformance {
+
+Client& client() {
+  static Client opened = Client::open();
+  return opened;
+}
+
+u32 plane_width() { return client().properties().plane_dim; }
+
+// A new device gets its case here, with the figures of its own specification.
+u64 allowed_ulps(std::string_view operation) {
+  static constexpr auto kApproximate = std::to_array<std::string_view>(
+      {"rsqrt", "exp", "expm1", "log", "log1p", "pow", "sin", "cos", "tan", "atan2", "tanh", "erf"});
+  const std::string& device = client().properties().name;
+  if (device == "cpu" || device == "interp") return std::ranges::count(kApproximate, operation) != 0 ? 4 : 0;
+  throw std::logic_error("allowed_ulps knows no accuracy for the device " + device);
+}
+
+std::string refusal_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  ADD_FAILURE() << "expected a kiln::Error";
+  return {};
+}
+
+std::string current_test_name() { return testing::UnitTest::GetInstance()->current_test_info()->name(); }
+
+u32 next_kernel_id() {
+  static u32 last = 0;
+  return ++last;
+}
+
+}  // namespace kiln::conformance

@@ -1,0 +1,62 @@
+#include "conformance/support/numbers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace kiln::conformance {
+
+static_assert(std::numeric_limits<long double>::digits >= 64, "the references need every u64 to be a long double");
+
+std::string ElementType::name() const {
+  if (is_bool()) return "bool";
+  if (is_float()) return fmt::format("f{}", width);
+  return fmt::format("{}{}", is_signed() ? 'i' : 'u', width);
+}
+
+Wide ElementType::lowest() const { return is_signed() ? -(Wide{1} << (width - 1)) : 0; }
+
+Wide ElementType::highest() const { return lowest() + (Wide{1} << width) - 1; }
+
+u64 ElementType::from_integer(Wide value) const {
+  if (is_bool() || is_float()) return from_real(static_cast<long double>(value));
+  return static_cast<u64>(value) & (~u64{0} >> (64 - width));
+}
+
+u64 ElementType::from_real(long double value) const {
+  if (is_bool()) return value != 0 ? 1 : 0;
+  if (is_float()) {
+    return width == 32 ? std::bit_cast<u32>(static_cast<f32>(value)) : std::bit_cast<u64>(static_cast<f64>(value));
+  }
+  if (std::isnan(value)) return 0;
+  return from_integer(
+      static_cast<Wide>(std::clamp(value, static_cast<long double>(lowest()), static_cast<long double>(highest()))));
+}
+
+Wide ElementType::integer(u64 bits) const {
+  if (is_float()) return static_cast<Wide>(real(bits));
+  return bits > highest() ? bits - (Wide{1} << width) : bits;
+}
+
+long double ElementType::real(u64 bits) const {
+  if (!is_float()) return static_cast<long double>(integer(bits));
+  return width == 32 ? std::bit_cast<f32>(static_cast<u32>(bits)) : std::bit_cast<f64>(bits);
+}
+
+std::string ElementType::show(u64 bits) const {
+  if (is_float()) return fmt::format("{} ({:#x})", static_cast<f64>(real(bits)), bits);
+  return fmt::format("{}", integer(bits));
+}
+
+// The finaliser of SplitMix64.
+u64 scramble(u64 seed) {
+  u64 bits = seed + 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+}  // namespace kiln::conformance
