@@ -1,0 +1,13 @@
+function(kiln_add_example name)
+  add_executable(kiln_${name} ${name}.cpp)
+  kiln_configure_target(kiln_${name})
+  target_link_libraries(kiln_${name} PRIVATE kiln::kiln ${ARGN})
+  if(KILN_TESTING)
+    add_test(NAME example_${name} COMMAND kiln_${name})
+  endif()
+endfunction()
+
+kiln_add_example(tour)
+if(KILN_CPU)
+  kiln_add_example(demo fmt::fmt)
+endif()
