@@ -1,0 +1,82 @@
+#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/ir/error.hpp>
+
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace kiln::codegen {
+namespace {
+
+namespace orc = llvm::orc;
+
+void check(llvm::Error error) {
+  if (error) throw Error("cannot load a kernel into this process: " + toString(std::move(error)));
+}
+
+template <class T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+// Links on the calling thread. It lives as long as some object is loaded.
+class Linker {
+ public:
+  Linker()
+      : session_(checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
+        layer_(session_) {
+    // The lookup that started the link reports its failure too.
+    session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
+  }
+  Linker(const Linker&) = delete;
+  Linker& operator=(const Linker&) = delete;
+  ~Linker() { llvm::consumeError(session_.endSession()); }
+
+  static std::shared_ptr<Linker> shared() {
+    static std::mutex mutex;
+    static std::weak_ptr<Linker> current;
+    const std::scoped_lock lock(mutex);
+    std::shared_ptr<Linker> linker = current.lock();
+    if (!linker) current = linker = std::make_shared<Linker>();
+    return linker;
+  }
+
+  orc::JITDylib& create() { return session_.createBareJITDylib(std::to_string(created_++)); }
+  void remove(orc::JITDylib& library) { llvm::consumeError(session_.removeJITDylib(library)); }
+
+  CpuEntry link(orc::JITDylib& library, const CpuObject& object) {
+    library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess('\0')));
+    check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy({object.bytes.data(), object.bytes.size()})));
+    return checked(session_.lookup({&library}, object.symbol)).getAddress().toPtr<CpuEntry>();
+  }
+
+ private:
+  orc::ExecutionSession session_;
+  orc::ObjectLinkingLayer layer_;
+  std::atomic<std::uint64_t> created_ = 0;
+};
+
+}  // namespace
+
+// Each object has a symbol table of its own, so names never clash and it can be freed alone.
+struct LoadedCpuObject::Library {
+  Library() = default;
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library() { linker->remove(symbols); }
+
+  std::shared_ptr<Linker> linker = Linker::shared();
+  orc::JITDylib& symbols = linker->create();
+};
+
+LoadedCpuObject::LoadedCpuObject(const CpuObject& object)
+    : library_(std::make_unique<Library>()), entry_(library_->linker->link(library_->symbols, object)) {}
+
+LoadedCpuObject::~LoadedCpuObject() = default;
+
+}  // namespace kiln::codegen

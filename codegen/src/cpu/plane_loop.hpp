@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cpu/plan.hpp"
+
+namespace kiln::codegen::cpu {
+
+inline constexpr std::uint32_t kMaxGroup = 8;
+
+// Only the units with `unit_pos < bound`, or `<=` if inclusive, do anything in a phase.
+struct UnitLimit {
+  ir::Id bound;  // At home in the cube.
+  bool inclusive;
+};
+
+// How a phase's loop over planes is run.
+struct PlaneLoop {
+  // How many planes each trip runs, instruction by instruction, so that one's latency hides behind the others' work.
+  std::uint32_t group = 1;
+  std::optional<UnitLimit> limit;
+};
+
+PlaneLoop plan_plane_loop(const Plan& plan, const Phase& phase);
+
+}  // namespace kiln::codegen::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <kiln/codegen/cpu_compiler.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+#include "llvm/machine.hpp"
+
+namespace kiln::codegen {
+
+// All that the CPU compiler knows of a vector instruction set.
+struct InstructionSet {
+  static constexpr std::uint32_t kNever = UINT32_MAX;
+
+  std::string_view name;
+  std::string_view features;  // LLVM's, which a processor must all have.
+  std::uint32_t register_bytes;
+  std::uint32_t registers;
+  std::uint32_t masked_bytes = kNever;    // The narrowest scalar that loads and stores can be masked by.
+  std::uint32_t gathered_bytes = kNever;  // The narrowest that an instruction gathers and scatters.
+  bool has_fma = false;
+  bool has_cheap_masks = false;  // A masked store costs no more than a plain one.
+  bool has_rsqrt14 = false;      // An estimate that one Newton step makes good to 2 ULP.
+};
+
+// A processor, and the plane width to compile for.
+class CpuTarget {
+ public:
+  explicit CpuTarget(const CpuCompiler::Options& options);
+
+  [[nodiscard]] const MachineName& machine() const { return machine_; }
+  [[nodiscard]] const InstructionSet& isa() const { return *isa_; }
+  [[nodiscard]] std::uint32_t plane_dim() const { return plane_dim_; }
+  [[nodiscard]] bool runs_here() const { return runs_here_; }
+
+ private:
+  MachineName machine_;
+  const InstructionSet* isa_ = nullptr;
+  std::uint32_t plane_dim_ = 0;
+  bool runs_here_ = true;
+};
+
+}  // namespace kiln::codegen

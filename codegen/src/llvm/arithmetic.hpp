@@ -1,0 +1,26 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/IRBuilder.h>
+
+namespace kiln::codegen {
+
+// Folds as it builds, so that a mask that is known to be full costs no instruction.
+using LlvmBuilder = llvm::IRBuilder<llvm::InstSimplifyFolder>;
+
+// A bool is an i1.
+llvm::Type* lane_type(llvm::LLVMContext& context, ir::Type type);
+
+// `count` lanes: a vector, or the scalar itself for one.
+llvm::Type* vector_type(llvm::Type* lane, std::uint32_t count);
+
+llvm::Constant* lane_constant(llvm::LLVMContext& context, ir::Type type, ir::Bits bits);
+
+// An elementwise operation, for any LLVM target, on scalars or on vectors of one length. `from` is the type of the last
+// operand. Transcendental functions and undefined arithmetic must have been expanded.
+llvm::Value* emit_elementwise(LlvmBuilder& builder, ir::Op op, ir::Type from, ir::Type to,
+                              llvm::ArrayRef<llvm::Value*> operands);
+
+}  // namespace kiln::codegen

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class Module;
+class Target;
+class TargetMachine;
+}  // namespace llvm
+
+namespace kiln::codegen {
+
+struct MachineName {
+  std::string triple;
+  std::string cpu;
+  std::string features;  // Such as "+avx2,-avx512f".
+};
+
+// Starts LLVM's back ends on first use. Throws an `Error` if this LLVM was built without the triple's.
+const llvm::Target& find_llvm_target(const std::string& triple);
+
+// Takes one module from LLVM IR to machine code. Not to be shared between threads.
+class Machine {
+ public:
+  explicit Machine(const MachineName& name);
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine();
+
+  // Gives an empty module this machine's triple and data layout.
+  void adopt(llvm::Module& module) const;
+
+  // Verifies the module and tidies it. The passes are few, since kiln's own have done the large things.
+  void optimise(llvm::Module& module);
+
+  // Uses the module up.
+  std::vector<char> emit_object(llvm::Module& module);
+
+ private:
+  std::unique_ptr<llvm::TargetMachine> machine_;
+};
+
+std::string print_module(const llvm::Module& module);
+
+}  // namespace kiln::codegen
