@@ -2,3 +2,32 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/compiled_kernel.cpp
   src/compiler.cpp
 )
+
+if(KILN_CPU)
+  target_sources(kiln_codegen PRIVATE
+    src/cpu/access.cpp
+    src/cpu/atomics.cpp
+    src/cpu/bindings.cpp
+    src/cpu/compiler.cpp
+    src/cpu/cube_flow.cpp
+    src/cpu/cube_level.cpp
+    src/cpu/frame.cpp
+    src/cpu/group.cpp
+    src/cpu/lanes.cpp
+    src/cpu/loader.cpp
+    src/cpu/masking.cpp
+    src/cpu/memory.cpp
+    src/cpu/operations.cpp
+    src/cpu/plane_flow.cpp
+    src/cpu/plane_loop.cpp
+    src/cpu/schedule.cpp
+    src/cpu/shapes.cpp
+    src/cpu/target.cpp
+    src/cpu/tiling.cpp
+    src/llvm/arithmetic.cpp
+    src/llvm/machine.cpp
+  )
+  target_include_directories(kiln_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(kiln_codegen PRIVATE LLVM)
+  target_compile_definitions(kiln_codegen PUBLIC KILN_HAS_CPU)
+endif()

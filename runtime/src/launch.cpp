@@ -79,21 +79,10 @@ u64 check_geometry(const Request& request, CubeCount count, const DeviceProperti
   return static_cast<u64>(units);
 }
 
-void check_shared_memory(const ir::Function& function, const DeviceProperties& device) {
-  const u64 bytes = ir::lay_out_shared(function).bytes;
-  if (bytes <= device.max_shared_bytes) return;
-  ir::Resource largest;
-  for (const ir::Resource& resource : function.resources) {
-    if (resource.space == ir::Space::shared && resource.bytes() > largest.bytes()) largest = resource;
-  }
-  ir::fail(function, largest.location,
-           fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on device \"{}\"", bytes,
-                       device.max_shared_bytes, device.name));
-}
-
 CachedKernel compile(Device& device, const Request& request, const KernelSource& source) {
   const std::shared_ptr<const ir::Function> function = source.build(request);
-  check_shared_memory(*function, device.properties());
+  const DeviceProperties& properties = device.properties();
+  check_shared_limit(*function, properties.max_shared_bytes, fmt::format("device \"{}\"", properties.name));
   const Specialisation specialisation = specialise(request);
   const Dump dump(*function, specialisation);
   Compilation compilation = device.compile(*function, specialisation);

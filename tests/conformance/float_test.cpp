@@ -147,7 +147,7 @@ TYPED_TEST_SUITE(Float, FloatTypes, );
 
 TYPED_TEST(Float, ExactUnaryOperationsAndCasts) {
   using T = TypeParam;
-  constexpr ElementType kType = kTypeOf<T>;
+  constexpr ElementType kOwn = kTypeOf<T>;
   const auto operations = [](const auto& row) {
     const auto a = from_bits<T>(row.a);
     row("-a", -a);
@@ -169,14 +169,14 @@ TYPED_TEST(Float, ExactUnaryOperationsAndCasts) {
   };
   // Ties for `round`, then ties for narrowing to f32, then the ends of the integer types.
   const std::vector<u64> folded =
-      special_values<T>() + rounded(kType, {0.5, -0.5, 1.5, 2.5, -2.5, 0.5L - 0x1p-25L, 1 + 0x1p-24L, 1 + 0x3p-24L,
+      special_values<T>() + rounded(kOwn, {0.5, -0.5, 1.5, 2.5, -2.5, 0.5L - 0x1p-25L, 1 + 0x1p-24L, 1 + 0x3p-24L,
                                             -128.9L, 255.9L, 0x1p31L, 0x1p32L, 0x1p63L, 0x1p64L});
   std::vector<u64> values = folded;
   for (const int exponent : {0, 7, 8, 15, 16, 23, 24, 31, 32, 52, 53, 63, 64}) {
     for (const Real power : {std::ldexp(1.L, exponent), -std::ldexp(1.L, exponent)}) {
-      const u64 bits = kType.from_real(power);
-      values = values + rounded(kType, {power - 1, power - 0.5L, power + 0.5L, power + 1}) +
-               std::vector<u64>{bits - 1, bits, bits + 1, random_real(kType, bits, power)};
+      const u64 bits = kOwn.from_real(power);
+      values = values + rounded(kOwn, {power - 1, power - 0.5L, power + 0.5L, power + 1}) +
+               std::vector<u64>{bits - 1, bits, bits + 1, random_real(kOwn, bits, power)};
     }
   }
   check_every_way(this->table_of(operations, each_of(values), each_of(folded)));
@@ -184,7 +184,7 @@ TYPED_TEST(Float, ExactUnaryOperationsAndCasts) {
 
 TYPED_TEST(Float, ExactBinaryOperations) {
   using T = TypeParam;
-  constexpr ElementType kType = kTypeOf<T>;
+  constexpr ElementType kOwn = kTypeOf<T>;
   const auto operations = [](const auto& row) {
     const auto [a, b, c] = row.template operands<T>();
     row("a + b", a + b);
@@ -200,8 +200,8 @@ TYPED_TEST(Float, ExactBinaryOperations) {
     row("a + b + c", a + b + c);
     row("a + (b + c)", a + (b + c));
   };
-  const std::vector<u64> constants = rounded(kType, {0.L, -0.L, 1, -3, kInfinity, kNan});
-  const std::vector<u64> values = special_values<T>() + rounded(kType, {0.1L, -3, 7, 1e20L, -1e20L});
+  const std::vector<u64> constants = rounded(kOwn, {0.L, -0.L, 1, -3, kInfinity, kNan});
+  const std::vector<u64> values = special_values<T>() + rounded(kOwn, {0.1L, -3, 7, 1e20L, -1e20L});
   Table table = this->table_of(operations, pairs_of(values) + this->cancelling_cases(),
                                pairs_of(constants) + std::vector{this->cancelling_cases().front()});
   table.constants = constants;
@@ -210,7 +210,7 @@ TYPED_TEST(Float, ExactBinaryOperations) {
 
 TYPED_TEST(Float, UnaryFunctions) {
   using T = TypeParam;
-  constexpr ElementType kType = kTypeOf<T>;
+  constexpr ElementType kOwn = kTypeOf<T>;
   const auto operations = [](const auto& row) {
     const auto a = from_bits<T>(row.a);
     row("rsqrt", rsqrt(a));
@@ -226,30 +226,30 @@ TYPED_TEST(Float, UnaryFunctions) {
   };
   constexpr Real kPi = std::numbers::pi_v<Real>;
   const std::vector<u64> folded =
-      special_values<T>() + rounded(kType, {0.5, -0.75, 1e-10L, kPi / 2, kPi, 100 * kPi, 88, -87, -100, 1e22L});
+      special_values<T>() + rounded(kOwn, {0.5, -0.75, 1e-10L, kPi / 2, kPi, 100 * kPi, 88, -87, -100, 1e22L});
   std::vector<u64> values = folded;
   for (const Real bound : {1e-4L, 1.L, 4.L, 80.L, 1e5L, 1e12L}) {
-    for (int i = 0; i < 30; ++i) values.push_back(random_real(kType, values.size(), bound));
+    for (int i = 0; i < 30; ++i) values.push_back(random_real(kOwn, values.size(), bound));
   }
   check_every_way(this->table_of(operations, each_of(values), each_of(folded)));
 }
 
 TYPED_TEST(Float, BinaryFunctions) {
   using T = TypeParam;
-  constexpr ElementType kType = kTypeOf<T>;
+  constexpr ElementType kOwn = kTypeOf<T>;
   const auto operations = [](const auto& row) {
     const auto [a, b, c] = row.template operands<T>();
     row("pow", pow(a, b));
     row("atan2", atan2(a, b));
   };
-  std::vector<Case> cases = pairs_of(special_values<T>() + rounded(kType, {0.5, -0.5, 2, -2, 3, -3, 0x1p24L - 1}));
+  std::vector<Case> cases = pairs_of(special_values<T>() + rounded(kOwn, {0.5, -0.5, 2, -2, 3, -3, 0x1p24L - 1}));
   for (u64 i = 0; i < 60; ++i) {
-    const u64 base = random_real(kType, i, 5);
-    cases.push_back({base, random_real(kType, i + 100, 20)});
-    cases.push_back({base, kType.from_integer(Wide{i} - 30)});
+    const u64 base = random_real(kOwn, i, 5);
+    cases.push_back({base, random_real(kOwn, i + 100, 20)});
+    cases.push_back({base, kOwn.from_integer(Wide{i} - 30)});
   }
-  Table table = this->table_of(operations, cases, pairs_of(rounded(kType, {-0.L, 0.5, 1, -2, 3, -kInfinity, kNan})));
-  table.constants = rounded(kType, {0.5, 2});  // A square root differs from the first at -0 and -infinity.
+  Table table = this->table_of(operations, cases, pairs_of(rounded(kOwn, {-0.L, 0.5, 1, -2, 3, -kInfinity, kNan})));
+  table.constants = rounded(kOwn, {0.5, 2});  // A square root differs from the first at -0 and -infinity.
   check_every_way(table);
 }
 

@@ -1,5 +1,7 @@
 #include <kiln/ir/analysis/shared_layout.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <map>
@@ -88,6 +90,17 @@ SharedLayout lay_out_shared(const Function& function, std::uint32_t alignment) {
     live.emplace(lifetime.last, lifetime.array);
   }
   return layout;
+}
+
+void check_shared_limit(const Function& function, std::uint64_t limit, std::string_view place) {
+  const std::uint64_t bytes = lay_out_shared(function).bytes;
+  if (bytes <= limit) return;
+  Resource largest;
+  for (const Resource& resource : function.resources) {
+    if (resource.space == Space::shared && resource.bytes() > largest.bytes()) largest = resource;
+  }
+  fail(function, largest.location,
+       fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on {}", bytes, limit, place));
 }
 
 }  // namespace kiln::ir

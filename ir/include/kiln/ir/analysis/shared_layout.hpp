@@ -15,4 +15,7 @@ struct SharedLayout {
 // arrays overlap only if a `sync_cube` that always runs lies between the last use of one and the first of the other.
 SharedLayout lay_out_shared(const Function& function, std::uint32_t alignment = 1);
 
+// Throws an `Error`, at the largest array's line, if the arrays need more than `limit` bytes on `place`.
+void check_shared_limit(const Function& function, std::uint64_t limit, std::string_view place);
+
 }  // namespace kiln::ir

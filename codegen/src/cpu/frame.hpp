@@ -1,0 +1,77 @@
+#pragma once
+
+#include <kiln/ir/analysis/shared_layout.hpp>
+
+#include <array>
+#include <string>
+
+#include "cpu/plan.hpp"
+#include "llvm/arithmetic.hpp"
+
+namespace kiln::codegen::cpu {
+
+// The LLVM function that is being written: its parameters, its blocks and its storage.
+class Frame {
+ public:
+  // The parameters of a `CpuEntry`.
+  enum class Parameter : std::uint8_t { arguments, cube_count, first, end, scratch };
+
+  Frame(const Plan& plan, llvm::Module& module, const std::string& symbol);
+
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+  LlvmBuilder& builder() { return builder_; }
+  [[nodiscard]] llvm::Value* parameter(Parameter which) const { return function_->getArg(static_cast<unsigned>(which)); }
+
+  llvm::BasicBlock* add_block(const char* name);
+  void start(llvm::BasicBlock* block);      // Goes on writing there, and puts it last.
+  void fall_into(llvm::BasicBlock* block);  // The same, after a branch to it.
+
+  // A variable that LLVM turns into registers.
+  llvm::Value* add_variable(llvm::Type* type);
+
+  // The type that holds a value: its plane's vector if it is varying, and otherwise one unit's scalar or line.
+  llvm::Type* type_of(ir::Id value);
+
+  // The word that the launch gave for a scalar or an extent, or a buffer's length.
+  [[nodiscard]] llvm::Value* word(ir::ResourceId parameter) const { return resources_[parameter].word; }
+
+  // Where an array starts. A local one is laid out as [element][lane], once for each `copy`.
+  llvm::Value* array(ir::ResourceId id, llvm::Value* copy);
+
+  // Where a value is kept between phases, by the cube or by each plane.
+  llvm::Value* cube_slot(ir::Id value);
+  llvm::Value* plane_slot(ir::Id value, llvm::Value* plane);
+
+  // What an access that must not happen is pointed at.
+  llvm::Value* zeros();
+  llvm::Value* trash();
+
+  [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
+
+  ir::NodeTable<llvm::Value*> cube_values;  // Those at home in the cube.
+  std::array<llvm::Value*, 4> cube_pos{};   // By `ir::Axis`.
+  std::array<llvm::Value*, 3> cube_count{};
+
+ private:
+  struct Storage {
+    llvm::Value* address = nullptr;
+    llvm::Value* word = nullptr;
+  };
+
+  void load_arguments();
+  llvm::Value* scratch_at(std::uint64_t offset);
+  llvm::Value* reserve(std::uint64_t bytes);
+  llvm::Value* step(llvm::Value* address, llvm::Value* count, std::uint64_t bytes);
+
+  const Plan* plan_;
+  llvm::Function* function_;
+  LlvmBuilder builder_;
+  ir::SharedLayout shared_;
+  std::uint64_t scratch_bytes_;
+  ir::ResourceTable<Storage> resources_;
+  ir::NodeTable<llvm::Value*> slots_;
+  llvm::Value* zeros_ = nullptr;
+  llvm::Value* trash_ = nullptr;
+};
+
+}  // namespace kiln::codegen::cpu
