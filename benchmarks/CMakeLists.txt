@@ -20,6 +20,11 @@ endfunction()
 
 kiln_add_benchmark(kiln_benchmarks SOURCES kernels.cpp kiln_runner.cpp LINKS kiln::kiln)
 
+add_executable(kiln_accuracy accuracy.cpp)
+kiln_configure_target(kiln_accuracy)
+target_include_directories(kiln_accuracy PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(kiln_accuracy PRIVATE kiln::kiln fmt::fmt)
+
 find_package(OpenCL QUIET)
 find_package(OpenCLHeaders CONFIG QUIET)
 find_package(OpenCLHeadersCpp CONFIG QUIET)

@@ -1,4 +1,5 @@
 #include <kiln/ir/analysis/uniformity.hpp>
+#include <kiln/ir/error.hpp>
 #include <kiln/ir/passes/eliminate_dead_code.hpp>
 #include <kiln/ir/passes/fold_ranges.hpp>
 #include <kiln/ir/passes/hoist_invariants.hpp>
@@ -7,8 +8,12 @@
 #include <kiln/ir/passes/simplify.hpp>
 #include <kiln/ir/passes/unroll_loops.hpp>
 #include <kiln/ir/pipeline.hpp>
+#include <kiln/ir/verifier.hpp>
+
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace kiln::ir {
 namespace {
@@ -26,6 +31,16 @@ void promote_arrays(Pipeline& pipeline) {
 
 }  // namespace
 
+void Pipeline::finish(std::string_view pass) const {
+  static const bool verifies = std::getenv("KILN_VERIFY") != nullptr;
+  try {
+    if (verifies) verify(function_);
+  } catch (const Error& error) {
+    internal_error(fmt::format("after {}: {}", pass, error.what()));
+  }
+  if (observer_) observer_(pass, function_);
+}
+
 void tidy(Pipeline& pipeline) {
   pipeline.run("simplify", simplify);
   pipeline.run("eliminate_dead_code", eliminate_dead_code);
@@ -42,6 +57,7 @@ Function prepare(Function function, const PassObserver& observer) {
 }
 
 void optimise(Pipeline& pipeline, bool large_buffers) {
+  tidy(pipeline);
   pipeline.run("unroll_loops", unroll_loops);
   tidy(pipeline);
   promote_arrays(pipeline);

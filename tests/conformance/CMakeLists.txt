@@ -4,7 +4,7 @@ kiln_add_test_program(conformance_test SOURCES ${sources} LINKS kiln::kiln)
 
 function(add_conformance_run name)
   add_test(NAME conformance_${name} COMMAND conformance_test --gtest_brief=1)
-  set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT "${ARGN}")
+  set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT "KILN_VERIFY=1;${ARGN}")
 endfunction()
 
 add_conformance_run(interp KILN_DEVICE=interp)

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <kiln/ir/error.hpp>
+#include "support/errors.hpp"
+
 #include <kiln/ir/text.hpp>
 
 #include <fmt/core.h>
@@ -20,17 +21,6 @@ inline std::string kir(std::string_view declarations, std::string_view body, std
       fmt::format("kir 1\nkernel \"k\"\ncube_dim {}\n{}\nbody {{\n{}\n}}\n", cube_dim, declarations, body);
   std::ranges::replace(text, ';', '\n');
   return text;
-}
-
-// The message of the `Error` that an action throws.
-template <class Action>
-std::string error_of(const Action& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 inline std::string parse_error(std::string_view text) {

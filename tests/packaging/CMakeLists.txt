@@ -1,7 +1,3 @@
-set(devices interp)
-if(KILN_CPU)
-  list(APPEND devices cpu)
-endif()
 string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
 set(config_flags ${CMAKE_CXX_FLAGS_${config}})
 
@@ -16,7 +12,7 @@ set(CXX_FLAGS [[@CMAKE_CXX_FLAGS@]])
 set(CXX_CONFIG_FLAGS [[@config_flags@]])
 set(WARNINGS_AS_ERRORS @KILN_WARNINGS_AS_ERRORS@)
 set(HAS_COMMAND @KILN_COMMAND@)
-set(DEVICES @devices@)
+set(DEVICES @KILN_TEST_DEVICES@)
 ]=])
 
 function(add_packaging_test name script)

@@ -3,6 +3,7 @@
 #include <kiln/ir/analysis/cost.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "cpu/cube_level.hpp"
 

@@ -3,6 +3,7 @@
 #include <kiln/ir/error.hpp>
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/TargetParser/Host.h>
@@ -55,7 +56,7 @@ bool is_host(const char* triple) {
 MachineName host_machine(const Family& family) {
   std::vector<std::string> features;
   for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
-    features.push_back((feature.second ? "+" : "-") + feature.first().str());
+    features.push_back(fmt::format("{}{}", feature.second ? '+' : '-', feature.first().str()));
   }
   std::ranges::sort(features);
   return {family.triple, llvm::sys::getHostCPUName().str(), fmt::format("{}", fmt::join(features, ","))};

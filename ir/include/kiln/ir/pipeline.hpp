@@ -7,10 +7,10 @@
 
 namespace kiln::ir {
 
-// Sees the function after each pass. Tests verify it there.
+// Sees the function after each pass.
 using PassObserver = std::function<void(std::string_view pass, const Function&)>;
 
-// A function on its way through passes.
+// A function on its way through passes. With KILN_VERIFY set, as it is in the tests, it is verified after each.
 class Pipeline {
  public:
   explicit Pipeline(Function function, PassObserver observer = {})
@@ -19,13 +19,15 @@ class Pipeline {
   template <class Pass, class... Settings>
   void run(std::string_view name, const Pass& pass, const Settings&... settings) {
     function_ = pass(function_, settings...);
-    if (observer_) observer_(name, function_);
+    finish(name);
   }
 
   [[nodiscard]] const Function& function() const { return function_; }
   Function take() { return std::move(function_); }
 
  private:
+  void finish(std::string_view pass) const;
+
   Function function_;
   PassObserver observer_;
 };

@@ -1,0 +1,206 @@
+// What a launch can pass: lines, tensors, slices, overlapping buffers, scalars and names.
+#include "conformance/support/device.hpp"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+namespace kiln::conformance {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const Grid kOneUnit{CubeCount{1}, CubeDim{1}};
+
+template <class T = u32>
+std::vector<T> counting(u32 size) {
+  std::vector<T> numbers(size);
+  std::iota(numbers.begin(), numbers.end(), T{1});
+  return numbers;
+}
+
+template <class T>
+void check_lines_at_any_offset(u32 size) {
+  constexpr u32 kLines = 21;
+  const auto kernel = test_kernel([](Array<Line<T>> out, Array<const Line<T>> in, Val<T> bias) {
+    Var<Line<T>> line = in[absolute_pos()] * 2 + bias;
+    line[absolute_pos() % line.size()] = in[absolute_pos()][line.size() - 1];
+    out[absolute_pos()] = line;
+  });
+  for (const u32 offset : {0, 1}) {
+    const std::vector<T> numbers = counting<T>((kLines * size) + 2);
+    const Buffer<T> out = client().zeros<T>(numbers.size());
+    const auto part = [&](const Buffer<T>& whole) { return lines(whole.slice(offset, offset + (kLines * size)), size); };
+    kernel.launch({CubeCount{2}, CubeDim{16}}, part(out), part(client().upload(numbers)), 3);
+    std::vector<T> expected(numbers.size());
+    for (u32 line = 0; line < kLines; ++line) {
+      const u32 first = offset + (line * size);
+      for (u32 lane = 0; lane < size; ++lane) expected[first + lane] = static_cast<T>((numbers[first + lane] * 2) + 3);
+      expected[first + (line % size)] = numbers[first + size - 1];
+    }
+    EXPECT_EQ(client().download(out), expected) << "lines of " << size << " at " << offset;
+  }
+}
+
+TEST(Lines, OfAnySizeStartAtAnyElement) {
+  for (const u32 size : {1, 2, 3, 4, 16}) check_lines_at_any_offset<f32>(size);
+  check_lines_at_any_offset<u8>(4);
+  check_lines_at_any_offset<i16>(3);
+  check_lines_at_any_offset<f64>(2);
+}
+
+TEST(Lines, LiveInSharedAndLocalArrays) {
+  const Buffer<u32> data = client().upload(counting(24));
+  test_kernel([](Array<Line<u32>> io) {
+    Shared<Line<u32>> tile(6, 4);
+    Local<Line<u32>> own(3, 4);
+    tile[unit_pos()] = io[unit_pos()];
+    sync_cube();
+    own[unit_pos() % 3] = tile[5 - unit_pos()];
+    io[unit_pos()] = own[unit_pos() % 3] + own[(unit_pos() + 1) % 3];
+  }).launch({CubeCount{1}, CubeDim{6}}, lines(data, 4));
+  std::vector<u32> expected;
+  for (u32 index = 0; index < 24; ++index) expected.push_back(((5 - (index / 4)) * 4) + (index % 4) + 1);
+  EXPECT_EQ(client().download(data), expected);
+}
+
+TEST(Buffers, MayBeTheSameOrOverlap) {
+  const auto kernel = test_kernel([](Array<u32> a, Array<const u32> b, Array<u32> seen) {
+    seen[0] = b[1];
+    a[1] = 70;
+    a[2] = 80;
+    seen[1] = b[1];
+  });
+  const auto run = [&](const Buffer<u32>& a, const Buffer<u32>& b) {
+    const Buffer<u32> seen = client().zeros<u32>(2);
+    kernel.launch(kOneUnit, a, b, seen);
+    return client().download(seen);
+  };
+  EXPECT_THAT(run(client().upload(counting(4)), client().upload(counting(4))), ElementsAre(2, 2));
+  const Buffer<u32> same = client().upload(counting(4));
+  EXPECT_THAT(run(same, same), ElementsAre(2, 70));
+  const Buffer<u32> shifted = client().upload(counting(4));
+  EXPECT_THAT(run(shifted, shifted.slice(1, 4)), ElementsAre(3, 80));
+}
+
+TEST(Buffers, OfBytesKeepTheirNeighbours) {
+  const Buffer<u8> whole = client().upload(counting<u8>(7));
+  test_kernel([](Array<u8> part) { part[absolute_pos()] += 100; }).launch({CubeCount{1}, CubeDim{32}}, whole.slice(1, 6));
+  EXPECT_THAT(client().download(whole), ElementsAre(1, 102, 103, 104, 105, 106, 7));
+}
+
+TEST(Buffers, MayBeEmpty) {
+  const Buffer<u32> out = client().upload(counting(2));
+  test_kernel([](Array<u32> none, Array<u32> result) {
+    none[absolute_pos()] = 5;
+    result[absolute_pos()] = none[absolute_pos()] + none[0] + none.len();
+  }).launch({CubeCount{1}, CubeDim{2}}, client().empty<u32>(0), out);
+  EXPECT_THAT(client().download(out), ElementsAre(0, 0));
+}
+
+TEST(Buffers, OutliveTheirHandlesWhileALaunchIsPending) {
+  const Buffer<u32> total = client().zeros<u32>(1);
+  const auto add = test_kernel([](Array<u32> sum, Array<const u32> in) { atomic_add(sum, 0, in[absolute_pos()]); });
+  for (u32 round = 0; round < 50; ++round) add.launch({CubeCount{4}, CubeDim{25}}, total, client().upload(counting(100)));
+  EXPECT_THAT(client().download(total), ElementsAre(50 * 5050));
+}
+
+TEST(Launches, TakeEffectInOrder) {
+  const auto step = test_kernel([](Array<u32> to, Array<const u32> from) {
+    to[absolute_pos()] = from[(absolute_pos() + 1) % from.len()] + 1;
+  });
+  Buffer<u32> a = client().upload(counting(512));
+  Buffer<u32> b = client().empty<u32>(512);
+  for (u32 round = 0; round < 40; ++round) {
+    step.launch({CubeCount{8}, CubeDim{64}}, b, a);
+    std::swap(a, b);
+  }
+  std::vector<u32> expected;
+  for (u32 index = 0; index < 512; ++index) expected.push_back(((index + 40) % 512) + 41);
+  EXPECT_EQ(client().download(a), expected);
+}
+
+TEST(Scalars, OfEveryTypeArriveWhole) {
+  const Buffer<f64> out = client().zeros<f64>(9);
+  test_kernel([](Array<f64> seen, Val<bool> a, Val<i8> b, Val<f64> c, Val<u16> d, Val<i64> e, Val<f32> f, Val<u8> g,
+                 Val<i16> h, Val<u32> i) {
+    u32 next = 0;
+    [&](const auto&... values) { ((seen[next++] = cast<f64>(values)), ...); }(a, b, c, d, e, f, g, h, i);
+  }).launch(kOneUnit, out, true, -128, 0.1, 65535, -(i64{1} << 40), 0.5F, 255, -2, 4'000'000'000U);
+  EXPECT_THAT(client().download(out), ElementsAre(1, -128, 0.1, 65535, -0x1p40, 0.5, 255, -2, 4e9));
+}
+
+TEST(Tensors, GiveTheirShapeAndStrides) {
+  const Buffer<u32> out = client().zeros<u32>(6);
+  const auto kernel = test_kernel([](Tensor<u32> to, Tensor<const u32> from) {
+    Var<u32> rest = absolute_pos();
+    Var<u32> source = 0;
+    for (u32 dim = from.rank(); dim-- > 0;) {
+      source += rest % from.shape(dim) * from.stride(dim);
+      rest /= from.shape(dim);
+    }
+    to[absolute_pos()] = from[source];
+  });
+  kernel.launch({CubeCount{1}, CubeDim{8}}, TensorHandle{out, {3, 2}}, TensorHandle{client().upload(counting(6)), {3, 2}, {1, 3}});
+  EXPECT_THAT(client().download(out), ElementsAre(1, 4, 2, 5, 3, 6));
+}
+
+TEST(Tensors, OfHighRankNeedMoreThanAFewRegisters) {
+  const std::vector<u32> shape(16, 1);
+  const Buffer<u32> out = client().zeros<u32>(1);
+  test_kernel([](Tensor<u32> to, Tensor<const u32> from) {
+    Var<u32> sum = 0;
+    for (u32 dim = 0; dim < 16; ++dim) sum += to.shape(dim) + from.stride(dim) * from.shape(dim);
+    to[0] = sum;
+  }).launch(kOneUnit, TensorHandle{out, shape}, TensorHandle{client().zeros<u32>(1), shape, counting(16)});
+  EXPECT_THAT(client().download(out), ElementsAre(16 + 136));
+}
+
+TEST(SimpleLayout, MapsElementsToLines) {
+  const Buffer<u32> out = client().zeros<u32>(10);
+  test_kernel([](Array<u32> seen, SimpleLayout layout) {
+    const Val<u32> pos = absolute_pos();
+    seen[pos] = select(layout.is_in_bounds(pos), layout.to_source_pos(pos), layout.shape());
+  }).launch({CubeCount{1}, CubeDim{10}}, out, SimpleLayoutLaunch::from_shape({2, 4}, 4));
+  EXPECT_THAT(client().download(out), ElementsAre(0, 0, 0, 0, 1, 1, 1, 1, 8, 8));
+}
+
+TEST(Names, MayBeAnyText) {
+  const auto write = [](Array<u32> out, Val<u32> value) { out[0] = value; };
+  const Buffer<u32> out = client().zeros<u32>(1);
+  u32 value = 0;
+  for (const char* name : {"double", "main", "memset", "a b", "größe", "", "1", "*/ \"\n#error \\"}) {
+    Kernel{name, write}.launch(client(), CubeCount{1}, CubeDim{1}, out, ++value);
+    EXPECT_THAT(client().download(out), ElementsAre(value)) << name;
+  }
+}
+
+TEST(Bounds, UncheckedGivesTheSameWithinBounds) {
+  const Buffer<u32> data = client().upload(counting(37));
+  test_kernel([](Array<u32> io) { if_(absolute_pos() < io.len(), [&] { io[absolute_pos()] -= absolute_pos(); }); },
+              {.bounds = Bounds::unchecked})
+      .launch({CubeCount{2}, CubeDim{32}}, data);
+  EXPECT_EQ(client().download(data), std::vector<u32>(37, 1));
+}
+
+TEST(Limits, AreNamedAndLeaveTheClientWorking) {
+  const DeviceProperties& device = client().properties();
+  const Buffer<u32> out = client().zeros<u32>(1);
+  const auto count = test_kernel([](Array<u32> sum) { atomic_add(sum, absolute_pos() / 1000, 1); });
+  EXPECT_THAT(refusal_of([&] { count.launch({CubeCount{1}, CubeDim{device.max_cube_units + 1}}, out); }),
+              HasSubstr("limit of " + std::to_string(device.max_cube_units)));
+  EXPECT_THAT(refusal_of([&] { count.launch({CubeCount{1U << 30}, CubeDim{8}}, out); }), HasSubstr("absolute_pos<u64>()"));
+  EXPECT_THAT(refusal_of([&] { (void)client().empty<f64>(u64{1} << 50); }), HasSubstr("1125899906842624"));
+  const auto greedy = test_kernel([&](Array<u32> result) {
+    Shared<u32> tile((device.max_shared_bytes / 4) + 1);
+    tile[result[0]] = 1;
+    result[0] = tile[unit_pos()];
+  });
+  EXPECT_THAT(refusal_of([&] { greedy.launch(kOneUnit, out); }), HasSubstr("limit of " + std::to_string(device.max_shared_bytes)));
+  count.launch({CubeCount{2}, CubeDim{3}}, out);
+  EXPECT_THAT(client().download(out), ElementsAre(6));
+}
+
+}  // namespace
+}  // namespace kiln::conformance

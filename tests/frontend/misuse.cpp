@@ -1,0 +1,44 @@
+// Each case must fail to compile, with the words that follow its name. With no case chosen, the file compiles.
+#include <kiln/kiln.hpp>
+
+using namespace kiln;
+
+void kernel(Array<f32> out, Array<const u32> in, Array<Line<f32>> vectors) {
+  Val<u32> i = in[0];
+  Val<f32> x = vectors[i][0];
+  out[i] = x;
+#ifdef PLAIN_IF  // use if_
+  if (i < 3) out[0] = 1;
+#endif
+#ifdef MIXED_TYPES  // do not mix: use cast
+  out[0] = x + i;
+#endif
+#ifdef FLOAT_LITERAL  // cannot take an integer's type
+  out[i * 0.5] = 1;
+#endif
+#ifdef FLOAT_INDEX  // an index must be a scalar integer
+  out[x] = 1;
+#endif
+#ifdef ASSIGN_TO_VAL  // Declare it as a Var
+  i = i + 1;
+#endif
+#ifdef ASSIGN_TO_CONST  // Array<const T> cannot be assigned to
+  in[0] = 1;
+#endif
+#ifdef ASSIGN_TO_COPY  // this is a copy of an element
+  auto element = out[0];
+  element = 1;
+#endif
+#ifdef NUMBER_AS_CONDITION  // a condition must be a scalar bool
+  if_(i, [] {});
+#endif
+#ifdef FLOAT_FUNCTION  // this operation takes floats
+  exp(i);
+#endif
+#ifdef ATOMIC_ON_LINES  // array of scalars, not of lines
+  atomic_add(vectors, 0, 1);
+#endif
+#ifdef PLAIN_PARAMETER  // a kernel's parameter is an Array
+  Kernel{"k", [](int) {}};
+#endif
+}

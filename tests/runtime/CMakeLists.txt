@@ -1,0 +1,5 @@
+kiln_add_test_program(runtime_test LINKS kiln::kiln Threads::Threads SOURCES ../support/allocations.cpp launch_test.cpp)
+foreach(device IN LISTS KILN_TEST_DEVICES)
+  add_test(NAME runtime_${device} COMMAND runtime_test --gtest_brief=1)
+  set_tests_properties(runtime_${device} PROPERTIES ENVIRONMENT KILN_DEVICE=${device})
+endforeach()

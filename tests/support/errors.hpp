@@ -1,0 +1,20 @@
+#pragma once
+
+#include <kiln/ir/error.hpp>
+
+#include <string>
+
+namespace kiln {
+
+// The message of the `Error` that an action throws.
+template <class Action>
+std::string error_of(const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+}  // namespace kiln
