@@ -24,6 +24,7 @@ if(KILN_CPU)
     src/cpu/shapes.cpp
     src/cpu/target.cpp
     src/cpu/tiling.cpp
+    src/cpu/wide_masks.cpp
     src/llvm/arithmetic.cpp
     src/llvm/machine.cpp
   )

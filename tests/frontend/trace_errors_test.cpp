@@ -47,7 +47,7 @@ TEST(TraceErrors, EveryWayOfDivergingIsFound) {
                 for ([[maybe_unused]] Val<u32> i : range(unit_pos())) sync_cube();
               }),
               HasSubstr("sync_cube"));
-  EXPECT_THAT(error_in([](Array<u32> out) { if_(out[0] == 0, [] { sync_cube(); }); }), HasSubstr("sync_cube"));
+  EXPECT_THAT(error_in([](Array<u32> out) { if_(out[0]++ == 0, [] { sync_cube(); }); }), HasSubstr("sync_cube"));
   EXPECT_THAT(error_in([](Array<u32>) { if_(plane_pos() == 0, [] { sync_cube(); }); }), HasSubstr("sync_cube"));
   EXPECT_THAT(error_in([](Array<u32> out) { if_(unit_pos() == 0, [&] { out[0] = plane_sum(unit_pos()); }); }),
               HasSubstr("plane_sum"));

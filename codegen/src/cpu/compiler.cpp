@@ -13,6 +13,7 @@
 
 #include "cpu/cube_flow.hpp"
 #include "cpu/cube_level.hpp"
+#include "cpu/wide_masks.hpp"
 
 namespace kiln {
 namespace codegen::cpu {
@@ -80,6 +81,10 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function, c
   cpu::Frame frame(plan, module, symbol);
   cpu::emit_cubes(frame);
   machine.optimise(module);
+  if (!target_->isa().has_mask_registers) {
+    cpu::widen_masks(*module.getFunction(symbol), tiling.width);
+    machine.run_passes(module, "adce");
+  }
 
   std::string source = codegen::print_module(module);
   return {.name = function.name,

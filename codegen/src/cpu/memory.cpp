@@ -204,7 +204,7 @@ void Memory::store(const Addresses& at, Value* vector) const {
       Value* start = offset_by(*b_, pointer(at.array, at.element, at.first), window.start(), at.element);
       Value* mask = window.unpack(*lanes_, lanes_->spread(at.mask, at.element.lanes));
       store_run(start, window.unpack(*lanes_, vector), mask);
-    } else if (has_gather(at)) {
+    } else if (isa().has_scatter && has_gather(at)) {
       b_->CreateMaskedScatter(vector, vector_of_pointers(at), alignment_of(vector->getType()), at.mask);
     } else {
       const llvm::SmallVector<Value*> each = pointers(at, frame_->trash());
@@ -214,7 +214,7 @@ void Memory::store(const Addresses& at, Value* vector) const {
     }
     return nullptr;
   };
-  if (isa().has_cheap_masks || Lanes::is_full(at.mask) || (at.stride != 1 && at.stride != -1)) {
+  if (isa().has_mask_registers || Lanes::is_full(at.mask) || (at.stride != 1 && at.stride != -1)) {
     masked();
     return;
   }

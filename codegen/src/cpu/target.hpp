@@ -18,9 +18,10 @@ struct InstructionSet {
   std::uint32_t register_bytes;
   std::uint32_t registers;
   std::uint32_t masked_bytes = kNever;    // The narrowest scalar that loads and stores can be masked by.
-  std::uint32_t gathered_bytes = kNever;  // The narrowest that an instruction gathers and scatters.
+  std::uint32_t gathered_bytes = kNever;  // The narrowest that an instruction gathers.
+  bool has_scatter = false;
   bool has_fma = false;
-  bool has_cheap_masks = false;  // A masked store costs no more than a plain one.
+  bool has_mask_registers = false;  // Then a masked store costs no more than a plain one.
   bool has_rsqrt14 = false;      // An estimate that one Newton step makes good to 2 ULP.
 };
 

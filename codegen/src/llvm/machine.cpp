@@ -58,9 +58,12 @@ void Machine::optimise(llvm::Module& module) {
   if (llvm::verifyModule(module, &report)) ir::internal_error("invalid LLVM IR: " + problem);
   if (module.getInstructionCount() > kMaxOptimisedSize) {
     machine_->setOptLevel(llvm::CodeGenOptLevel::None);
-    return;
+  } else {
+    run_passes(module, kPasses);
   }
+}
 
+void Machine::run_passes(llvm::Module& module, const char* pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager call_graphs;
@@ -71,7 +74,7 @@ void Machine::optimise(llvm::Module& module) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graphs, modules);
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses)) ir::internal_error(toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) ir::internal_error(toString(std::move(error)));
   passes.run(module, modules);
 }
 

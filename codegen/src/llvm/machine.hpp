@@ -36,6 +36,9 @@ class Machine {
   // Verifies the module and tidies it. The passes are few, since kiln's own have done the large things.
   void optimise(llvm::Module& module);
 
+  // Takes a pipeline as `opt -passes` does.
+  void run_passes(llvm::Module& module, const char* pipeline);
+
   // Uses the module up.
   std::vector<char> emit_object(llvm::Module& module);
 

@@ -23,8 +23,8 @@ void jump_if(ir::Op jump, Use condition);
 struct RangeBounds {
   Value begin;
   Value end;
-  Value step;  // Unset if the step is `host_step`.
-  WideInteger host_step;
+  Value step{};  // Unset if the step is `host_step`.
+  WideInteger host_step{};
   SourceLine at;
 };
 
