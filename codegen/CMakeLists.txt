@@ -21,6 +21,7 @@ if(KILN_CPU)
     src/cpu/plane_flow.cpp
     src/cpu/plane_loop.cpp
     src/cpu/schedule.cpp
+    src/cpu/serial_loops.cpp
     src/cpu/shapes.cpp
     src/cpu/target.cpp
     src/cpu/tiling.cpp

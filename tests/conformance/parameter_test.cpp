@@ -90,6 +90,50 @@ TEST(Buffers, OfBytesKeepTheirNeighbours) {
   EXPECT_THAT(client().download(whole), ElementsAre(1, 102, 103, 104, 105, 106, 7));
 }
 
+TEST(Buffers, AreWalkedByEachUnitOverARangeOfItsOwn) {
+  constexpr u32 kRows = 45;
+  std::vector<u32> starts{0};
+  for (u32 row = 0; row < kRows; ++row) starts.push_back(starts.back() + (row * 7 % 5));
+  const std::vector<u32> numbers = counting(starts.back());
+  const Buffer<u32> sums = client().zeros<u32>(kRows);
+  const Buffer<u32> marks = client().zeros<u32>(numbers.size());
+  test_kernel([](Array<u32> out, Array<u32> seen, Array<const u32> start, Array<const u32> in) {
+    const Val<u32> row = absolute_pos();
+    return_if(row % 3 == 1);
+    Var<u32> sum = row;
+    for (Val<u32> j : range(start[row], start[row + 1])) {
+      sum += in[j] * in[in[j]];
+      seen[j] = row;
+    }
+    out[row] = sum;
+  }).launch({CubeCount{2}, CubeDim{25}}, sums, marks, client().upload(starts), client().upload(numbers));
+  std::vector<u32> expected_sums(kRows);
+  std::vector<u32> expected_marks(numbers.size());
+  for (u32 row = 0; row < kRows; ++row) {
+    if (row % 3 == 1) continue;
+    expected_sums[row] = row;
+    for (u32 j = starts[row]; j < starts[row + 1]; ++j) {
+      expected_sums[row] += j + 1 < numbers.size() ? numbers[j] * numbers[j + 1] : 0;
+      expected_marks[j] = row;
+    }
+  }
+  EXPECT_EQ(client().download(sums), expected_sums);
+  EXPECT_EQ(client().download(marks), expected_marks);
+}
+
+TEST(Buffers, AreNotReadPastAGuardThatFoldsInSomeLanes) {
+  const Buffer<u32> out = client().zeros<u32>(16);
+  test_kernel([](Array<u32> seen, Array<const u32> in) {
+    Shared<u32> small(8);
+    Shared<u32> next(64);
+    small[unit_pos()] = in[unit_pos()];
+    for (u32 first = 0; first < 64; first += 16) next[first + unit_pos()] = 99;
+    sync_cube();
+    if_(in[unit_pos()] != 2, [&] { seen[unit_pos()] = small[unit_pos() * 2] + next[in[0]]; });
+  }).launch({CubeCount{1}, CubeDim{16}}, out, client().upload(counting(16)));
+  EXPECT_THAT(client().download(out), ElementsAre(100, 0, 104, 106, 99, 99, 99, 99, 99, 99, 99, 99, 99, 99, 99, 99));
+}
+
 TEST(Buffers, MayBeEmpty) {
   const Buffer<u32> out = client().upload(counting(2));
   test_kernel([](Array<u32> none, Array<u32> result) {

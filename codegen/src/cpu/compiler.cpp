@@ -13,6 +13,7 @@
 
 #include "cpu/cube_flow.hpp"
 #include "cpu/cube_level.hpp"
+#include "cpu/serial_loops.hpp"
 #include "cpu/wide_masks.hpp"
 
 namespace kiln {
@@ -41,6 +42,7 @@ ir::Function lower(const ir::Function& function, const Specialisation& specialis
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
   pipeline.run("hoist_invariants", ir::hoist_invariants);
   tidy(pipeline);
+  pipeline.run("serialise_loops", serialise_loops, tiling);
   pipeline.run("sink_tails", sink_tails);
   return pipeline.take();
 }

@@ -151,6 +151,14 @@ void Memory::store_one(Value* pointer, ir::Type element, Value* value, Value* en
   b_->CreateAlignedStore(value, pointer, alignment_of(stored_type(element)));
 }
 
+void Memory::prefetch(Value* pointer, std::int64_t ahead) const {
+  Value* for_reading = b_->getInt32(0);
+  Value* into_every_cache = b_->getInt32(3);
+  Value* is_data = b_->getInt32(1);
+  b_->CreateIntrinsic(llvm::Intrinsic::prefetch, {b_->getPtrTy()},
+                      {b_->CreatePtrAdd(pointer, b_->getInt64(ahead)), for_reading, into_every_cache, is_data});
+}
+
 Value* Memory::load_run(Value* start, llvm::Type* type, Value* mask) const {
   if (Lanes::is_full(mask)) return b_->CreateAlignedLoad(type, start, alignment_of(type));
   return b_->CreateMaskedLoad(type, start, alignment_of(type), mask, llvm::Constant::getNullValue(type));

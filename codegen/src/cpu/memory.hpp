@@ -30,6 +30,9 @@ class Memory {
   [[nodiscard]] llvm::Value* load_one(llvm::Value* pointer, ir::Type element, llvm::Value* enabled) const;
   void store_one(llvm::Value* pointer, ir::Type element, llvm::Value* value, llvm::Value* enabled) const;
 
+  // Asks for the cache line that lies `ahead` bytes on. Any address is safe.
+  void prefetch(llvm::Value* pointer, std::int64_t ahead) const;
+
   // The address of an element, or of a place just outside the array that an inactive lane has.
   [[nodiscard]] llvm::Value* pointer(llvm::Value* array, ir::Type element, llvm::Value* index) const;
 

@@ -24,6 +24,9 @@ class Footprint {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] bool has_loop() const { return has_loop_; }
 
+  // Some loop needs no mask for one plane, but would for several.
+  [[nodiscard]] bool planes_loop_apart() const { return planes_loop_apart_; }
+
   [[nodiscard]] std::uint64_t pressure() const {
     std::map<std::uint32_t, std::int64_t> changes;
     for (const auto& [value, life] : lives_) {
@@ -69,6 +72,10 @@ class Footprint {
     define(id);
     size_ += cost_in_code(id, node);
     has_loop_ |= node.op == Op::loop;
+    if (node.op == Op::break_ && !loops_.empty()) {
+      const ir::Node& parent = plan_->function[plan_->structure.parent(id)];
+      planes_loop_apart_ |= parent.op == Op::if_ && plan_->shapes[parent.operands[0]].level == ir::Level::plane;
+    }
     if (node.op == Op::loop) loops_.push_back(id);
     for (const ir::RegionId region : node.regions) {
       for (const Id argument : plan_->function[region].arguments) define(argument);
@@ -90,13 +97,14 @@ class Footprint {
   std::vector<Id> loops_;
   std::uint64_t size_ = 0;
   bool has_loop_ = false;
+  bool planes_loop_apart_ = false;
 };
 
 std::uint32_t choose_group(const Plan& plan, const Phase& phase) {
   // The processor overlaps short trips by itself.
   constexpr std::uint64_t kShortTrip = 16;
   const Footprint footprint(plan, phase);
-  if (!footprint.has_loop() && footprint.size() <= kShortTrip) return 1;
+  if (footprint.planes_loop_apart() || (!footprint.has_loop() && footprint.size() <= kShortTrip)) return 1;
   const std::uint64_t pressure = footprint.pressure();
   std::uint32_t group = 4;
   while (group > 1 && (group * footprint.size() > kMaxGroupedSize || group * pressure > plan.target.isa().registers ||

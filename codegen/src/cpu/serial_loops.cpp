@@ -1,0 +1,137 @@
+#include "cpu/serial_loops.hpp"
+
+#include <kiln/ir/analysis/cost.hpp>
+#include <kiln/ir/analysis/counted_loop.hpp>
+#include <kiln/ir/rewriter.hpp>
+
+#include <algorithm>
+
+#include "cpu/shapes.hpp"
+
+namespace kiln::codegen::cpu {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+// A gather takes about as long as this many simple operations do for all lanes, one after another.
+constexpr std::uint32_t kWorkPerGather = 5;
+constexpr std::uint32_t kMaxLoopSize = 256;
+constexpr std::uint64_t kMaxStep = 4;
+
+class Serialiser : public ir::Rewriter {
+ public:
+  Serialiser(const ir::Function& function, const Tiling& tiling)
+      : Rewriter(function), structure_(function), shapes_(find_shapes(function, structure_, tiling)), tiling_(tiling) {}
+
+ private:
+  void visit(Id id, const ir::Node& node) override {
+    if (node.op == Op::loop && !inside_ && gains(id)) {
+      serialise(id, node);
+    } else {
+      copy(id, node);
+    }
+  }
+
+  [[nodiscard]] bool gains(Id loop) const {
+    if (structure_.last(loop) - structure_.position(loop) > kMaxLoopSize) return false;
+    const std::optional<ir::CountedLoop> counted = find_counted_loop(source(), structure_, loop);
+    if (!counted || counted->step > kMaxStep || shapes_[counted->end].is_uniform()) return false;
+    bool possible = true;
+    bool walks = false;
+    std::uint32_t gathers = 0;
+    std::uint32_t work = 0;
+    walk(source(), source()[loop].regions[0], [&](Id, const ir::Node& node) {
+      possible &= can_run_alone(node);
+      if (!is_access(node.op)) {
+        work += info(node.op).effect == ir::Effect::control ? 0 : ir::cost(source(), node);
+      } else if (shapes_[node.operands[0]].varying) {
+        ++gathers;
+        walks |= follows(node.operands[0], counted->counter);
+      }
+    });
+    const std::vector<Id> inputs = varying_inputs(loop);
+    possible &= std::ranges::none_of(inputs, [&](Id value) { return source()[value].type.is_line(); });
+    return possible && walks && work <= gathers * kWorkPerGather;
+  }
+
+  [[nodiscard]] bool can_run_alone(const ir::Node& node) const {
+    if (node.op == Op::load || node.op == Op::store) return source()[node.resource()].space != ir::Space::local;
+    if (node.op == Op::unit_pos || node.op == Op::return_) return false;
+    return is_pure(node.op) || info(node.op).effect == ir::Effect::control;
+  }
+
+  [[nodiscard]] bool follows(Id index, Id counter) const {
+    return index == counter || (source()[index].op == Op::add && std::ranges::count(source()[index].operands, counter) > 0);
+  }
+
+  [[nodiscard]] std::vector<Id> varying_inputs(Id loop) const {
+    std::vector<Id> inputs;
+    const auto note = [&](Id, const ir::Node& node) {
+      for (const Id operand : node.operands) {
+        const bool is_own = structure_.holds(loop, operand) || structure_.parent(operand) == loop;
+        if (!is_own && !shapes_[operand].is_uniform() && std::ranges::count(inputs, operand) == 0) inputs.push_back(operand);
+      }
+    };
+    note(loop, source()[loop]);
+    walk(source(), source()[loop].regions[0], note);
+    return inputs;
+  }
+
+  // for each active lane: results[lane] = loop(inputs[lane])
+  void serialise(Id id, const ir::Node& node) {
+    ir::Builder& b = out();
+    const Id position = b.position(Op::unit_pos, tiling_.linear ? ir::Axis::linear : ir::Axis::x);
+    const Id own_lane = b.emit(Op::bit_and, {position, b.constant(ir::kU32, tiling_.width - 1)});
+    std::vector<Id> initial{b.emit(Op::plane_ballot, {b.boolean(true)})};
+    for (const Id result : node.results) initial.push_back(b.constant(source()[result].type, 0));
+    const Id outer = b.add_loop(initial);
+    b.enter(target()[outer].regions[0]);
+    std::vector<Id> carried = target().arguments(target()[outer]);
+    const Id pending = carried[0];
+    break_if(b.emit(Op::eq, {pending, b.constant(ir::kU64, 0)}), {carried.begin() + 1, carried.end()});
+    const Id lane = b.cast(b.emit(Op::trailing_zeros, {pending}), ir::Scalar::u32);
+
+    const std::vector<Id> inputs = varying_inputs(id);
+    const std::vector<Id> whole = mapped(inputs);
+    for (const Id input : inputs) map(input, b.emit(Op::plane_broadcast, {mapped(input), lane}));
+    inside_ = true;
+    copy(id, node);
+    inside_ = false;
+    map(inputs, whole);
+
+    const Id is_own = b.emit(Op::eq, {own_lane, lane});
+    carried[0] = b.emit(Op::bit_and, {pending, b.emit(Op::sub, {pending, b.constant(ir::kU64, 1)})});
+    for (std::size_t slot = 0; slot < node.results.size(); ++slot) {
+      carried[slot + 1] = b.emit(Op::select, {is_own, mapped(node.results[slot]), carried[slot + 1]});
+    }
+    b.emit(Op::continue_, carried);
+    b.leave();
+    for (const Id result : node.results) map(result, b.add_result(outer, source()[result].type));
+  }
+
+  void break_if(Id condition, std::vector<Id> values) {
+    ir::Builder& b = out();
+    const Id branch = b.add_if(condition);
+    b.enter(target()[branch].regions[0]);
+    b.emit(Op::break_, std::move(values));
+    b.leave();
+    b.enter(target()[branch].regions[1]);
+    b.emit(Op::yield);
+    b.leave();
+  }
+
+  ir::Structure structure_;
+  ir::NodeTable<Shape> shapes_;
+  Tiling tiling_;
+  bool inside_ = false;
+};
+
+}  // namespace
+
+ir::Function serialise_loops(const ir::Function& function, const Tiling& tiling) {
+  const bool has_loop = std::ranges::any_of(function.nodes, [](const ir::Node& node) { return node.op == Op::loop; });
+  return has_loop ? Serialiser(function, tiling).run() : function;
+}
+
+}  // namespace kiln::codegen::cpu
