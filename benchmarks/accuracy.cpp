@@ -18,9 +18,9 @@ void apply_function(Array<T> out, Array<const T> first, Array<const T> second, C
   const Val<T> a = first[absolute_pos()];
   const Val<T> b = second[absolute_pos()];
   const std::map<std::string_view, Val<T>> results{
-      {"sqrt", sqrt(a)},   {"rsqrt", rsqrt(a)}, {"exp", exp(a)}, {"expm1", expm1(a)}, {"log", log(a)},
-      {"log1p", log1p(a)}, {"pow", pow(a, b)},  {"sin", sin(a)}, {"cos", cos(a)},     {"tan", tan(a)},
-      {"atan2", atan2(a, b)}, {"tanh", tanh(a)}, {"erf", erf(a)}};
+      {"sqrt", sqrt(a)},      {"rsqrt", rsqrt(a)}, {"exp", exp(a)}, {"expm1", expm1(a)}, {"log", log(a)},
+      {"log1p", log1p(a)},    {"pow", pow(a, b)},  {"sin", sin(a)}, {"cos", cos(a)},     {"tan", tan(a)},
+      {"atan2", atan2(a, b)}, {"tanh", tanh(a)},   {"erf", erf(a)}};
   out[absolute_pos()] = results.at(*name);
 }
 
@@ -30,7 +30,8 @@ double worst_error(const Client& client, std::size_t function) {
   const auto arguments = math_reference::sample<T>(reference.name, kSamples, 1);
   const Buffer<T> out = client.empty<T>(kSamples);
   Kernel{reference.name, apply_function<T>}.launch(client, CubeCount::covering(kSamples, 256), CubeDim{256}, out,
-                                                   client.upload(arguments.a), client.upload(arguments.b), reference.name);
+                                                   client.upload(arguments.a), client.upload(arguments.b),
+                                                   reference.name);
   math_reference::Worst<T> worst;
   worst.observe(reference, arguments, client.download(out));
   return worst.ulp;
@@ -41,7 +42,8 @@ double worst_error(const Client& client, std::size_t function) {
 
 int main() try {
   const kiln::Client client = kiln::Client::open();
-  fmt::print("{}: {}\n\n| Function | f32 | f64 |\n|---|---|---|\n", client.properties().name, client.properties().description);
+  fmt::print("{}: {}\n\n| Function | f32 | f64 |\n|---|---|---|\n", client.properties().name,
+             client.properties().description);
   const auto& functions = kiln::math_reference::kReferences<float>;
   for (std::size_t index = 0; index < functions.size(); ++index) {
     fmt::print("| `{}` | {:.2f} | {:.2f} |\n", functions[index].name, kiln::worst_error<float>(client, index),

@@ -75,7 +75,7 @@ Launch bind_kernel(const Client& client, const Problem& problem, const DeviceArg
 
 class KilnJob : public Job {
  public:
-  KilnJob(Client client, const Problem& problem) : client_(std::move(client)) {
+  KilnJob(const Client& client, const Problem& problem) : client_(client) {
     const auto upload = [&]<class T>(const T& value) -> DeviceArgument {
       if constexpr (std::is_arithmetic_v<T>) {
         return value;

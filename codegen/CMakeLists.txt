@@ -20,6 +20,7 @@ if(KILN_CPU)
     src/cpu/operations.cpp
     src/cpu/plane_flow.cpp
     src/cpu/plane_loop.cpp
+    src/cpu/prefetch.cpp
     src/cpu/schedule.cpp
     src/cpu/serial_loops.cpp
     src/cpu/shapes.cpp

@@ -96,9 +96,10 @@ void jump_if(Op jump, Use condition) {
   Tracer& tracer = Tracer::at(condition.at);
   const auto is_loop = [&](Id owner) { return tracer.function()[owner].op == Op::loop; };
   if (jump != Op::return_ && std::ranges::none_of(tracer.owners(), is_loop)) {
-    tracer.fail(fmt::format("{}_if is not inside while_ or a loop over range(). A plain C++ loop is unrolled while "
-                            "tracing, and cannot be left by a traced condition",
-                            info(jump).name));
+    tracer.fail(
+        fmt::format("{}_if is not inside while_ or a loop over range(). A plain C++ loop is unrolled while "
+                    "tracing, and cannot be left by a traced condition",
+                    info(jump).name));
   }
   close(tracer, tracer.node(open_if(condition)), jump);
 }

@@ -10,8 +10,8 @@ namespace {
 
 using ir::Op;
 
-// Writes `for (i = begin; i has not reached end; i += step)`. Where the sum could wrap past the end, a flag carries that
-// news to the next trip's test, so that the counter stays a plain sum for the analyses.
+// Writes `for (i = begin; i has not reached end; i += step)`. Where the sum could wrap past the end, a flag carries
+// that news to the next trip's test, so that the counter stays a plain sum for the analyses.
 class RangeLoop {
  public:
   explicit RangeLoop(const RangeBounds& bounds)
@@ -49,12 +49,15 @@ class RangeLoop {
   }
   [[nodiscard]] Value number(ir::Bits bits) const { return constant(type_.scalar, bits, bounds_.at); }
   [[nodiscard]] ir::Bits largest() const { return type_.all_ones() >> (type_.is_signed() ? 1 : 0); }
-  [[nodiscard]] u64 stride() const { return bounds_.host_step.negative ? -bounds_.host_step.bits : bounds_.host_step.bits; }
+  [[nodiscard]] u64 stride() const {
+    return bounds_.host_step.negative ? -bounds_.host_step.bits : bounds_.host_step.bits;
+  }
 
   [[nodiscard]] Value host_step() const {
     if (stride() == 0) tracer_->fail("the step of a range cannot be 0");
     if (stride() > type_.all_ones()) {
-      tracer_->fail(fmt::format("the step {} is too large for a range of {}", bounds_.host_step.text(), to_string(type_)));
+      tracer_->fail(
+          fmt::format("the step {} is too large for a range of {}", bounds_.host_step.text(), to_string(type_)));
     }
     return number(bounds_.host_step.bits);
   }

@@ -38,9 +38,10 @@ Tracer* Tracer::current() { return current_tracer; }
 
 Tracer& Tracer::at(SourceLine line) {
   if (current_tracer == nullptr) {
-    throw Error(fmt::format("{}kernel code ran outside a trace: it works only in a function that a Kernel launches, "
-                            "and on the thread that launches it",
-                            line.file != nullptr ? fmt::format("{}:{}: ", line.file, line.line) : ""));
+    throw Error(
+        fmt::format("{}kernel code ran outside a trace: it works only in a function that a Kernel launches, "
+                    "and on the thread that launches it",
+                    line.file != nullptr ? fmt::format("{}:{}: ", line.file, line.line) : ""));
   }
   current_tracer->set_line(line);
   current_tracer->check_health();
@@ -63,16 +64,18 @@ void Tracer::check_health() const {
   if (poison_ != nullptr) ir::fail(function_, poisoned_at_, poison_);
   const u64 nodes = function_.nodes.size();
   if (nodes - uncounted_ > ir::kMaxOperations || nodes > kMaxNodes) {
-    fail(fmt::format("there are more operations than the limit of {} in a kernel. A C++ loop is unrolled while "
-                     "tracing; a loop over range() is not",
-                     ir::kMaxOperations));
+    fail(
+        fmt::format("there are more operations than the limit of {} in a kernel. A C++ loop is unrolled while "
+                    "tracing; a loop over range() is not",
+                    ir::kMaxOperations));
   }
 }
 
 ir::Function Tracer::finish() {
   check_health();
   if (!owners_.empty()) {
-    ir::fail(function_, function_[owners_.back()].location, "an exception left this branch or loop while it was traced");
+    ir::fail(function_, function_[owners_.back()].location,
+             "an exception left this branch or loop while it was traced");
   }
   if (late_fault_) ir::fail(function_, late_fault_->location, late_fault_->what);
   builder_.set_location({});

@@ -25,9 +25,9 @@ struct InferredLineSizes {
 class Tracer {
  public:
   struct Array {
-    ir::RegionId region = ir::RegionId::body;                    // Where it can be used.
-    std::optional<InferredLineSizes::Declaration> unsized;       // Set while its line size is not known.
-    ir::Id known = ir::Id::none;                                 // A variable's value, as of `known_at`.
+    ir::RegionId region = ir::RegionId::body;               // Where it can be used.
+    std::optional<InferredLineSizes::Declaration> unsized;  // Set while its line size is not known.
+    ir::Id known = ir::Id::none;                            // A variable's value, as of `known_at`.
     u64 known_at = 0;
   };
 

@@ -37,9 +37,8 @@ constexpr std::array kBackEnds{
 
 std::optional<u32> parse_number(std::string_view text) {
   u32 number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, status] = std::from_chars(text.data(), end, number);
-  return status == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return status == std::errc{} && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 ClientOptions with_environment(ClientOptions options) {

@@ -21,7 +21,8 @@ Dump::Dump(const ir::Function& function, const Specialisation& specialisation) {
   std::error_code status;
   std::filesystem::create_directories(folder, status);
   if (status) throw Error(fmt::format("KILN_DUMP: cannot create {}: {}", folder.string(), status.message()));
-  stem_ = folder / fmt::format("{}-{}", codegen::safe_name(function.name), codegen::kernel_id(function, specialisation));
+  stem_ =
+      folder / fmt::format("{}-{}", codegen::safe_name(function.name), codegen::kernel_id(function, specialisation));
   write("kir", ir::print(function));
 }
 

@@ -21,7 +21,8 @@ u64 hash_of(const Request& request) {
 struct KernelCache::Entry {
   enum class State : u8 { pending, ready, failed };
 
-  explicit Entry(const Request& request) : name(request.name), key(request.key.span().begin(), request.key.span().end()) {
+  explicit Entry(const Request& request)
+      : name(request.name), key(request.key.span().begin(), request.key.span().end()) {
     for (const KeyObject& object : request.key_objects.span()) objects.push_back(object.copy(object.value));
   }
 

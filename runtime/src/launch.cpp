@@ -112,7 +112,8 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
 
   complete_key(request);
   const CachedKernel* kernel = state.cache.find(request);
-  if (kernel == nullptr) kernel = &state.cache.find_or_compile(request, [&] { return compile(device, request, source); });
+  if (kernel == nullptr)
+    kernel = &state.cache.find_or_compile(request, [&] { return compile(device, request, source); });
 
   if (units == 0) return;
   kernel->narrow_uses.check(request, cube_count);

@@ -76,9 +76,9 @@ void NarrowUses::refuse(const Request& request, const Use& use, u64 largest) {
   const bool is_length = use.op == Op::length;
   const std::string function =
       is_length ? "len" : fmt::format("{}{}", info(use.op).name, kSuffixes[static_cast<std::size_t>(use.axis)]);
-  request.refuse(is_length ? request.slots.span()[use.slot].argument : 0,
-                 fmt::format("{0}() at {1} would reach {2}, which overflows u32; use {0}<u64>()", function, use.place,
-                             largest));
+  request.refuse(
+      is_length ? request.slots.span()[use.slot].argument : 0,
+      fmt::format("{0}() at {1} would reach {2}, which overflows u32; use {0}<u64>()", function, use.place, largest));
 }
 
 }  // namespace kiln::runtime

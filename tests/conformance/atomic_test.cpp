@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <map>
 #include <limits>
+#include <map>
 #include <set>
 
 namespace kiln::conformance {

@@ -31,7 +31,9 @@ void check_lines_at_any_offset(u32 size) {
   for (const u32 offset : {0, 1}) {
     const std::vector<T> numbers = counting<T>((kLines * size) + 2);
     const Buffer<T> out = client().zeros<T>(numbers.size());
-    const auto part = [&](const Buffer<T>& whole) { return lines(whole.slice(offset, offset + (kLines * size)), size); };
+    const auto part = [&](const Buffer<T>& whole) {
+      return lines(whole.slice(offset, offset + (kLines * size)), size);
+    };
     kernel.launch({CubeCount{2}, CubeDim{16}}, part(out), part(client().upload(numbers)), 3);
     std::vector<T> expected(numbers.size());
     for (u32 line = 0; line < kLines; ++line) {
@@ -86,7 +88,9 @@ TEST(Buffers, MayBeTheSameOrOverlap) {
 
 TEST(Buffers, OfBytesKeepTheirNeighbours) {
   const Buffer<u8> whole = client().upload(counting<u8>(7));
-  test_kernel([](Array<u8> part) { part[absolute_pos()] += 100; }).launch({CubeCount{1}, CubeDim{32}}, whole.slice(1, 6));
+  test_kernel([](Array<u8> part) {
+    part[absolute_pos()] += 100;
+  }).launch({CubeCount{1}, CubeDim{32}}, whole.slice(1, 6));
   EXPECT_THAT(client().download(whole), ElementsAre(1, 102, 103, 104, 105, 106, 7));
 }
 
@@ -146,14 +150,14 @@ TEST(Buffers, MayBeEmpty) {
 TEST(Buffers, OutliveTheirHandlesWhileALaunchIsPending) {
   const Buffer<u32> total = client().zeros<u32>(1);
   const auto add = test_kernel([](Array<u32> sum, Array<const u32> in) { atomic_add(sum, 0, in[absolute_pos()]); });
-  for (u32 round = 0; round < 50; ++round) add.launch({CubeCount{4}, CubeDim{25}}, total, client().upload(counting(100)));
+  for (u32 round = 0; round < 50; ++round)
+    add.launch({CubeCount{4}, CubeDim{25}}, total, client().upload(counting(100)));
   EXPECT_THAT(client().download(total), ElementsAre(50 * 5050));
 }
 
 TEST(Launches, TakeEffectInOrder) {
-  const auto step = test_kernel([](Array<u32> to, Array<const u32> from) {
-    to[absolute_pos()] = from[(absolute_pos() + 1) % from.len()] + 1;
-  });
+  const auto step = test_kernel(
+      [](Array<u32> to, Array<const u32> from) { to[absolute_pos()] = from[(absolute_pos() + 1) % from.len()] + 1; });
   Buffer<u32> a = client().upload(counting(512));
   Buffer<u32> b = client().empty<u32>(512);
   for (u32 round = 0; round < 40; ++round) {
@@ -186,7 +190,8 @@ TEST(Tensors, GiveTheirShapeAndStrides) {
     }
     to[absolute_pos()] = from[source];
   });
-  kernel.launch({CubeCount{1}, CubeDim{8}}, TensorHandle{out, {3, 2}}, TensorHandle{client().upload(counting(6)), {3, 2}, {1, 3}});
+  kernel.launch({CubeCount{1}, CubeDim{8}}, TensorHandle{out, {3, 2}},
+                TensorHandle{client().upload(counting(6)), {3, 2}, {1, 3}});
   EXPECT_THAT(client().download(out), ElementsAre(1, 4, 2, 5, 3, 6));
 }
 
@@ -234,14 +239,16 @@ TEST(Limits, AreNamedAndLeaveTheClientWorking) {
   const auto count = test_kernel([](Array<u32> sum) { atomic_add(sum, absolute_pos() / 1000, 1); });
   EXPECT_THAT(refusal_of([&] { count.launch({CubeCount{1}, CubeDim{device.max_cube_units + 1}}, out); }),
               HasSubstr("limit of " + std::to_string(device.max_cube_units)));
-  EXPECT_THAT(refusal_of([&] { count.launch({CubeCount{1U << 30}, CubeDim{8}}, out); }), HasSubstr("absolute_pos<u64>()"));
+  EXPECT_THAT(refusal_of([&] { count.launch({CubeCount{1U << 30}, CubeDim{8}}, out); }),
+              HasSubstr("absolute_pos<u64>()"));
   EXPECT_THAT(refusal_of([&] { (void)client().empty<f64>(u64{1} << 50); }), HasSubstr("1125899906842624"));
   const auto greedy = test_kernel([&](Array<u32> result) {
     Shared<u32> tile((device.max_shared_bytes / 4) + 1);
     tile[result[0]] = 1;
     result[0] = tile[unit_pos()];
   });
-  EXPECT_THAT(refusal_of([&] { greedy.launch(kOneUnit, out); }), HasSubstr("limit of " + std::to_string(device.max_shared_bytes)));
+  EXPECT_THAT(refusal_of([&] { greedy.launch(kOneUnit, out); }),
+              HasSubstr("limit of " + std::to_string(device.max_shared_bytes)));
   count.launch({CubeCount{2}, CubeDim{3}}, out);
   EXPECT_THAT(client().download(out), ElementsAre(6));
 }

@@ -69,12 +69,12 @@ void expect_operations(const Probe& p, const Val<V>& x, const Val<V>& factors, c
   const auto expect = [&](const char* name, const Val<V>& result, Rule rule, Source source = term) {
     p.expect(name, pick(result), over_plane(p, kTypeOf<V>, source, rule));
   };
-    expect("plane_sum", plane_sum(x), sum);
-    expect("plane_prod", plane_prod(factors), product, factor);
-    expect("plane_min", plane_min(x), least);
-    expect("plane_max", plane_max(x), greatest);
-    expect("plane_inclusive_sum", plane_inclusive_sum(x), inclusive_sum);
-    expect("plane_exclusive_sum", plane_exclusive_sum(x), exclusive_sum);
+  expect("plane_sum", plane_sum(x), sum);
+  expect("plane_prod", plane_prod(factors), product, factor);
+  expect("plane_min", plane_min(x), least);
+  expect("plane_max", plane_max(x), greatest);
+  expect("plane_inclusive_sum", plane_inclusive_sum(x), inclusive_sum);
+  expect("plane_exclusive_sum", plane_exclusive_sum(x), exclusive_sum);
   expect("plane_broadcast", plane_broadcast(x, p.opaque(2)), third_or_first);
   expect("plane_shuffle", plane_shuffle(x, plane_dim() - 1 - unit_pos_plane()), mirrored);
   expect("plane_shuffle_xor", plane_shuffle_xor(x, 3), partner);
@@ -190,7 +190,8 @@ TEST(Plane, OperationsUnderControlThatIsUniformInThePlane) {
     const auto rule = [&](Rule chosen) { return over_plane(p, kTypeOf<i32>, term, chosen); };
     const auto in_odd_plane = [](U u) { return u.unit.linear / plane_width() % 2 == 1; };
 
-    const Val<i32> by_position = if_else(plane_pos() % 2 == 1, [&] { return plane_max(x); }, [&] { return plane_sum(x); });
+    const Val<i32> by_position =
+        if_else(plane_pos() % 2 == 1, [&] { return plane_max(x); }, [&] { return plane_sum(x); });
     p.expect("a branch on plane_pos", by_position,
              [=, odd = rule(greatest), even = rule(sum)](U u) { return in_odd_plane(u) ? odd(u) : even(u); });
 
@@ -205,7 +206,8 @@ TEST(Plane, OperationsUnderControlThatIsUniformInThePlane) {
              if_(left > 0, [&] { left -= 10; });
              trips += plane_sum(cast<i32>(plane_elect()));
            });
-    p.expect<i32>("a loop on a vote", trips, rule([](P plane) { return std::max<Wide>(0, (greatest(plane) + 9) / 10); }));
+    p.expect<i32>("a loop on a vote", trips,
+                  rule([](P plane) { return std::max<Wide>(0, (greatest(plane) + 9) / 10); }));
 
     return_if(plane_pos() % 2 == 1);
     p.expect("after other planes return", plane_min(x),

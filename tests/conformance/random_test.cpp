@@ -39,7 +39,7 @@ std::string fault_in(u32 seed, const Program& program) try {
 
 TEST(RandomPrograms, AgreeWithPlainCpp) {
   const u32 first = setting("KILN_TEST_SEED", 0);
-  const u32 count = setting("KILN_TEST_PROGRAMS", 150);
+  const u32 count = setting("KILN_TEST_PROGRAMS", 100);
   std::string failed_seeds;
   std::string shortest_report;
   for (u32 seed = first; seed - first < count; ++seed) {

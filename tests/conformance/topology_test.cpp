@@ -80,7 +80,8 @@ void sign_in(Array<u32> out) {
 constexpr Kernel kSignIn{"sign_in", sign_in};
 
 TEST(Grid, RunsEachCubeOnceBeyond65535OnAnyAxis) {
-  for (const CubeCount count : {CubeCount{70'001}, CubeCount{1, 65'536}, CubeCount{2, 1, 65'537}, CubeCount{41, 43, 39}}) {
+  for (const CubeCount count :
+       {CubeCount{70'001}, CubeCount{1, 65'536}, CubeCount{2, 1, 65'537}, CubeCount{41, 43, 39}}) {
     const Grid grid{count, CubeDim{2}};
     std::vector<u32> expected;
     for (const Unit& u : units_of(grid)) {

@@ -66,7 +66,8 @@ TEST(TraceErrors, AValueOutsideItsRegionNamesBothLines) {
 TEST(TraceErrors, AValueOutsideItsTrace) {
   static std::optional<Val<u32>> kept;
   EXPECT_EQ(error_in([](Array<u32>) { kept.emplace(unit_pos()); }), "no error");
-  EXPECT_THAT(error_in([](Array<u32> out) { out[0] = *kept; }), AllOf(names_line(__LINE__), HasSubstr("another trace")));
+  EXPECT_THAT(error_in([](Array<u32> out) { out[0] = *kept; }),
+              AllOf(names_line(__LINE__), HasSubstr("another trace")));
   EXPECT_THAT(error_of([] { unit_pos(); }), AllOf(names_line(__LINE__), HasSubstr("outside a trace")));
 }
 

@@ -145,13 +145,15 @@ TEST(Arguments, ThatCannotWorkAreRefusedByNumber) {
   EXPECT_THAT(error_of([&] { kAddTo.launch(client, {1}, {1}, foreign, 1, 1); }), HasSubstr("another client"));
   EXPECT_THAT(error_of([&] { (void)client.download(foreign); }), HasSubstr("another client"));
   EXPECT_THAT(error_of([&] { kAddTo.launch(client, {1}, {1}, {}, 1, 1); }), HasSubstr("argument 1: "));
-  EXPECT_THAT(error_of([&] { kAddTo.launch(client, {1}, {1}, own, -1, 1); }), HasSubstr("argument 2: -1 does not fit in u32"));
+  EXPECT_THAT(error_of([&] { kAddTo.launch(client, {1}, {1}, own, -1, 1); }),
+              HasSubstr("argument 2: -1 does not fit in u32"));
   EXPECT_THAT(error_of([&] { kAddTo.launch(client, {1}, {0}, own, 1, 1); }), HasSubstr("has no units"));
   EXPECT_THAT(error_of([&] { by_lines.launch(client, {1}, {1}, lines(own, 4)); }),
               HasSubstr("length, 6, is not a multiple of its line size, 4"));
   EXPECT_THAT(error_of([&] { by_lines.launch(client, {1}, {1}, lines(own, 0)); }), HasSubstr("from 1 to 64"));
   EXPECT_THAT(error_of([&] { by_tensor.launch(client, {1}, {1}, {own, {2, 4}}); }), HasSubstr("reaches past the end"));
-  EXPECT_THAT(error_of([&] { SimpleLayoutLaunch::from_handle(TensorHandle{own, {2, 3}, {1, 2}}, 1); }), HasSubstr("dense"));
+  EXPECT_THAT(error_of([&] { SimpleLayoutLaunch::from_handle(TensorHandle{own, {2, 3}, {1, 2}}, 1); }),
+              HasSubstr("dense"));
   EXPECT_THAT(error_of([&] { (void)own.slice(4, 7); }), HasSubstr("[4, 7) from a buffer of 6"));
   kAddTo.launch(client, {1}, {6}, own, 2, 3);
   EXPECT_EQ(client.download(own), std::vector<u32>(6, 6));

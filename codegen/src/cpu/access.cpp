@@ -1,7 +1,5 @@
 #include "cpu/access.hpp"
 
-#include <algorithm>
-
 #include "cpu/atomics.hpp"
 #include "cpu/memory.hpp"
 
@@ -11,8 +9,6 @@ namespace {
 using ir::Id;
 using ir::Op;
 using llvm::Value;
-
-constexpr std::int64_t kPrefetchDistance = 1024;  // In bytes.
 
 class Access {
  public:
@@ -33,7 +29,6 @@ class Access {
     if (node_->op == Op::clear) return clear();
     if (is_atomic(node_->op)) return atomic();
     if (node_->op == Op::store) return store();
-    if (walks_alone()) memory_.prefetch(first_pointer(), kPrefetchDistance);
     Value* loaded = shape(id_).varying ? dense_if_possible([&](const Addresses& at) { return memory_.load(at); })
                                        : memory_.load_one(first_pointer(), type(), is_enabled(shape(id_).level));
     return type().is_bool() ? b_->CreateIsNotNull(loaded) : loaded;
@@ -46,14 +41,6 @@ class Access {
   [[nodiscard]] Id index() const { return node_->operands[0]; }
   [[nodiscard]] Value* wide(Id value) const { return group_->wide(value, part_); }
   [[nodiscard]] Value* first_pointer() const { return memory_.pointer(array_, type(), group_->held(index(), part_)); }
-
-  // A load that steps through a buffer for one unit. Scattered loads beside it keep the hardware from seeing the stream.
-  [[nodiscard]] bool walks_alone() const {
-    const ir::Function& function = group_->plan().function;
-    const auto is_counter = [&](Id value) { return function[value].op == Op::argument && shape(value).level == ir::Level::plane; };
-    if (resource_->space != ir::Space::buffer || shape(id_).level != ir::Level::plane) return false;
-    return is_counter(index()) || (function[index()].op == Op::add && std::ranges::any_of(function[index()].operands, is_counter));
-  }
 
   // For an access whose guard is uniform. An idle plane's index may be anything.
   [[nodiscard]] Value* is_enabled(ir::Level level) const {
@@ -105,8 +92,10 @@ class Access {
     Value* chosen = group_->held(value, part_);
     if (!shape(value).is_uniform()) {
       // Any active lane may win. The last is what a loop over the units would leave.
-      Value* idle = b_->CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, b_->CreateOr(lanes_->bits(at.mask), 1), b_->getTrue());
-      chosen = b_->CreateExtractElement(wide(value), b_->CreateSub(b_->getIntN(lanes_->width(), lanes_->width() - 1), idle));
+      Value* idle =
+          b_->CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, b_->CreateOr(lanes_->bits(at.mask), 1), b_->getTrue());
+      chosen =
+          b_->CreateExtractElement(wide(value), b_->CreateSub(b_->getIntN(lanes_->width(), lanes_->width() - 1), idle));
     }
     const bool uniform_guard = node_->guard() == Id::none || shape(node_->guard()).is_uniform();
     memory_.store_one(first_pointer(), type(), stored(chosen),
@@ -128,7 +117,8 @@ class Access {
   Value* clear() const {
     Value* mask = group_->mask.parts[part_];
     const auto whole = [&]() -> Value* {
-      b_->CreateMemSet(array_, b_->getInt8(0), resource_->bytes() * lanes_->width(), llvm::Align(type().scalar_bytes()));
+      b_->CreateMemSet(array_, b_->getInt8(0), resource_->bytes() * lanes_->width(),
+                       llvm::Align(type().scalar_bytes()));
       return nullptr;
     };
     return memory_.either(lanes_->every(mask), whole, [&] { return clear_lanes(mask); });

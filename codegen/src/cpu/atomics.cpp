@@ -38,7 +38,12 @@ std::optional<AtomicRMWInst::BinOp> instruction_of(Op atomic, ir::Type type) {
 class AtomicEmitter {
  public:
   AtomicEmitter(Frame& frame, const Lanes& lanes, const Atomic& atomic)
-      : frame_(&frame), b_(&frame.builder()), lanes_(&lanes), memory_(frame, lanes), atomic_(atomic), type_(atomic.at.element) {}
+      : frame_(&frame),
+        b_(&frame.builder()),
+        lanes_(&lanes),
+        memory_(frame, lanes),
+        atomic_(atomic),
+        type_(atomic.at.element) {}
 
   Value* emit() {
     const Addresses& at = atomic_.at;
@@ -116,10 +121,12 @@ class AtomicEmitter {
     llvm::SmallVector<Value*> units = memory_.pointers(atomic_.at, frame_->trash());
     for (std::uint32_t lane = 0; lane < units.size(); ++lane) {
       Value* value = lanes_->unit(atomic_.values, lane);
-      units[lane] = update(units[lane], value, atomic_.expected == nullptr ? nullptr : lanes_->unit(atomic_.expected, lane));
+      units[lane] =
+          update(units[lane], value, atomic_.expected == nullptr ? nullptr : lanes_->unit(atomic_.expected, lane));
     }
     if (!atomic_.gives_result) return nullptr;
-    return b_->CreateSelect(atomic_.at.mask, lanes_->join(units), llvm::Constant::getNullValue(atomic_.values->getType()));
+    return b_->CreateSelect(atomic_.at.mask, lanes_->join(units),
+                            llvm::Constant::getNullValue(atomic_.values->getType()));
   }
 
   // A locked instruction costs far more than a loop around it.
@@ -147,7 +154,8 @@ class AtomicEmitter {
     Value* pointer = memory_.pointer(atomic_.at.array, type_, own(atomic_.at.indices));
     Value* value = own(atomic_.values);
     Value* old = update(pointer, value, own(atomic_.expected));
-    if (atomic_.gives_result) b_->CreateStore(b_->CreateInsertElement(b_->CreateLoad(vector, results), old, lane), results);
+    if (atomic_.gives_result)
+      b_->CreateStore(b_->CreateInsertElement(b_->CreateLoad(vector, results), old, lane), results);
     b_->CreateBr(test);
     frame_->start(done);
     return atomic_.gives_result ? b_->CreateLoad(vector, results) : nullptr;

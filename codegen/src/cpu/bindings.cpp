@@ -25,7 +25,8 @@ Value* Bindings::slot(Id value, std::uint32_t part) {
     while (variables.size() <= part) variables.push_back(frame.add_variable(frame.type_of(value)));
     return variables[part];
   }
-  return plan.schedule.home(value) == Home::cube ? frame.cube_slot(value) : frame.plane_slot(value, group_->plane(part));
+  return plan.schedule.home(value) == Home::cube ? frame.cube_slot(value)
+                                                 : frame.plane_slot(value, group_->plane(part));
 }
 
 Value* Bindings::load(Id value, std::uint32_t part) {
@@ -69,8 +70,9 @@ void Bindings::send(Transfer transfer, bool blend) {
   for (std::uint32_t part = 0; part < parts_of(receiver); ++part) {
     Value* contents = shape.varying ? group_->wide(value, part) : group_->held(value, part);
     if (blend) {
-      Value* takes = shape.varying ? group_->lanes().spread(group_->mask.parts[part], group_->plan().function[value].type.lanes)
-                                   : group_->is_active(part, shape.level);
+      Value* takes = shape.varying
+                         ? group_->lanes().spread(group_->mask.parts[part], group_->plan().function[value].type.lanes)
+                         : group_->is_active(part, shape.level);
       contents = b_->CreateSelect(takes, contents, load(receiver, part));
     }
     store(receiver, part, contents);

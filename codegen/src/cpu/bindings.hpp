@@ -27,7 +27,9 @@ class Bindings {
 
  private:
   llvm::Value* slot(ir::Id value, std::uint32_t part);
-  [[nodiscard]] std::uint32_t parts_of(ir::Id value) const { return group_->distinct(group_->plan().shapes[value].level); }
+  [[nodiscard]] std::uint32_t parts_of(ir::Id value) const {
+    return group_->distinct(group_->plan().shapes[value].level);
+  }
   llvm::Value* load(ir::Id value, std::uint32_t part);
   void store(ir::Id value, std::uint32_t part, llvm::Value* contents);
 

@@ -23,8 +23,9 @@ namespace {
 void check_limits(const ir::Function& function) {
   const CubeDim cube = function.cube_dim;
   if (cube.units() > kCpuMaxCubeUnits) {
-    fail(function, {}, fmt::format("a cube of ({}, {}, {}) exceeds the limit of {} units on the CPU", cube.x, cube.y,
-                                   cube.z, kCpuMaxCubeUnits));
+    fail(function, {},
+         fmt::format("a cube of ({}, {}, {}) exceeds the limit of {} units on the CPU", cube.x, cube.y, cube.z,
+                     kCpuMaxCubeUnits));
   }
   check_shared_limit(function, kCpuMaxSharedBytes, "the CPU");
 }
@@ -67,7 +68,8 @@ std::string_view CpuCompiler::instruction_set() const { return target_->isa().na
 std::uint32_t CpuCompiler::plane_dim() const { return target_->plane_dim(); }
 bool CpuCompiler::runs_here() const { return target_->runs_here(); }
 
-CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function, const Specialisation& specialisation) const {
+CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
+                                                 const Specialisation& specialisation) const {
   namespace cpu = codegen::cpu;
   cpu::check_limits(function);
   const cpu::Tiling tiling = cpu::choose_tiling(function.cube_dim, plane_dim(), uses_planes(function));
@@ -91,7 +93,8 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function, c
   std::string source = codegen::print_module(module);
   return {.name = function.name,
           .source = std::move(source),
-          .repr = codegen::CpuObject{machine.emit_object(module), symbol, frame.scratch_bytes(), cpu::estimate_cube_cost(plan)},
+          .repr = codegen::CpuObject{machine.emit_object(module), symbol, frame.scratch_bytes(),
+                                     cpu::estimate_cube_cost(plan)},
           .cube_dim = function.cube_dim,
           .shared_mem_bytes = lay_out_shared(function).bytes,
           .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};

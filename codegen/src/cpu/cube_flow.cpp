@@ -137,8 +137,9 @@ class CubeFlow {
     const std::array arms{frame_->add_block("cube.then"), frame_->add_block("cube.else")};
     const Target target = targets_[id] = {frame_->add_block("cube.if.end"), nullptr};
     const Id test = node.operands[0];
-    Value* condition = plan_->schedule.home(test) == Home::cube ? frame_->cube_values[test]
-                                                                : b_->CreateLoad(b_->getInt1Ty(), frame_->cube_slot(id));
+    Value* condition = plan_->schedule.home(test) == Home::cube
+                           ? frame_->cube_values[test]
+                           : b_->CreateLoad(b_->getInt1Ty(), frame_->cube_slot(id));
     b_->CreateCondBr(condition, arms[0], arms[1]);
     for (std::size_t arm = 0; arm < 2; ++arm) {
       frame_->start(arms[arm]);

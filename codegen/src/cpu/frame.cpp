@@ -62,7 +62,8 @@ void Frame::load_arguments() {
   }
   for (std::uint32_t axis = 0; axis < cube_count.size(); ++axis) {
     llvm::Type* type = builder_.getInt32Ty();
-    cube_count[axis] = builder_.CreateLoad(type, builder_.CreateConstGEP1_32(type, parameter(Parameter::cube_count), axis));
+    cube_count[axis] =
+        builder_.CreateLoad(type, builder_.CreateConstGEP1_32(type, parameter(Parameter::cube_count), axis));
   }
 }
 
@@ -114,7 +115,8 @@ Value* Frame::array(ir::ResourceId id, Value* copy) {
   }
   const std::uint64_t bytes = resource.bytes() * plan_->tiling.width;
   const std::uint32_t planes = plan_->tiling.planes();
-  if (address == nullptr) address = reserve(bytes * (plan_->schedule.has_barriers() ? planes : std::min(planes, kMaxGroup)));
+  if (address == nullptr)
+    address = reserve(bytes * (plan_->schedule.has_barriers() ? planes : std::min(planes, kMaxGroup)));
   return step(address, copy, bytes);
 }
 

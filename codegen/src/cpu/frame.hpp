@@ -20,7 +20,9 @@ class Frame {
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
   LlvmBuilder& builder() { return builder_; }
-  [[nodiscard]] llvm::Value* parameter(Parameter which) const { return function_->getArg(static_cast<unsigned>(which)); }
+  [[nodiscard]] llvm::Value* parameter(Parameter which) const {
+    return function_->getArg(static_cast<unsigned>(which));
+  }
 
   llvm::BasicBlock* add_block(const char* name);
   void start(llvm::BasicBlock* block);      // Goes on writing there, and puts it last.

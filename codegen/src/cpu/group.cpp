@@ -6,7 +6,8 @@ namespace kiln::codegen::cpu {
 
 using llvm::Value;
 
-Group::Group(Frame& frame, Value* first, std::uint32_t size) : frame_(&frame), lanes_(frame.builder(), frame.plan().tiling.width) {
+Group::Group(Frame& frame, Value* first, std::uint32_t size)
+    : frame_(&frame), lanes_(frame.builder(), frame.plan().tiling.width) {
   LlvmBuilder& b = builder();
   const Tiling& tiling = plan().tiling;
   const std::uint32_t per_row = tiling.planes_per_row();

@@ -28,7 +28,8 @@ T checked(llvm::Expected<T> result) {
 class Linker {
  public:
   Linker()
-      : session_(checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
+      : session_(
+            checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
         layer_(session_) {
     // The lookup that started the link reports its failure too.
     session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });

@@ -28,7 +28,8 @@ SplitIndex split_constant(LlvmBuilder& b, Value* index, int depth = 6) {
   Value* x = nullptr;
   Value* y = nullptr;
   llvm::ConstantInt* constant = nullptr;
-  if (match(index, m_ConstantInt(constant))) return {llvm::Constant::getNullValue(index->getType()), constant->getZExtValue()};
+  if (match(index, m_ConstantInt(constant)))
+    return {llvm::Constant::getNullValue(index->getType()), constant->getZExtValue()};
   if (depth == 0) return {index, 0};
   const bool adds = match(index, m_Add(m_Value(x), m_Value(y)));
   if (adds || match(index, m_Sub(m_Value(x), m_Value(y)))) {
@@ -50,7 +51,10 @@ SplitIndex split_constant(LlvmBuilder& b, Value* index, int depth = 6) {
 class Window {
  public:
   Window(const Addresses& at, std::uint32_t width)
-      : size_(at.element.lanes), gap_(static_cast<std::uint32_t>(std::abs(*at.stride))), width_(width), falls_(*at.stride < 0) {}
+      : size_(at.element.lanes),
+        gap_(static_cast<std::uint32_t>(std::abs(*at.stride))),
+        width_(width),
+        falls_(*at.stride < 0) {}
 
   [[nodiscard]] std::uint32_t length() const { return width_ * gap_ * size_; }
   [[nodiscard]] std::int64_t start() const { return falls_ ? -std::int64_t{gap_} * (width_ - 1) : 0; }  // In elements.
@@ -90,7 +94,8 @@ llvm::Type* Memory::stored_type(ir::Type element, std::uint32_t count) const {
   return vector_type(element.is_bool() ? b_->getInt8Ty() : lane_type(b_->getContext(), element), element.lanes * count);
 }
 
-Value* Memory::either(Value* condition, llvm::function_ref<Value*()> likely, llvm::function_ref<Value*()> otherwise) const {
+Value* Memory::either(Value* condition, llvm::function_ref<Value*()> likely,
+                      llvm::function_ref<Value*()> otherwise) const {
   if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition)) return known->isOne() ? likely() : otherwise();
   const std::array arms{frame_->add_block("fast"), frame_->add_block("slow")};
   llvm::BasicBlock* merge = frame_->add_block("accessed");
@@ -193,7 +198,8 @@ Value* Memory::load(const Addresses& at) const {
     return window.pack(*lanes_, load_run(start, stored_type(at.element.element(), window.length()), mask));
   }
   if (has_gather(at)) {
-    return b_->CreateMaskedGather(type, vector_of_pointers(at), alignment_of(type), at.mask, llvm::Constant::getNullValue(type));
+    return b_->CreateMaskedGather(type, vector_of_pointers(at), alignment_of(type), at.mask,
+                                  llvm::Constant::getNullValue(type));
   }
   const auto by_lane = [&] {
     llvm::SmallVector<Value*> units = pointers(at, frame_->zeros());

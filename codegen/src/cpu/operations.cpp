@@ -76,7 +76,9 @@ class Operation {
  private:
   [[nodiscard]] const Shape& shape() const { return group_->plan().shapes[id_]; }
   [[nodiscard]] const Lanes& lanes() const { return group_->lanes(); }
-  [[nodiscard]] ir::Type type_of(std::size_t index) const { return group_->plan().function[node_->operands[index]].type; }
+  [[nodiscard]] ir::Type type_of(std::size_t index) const {
+    return group_->plan().function[node_->operands[index]].type;
+  }
   [[nodiscard]] Value* held(std::size_t index) const { return group_->held(node_->operands[index], part_); }
   [[nodiscard]] Value* wide(std::size_t index) const { return group_->wide(node_->operands[index], part_); }
   [[nodiscard]] Value* operand(std::size_t index) const { return shape().varying ? wide(index) : held(index); }
@@ -163,7 +165,8 @@ bool has_same_inputs(const Group& group, const ir::Node& node, std::uint32_t par
   if (node.op == Op::unit_pos || info(node.op).effect == ir::Effect::writes) return false;
   if (is_access(node.op) && group.plan().function[node.resource()].space == ir::Space::local) return false;
   if (!is_pure(node.op) && group.mask.parts[part] != group.mask.parts[other]) return false;
-  return std::ranges::all_of(node.operands, [&](Id value) { return group.held(value, part) == group.held(value, other); });
+  return std::ranges::all_of(node.operands,
+                             [&](Id value) { return group.held(value, part) == group.held(value, other); });
 }
 
 }  // namespace
@@ -173,7 +176,8 @@ void emit_operation(Group& group, Id id) {
   if (node.op == Op::sync_plane) return;  // A plane's units run in step.
   const bool has_value = !node.type.is_none();
   Parts parts;
-  for (std::uint32_t part = 0; part < (has_value ? group.distinct(group.plan().shapes[id].level) : group.size()); ++part) {
+  for (std::uint32_t part = 0; part < (has_value ? group.distinct(group.plan().shapes[id].level) : group.size());
+       ++part) {
     std::uint32_t twin = 0;
     while (twin < part && !has_same_inputs(group, node, part, twin)) ++twin;
     if (twin < part) {

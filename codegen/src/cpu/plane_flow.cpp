@@ -5,6 +5,7 @@
 #include "cpu/bindings.hpp"
 #include "cpu/masking.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/prefetch.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -127,7 +128,8 @@ class PlaneFlow {
 
   [[nodiscard]] Mask noted(const Parts& variables) const {
     Mask mask{{}, false};
-    for (Value* variable : variables) mask.parts.push_back(b_->CreateLoad(group_->lanes().all(false)->getType(), variable));
+    for (Value* variable : variables)
+      mask.parts.push_back(b_->CreateLoad(group_->lanes().all(false)->getType(), variable));
     return mask;
   }
 
@@ -185,10 +187,12 @@ class PlaneFlow {
 
   void emit_loop(Id id, const ir::Node& node) {
     skip_if_idle();  // With no unit to end it, it might never end.
+    prefetch_walks(*group_, id);
     Target& target = open(id, node, "loop.end");
     const Mask entry = group_->mask;
     const std::span<const Id> arguments = plan_->function.arguments(node);
-    for (std::size_t slot = 0; slot < arguments.size(); ++slot) bindings_.send({arguments[slot], node.operands[slot]}, false);
+    for (std::size_t slot = 0; slot < arguments.size(); ++slot)
+      bindings_.send({arguments[slot], node.operands[slot]}, false);
     if (target.masked) target.continued = add_mask_variables();
     note_active(target.continued);
     target.head = frame_->add_block("loop");

@@ -121,7 +121,8 @@ void Schedule::close(Id closer, Phase& phase) {
 }
 
 void Schedule::bind(std::span<const Id> values) {
-  for (const Id value : values) places_[value].home = (*shapes_)[value].level == ir::Level::cube ? Home::cube : Home::saved;
+  for (const Id value : values)
+    places_[value].home = (*shapes_)[value].level == ir::Level::cube ? Home::cube : Home::saved;
 }
 
 void Schedule::use(Id value) {

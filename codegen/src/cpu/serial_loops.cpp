@@ -62,7 +62,8 @@ class Serialiser : public ir::Rewriter {
   }
 
   [[nodiscard]] bool follows(Id index, Id counter) const {
-    return index == counter || (source()[index].op == Op::add && std::ranges::count(source()[index].operands, counter) > 0);
+    return index == counter ||
+           (source()[index].op == Op::add && std::ranges::count(source()[index].operands, counter) > 0);
   }
 
   [[nodiscard]] std::vector<Id> varying_inputs(Id loop) const {
@@ -70,7 +71,8 @@ class Serialiser : public ir::Rewriter {
     const auto note = [&](Id, const ir::Node& node) {
       for (const Id operand : node.operands) {
         const bool is_own = structure_.holds(loop, operand) || structure_.parent(operand) == loop;
-        if (!is_own && !shapes_[operand].is_uniform() && std::ranges::count(inputs, operand) == 0) inputs.push_back(operand);
+        if (!is_own && !shapes_[operand].is_uniform() && std::ranges::count(inputs, operand) == 0)
+          inputs.push_back(operand);
       }
     };
     note(loop, source()[loop]);

@@ -98,7 +98,8 @@ class BinaryShape {
     const auto zeros = static_cast<std::uint32_t>(a_.zeros > count ? std::min(a_.zeros, type_.width()) - count : 0);
     if (count >= span) return Shape{Level::plane, false, 0, zeros};
     const std::int64_t stride = a_.stride.value_or(1);
-    return stride % (std::int64_t{1} << count) == 0 ? std::optional(Shape::affine(stride >> count, zeros)) : std::nullopt;
+    return stride % (std::int64_t{1} << count) == 0 ? std::optional(Shape::affine(stride >> count, zeros))
+                                                    : std::nullopt;
   }
 
   Op op_;

@@ -26,7 +26,9 @@ struct Shape {
   [[nodiscard]] bool is_uniform() const { return level != ir::Level::unit; }
   [[nodiscard]] bool is_affine() const { return !is_uniform() && !varying; }
 
-  static Shape affine(std::int64_t step, std::uint32_t low_zeros = 0) { return {ir::Level::unit, false, step, low_zeros}; }
+  static Shape affine(std::int64_t step, std::uint32_t low_zeros = 0) {
+    return {ir::Level::unit, false, step, low_zeros};
+  }
   static Shape guessed(std::optional<std::int64_t> step) { return {ir::Level::unit, true, step}; }
 
   friend bool operator==(const Shape&, const Shape&) = default;

@@ -23,12 +23,18 @@ constexpr std::array kX86Sets{
                    .register_bytes = 64,
                    .registers = 32,
                    .masked_bytes = 1,
-                   .gathered_bytes = 4, .has_scatter = true,
+                   .gathered_bytes = 4,
+                   .has_scatter = true,
                    .has_fma = true,
                    .has_mask_registers = true,
                    .has_rsqrt14 = true},
-    InstructionSet{
-        .name = "AVX2", .features = "+avx2,+fma", .register_bytes = 32, .registers = 16, .masked_bytes = 4, .gathered_bytes = 4, .has_fma = true},
+    InstructionSet{.name = "AVX2",
+                   .features = "+avx2,+fma",
+                   .register_bytes = 32,
+                   .registers = 16,
+                   .masked_bytes = 4,
+                   .gathered_bytes = 4,
+                   .has_fma = true},
     InstructionSet{.name = "SSE", .features = "+64bit,+sse2", .register_bytes = 16, .registers = 16},
 };
 constexpr std::array kArmSets{
@@ -90,7 +96,8 @@ CpuTarget::CpuTarget(const CpuCompiler::Options& options) {
     machine_ = *machine;
     isa_ = &*set;
     // Otherwise LLVM writes a branch for each lane, on processors whose gathers it thinks slow.
-    if (isa_->gathered_bytes != InstructionSet::kNever) machine_.features += machine_.features.empty() ? "+fast-gather" : ",+fast-gather";
+    if (isa_->gathered_bytes != InstructionSet::kNever)
+      machine_.features += machine_.features.empty() ? "+fast-gather" : ",+fast-gather";
     runs_here_ = options.arch.empty() || (is_host(family.triple) && host_has_all(*processor));
     break;
   }

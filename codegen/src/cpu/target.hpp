@@ -22,7 +22,7 @@ struct InstructionSet {
   bool has_scatter = false;
   bool has_fma = false;
   bool has_mask_registers = false;  // Then a masked store costs no more than a plain one.
-  bool has_rsqrt14 = false;      // An estimate that one Newton step makes good to 2 ULP.
+  bool has_rsqrt14 = false;         // An estimate that one Newton step makes good to 2 ULP.
 };
 
 // A processor, and the plane width to compile for.

@@ -14,7 +14,9 @@ using llvm::Instruction;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-unsigned lanes_of(const Value* vector) { return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements(); }
+unsigned lanes_of(const Value* vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
 bool is_mask(const Value* value) { return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1); }
 
 // Makes a mask from masks in a way that works on wide ones too.
@@ -93,18 +95,21 @@ class Widener {
     Value* mask = b_.CreateShuffleVector(wide, llvm::createReplicatedMask(words_per_lane, lanes_of(data)));
     llvm::SmallVector<Value*> pieces;
     for (unsigned first = 0; first < words; first += step) {
-      const auto piece = [&](Value* whole) { return b_.CreateShuffleVector(whole, llvm::createSequentialMask(first, step, 0)); };
+      const auto piece = [&](Value* whole) {
+        return b_.CreateShuffleVector(whole, llvm::createSequentialMask(first, step, 0));
+      };
       Value* address = b_.CreateConstGEP1_32(b_.getInt32Ty(), pointer, first);
       if (loads) {
-        pieces.push_back(b_.CreateIntrinsic(step == 8 ? intrinsic::x86_avx2_maskload_d_256 : intrinsic::x86_avx2_maskload_d,
-                                            {address, piece(mask)}));
+        pieces.push_back(b_.CreateIntrinsic(
+            step == 8 ? intrinsic::x86_avx2_maskload_d_256 : intrinsic::x86_avx2_maskload_d, {address, piece(mask)}));
       } else {
         b_.CreateIntrinsic(step == 8 ? intrinsic::x86_avx2_maskstore_d_256 : intrinsic::x86_avx2_maskstore_d,
                            {address, piece(mask), piece(b_.CreateBitCast(data, mask->getType()))});
       }
     }
     if (!loads) return true;
-    Value* loaded = b_.CreateBitCast(pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(b_, pieces), data->getType());
+    Value* loaded =
+        b_.CreateBitCast(pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(b_, pieces), data->getType());
     if (!match(data, llvm::PatternMatch::m_Zero())) loaded = b_.CreateSelect(b_.CreateIsNeg(wide), loaded, data);
     instruction.replaceAllUsesWith(loaded);
     return true;

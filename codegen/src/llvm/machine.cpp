@@ -41,8 +41,8 @@ Machine::Machine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   machine_.reset(find_llvm_target(name.triple)
-                     .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options, llvm::Reloc::PIC_,
-                                          llvm::CodeModel::Small));
+                     .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options,
+                                          llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
 
 Machine::~Machine() = default;

@@ -56,7 +56,7 @@ HostMemory::~HostMemory() {
 }
 
 u64 HostMemory::capacity() {
-  struct sysinfo system {};
+  struct sysinfo system{};
   sysinfo(&system);
   return (u64{system.totalram} + system.totalswap) * system.mem_unit;
 }

@@ -194,8 +194,7 @@ class Generator {
 
   Statement together(const Context& context) {
     switch (below(5)) {
-      case 0:
-        return {S::uniform_load, below(kSharedArrays), {index(Spread::uniform, context, grid_.cube_units())}};
+      case 0: return {S::uniform_load, below(kSharedArrays), {index(Spread::uniform, context, grid_.cube_units())}};
       case 1: return {S::plane_sum, varying_variable(), {value(any_spread(), context)}};
       default: return {S::publish, below(kSharedArrays), {value(Spread::varying, context), constant(below(3))}};
     }

@@ -64,7 +64,8 @@ void print(std::ostream& out, const Block& block, const std::string& indent, u32
 
 std::string to_string(const Program& program) {
   std::ostringstream out;
-  out << program.grid << "\nargument = " << program.argument << fmt::format("\ninput = {}", fmt::join(program.input, " "))
+  out << program.grid << "\nargument = " << program.argument
+      << fmt::format("\ninput = {}", fmt::join(program.input, " "))
       << fmt::format("\nslot(s) is slots[absolute_pos() * {} + s % {} * {}]\n", program.unit_stride, kSlots,
                      program.slot_stride);
   print(out, program.body, "", 0);

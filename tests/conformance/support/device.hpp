@@ -25,8 +25,8 @@ std::string refusal_of(const std::function<void()>& action);
 std::string current_test_name();
 u32 next_kernel_id();
 
-// A kernel made from a lambda that may capture. A `Kernel` takes a plain function, so all lambdas of one signature share
-// one, and a comptime id tells them apart in the cache.
+// A kernel made from a lambda that may capture. A `Kernel` takes a plain function, so all lambdas of one signature
+// share one, and a comptime id tells them apart in the cache.
 template <class... Parameters>
 class TestKernel {
  public:

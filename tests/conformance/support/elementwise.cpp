@@ -102,7 +102,8 @@ class Sheet {
     const ElementType from = table_.type;
     if (row.name == "bitcast") return operands.a;
     if (row.name != "cast") return table_.reference(row.name, from, row.type, operands);
-    return from.is_float() ? row.type.from_real(from.real(operands.a)) : row.type.from_integer(from.integer(operands.a));
+    return from.is_float() ? row.type.from_real(from.real(operands.a))
+                           : row.type.from_integer(from.integer(operands.a));
   }
 
   [[nodiscard]] bool may_be_flushed(const Row& row, const Case& operands, u64 expected) const {

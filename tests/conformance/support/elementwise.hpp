@@ -61,9 +61,8 @@ std::vector<Case> pairs_of(const std::vector<u64>& values);
 
 template <class Word, class V>
 void add_casts(const Rows<Word>& row, const Val<V>& a) {
-  [&]<class... To>(To...) {
-    (row("cast", cast<To>(a)), ...);
-  }(bool{}, i8{}, i16{}, i32{}, i64{}, u8{}, u16{}, u32{}, u64{}, f32{}, f64{});
+  [&]<class... To>(To...) { (row("cast", cast<To>(a)), ...); }(bool{}, i8{}, i16{}, i32{}, i64{}, u8{}, u16{}, u32{},
+                                                               u64{}, f32{}, f64{});
 }
 
 template <class Word, class V>

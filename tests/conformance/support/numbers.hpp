@@ -54,8 +54,9 @@ inline constexpr ElementType kTypeOf{std::is_same_v<T, bool>       ? ElementType
                                      8 * sizeof(T)};
 
 template <class T>
-using UnsignedOf = std::conditional_t<sizeof(T) == 1, u8,
-                                      std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>>;
+using UnsignedOf =
+    std::conditional_t<sizeof(T) == 1, u8,
+                       std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>>;
 
 // The bits of a traced scalar or line, extended with zeros.
 template <class V, class T = typename Lane<V>::Type>

@@ -60,7 +60,7 @@ class CpuCompiler {
   static constexpr std::string_view kExtension = "ll";
 
   struct Options {
-    std::string arch{};             // A processor's name, such as "x86-64-v3" or "znver4". Empty for this machine's.
+    std::string arch{};           // A processor's name, such as "x86-64-v3" or "znver4". Empty for this machine's.
     std::uint32_t plane_dim = 0;  // 4, 8, 16 or 32. 0 for the 32-bit lanes of one register.
   };
 

@@ -41,9 +41,8 @@ class TracedSource final : public runtime::KernelSource {
  public:
   template <class Body>
   explicit TracedSource(const Body& body)
-      : body_(&body), call_([](const void* erased, ParameterReader& reader) {
-          (*static_cast<const Body*>(erased))(reader);
-        }) {}
+      : body_(&body),
+        call_([](const void* erased, ParameterReader& reader) { (*static_cast<const Body*>(erased))(reader); }) {}
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build(const runtime::Request& request) const override;
   [[nodiscard]] std::string kir(const runtime::Request& request) const;

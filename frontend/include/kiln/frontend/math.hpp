@@ -16,7 +16,8 @@ auto compute(SourceLine at, const X&... operands) {
     return operate<kOp, T, Result>({value_of<T>(operands, at)...}, at);
   } else {
     check_domain<kOp, T>();
-    return number_from_bits<Result>(ir::evaluate(kOp, kScalarOf<Result>, kScalarOf<T>, bits_of(static_cast<T>(operands))...));
+    return number_from_bits<Result>(
+        ir::evaluate(kOp, kScalarOf<Result>, kScalarOf<T>, bits_of(static_cast<T>(operands))...));
   }
 }
 

@@ -29,7 +29,8 @@ template <class T, class X>
 Value value_of(const X& number, SourceLine at) {
   using Lane = LaneOf<T>;
   if constexpr (Traced<X>) {
-    static_assert(std::is_same_v<LaneOf<TypeOf<X>>, Lane>, "kiln: traced values of two types do not mix: use cast<T>()");
+    static_assert(std::is_same_v<LaneOf<TypeOf<X>>, Lane>,
+                  "kiln: traced values of two types do not mix: use cast<T>()");
     static_assert(IsLine<T> || !IsLine<TypeOf<X>>, "kiln: a line cannot stand for a scalar: take a lane with [i]");
     return Access::value(number, at);
   } else if constexpr (kLaneType<T>.is_float()) {

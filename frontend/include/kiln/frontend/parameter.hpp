@@ -48,7 +48,8 @@ class ParameterReader {
 
   template <class T>
   Array<T> array() {
-    return detail::Access::make<Array<T>>(next_array(detail::kLaneType<T>.scalar, detail::IsLine<T>, std::is_const_v<T>));
+    return detail::Access::make<Array<T>>(
+        next_array(detail::kLaneType<T>.scalar, detail::IsLine<T>, std::is_const_v<T>));
   }
 
   template <class T>

@@ -108,6 +108,8 @@ Val<T> cube_count_z(detail::SourceLine at = {}) {
 // A plane is a run of `plane_dim()` units with consecutive `unit_pos()`. The last of a cube may be partial.
 inline Val<u32> plane_dim(detail::SourceLine at = {}) { return detail::operate<ir::Op::plane_dim, u32>({}, at); }
 inline Val<u32> plane_pos(detail::SourceLine at = {}) { return detail::operate<ir::Op::plane_pos, u32>({}, at); }
-inline Val<u32> unit_pos_plane(detail::SourceLine at = {}) { return detail::operate<ir::Op::unit_pos_plane, u32>({}, at); }
+inline Val<u32> unit_pos_plane(detail::SourceLine at = {}) {
+  return detail::operate<ir::Op::unit_pos_plane, u32>({}, at);
+}
 
 }  // namespace kiln

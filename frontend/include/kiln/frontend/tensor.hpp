@@ -56,7 +56,8 @@ class Tensor : public Array<T> {
 
 template <class T>
 struct ParameterTraits<Tensor<T>> {
-  using Argument = std::conditional_t<detail::IsLine<T>, TensorLines<detail::LaneOf<T>>, TensorHandle<detail::LaneOf<T>>>;
+  using Argument =
+      std::conditional_t<detail::IsLine<T>, TensorLines<detail::LaneOf<T>>, TensorHandle<detail::LaneOf<T>>>;
 
   static Tensor<T> trace(ParameterReader& reader, const Argument& argument) {
     if constexpr (detail::IsLine<T>) {

@@ -71,7 +71,8 @@ auto atomic_swap(const Array<T>& array, detail::Index index, detail::AtomicOpera
   return detail::update_atomically<ir::Op::atomic_swap>(array, index, {value.value});
 }
 template <class T>
-auto atomic_compare_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> expected, detail::AtomicOperand<T> value) {
+auto atomic_compare_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> expected,
+                         detail::AtomicOperand<T> value) {
   return detail::update_atomically<ir::Op::atomic_compare_swap>(array, index, {expected.value, value.value});
 }
 

@@ -192,7 +192,8 @@ auto select(const C& condition, const A& if_true, const B& if_false, detail::Sou
 template <detail::Number... X>
 Val<Line<detail::Common<X...>>> line_of(const X&... lanes) {
   using T = detail::Common<X...>;
-  return detail::wrap<Line<T>>(detail::make_line({detail::value_of<T>(lanes, detail::kSameLine)...}, detail::kSameLine));
+  return detail::wrap<Line<T>>(
+      detail::make_line({detail::value_of<T>(lanes, detail::kSameLine)...}, detail::kSameLine));
 }
 
 // A line with one scalar in each of its `size` lanes.

@@ -18,8 +18,8 @@ struct ClientState;
 }
 
 struct ClientOptions {
-  u32 plane_dim = 0;  // 4, 8, 16 or 32. 0 takes KILN_PLANE_DIM, or else the device's own.
-  std::string arch{};   // The processor that `cpu` compiles for. Empty takes KILN_CPU_ARCH, or else this machine's.
+  u32 plane_dim = 0;   // 4, 8, 16 or 32. 0 takes KILN_PLANE_DIM, or else the device's own.
+  std::string arch{};  // The processor that `cpu` compiles for. Empty takes KILN_CPU_ARCH, or else this machine's.
 };
 
 struct ClientStatistics {

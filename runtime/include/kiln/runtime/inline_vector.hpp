@@ -42,7 +42,7 @@ class InlineVector {
   }
 
   union {
-    T room_[N];  // NOLINT(*-avoid-c-arrays): its elements begin their lives one by one.
+    T room_[N];  // NOLINT(*-identifier-naming): it is private. Its elements begin their lives one by one.
   };
   T* data_ = room_;
   std::size_t size_ = 0;

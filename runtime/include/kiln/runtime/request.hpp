@@ -65,7 +65,7 @@ struct Request {
     } else if constexpr (std::is_scalar_v<T> || !std::equality_comparable<T>) {
       // Bytes tell 0.0 from -0.0, and find a NaN equal to itself.
       static_assert(std::is_trivially_copyable_v<T>, "kiln: a comptime value must be trivially copyable or have ==");
-      add_key_bytes(std::addressof(value), sizeof(T));
+      add_key_bytes(static_cast<const void*>(std::addressof(value)), sizeof(T));
     } else {
       key_objects.push_back({std::addressof(value), equal<T>, copy<T>});
       if constexpr (requires { std::hash<T>{}(value); }) key.push_back(std::hash<T>{}(value));
