@@ -9,14 +9,21 @@ kiln_add_layer(ir SOURCES
   src/error.cpp
   src/evaluate.cpp
   src/expansions/arithmetic.cpp
+  src/expansions/atomics.cpp
+  src/expansions/bits.cpp
   src/expansions/expr.cpp
+  src/expansions/fma.cpp
+  src/expansions/grid.cpp
+  src/expansions/lines.cpp
   src/expansions/math.cpp
   src/expansions/math_constants.cpp
   src/expansions/math_exp.cpp
   src/expansions/math_log.cpp
   src/expansions/math_trig.cpp
+  src/expansions/padding.cpp
   src/expansions/planes.cpp
   src/expansions/positions.cpp
+  src/expansions/zeros.cpp
   src/function.cpp
   src/interpreter/interpreter.cpp
   src/interpreter/machine.cpp

@@ -81,6 +81,16 @@ Id Builder::add_if(Id condition) {
   return append({.op = Op::if_, .operands = {condition}, .regions = {create_region(), create_region()}});
 }
 
+void Builder::jump_if(Id condition, Op jump, std::vector<Id> values) {
+  const Id branch = add_if(condition);
+  enter(function()[branch].regions[0]);
+  emit(jump, std::move(values));
+  leave();
+  enter(function()[branch].regions[1]);
+  emit(Op::yield);
+  leave();
+}
+
 Id Builder::add_loop(std::vector<Id> initial) {
   const RegionId body = create_region();
   for (const Id value : initial)

@@ -31,10 +31,14 @@ void promote_arrays(Pipeline& pipeline) {
 
 }  // namespace
 
-void Pipeline::finish(std::string_view pass) const {
+bool verifies_passes() {
   static const bool verifies = std::getenv("KILN_VERIFY") != nullptr;
+  return verifies;
+}
+
+void Pipeline::finish(std::string_view pass) const {
   try {
-    if (verifies) verify(function_);
+    if (verifies_passes()) verify(function_);
   } catch (const Error& error) {
     internal_error(fmt::format("after {}: {}", pass, error.what()));
   }

@@ -9,18 +9,6 @@ using llvm::Value;
 
 constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
 
-Op arithmetic_of(Op atomic) {
-  switch (atomic) {
-    case Op::atomic_add: return Op::add;
-    case Op::atomic_sub: return Op::sub;
-    case Op::atomic_min: return Op::min;
-    case Op::atomic_max: return Op::max;
-    case Op::atomic_and: return Op::bit_and;
-    case Op::atomic_or: return Op::bit_or;
-    default: return Op::bit_xor;
-  }
-}
-
 // Nothing where it takes a compare-and-swap.
 std::optional<AtomicRMWInst::BinOp> instruction_of(Op atomic, ir::Type type) {
   if (atomic == Op::atomic_swap) return AtomicRMWInst::Xchg;

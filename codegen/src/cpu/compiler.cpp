@@ -8,7 +8,6 @@
 #include <kiln/ir/passes/hoist_invariants.hpp>
 #include <kiln/ir/pipeline.hpp>
 
-#include <fmt/core.h>
 #include <llvm/IR/Module.h>
 
 #include "cpu/cube_flow.hpp"
@@ -20,20 +19,10 @@ namespace kiln {
 namespace codegen::cpu {
 namespace {
 
-void check_limits(const ir::Function& function) {
-  const CubeDim cube = function.cube_dim;
-  if (cube.units() > kCpuMaxCubeUnits) {
-    fail(function, {},
-         fmt::format("a cube of ({}, {}, {}) exceeds the limit of {} units on the CPU", cube.x, cube.y, cube.z,
-                     kCpuMaxCubeUnits));
-  }
-  check_shared_limit(function, kCpuMaxSharedBytes, "the CPU");
-}
-
 ir::Function lower(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
                    const Tiling& tiling) {
   ir::Pipeline pipeline(function);
-  pipeline.run("expand_planes", ir::expand_planes, tiling.width);
+  pipeline.run("expand_planes", ir::expand_planes, tiling.width, ir::PlaneSupport{});
   pipeline.run("expand_positions", ir::expand_positions,
                ir::PositionBasis{.linear_units = tiling.linear, .linear_cubes = true});
   optimise(pipeline, specialisation.large_buffers);
@@ -71,7 +60,8 @@ bool CpuCompiler::runs_here() const { return target_->runs_here(); }
 CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
                                                  const Specialisation& specialisation) const {
   namespace cpu = codegen::cpu;
-  cpu::check_limits(function);
+  codegen::check_cube_limit(function, codegen::kCpuMaxCubeUnits, "the CPU");
+  check_shared_limit(function, codegen::kCpuMaxSharedBytes, "the CPU");
   const cpu::Tiling tiling = cpu::choose_tiling(function.cube_dim, plane_dim(), uses_planes(function));
   const ir::Function lowered = cpu::lower(function, specialisation, *target_, tiling);
   const cpu::Plan plan(lowered, tiling, *target_);

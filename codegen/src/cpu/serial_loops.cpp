@@ -91,7 +91,7 @@ class Serialiser : public ir::Rewriter {
     b.enter(target()[outer].regions[0]);
     std::vector<Id> carried = target().arguments(target()[outer]);
     const Id pending = carried[0];
-    break_if(b.emit(Op::eq, {pending, b.constant(ir::kU64, 0)}), {carried.begin() + 1, carried.end()});
+    b.jump_if(b.emit(Op::eq, {pending, b.constant(ir::kU64, 0)}), Op::break_, {carried.begin() + 1, carried.end()});
     const Id lane = b.cast(b.emit(Op::trailing_zeros, {pending}), ir::Scalar::u32);
 
     const std::vector<Id> inputs = varying_inputs(id);
@@ -110,17 +110,6 @@ class Serialiser : public ir::Rewriter {
     b.emit(Op::continue_, carried);
     b.leave();
     for (const Id result : node.results) map(result, b.add_result(outer, source()[result].type));
-  }
-
-  void break_if(Id condition, std::vector<Id> values) {
-    ir::Builder& b = out();
-    const Id branch = b.add_if(condition);
-    b.enter(target()[branch].regions[0]);
-    b.emit(Op::break_, std::move(values));
-    b.leave();
-    b.enter(target()[branch].regions[1]);
-    b.emit(Op::yield);
-    b.leave();
   }
 
   ir::Structure structure_;

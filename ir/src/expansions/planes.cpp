@@ -109,9 +109,10 @@ bool uses_planes(const Function& function) {
                              [](const Node& node) { return concerns_planes(node.op) || node.op == Op::sync_plane; });
 }
 
-Function expand_planes(const Function& function, std::uint32_t plane_dim) {
-  return replace_nodes(function, [plane_dim](Builder& out, const Node& node) {
+Function expand_planes(const Function& function, std::uint32_t plane_dim, const PlaneSupport& is_native) {
+  return replace_nodes(function, [&](Builder& out, const Node& node) {
     if (!concerns_planes(node.op) || node.op == Op::plane_ballot) return Id::none;
+    if (is_native && is_native(node.op, node.type)) return Id::none;
     const Plane plane(out, plane_dim);
     if (node.operands.empty()) return plane.query(node.op).id();
     const Id line = node.operands[0];

@@ -45,6 +45,9 @@ class Builder {
   [[nodiscard]] RegionId region() const { return open_.back(); }
   [[nodiscard]] std::size_t depth() const { return open_.size() - 1; }
 
+  // A whole `if` that takes a jump or does nothing.
+  void jump_if(Id condition, Op jump, std::vector<Id> values = {});
+
   // A whole `if` with one result. Each arm is a callable that adds its nodes and returns its value.
   template <class Then, class Else>
   Id if_else(Id condition, const Then& then_arm, const Else& else_arm) {

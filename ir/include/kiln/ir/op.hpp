@@ -90,6 +90,19 @@ constexpr bool is_jump(Op op) { return info(op).form == Form::jump; }
 constexpr bool has_regions(Op op) { return op == Op::if_ || op == Op::loop; }
 constexpr bool is_atomic(Op op) { return info(op).form == Form::atomic || info(op).form == Form::compare_swap; }
 
+// What an atomic, other than a swap, does to the old element and its operand.
+constexpr Op arithmetic_of(Op atomic) {
+  switch (atomic) {
+    case Op::atomic_add: return Op::add;
+    case Op::atomic_sub: return Op::sub;
+    case Op::atomic_min: return Op::min;
+    case Op::atomic_max: return Op::max;
+    case Op::atomic_and: return Op::bit_and;
+    case Op::atomic_or: return Op::bit_or;
+    default: return Op::bit_xor;
+  }
+}
+
 // Whether the operation addresses memory: its first operand is an index, and it may have a guard.
 constexpr bool is_access(Op op) { return info(op).form == Form::load || op == Op::store || is_atomic(op); }
 

@@ -10,7 +10,10 @@ namespace kiln::ir {
 // Sees the function after each pass.
 using PassObserver = std::function<void(std::string_view pass, const Function&)>;
 
-// A function on its way through passes. With KILN_VERIFY set, as it is in the tests, it is verified after each.
+// Whether KILN_VERIFY is set, as it is in the tests.
+bool verifies_passes();
+
+// A function on its way through passes. If `verifies_passes`, it is verified after each.
 class Pipeline {
  public:
   explicit Pipeline(Function function, PassObserver observer = {})

@@ -3,6 +3,7 @@
 #include <kiln/ir/function.hpp>
 
 #include <cstdint>
+#include <functional>
 
 namespace kiln::ir {
 
@@ -11,7 +12,8 @@ bool uses_planes(const Function& function);
 
 // For planes of `plane_dim` units, a power of two, writes every plane operation and query in terms of the linear
 // `unit_pos` and of `plane_ballot`, `plane_broadcast` and `plane_shuffle` on scalars. A lane that these are asked for
-// always exists.
-Function expand_planes(const Function& function, std::uint32_t plane_dim);
+// always exists. Operations that the target has, over the units that exist, stay as they are.
+using PlaneSupport = std::function<bool(Op, Type)>;
+Function expand_planes(const Function& function, std::uint32_t plane_dim, const PlaneSupport& is_native);
 
 }  // namespace kiln::ir

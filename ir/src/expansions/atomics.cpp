@@ -1,0 +1,57 @@
+#include <kiln/ir/expansions/atomics.hpp>
+#include <kiln/ir/rewriter.hpp>
+
+namespace kiln::ir {
+namespace {
+
+class FloatAtomics : public Rewriter {
+ public:
+  FloatAtomics(const Function& function, const std::vector<ResourceId>& arrays) : Rewriter(function) {
+    for (const ResourceId array : arrays) target()[array].type = function[array].type.as_unsigned();
+  }
+
+ private:
+  void visit(Id id, const Node& node) override {
+    if (!is_access(node.op) || target()[node.resource()].type == source()[node.resource()].type) {
+      copy(id, node);
+      return;
+    }
+    const Type real = source()[node.resource()].type;
+    std::vector<Id> operands = mapped(node.operands);
+    const bool moves_bits = !is_atomic(node.op) || node.op == Op::atomic_swap;
+    if (moves_bits && arity(node.op) == 2) operands[1] = out().emit(Op::bitcast, real.as_unsigned(), {operands[1]});
+    const Id bits = moves_bits ? out().access(node.op, node.resource(), std::move(operands)) : retry(node, operands);
+    if (node.op != Op::store) map(id, out().emit(Op::bitcast, real, {bits}));
+  }
+
+  // The first guess is zero, not a load: a plain load would race with other units' atomics.
+  Id retry(const Node& node, std::vector<Id> operands) {
+    Builder& b = out();
+    const Type word = node.type.as_unsigned();
+    const Id loop = b.add_loop({b.constant(word, 0)});
+    b.enter(target()[loop].regions[0]);
+    const Id expected = target().arguments(target()[loop])[0];
+    const Id updated = b.emit(arithmetic_of(node.op), {b.emit(Op::bitcast, node.type, {expected}), operands[1]});
+    operands[1] = b.emit(Op::bitcast, word, {updated});
+    operands.insert(operands.begin() + 1, expected);
+    const Id seen = b.access(Op::atomic_compare_swap, node.resource(), std::move(operands));
+    b.jump_if(b.emit(Op::eq, {seen, expected}), Op::break_, {seen});
+    b.emit(Op::continue_, {seen});
+    b.leave();
+    return b.add_result(loop, word);
+  }
+};
+
+}  // namespace
+
+Function expand_float_atomics(const Function& function, const AtomicSupport& is_native) {
+  std::vector<ResourceId> arrays;
+  walk(function, [&](Id, const Node& node) {
+    if (is_atomic(node.op) && node.type.is_float() && !is_native(node.op, function[node.resource()])) {
+      arrays.push_back(node.resource());
+    }
+  });
+  return arrays.empty() ? function : FloatAtomics(function, arrays).run();
+}
+
+}  // namespace kiln::ir
