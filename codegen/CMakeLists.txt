@@ -1,7 +1,25 @@
 kiln_add_layer(codegen NEEDS ir SOURCES
+  src/arguments.cpp
   src/compiled_kernel.cpp
   src/compiler.cpp
+  src/library.cpp
 )
+target_link_libraries(kiln_codegen PRIVATE ${CMAKE_DL_LIBS})
+
+if(KILN_VULKAN)
+  target_sources(kiln_codegen PRIVATE
+    src/spirv/arithmetic.cpp
+    src/spirv/compiler.cpp
+    src/spirv/emitter.cpp
+    src/spirv/module.cpp
+    src/spirv/planes.cpp
+    src/spirv/resources.cpp
+    src/spirv/shader.cpp
+  )
+  target_include_directories(kiln_codegen SYSTEM PRIVATE ${KILN_SPIRV_INCLUDE_DIR})
+  target_link_libraries(kiln_codegen PRIVATE SPIRV-Tools-static)
+  target_compile_definitions(kiln_codegen PUBLIC KILN_HAS_VULKAN)
+endif()
 
 if(KILN_CPU)
   target_sources(kiln_codegen PRIVATE

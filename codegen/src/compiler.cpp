@@ -8,6 +8,13 @@
 
 namespace kiln::codegen {
 
+void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place) {
+  const CubeDim cube = function.cube_dim;
+  if (cube.units() <= limit) return;
+  fail(function, {},
+       fmt::format("a cube of ({}, {}, {}) exceeds the limit of {} units on {}", cube.x, cube.y, cube.z, limit, place));
+}
+
 std::string kernel_id(const ir::Function& function, const Specialisation& specialisation) {
   std::string text = ir::print(function);
   text += specialisation.large_buffers ? 'L' : 'l';

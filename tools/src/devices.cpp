@@ -14,11 +14,12 @@ std::string describe(const DeviceStatus& device) {
   std::string text = fmt::format("{}: {}\n", device.name, properties.description);
   const auto add = [&](std::string_view name, auto value) { text += fmt::format("  {:<20}{}\n", name, value); };
   add("plane_dim", properties.plane_dim);
-  add("compute_units", properties.compute_units);
+  if (properties.compute_units != 0) add("compute_units", properties.compute_units);
   add("max_cube_units", properties.max_cube_units);
   add("max_shared_bytes", properties.max_shared_bytes);
   add("max_buffer_bytes", properties.max_buffer_bytes);
   add("flushes_subnormals", properties.flushes_subnormals);
+  add("divides_exactly", properties.divides_exactly);
   return text;
 }
 

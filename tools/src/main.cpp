@@ -33,9 +33,12 @@ void add_compile(CLI::App& app) {
   command.add_option("--target", options->target, "What to compile for")
       ->required()
       ->check(CLI::IsMember(target_names()));
-  command.add_option("--arch", options->target_options.arch, "The processor, such as x86-64-v3; by default this one");
-  command.add_option("--plane-dim", options->target_options.plane_dim, "The units in a plane; by default one register")
+  command.add_option("--arch", options->target_options.arch,
+                     "The processor, such as x86-64-v3; by default the target's usual one");
+  command
+      .add_option("--plane-dim", options->target_options.plane_dim, "The units in a plane; by default the processor's")
       ->check(CLI::Range(1, 64));
+  command.add_flag("--source-lines", options->target_options.source_lines, "Mark the code with its C++ lines");
   command
       .add_option_function<std::string>(
           "--emit", [options](const std::string& name) { options->emit = emits.at(name); },

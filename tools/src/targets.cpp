@@ -1,6 +1,7 @@
 #include "targets.hpp"
 
 #include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/ir/error.hpp>
 
 #include <fmt/core.h>
@@ -32,8 +33,23 @@ constexpr auto kCpu = compile_for_cpu;
 constexpr auto kCpu = nullptr;
 #endif
 
+#ifdef KILN_HAS_VULKAN
+std::string compile_for_vulkan(const ir::Function& function, const Specialisation& specialisation,
+                               const TargetOptions& options, Emit emit) {
+  if (!options.arch.empty() && options.arch != "vulkan1.3") {
+    throw Error(fmt::format("unknown architecture {:?}: SPIR-V is written for vulkan1.3", options.arch));
+  }
+  const SpirvCompiler compiler({.plane_dim = options.plane_dim, .source_lines = options.source_lines});
+  return emitted(compiler.compile(function, specialisation), emit, &codegen::SpirvModule::words);
+}
+constexpr auto kSpirv = compile_for_vulkan;
+#else
+constexpr auto kSpirv = nullptr;
+#endif
+
 constexpr std::array kTargets{
     Target{"cpu", "LLVM 22 and -DKILN_CPU=ON", kCpu},
+    Target{"spirv", "SPIRV-Tools and -DKILN_VULKAN=ON", kSpirv},
 };
 
 }  // namespace

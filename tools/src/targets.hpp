@@ -14,6 +14,7 @@ enum class Emit : std::uint8_t { source, binary, report };
 struct TargetOptions {
   std::string arch;             // Empty for the target's default.
   std::uint32_t plane_dim = 0;  // 0 for the target's default.
+  bool source_lines = false;
 };
 
 struct Target {

@@ -3,6 +3,7 @@
 // All of kiln's public interface.
 
 #include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/frontend/array.hpp>
 #include <kiln/frontend/control.hpp>
 #include <kiln/frontend/kernel.hpp>

@@ -3,6 +3,7 @@
 #include <kiln/codegen/compiled_kernel.hpp>
 
 #include <concepts>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,9 @@ concept Compiler = requires(const C& compiler, const ir::Function& function, con
 };
 
 namespace codegen {
+
+// Throws an `Error` if the cube has more than `limit` units, which is the limit on `place`.
+void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place);
 
 // Sixteen hex digits that stand for a function's text and a specialisation.
 std::string kernel_id(const ir::Function& function, const Specialisation& specialisation);

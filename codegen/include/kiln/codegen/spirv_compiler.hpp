@@ -1,0 +1,68 @@
+#pragma once
+
+#include <kiln/codegen/arguments.hpp>
+#include <kiln/codegen/compiler.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+namespace codegen {
+
+// A compute shader for Vulkan 1.3, whose entry point is `main`. It binds nothing: buffers come as device addresses.
+struct SpirvModule {
+  std::vector<std::uint32_t> words;
+  ArgumentLayout arguments;
+  bool spills_arguments = false;  // The push constants hold the address of the arguments, and not the arguments.
+  bool uses_planes = false;       // It needs full subgroups of the width that it was compiled for.
+};
+
+// What a Vulkan device can do, beyond what Vulkan 1.3 requires. By default, what desktop GPUs have.
+struct SpirvFeatures {
+  bool float64 = true;
+  bool int8 = true;
+  bool int16 = true;
+  bool int64 = true;
+  bool storage8 = true;
+  bool storage16 = true;
+  bool buffer_atomics64 = true;
+  bool shared_atomics64 = true;
+  bool subgroups = true;  // With votes, ballots, shuffles and arithmetic.
+  bool float32_atomic_add = false;
+  bool keeps_special_floats = true;  // Signed zeros, infinities and NaN, when asked to.
+  bool keeps_subnormals = false;
+  bool reconverges = false;  // VK_KHR_shader_subgroup_uniform_control_flow.
+  bool fuses_fma = true;
+  std::uint32_t push_constant_bytes = 128;
+};
+
+}  // namespace codegen
+
+// Compiles for Vulkan.
+class SpirvCompiler {
+ public:
+  using Representation = codegen::SpirvModule;
+  static constexpr std::string_view kLanguage = "spirv";
+  static constexpr std::string_view kExtension = "spvasm";
+
+  struct Options {
+    std::uint32_t plane_dim = 0;  // The subgroup size: a power of two from 4 to 64. 0 for 32.
+    bool source_lines = false;    // Marks each instruction with its C++ line.
+    codegen::SpirvFeatures features{};
+    std::string device_name = "the target";  // For errors.
+  };
+
+  SpirvCompiler() : SpirvCompiler(Options{}) {}
+  explicit SpirvCompiler(Options options);
+
+  // Throws an `Error`, with the C++ line, if the kernel needs a feature that is lacking.
+  [[nodiscard]] CompiledKernel<SpirvCompiler> compile(const ir::Function& function,
+                                                      const Specialisation& specialisation = {}) const;
+
+ private:
+  Options options_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,117 @@
+#include <kiln/codegen/spirv_compiler.hpp>
+#include <kiln/ir/error.hpp>
+#include <kiln/ir/expansions/arithmetic.hpp>
+#include <kiln/ir/expansions/atomics.hpp>
+#include <kiln/ir/expansions/bits.hpp>
+#include <kiln/ir/expansions/fma.hpp>
+#include <kiln/ir/expansions/lines.hpp>
+#include <kiln/ir/expansions/math.hpp>
+#include <kiln/ir/expansions/padding.hpp>
+#include <kiln/ir/expansions/planes.hpp>
+#include <kiln/ir/expansions/positions.hpp>
+#include <kiln/ir/expansions/zeros.hpp>
+#include <kiln/ir/passes/fuse_multiply_add.hpp>
+#include <kiln/ir/pipeline.hpp>
+
+#include <fmt/core.h>
+#include <spirv-tools/libspirv.hpp>
+
+#include <bit>
+
+#include "spirv/emitter.hpp"
+#include "spirv/planes.hpp"
+
+namespace kiln {
+namespace codegen::spirv {
+namespace {
+
+using ir::Op;
+
+ir::Function lower(const ir::Function& function, bool large_buffers, const SpirvCompiler::Options& options,
+                   bool has_planes) {
+  const SpirvFeatures& has = options.features;
+  const CubeDim cube = function.cube_dim;
+  // Vulkan promises no more than this along y and z.
+  const bool is_one_row = has_planes || cube.y > 128 || cube.z > 64;
+  const std::uint32_t multiple = has_planes ? options.plane_dim : 1;
+
+  ir::Pipeline pipeline(function);
+  pipeline.run("expand_planes", ir::expand_planes, options.plane_dim, ir::PlaneSupport(is_subgroup_operation));
+  pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
+  optimise(pipeline, large_buffers);
+  if (has.fuses_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter([&](Op op) {
+                 return function.math != Math::fast ||
+                        (op != Op::exp && op != Op::log && op != Op::sin && op != Op::cos);
+               }));
+  pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
+  pipeline.run("expand_bit_operations", ir::expand_bit_operations, 32U);
+  pipeline.run("expand_float_atomics", ir::expand_float_atomics,
+               ir::AtomicSupport([&](Op op, const ir::Resource& array) {
+                 return has.float32_atomic_add && op == Op::atomic_add && array.type == ir::kF32;
+               }));
+  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
+  pipeline.run("scalarise_lines", ir::scalarise_lines);
+  if (function.math != Math::fast) pipeline.run("hide_zeros", ir::hide_zeros);
+  if (!has.fuses_fma && has.float64 && has.int64 && function.math != Math::fast)
+    pipeline.run("expand_fma", ir::expand_fma);
+  if (is_one_row) {
+    pipeline.run("pad_cube", ir::pad_cube,
+                 static_cast<std::uint32_t>((cube.units() + multiple - 1) / multiple * multiple));
+  }
+  tidy(pipeline);
+  return pipeline.take();
+}
+
+// SPIR-V cannot give two arrays the same storage.
+std::uint64_t shared_bytes(const ir::Function& function) {
+  std::uint64_t bytes = 0;
+  for (const ir::Resource& resource : function.resources) {
+    if (resource.space == ir::Space::shared) bytes += resource.bytes();
+  }
+  return bytes;
+}
+
+std::string disassemble(const std::vector<std::uint32_t>& words) {
+  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+  std::string problem;
+  tools.SetMessageConsumer(
+      [&](spv_message_level_t, const char*, const spv_position_t&, const char* text) { problem += text; });
+  std::string source;
+  constexpr std::uint32_t kStyle = SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT;
+  if ((ir::verifies_passes() && !tools.Validate(words)) || !tools.Disassemble(words, &source, kStyle)) {
+    ir::internal_error("invalid SPIR-V: " + problem);
+  }
+  return source;
+}
+
+}  // namespace
+}  // namespace codegen::spirv
+
+SpirvCompiler::SpirvCompiler(Options options) : options_(std::move(options)) {
+  std::uint32_t& width = options_.plane_dim;
+  if (width == 0) width = 32;
+  if (!std::has_single_bit(width) || width < 4 || width > 64) {
+    throw Error(fmt::format("a plane in SPIR-V has 4, 8, 16, 32 or 64 units, not {}", width));
+  }
+}
+
+CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
+                                                     const Specialisation& specialisation) const {
+  namespace spirv = codegen::spirv;
+  codegen::check_cube_limit(function, 1024, "a GPU");
+  codegen::SpirvModule module{.uses_planes = uses_planes(function)};
+  const ir::Function lowered = spirv::lower(function, specialisation.large_buffers, options_, module.uses_planes);
+  module.arguments = lay_out_arguments(lowered, codegen::Packing::compact, specialisation.large_buffers);
+  module.spills_arguments = module.arguments.bytes > options_.features.push_constant_bytes;
+  spirv::emit_module(lowered, specialisation, options_, module);
+  std::string source = spirv::disassemble(module.words);
+  return {.name = function.name,
+          .source = std::move(source),
+          .repr = std::move(module),
+          .cube_dim = function.cube_dim,
+          .shared_mem_bytes = spirv::shared_bytes(lowered),
+          .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+}
+
+}  // namespace kiln

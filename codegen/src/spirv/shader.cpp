@@ -1,0 +1,41 @@
+#include "spirv/shader.hpp"
+
+#include <fmt/core.h>
+
+namespace kiln::codegen::spirv {
+
+void Shader::need(bool has, std::string_view feature, spv::Capability capability) {
+  if (!has) fail(function(), location_, fmt::format("this needs {}, which {} lacks", feature, options_->device_name));
+  require(capability);
+}
+
+Word Shader::type_of(ir::Type type) {
+  const Word width = type.width();
+  if (type.is_bool()) return this->type(spv::OpTypeBool);
+  if (type.is_float()) {
+    if (width == 64) need(features().float64, "f64 (shaderFloat64)", spv::CapabilityFloat64);
+    const bool is_exact = function().math != Math::fast;
+    const auto keep = [&](spv::Capability capability, spv::ExecutionMode mode) {
+      require(capability);
+      add_mode(mode, {width});
+    };
+    if (is_exact && features().keeps_special_floats) {
+      keep(spv::CapabilitySignedZeroInfNanPreserve, spv::ExecutionModeSignedZeroInfNanPreserve);
+    }
+    if (is_exact && features().keeps_subnormals) keep(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
+    return this->type(spv::OpTypeFloat, {width});
+  }
+  if (width == 8) need(features().int8, "8-bit integers (shaderInt8)", spv::CapabilityInt8);
+  if (width == 16) need(features().int16, "16-bit integers (shaderInt16)", spv::CapabilityInt16);
+  if (width == 64) need(features().int64, "64-bit integers (shaderInt64)", spv::CapabilityInt64);
+  return this->type(spv::OpTypeInt, {width, 0});
+}
+
+Word Shader::number(ir::Type type, ir::Bits bits) {
+  if (type.is_bool()) return constant(bits != 0 ? spv::OpConstantTrue : spv::OpConstantFalse, type_of(type));
+  Words words{static_cast<Word>(bits)};
+  if (type.width() == 64) words.push_back(static_cast<Word>(bits >> 32));
+  return constant(spv::OpConstant, type_of(type), std::move(words));
+}
+
+}  // namespace kiln::codegen::spirv
