@@ -3,7 +3,9 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/buffer.cpp
   src/client.cpp
   src/cube_count.cpp
+  src/device.cpp
   src/dump.cpp
+  src/gpu/memory_pool.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
   src/interp/interp_device.cpp
@@ -21,4 +23,17 @@ target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR
 
 if(KILN_CPU)
   target_sources(kiln_runtime PRIVATE src/cpu/cpu_device.cpp src/cpu/thread_pool.cpp)
+endif()
+
+if(KILN_VULKAN)
+  target_sources(kiln_runtime PRIVATE
+    src/vulkan/adapter.cpp
+    src/vulkan/api.cpp
+    src/vulkan/block.cpp
+    src/vulkan/context.cpp
+    src/vulkan/pipeline.cpp
+    src/vulkan/queue.cpp
+    src/vulkan/vulkan_device.cpp
+  )
+  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR})
 endif()

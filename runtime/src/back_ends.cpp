@@ -10,6 +10,7 @@
 #include "cpu/cpu_device.hpp"
 #include "environment.hpp"
 #include "interp/interp_device.hpp"
+#include "vulkan/vulkan_device.hpp"
 
 namespace kiln {
 namespace runtime {
@@ -17,20 +18,25 @@ namespace {
 
 struct BackEnd {
   std::string_view name;
-  // How many devices there are. Throws an `Error` that says why if there is none.
-  u32 (*count)();
+  // Throws an `Error` that says why if there is no device.
+  Census (*count)();
   // Must be cheap: listing the devices opens each.
   std::shared_ptr<Device> (*open)(u32 index, const ClientOptions& options);
 };
 
-u32 just_one() { return 1; }
+Census just_one() { return {}; }
 
-// The fastest first.
+// GPUs come first.
 constexpr std::array kBackEnds{
+#ifdef KILN_HAS_VULKAN
+    BackEnd{"vulkan", count_vulkan_devices, open_vulkan_device},
+#else
+    BackEnd{"vulkan", []() -> Census { throw Error("kiln was built with KILN_VULKAN off"); }, nullptr},
+#endif
 #ifdef KILN_HAS_CPU
     BackEnd{"cpu", just_one, [](u32, const ClientOptions& options) { return open_cpu_device(options); }},
 #else
-    BackEnd{"cpu", []() -> u32 { throw Error("kiln was built with KILN_CPU off; it needs LLVM 22"); }, nullptr},
+    BackEnd{"cpu", []() -> Census { throw Error("kiln was built with KILN_CPU off; it needs LLVM 22"); }, nullptr},
 #endif
     BackEnd{"interp", just_one, [](u32, const ClientOptions& options) { return open_interp_device(options); }},
 };
@@ -60,9 +66,9 @@ const BackEnd& find_back_end(std::string_view name) {
   throw Error(fmt::format("there is no such device; the devices are {}", fmt::join(names, ", ")));
 }
 
-bool is_present(const BackEnd& back_end) {
+bool is_good_default(const BackEnd& back_end) {
   try {
-    return back_end.count() > 0;
+    return back_end.count().outruns_cpu || back_end.name == "cpu" || back_end.name == "interp";
   } catch (const Error&) {
     return false;
   }
@@ -71,7 +77,7 @@ bool is_present(const BackEnd& back_end) {
 void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
   std::string name(back_end.name);
   try {
-    const u32 count = back_end.count();
+    const u32 count = back_end.count().devices;
     for (u32 index = 0; index < count; ++index) {
       if (count > 1) name = fmt::format("{}:{}", back_end.name, index);
       list.push_back({name, back_end.open(index, with_environment({}))->properties(), ""});
@@ -89,7 +95,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
     const BackEnd& back_end = find_back_end(name.substr(0, colon));
     const std::optional<u32> index = colon == std::string_view::npos ? 0 : parse_number(name.substr(colon + 1));
     if (!index) throw Error("what follows the colon must be a device's index");
-    const u32 count = back_end.count();
+    const u32 count = back_end.count().devices;
     if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
     return back_end.open(*index, with_environment(options));
   } catch (const Error& error) {
@@ -100,7 +106,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
 std::shared_ptr<Device> open_default_device() {
   const std::string chosen = environment("KILN_DEVICE");
   // The last back end needs nothing, so it is always present.
-  return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_present)->name : chosen, {});
+  return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
 }
 
 }  // namespace runtime

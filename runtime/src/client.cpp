@@ -19,6 +19,8 @@ ClientStatistics Client::statistics() const { return {.compiles = state_->cache.
 
 void Client::sync() const { state_->device->sync(); }
 
+Seconds Client::time(const std::function<void()>& work) const { return state_->device->time(work); }
+
 Buffer<bool> Client::upload(const std::vector<bool>& elements) const {
   const std::vector<u8> bytes(elements.begin(), elements.end());
   return Buffer<bool>(copy_in(bytes.data(), bytes.size(), 1));

@@ -5,6 +5,7 @@
 #include <kiln/runtime/request.hpp>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -59,12 +60,16 @@ struct Dispatch {
 // Copies and launches take effect in the order in which they were called.
 class Device : public std::enable_shared_from_this<Device> {
  public:
-  explicit Device(DeviceProperties properties) : properties_(std::move(properties)) {}
+  explicit Device(DeviceProperties properties, CubeCount grid_limit = {UINT32_MAX, UINT32_MAX, UINT32_MAX})
+      : properties_(std::move(properties)), grid_limit_(grid_limit) {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
   [[nodiscard]] const DeviceProperties& properties() const { return properties_; }
+
+  // A larger grid is launched in pieces.
+  [[nodiscard]] CubeCount grid_limit() const { return grid_limit_; }
 
   // `bytes` may be 0, and is at most `max_buffer_bytes`. Gives nothing if memory is exhausted.
   virtual std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) = 0;
@@ -81,8 +86,18 @@ class Device : public std::enable_shared_from_this<Device> {
 
   virtual void sync() = 0;
 
+  // How long the device takes over what `work` enqueues. By default, by the host's clock.
+  virtual Seconds time(const std::function<void()>& work);
+
  private:
   DeviceProperties properties_;
+  CubeCount grid_limit_;
+};
+
+// What a back end finds on this machine.
+struct Census {
+  u32 devices = 1;
+  bool outruns_cpu = false;  // The first of them does.
 };
 
 }  // namespace kiln::runtime

@@ -1,10 +1,12 @@
 #include <kiln/ir/analysis/shared_layout.hpp>
+#include <kiln/ir/expansions/grid.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/runtime/client.hpp>
 #include <kiln/runtime/request.hpp>
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "client_state.hpp"
@@ -50,7 +52,7 @@ u64 packed_bytes(Parts... parts) {
 }
 
 // Adds what the runtime knows of the launch to what the kernel put in the key.
-void complete_key(Request& request) {
+void complete_key(Request& request, bool in_pieces) {
   for (const Slot& slot : request.slots.span()) {
     const auto facts = is_buffer(slot) ? facts_of(request, slot) : Specialisation::BufferFacts{};
     request.key.push_back((u64{slot.argument} << 40) |
@@ -58,8 +60,8 @@ void complete_key(Request& request) {
   }
   const CubeDim cube = request.cube_dim;
   request.key.push_back((u64{cube.x} << 32) | cube.y);
-  request.key.push_back((u64{cube.z} << 32) |
-                        packed_bytes(request.options.math, request.options.bounds, has_large_buffers(request)));
+  request.key.push_back((u64{cube.z} << 32) | packed_bytes(request.options.math, request.options.bounds,
+                                                           has_large_buffers(request), in_pieces));
 }
 
 // Returns the number of units in the grid.
@@ -79,15 +81,34 @@ u64 check_geometry(const Request& request, CubeCount count, const DeviceProperti
   return static_cast<u64>(units);
 }
 
-CachedKernel compile(Device& device, const Request& request, const KernelSource& source) {
+CachedKernel compile(Device& device, const Request& request, const KernelSource& source, bool in_pieces) {
   const std::shared_ptr<const ir::Function> function = source.build(request);
   const DeviceProperties& properties = device.properties();
   check_shared_limit(*function, properties.max_shared_bytes, fmt::format("device \"{}\"", properties.name));
   const Specialisation specialisation = specialise(request);
   const Dump dump(*function, specialisation);
-  Compilation compilation = device.compile(*function, specialisation);
+  Compilation compilation =
+      in_pieces ? device.compile(ir::split_grid(*function), specialisation) : device.compile(*function, specialisation);
   if (!compilation.source.empty()) dump.write(compilation.extension, compilation.source);
   return {std::move(compilation.kernel), NarrowUses(*function)};
+}
+
+// For a kernel from `ir::split_grid`.
+void launch_in_pieces(Device& device, const CachedKernel& kernel, CubeCount whole, const Request& request) {
+  const CubeCount limit = device.grid_limit();
+  const auto part = [](u64 first, u32 count, u32 most) { return std::min<u64>(count - first, most); };
+  for (u64 z = 0; z < whole.z; z += limit.z) {
+    for (u64 y = 0; y < whole.y; y += limit.y) {
+      for (u64 x = 0; x < whole.x; x += limit.x) {
+        decltype(request.slots) slots;
+        for (const Slot& slot : request.slots.span()) slots.push_back(slot);
+        for (const u64 value : {x, y, z, u64{whole.x}, u64{whole.y}, u64{whole.z}})
+          slots.push_back({Slot::Kind::scalar, ir::kU32, 0, value});
+        const CubeCount piece{part(x, whole.x, limit.x), part(y, whole.y, limit.y), part(z, whole.z, limit.z)};
+        device.launch(kernel.code, {piece, slots.span(), request.buffers.span()});
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -110,14 +131,20 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
     }
   }
 
-  complete_key(request);
+  const CubeCount limit = device.grid_limit();
+  const bool in_pieces = cube_count.x > limit.x || cube_count.y > limit.y || cube_count.z > limit.z;
+  complete_key(request, in_pieces);
   const CachedKernel* kernel = state.cache.find(request);
   if (kernel == nullptr)
-    kernel = &state.cache.find_or_compile(request, [&] { return compile(device, request, source); });
+    kernel = &state.cache.find_or_compile(request, [&] { return compile(device, request, source, in_pieces); });
 
   if (units == 0) return;
   kernel->narrow_uses.check(request, cube_count);
-  device.launch(kernel->code, {cube_count, request.slots.span(), request.buffers.span()});
+  if (in_pieces) {
+    launch_in_pieces(device, *kernel, cube_count, request);
+  } else {
+    device.launch(kernel->code, {cube_count, request.slots.span(), request.buffers.span()});
+  }
 }
 
 }  // namespace kiln::runtime

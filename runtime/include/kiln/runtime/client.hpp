@@ -4,6 +4,7 @@
 #include <kiln/runtime/buffer.hpp>
 #include <kiln/runtime/devices.hpp>
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -81,6 +82,9 @@ class Client {
 
   // Waits for the launches that were made before it.
   void sync() const;
+
+  // Calls `work`, waits, and gives how long the device took over its launches, by the device's own clock.
+  Seconds time(const std::function<void()>& work) const;
 
  private:
   friend void runtime::launch(const Client&, CubeCount, runtime::Request&, const runtime::KernelSource&);

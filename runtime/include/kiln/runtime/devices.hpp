@@ -2,21 +2,25 @@
 
 #include <kiln/runtime/element_types.hpp>
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace kiln {
 
+using Seconds = std::chrono::duration<double>;
+
 struct DeviceProperties {
   std::string name;         // What `Client::open` takes.
   std::string description;  // For people.
   u32 plane_dim = 0;
-  u32 compute_units = 0;  // How many cubes can run at once.
+  u32 compute_units = 0;  // How many cubes can run at once, or the multiprocessors of a GPU. 0 if unknown.
   u32 max_cube_units = 0;
   u64 max_shared_bytes = 0;  // In one cube.
   u64 max_buffer_bytes = 0;
   bool flushes_subnormals = false;
+  bool divides_exactly = true;  // Float division and `sqrt` are correctly rounded.
 };
 
 // A device, or the reason for the lack of one.
@@ -26,7 +30,7 @@ struct DeviceStatus {
   std::string why_absent;  // Empty if there are properties.
 };
 
-// Every device that kiln knows of, the fastest first.
+// Every device that kiln knows of.
 std::vector<DeviceStatus> devices();
 
 }  // namespace kiln

@@ -1,0 +1,28 @@
+#include "vulkan/pipeline.hpp"
+
+namespace kiln::runtime::vulkan {
+
+Pipeline create_pipeline(const Context& vk, std::span<const std::uint32_t> words, VkPipelineLayout layout,
+                         std::uint32_t plane_dim) {
+  const VkShaderModuleCreateInfo code{
+      .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()};
+  const auto shader = create<Owned<VkShaderModule, &Context::vkDestroyShaderModule>>(vk, vk.vkCreateShaderModule, code,
+                                                                                     "vkCreateShaderModule");
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo width{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = plane_dim};
+  VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                   .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                             .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                             .module = shader.get(),
+                                             .pName = "main"},
+                                   .layout = layout};
+  if (plane_dim != 0) info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  if (plane_dim != 0 && plane_dim != vk.adapter.v11.subgroupSize) info.stage.pNext = &width;
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  vk.check(vk.vkCreateComputePipelines(vk.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+           "vkCreateComputePipelines");
+  return {pipeline, {&vk}};
+}
+
+}  // namespace kiln::runtime::vulkan

@@ -1,0 +1,299 @@
+#include "vulkan/vulkan_device.hpp"
+
+#include <kiln/ir/function.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <mutex>
+
+#include "environment.hpp"
+#include "gpu/arguments.hpp"
+#include "vulkan/pipeline.hpp"
+#include "vulkan/queue.hpp"
+
+namespace kiln::runtime::vulkan {
+namespace {
+
+u32 choose_plane_dim(const Adapter& adapter, u32 wanted) {
+  const u32 usual = adapter.v11.subgroupSize;
+  const bool can_choose = (adapter.v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  const u32 least = can_choose ? adapter.v13.minSubgroupSize : usual;
+  const u32 most = can_choose ? adapter.v13.maxSubgroupSize : usual;
+  if (wanted == 0) return std::clamp(usual, 4U, 64U);
+  if (wanted < least || wanted > most || !std::has_single_bit(wanted)) {
+    throw Error(fmt::format("its planes have from {} to {} units, not {}", least, most, wanted));
+  }
+  return wanted;
+}
+
+DeviceProperties describe(const Adapter& adapter, u32 plane_dim) {
+  const VkPhysicalDeviceLimits& limits = adapter.core.limits;
+  u32 units = std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0], 1024U});
+  if (plane_dim != adapter.v11.subgroupSize)
+    units = std::min(units, plane_dim * adapter.v13.maxComputeWorkgroupSubgroups);
+  u64 heap = 0;
+  for (const VkMemoryHeap& each : std::span(adapter.memory.memoryHeaps, adapter.memory.memoryHeapCount)) {
+    if ((each.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) heap = std::max(heap, each.size);
+  }
+  const u64 largest = std::min({heap, adapter.v11.maxMemoryAllocationSize, adapter.v13.maxBufferSize});
+  return {
+      .name = "vulkan",
+      .description = fmt::format("{}, {} {}", std::string_view(adapter.core.deviceName),
+                                 std::string_view(adapter.v12.driverName), std::string_view(adapter.v12.driverInfo)),
+      .plane_dim = plane_dim,
+      .max_cube_units = units / plane_dim * plane_dim,
+      .max_shared_bytes = limits.maxComputeSharedMemorySize,
+      .max_buffer_bytes = largest / MemoryPool::kAlignment * MemoryPool::kAlignment,
+      .flushes_subnormals = !adapter.features.keeps_subnormals,
+      .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE};
+}
+
+class VulkanDevice final : public Device {
+ public:
+  VulkanDevice(std::unique_ptr<Instance> instance, const Adapter& adapter, u32 plane_dim)
+      : Device(describe(adapter, plane_dim),
+               {adapter.core.limits.maxComputeWorkGroupCount[0], adapter.core.limits.maxComputeWorkGroupCount[1],
+                adapter.core.limits.maxComputeWorkGroupCount[2]}),
+        vk_(std::move(instance), adapter),
+        compiler_({.plane_dim = plane_dim, .features = adapter.features, .device_name = vk_.name}),
+        pool_([this, placement = environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
+                  u64 bytes) { return Block::allocate(vk_, bytes, placement); }),
+        queue_(vk_) {
+    const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter.features.push_constant_bytes};
+    const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                          .pushConstantRangeCount = 1,
+                                          .pPushConstantRanges = &range};
+    layout_ = create<decltype(layout_)>(vk_, vk_.vkCreatePipelineLayout, info, "vkCreatePipelineLayout");
+  }
+
+  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) override {
+    const std::optional<MemoryPool::Piece> piece = take(bytes);
+    if (!piece) return nullptr;
+    const auto storage = std::make_shared<Storage>(*this, *piece);
+    if (zeroed && storage->block().mapped() != nullptr) {
+      std::memset(storage->block().mapped() + piece->offset, 0, bytes);
+    } else if (zeroed) {
+      const std::scoped_lock lock(mutex_);
+      const std::array touches{Touch{&storage->usage, 0, piece->bytes, true}};
+      vk_.vkCmdFillBuffer(queue_.record(touches), storage->block().buffer(), piece->offset, piece->bytes, 0);
+    }
+    return storage;
+  }
+
+  void write(const Memory& to, std::span<const std::byte> from) override {
+    transfer(to, from.size(), true,
+             [&](std::byte* host, u64 done, u64 bytes) { std::memcpy(host, &from[done], bytes); });
+  }
+
+  void read(const Memory& from, std::span<std::byte> to) override {
+    transfer(from, to.size(), false,
+             [&](const std::byte* host, u64 done, u64 bytes) { std::memcpy(&to[done], host, bytes); });
+  }
+
+  Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
+    CompiledKernel<SpirvCompiler> compiled = compiler_.compile(function, specialisation);
+    if (compiled.shared_mem_bytes > properties().max_shared_bytes) {
+      fail(function, {},
+           fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on {}, where arrays cannot "
+                       "share storage",
+                       compiled.shared_mem_bytes, properties().max_shared_bytes, vk_.name));
+    }
+    const codegen::SpirvModule& module = compiled.repr.value();
+    Pipeline pipeline =
+        create_pipeline(vk_, module.words, layout_.get(), module.uses_planes ? properties().plane_dim : 0);
+    return {std::make_shared<Kernel>(*this, std::move(pipeline), module), std::move(compiled.source),
+            SpirvCompiler::kExtension};
+  }
+
+  void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
+    const auto& kernel = static_cast<const Kernel&>(*compiled);
+    const std::scoped_lock lock(mutex_);
+    std::array<std::byte, 256> constants{};
+    std::byte* arguments = constants.data();
+    u32 constant_bytes = kernel.arguments.bytes;
+    if (kernel.spills) {
+      const Queue::Staged staged = queue_.stage(kernel.arguments.bytes);
+      arguments = staged.data;
+      constant_bytes = sizeof staged.address;
+      std::memcpy(constants.data(), &staged.address, constant_bytes);
+    }
+    detail::InlineVector<Touch, 64> touches;
+    pack_arguments(kernel.arguments, dispatch, arguments,
+                   [&](const Memory& memory, const codegen::ArgumentLayout::Field& field) {
+                     const Storage& storage = storage_of(memory);
+                     const u64 bytes = memory.size * dispatch.slots[field.parameter].type.scalar_bytes();
+                     touches.push_back({&storage.usage, memory.offset, memory.offset + bytes, field.writes});
+                     return storage.block().address() + storage.piece.offset + memory.offset;
+                   });
+    VkCommandBuffer commands = queue_.record(touches.span());
+    queue_.bind(kernel.pipeline.get());
+    if (constant_bytes > 0)
+      vk_.vkCmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, constant_bytes, constants.data());
+    vk_.vkCmdDispatch(commands, dispatch.cube_count.x, dispatch.cube_count.y, dispatch.cube_count.z);
+    kernel.batch = queue_.last_batch();
+    queue_.submit_if_due();
+  }
+
+  void sync() override {
+    const std::scoped_lock lock(mutex_);
+    queue_.wait(queue_.last_batch());
+    collect();
+  }
+
+  Seconds time(const std::function<void()>& work) override {
+    const u32 bits = vk_.adapter.timestamp_bits;
+    if (bits == 0) return Device::time(work);
+    const VkQueryPoolCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
+    const auto queries =
+        create<Owned<VkQueryPool, &Context::vkDestroyQueryPool>>(vk_, vk_.vkCreateQueryPool, info, "vkCreateQueryPool");
+    const auto stamp = [&](u32 query) {
+      const std::scoped_lock lock(mutex_);
+      VkCommandBuffer commands = queue_.record({});
+      vk_.vkCmdResetQueryPool(commands, queries.get(), query, 1);
+      vk_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries.get(), query);
+    };
+    sync();
+    stamp(0);
+    try {
+      work();
+    } catch (...) {
+      sync();  // The queries must outlive their commands.
+      throw;
+    }
+    stamp(1);
+    sync();
+    std::array<u64, 2> ticks{};
+    vk_.check(vk_.vkGetQueryPoolResults(vk_.device, queries.get(), 0, 2, sizeof ticks, ticks.data(), sizeof(u64),
+                                        VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+              "vkGetQueryPoolResults");
+    const u64 elapsed = (ticks[1] - ticks[0]) & (~u64{0} >> (64 - bits));
+    return Seconds(static_cast<double>(elapsed) * vk_.adapter.core.limits.timestampPeriod * 1e-9);
+  }
+
+ private:
+  // Launches hold no reference to what they use. What is dropped waits here until its last batch has finished.
+  struct Retired {
+    u64 batch;
+    MemoryPool::Piece piece;
+    Pipeline pipeline;
+  };
+
+  struct Storage final : Allocation {
+    Storage(VulkanDevice& device, MemoryPool::Piece own)
+        : Allocation(device.shared_from_this()), owner(&device), piece(own) {}
+    ~Storage() override { owner->retire({usage.batch, piece}); }
+
+    [[nodiscard]] const Block& block() const { return static_cast<const Block&>(*piece.block); }
+
+    VulkanDevice* owner;
+    MemoryPool::Piece piece;
+    mutable Usage usage;
+  };
+
+  struct Kernel final : DeviceKernel {
+    Kernel(VulkanDevice& device, Pipeline code, const codegen::SpirvModule& module)
+        : owner(std::static_pointer_cast<VulkanDevice>(device.shared_from_this())),
+          pipeline(std::move(code)),
+          arguments(module.arguments),
+          spills(module.spills_arguments) {}
+    ~Kernel() override { owner->retire({batch, {}, std::move(pipeline)}); }
+
+    std::shared_ptr<VulkanDevice> owner;
+    Pipeline pipeline;
+    codegen::ArgumentLayout arguments;
+    bool spills;
+    mutable u64 batch = 0;
+  };
+
+  static const Storage& storage_of(const Memory& memory) { return static_cast<const Storage&>(*memory.allocation); }
+
+  void retire(Retired dropped) {
+    const std::scoped_lock lock(mutex_);
+    if (queue_.has_finished(dropped.batch)) {
+      retired_.push_front(std::move(dropped));
+    } else {
+      retired_.push_back(std::move(dropped));
+    }
+    collect();
+  }
+
+  void collect() {
+    for (; !retired_.empty() && queue_.has_finished(retired_.front().batch); retired_.pop_front()) {
+      if (retired_.front().piece.block != nullptr) pool_.release(retired_.front().piece);
+    }
+  }
+
+  std::optional<MemoryPool::Piece> take(u64 bytes) {
+    const std::scoped_lock lock(mutex_);
+    collect();
+    if (const auto piece = pool_.reuse(bytes)) return piece;
+    // Waiting for dropped buffers beats growing for as long as the host runs ahead.
+    if (!retired_.empty()) {
+      queue_.wait(queue_.last_batch());
+      collect();
+      if (const auto piece = pool_.reuse(bytes)) return piece;
+    }
+    return pool_.grow(bytes);
+  }
+
+  // `copy(host, done, bytes)` moves one stretch, to or from mapped memory.
+  template <class Copy>
+  void transfer(const Memory& memory, u64 total, bool writes, const Copy& copy) {
+    const Storage& storage = storage_of(memory);
+    const u64 start = storage.piece.offset + memory.offset;
+    std::unique_lock lock(mutex_);
+    if (storage.block().mapped() != nullptr) {
+      queue_.wait(storage.usage.batch);
+      lock.unlock();
+      if (total > 0) copy(storage.block().mapped() + start, 0, total);
+      return;
+    }
+    for (u64 done = 0; done < total; done += Queue::kMaxStagedBytes) {
+      const u64 bytes = std::min(total - done, Queue::kMaxStagedBytes);
+      const Queue::Staged staged = queue_.stage(bytes);
+      const std::array touches{Touch{&storage.usage, memory.offset + done, memory.offset + done + bytes, writes}};
+      if (writes) {
+        const VkBufferCopy region{staged.offset, start + done, bytes};
+        copy(staged.data, done, bytes);
+        vk_.vkCmdCopyBuffer(queue_.record(touches), staged.buffer, storage.block().buffer(), 1, &region);
+      } else {
+        const VkBufferCopy region{start + done, staged.offset, bytes};
+        vk_.vkCmdCopyBuffer(queue_.record(touches), storage.block().buffer(), staged.buffer, 1, &region);
+        queue_.wait(queue_.last_batch());
+        copy(staged.data, done, bytes);
+      }
+    }
+  }
+
+  Context vk_;
+  SpirvCompiler compiler_;
+  PipelineLayout layout_;
+  std::mutex mutex_;
+  MemoryPool pool_;
+  std::deque<Retired> retired_;
+  Queue queue_;  // Last, so that it waits for the device before anything else is destroyed.
+};
+
+}  // namespace
+}  // namespace kiln::runtime::vulkan
+
+namespace kiln::runtime {
+
+Census count_vulkan_devices() {
+  const vulkan::Instance instance;
+  const std::vector<vulkan::Adapter> adapters = find_adapters(instance);
+  return {static_cast<u32>(adapters.size()), adapters[0].core.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
+}
+
+std::shared_ptr<Device> open_vulkan_device(u32 index, const ClientOptions& options) {
+  auto instance = std::make_unique<vulkan::Instance>();
+  const vulkan::Adapter adapter = find_adapters(*instance).at(index);
+  return std::make_shared<vulkan::VulkanDevice>(std::move(instance), adapter,
+                                                vulkan::choose_plane_dim(adapter, options.plane_dim));
+}
+
+}  // namespace kiln::runtime
