@@ -10,15 +10,28 @@ add_library(kiln_benchmark_driver STATIC driver.cpp)
 kiln_configure_target(kiln_benchmark_driver)
 target_link_libraries(kiln_benchmark_driver PUBLIC kiln_workloads PRIVATE benchmark::benchmark CLI11::CLI11)
 
+add_custom_target(all_benchmarks)
+
 # A benchmark program is the driver with one `open_runner`.
 function(kiln_add_benchmark name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
   kiln_configure_target(${name})
   target_link_libraries(${name} PRIVATE kiln_benchmark_driver ${arg_LINKS})
+  add_dependencies(all_benchmarks ${name})
 endfunction()
 
-kiln_add_benchmark(kiln_benchmarks SOURCES kernels.cpp kiln_runner.cpp LINKS kiln::kiln)
+add_library(kiln_workload_kernels STATIC kernels.cpp)
+kiln_configure_target(kiln_workload_kernels)
+target_include_directories(kiln_workload_kernels PUBLIC .)
+target_link_libraries(kiln_workload_kernels PUBLIC kiln::kiln)
+
+kiln_add_benchmark(kiln_benchmarks SOURCES kiln_runner.cpp LINKS kiln_workload_kernels)
+
+add_executable(kiln_overheads overheads.cpp)
+kiln_configure_target(kiln_overheads)
+target_link_libraries(kiln_overheads PRIVATE kiln_workload_kernels benchmark::benchmark)
+add_dependencies(all_benchmarks kiln_overheads)
 
 add_executable(kiln_accuracy accuracy.cpp)
 kiln_configure_target(kiln_accuracy)
@@ -35,4 +48,21 @@ if(OpenCL_FOUND AND OpenCLHeadersCpp_FOUND)
     KILN_OPENCL_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl")
 else()
   message(STATUS "The OpenCL benchmarks are off: they need OpenCL's loader and headers (Debian's ocl-icd-opencl-dev)")
+endif()
+
+find_program(KILN_GLSLANG glslangValidator)
+if(KILN_VULKAN AND KILN_GLSLANG)
+  # Compiled while configuring, so that the linter finds the result with no build.
+  set(shaders "")
+  foreach(name saxpy reduce matmul_tiled)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/glsl/${name}.comp)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    execute_process(COMMAND ${KILN_GLSLANG} --quiet --target-env vulkan1.2 -x -o ${name}.words ${source}
+                    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} COMMAND_ERROR_IS_FATAL ANY)
+    file(READ ${CMAKE_CURRENT_BINARY_DIR}/${name}.words words)
+    string(APPEND shaders "{\"${name}\", {\n${words}}},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT glsl_shaders.inc CONTENT "@shaders@" @ONLY)
+  kiln_add_benchmark(glsl_benchmarks SOURCES glsl_runner.cpp LINKS kiln::runtime)
+  target_include_directories(glsl_benchmarks PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/runtime/src)
 endif()

@@ -1,6 +1,7 @@
-"""Times kiln beside the OpenCL CPU runtimes, and prints one table."""
+"""Times kiln beside the same kernels in a device's usual language, and prints one table."""
 
 import argparse
+import functools
 import json
 import os
 import re
@@ -16,6 +17,7 @@ PEER_PACKAGES = {"Intel": "intel-opencl-rt", "PoCL": "pocl-cpu"}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 REPETITIONS = 3
 REPETITION_SECONDS = 0.04
+HAND_WRITTEN = {"vulkan": ("GLSL", "glsl_benchmarks")}
 
 
 @dataclass
@@ -38,11 +40,18 @@ class Contestant:
             sys.exit(f"{self.name} failed with status {result.returncode}: {result.stderr.strip()}")
         return result.stdout
 
-    def measure(self, names: list[str]) -> None:
+    @functools.cached_property
+    def offered(self) -> list[str]:
+        return [plain_name(name) for name in self.run("--benchmark_list_tests").split()]
+
+    def measure(self, names: list[str], batch: int) -> None:
         """Checks and times these benchmarks in a process of their own, where no other runtime's threads spin."""
+        if not set(names) & set(self.offered):
+            return
         report = json.loads(
             self.run(
                 f"--benchmark_filter=^({'|'.join(names)})/",
+                f"--batch={batch}",
                 f"--benchmark_repetitions={REPETITIONS}",
                 f"--benchmark_min_time={REPETITION_SECONDS}",
                 "--benchmark_format=json",
@@ -72,7 +81,7 @@ def is_latency(name: str) -> bool:
     return name.startswith(("compile/", "launch/"))
 
 
-def find_peers(programs: Path, prefixes: Path, scratch: str) -> list[Contestant]:
+def find_opencl_peers(programs: Path, prefixes: Path, scratch: str) -> list[Contestant]:
     program = programs / "opencl_benchmarks"
     peers = []
     for name, package in PEER_PACKAGES.items():
@@ -91,27 +100,50 @@ def find_peers(programs: Path, prefixes: Path, scratch: str) -> list[Contestant]
     return peers
 
 
+def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[Contestant], list[Contestant]]:
+    """kiln in each of its settings, and its peers."""
+    kind, _, index = arguments.device.partition(":")
+    command = [str(arguments.programs / "kiln_benchmarks"), f"--device={arguments.device}"]
+    kiln = Contestant("kiln", command, {})
+    if kind not in HAND_WRITTEN:
+        return [kiln], find_opencl_peers(arguments.programs, arguments.peers, scratch) if kind == "cpu" else []
+    kilns = [kiln, Contestant("kiln unchecked", [*command, "--unchecked"], {})]
+    language, program = HAND_WRITTEN[kind]
+    if not (arguments.programs / program).exists():
+        print(f"{language} is left out: {arguments.programs / program} is missing", file=sys.stderr)
+        return kilns, []
+    return kilns, [Contestant(language, [str(arguments.programs / program), f"--device={index or 0}"], {})]
+
+
 def format_time(seconds: float) -> str:
     unit = next((unit for unit, scale in SECONDS.items() if seconds >= scale), "ns")
     value = seconds / SECONDS[unit]
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
 
 
-def print_table(names: list[str], kiln: Contestant, peers: list[Contestant]) -> None:
-    contestants = [kiln, *peers]
-    ratios = {name: min(peer.seconds(name) for peer in peers) / kiln.seconds(name) for name in names if peers}
+def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestant], batch: int) -> None:
+    contestants = [*kilns, *peers]
+
+    def ratio(name: str, kiln: Contestant) -> float | None:
+        times = [peer.seconds(name) for peer in peers if name in peer.offered]
+        return min(times) / kiln.seconds(name) if times else None
+
+    def cell(name: str, each: Contestant) -> str:
+        return f"{format_time(each.seconds(name))} ±{each.spread(name):3.0%}" if name in each.offered else ""
 
     def row(name: str) -> list[str]:
-        times = [f"{format_time(each.seconds(name))} ±{each.spread(name):3.0%}" for each in contestants]
-        return [name, *times, *([f"{ratios[name]:.2f}"] if peers else [])]
+        ratios = [ratio(name, kiln) for kiln in judged]
+        return [name, *(cell(name, each) for each in contestants), *(f"{it:.2f}" if it else "" for it in ratios)]
 
+    judged = kilns if peers else []
     workloads = [name for name in names if not is_latency(name)]
-    rows = [["Workload", *(each.name for each in contestants), *(["Ratio"] if peers else [])], *map(row, workloads)]
-    if peers and workloads:
-        compared = [ratios[name] for name in workloads]
+    heads = [each.name for each in contestants] + [each.name.replace("kiln", "Ratio") for each in judged]
+    rows = [["Workload", *heads], *map(row, workloads)]
+    compared = [[it for name in workloads if (it := ratio(name, kiln))] for kiln in judged]
+    if compared and compared[0]:
         blanks = [""] * len(contestants)
-        rows.append(["Geometric mean", *blanks, f"{statistics.geometric_mean(compared):.2f}"])
-        rows.append(["Minimum", *blanks, f"{min(compared):.2f}"])
+        rows.append(["Geometric mean", *blanks, *(f"{statistics.geometric_mean(each):.2f}" for each in compared)])
+        rows.append(["Minimum", *blanks, *(f"{min(each):.2f}" for each in compared)])
     rows += [row(name) for name in names if is_latency(name)]
 
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -119,7 +151,7 @@ def print_table(names: list[str], kiln: Contestant, peers: list[Contestant]) -> 
     for first, *rest in rows:
         cells = [first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))]
         print(f"| {' | '.join(cells)} |")
-    print("\nA time is a launch and its wait: the median, ± the median deviation.")
+    print(f"\nA time is one launch's, with a wait after every {batch}: the median, ± the median deviation.")
     if peers:
         print("Ratio is the faster peer's time over kiln's, so above 1 kiln is faster.")
     for each in contestants:
@@ -131,36 +163,36 @@ def main() -> None:
     parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as 'matmul|compile'")
     parser.add_argument("--device", default="cpu", help="kiln's device (default: cpu)")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each runtime takes (default: 3)")
+    parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
 
-    kiln = Contestant("kiln", [str(arguments.programs / "kiln_benchmarks"), f"--device={arguments.device}"], {})
-    known = [plain_name(name) for name in kiln.run("--benchmark_list_tests").split()]
-    try:
-        names = [name for name in known if re.search(arguments.filter, name)]
-    except re.error as error:
-        parser.error(f"the filter is no regular expression: {error}")
-    if not names:
-        parser.error(f"the filter matches none of {', '.join(known)}")
-
-    # The latencies share a process, since a later compile needs a first one before it.
-    groups = [[name] for name in names if not is_latency(name)]
-    if any(map(is_latency, names)):
-        groups.append([name for name in known if is_latency(name)])
-
     with tempfile.TemporaryDirectory() as scratch:
-        peers = find_peers(arguments.programs, arguments.peers, scratch)
-        contestants = [kiln, *peers]
+        kilns, peers = find_contestants(arguments, scratch)
+        known = kilns[0].offered
+        try:
+            names = [name for name in known if re.search(arguments.filter, name)]
+        except re.error as error:
+            parser.error(f"the filter is no regular expression: {error}")
+        if not names:
+            parser.error(f"the filter matches none of {', '.join(known)}")
+
+        # The latencies share a process, since a later compile needs a first one before it.
+        groups = [[name] for name in names if not is_latency(name)]
+        if any(map(is_latency, names)):
+            groups.append([name for name in known if is_latency(name)])
+
+        contestants = [*kilns, *peers]
         for turn in range(arguments.rounds):
             print(f"Round {turn + 1} of {arguments.rounds}", file=sys.stderr)
             first = turn % len(contestants)
             for group in groups:
                 for each in contestants[first:] + contestants[:first]:
-                    each.measure(group)
-    print_table(names, kiln, peers)
+                    each.measure(group, arguments.batch)
+    print_table(names, kilns, peers, arguments.batch)
 
 
 if __name__ == "__main__":

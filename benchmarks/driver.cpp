@@ -62,20 +62,36 @@ void register_first_launch(Runner& runner, const Workload& workload) {
       ->Unit(benchmark::kMillisecond);
 }
 
-void register_later_launches(CurrentJob& current, const Workload& workload) {
-  const auto measure = [&current, workload](benchmark::State& state) {
+void register_later_launches(CurrentJob& current, const Workload& workload, int batch) {
+  const auto measure = [&current, workload, batch](benchmark::State& state) {
     Job& job = current.of(workload);
-    for ([[maybe_unused]] auto iteration : state) job.run();
+    while (state.KeepRunningBatch(batch)) job.run(batch);
   };
   benchmark::RegisterBenchmark(workload.name.c_str(), measure)->UseRealTime()->Unit(benchmark::kMicrosecond);
 }
 
+// The host's time alone: the wait comes after the clock has stopped.
+void register_enqueues(CurrentJob& current, const Workload& workload) {
+  const auto measure = [&current, workload](benchmark::State& state) {
+    Job& job = current.of(workload);
+    for ([[maybe_unused]] auto iteration : state) job.launch();
+    job.wait();
+  };
+  benchmark::RegisterBenchmark(workload.name.c_str(), measure)
+      ->Iterations(10'000)
+      ->UseRealTime()
+      ->Unit(benchmark::kMicrosecond);
+}
+
 int run(int argc, char** argv) {
-  std::string device;
+  Settings settings;
+  int batch = 1;
   bool check_only = false;
   CLI::App app(
       "Checks and times the workloads. Also takes Google Benchmark's options, such as --benchmark_filter=saxpy.");
-  app.add_option("--device", device, "A kiln device's name, or an OpenCL device's number");
+  app.add_option("--device", settings.device, "A kiln device's name, or a peer's device's number");
+  app.add_flag("--unchecked", settings.unchecked, "Compile without bounds checks");
+  app.add_option("--batch", batch, "Launches for each wait")->check(CLI::PositiveNumber);
   app.add_flag("--check", check_only, "Launch and check each workload once, and time nothing");
   app.allow_extras();
   CLI11_PARSE(app, argc, argv);
@@ -87,13 +103,15 @@ int run(int argc, char** argv) {
   benchmark::Initialize(&count, rest.data());
   if (benchmark::ReportUnrecognizedArguments(count, rest.data())) return 2;
 
-  const std::unique_ptr<Runner> runner = open_runner(device);
+  const std::unique_ptr<Runner> runner = open_runner(settings);
   CurrentJob current(*runner);
-  std::vector<Workload> repeated = throughput_workloads();
-  repeated.push_back(launch_workload());
+  const auto offered = [&](std::vector<Workload> workloads) {
+    std::erase_if(workloads, [&](const Workload& workload) { return !runner->has(workload.name); });
+    return workloads;
+  };
 
   if (check_only) {
-    for (const Workload& workload : repeated) {
+    for (const Workload& workload : offered(throughput_workloads())) {
       current.of(workload);
       fmt::print("{}: right\n", workload.name);
     }
@@ -101,8 +119,10 @@ int run(int argc, char** argv) {
   }
 
   // These come first, before anything has been compiled.
-  for (const Workload& workload : compile_workloads()) register_first_launch(*runner, workload);
-  for (const Workload& workload : repeated) register_later_launches(current, workload);
+  for (const Workload& workload : offered(compile_workloads())) register_first_launch(*runner, workload);
+  for (const Workload& workload : offered(throughput_workloads())) register_later_launches(current, workload, batch);
+  for (const Workload& workload : offered({launch_workload()})) register_later_launches(current, workload, 1);
+  for (const Workload& workload : offered({enqueue_workload()})) register_enqueues(current, workload);
   benchmark::AddCustomContext("device", runner->description());
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

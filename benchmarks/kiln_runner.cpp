@@ -1,4 +1,4 @@
-// Runs `kernels.cpp` on a kiln device, through the public interface and with the default options.
+// Runs `kernels.cpp` on a kiln device, through the public interface.
 
 #include "kernels.hpp"
 #include "runner.hpp"
@@ -37,13 +37,14 @@ auto arguments_for([[maybe_unused]] const DeviceArguments& arguments, std::index
 }
 
 using Launch = std::function<void()>;
-using Binder = std::function<Launch(const Client&, const Problem&, const DeviceArguments&)>;
+using Binder = std::function<Launch(const Client&, const Problem&, const DeviceArguments&, KernelOptions)>;
 
 // Types are sorted out once, so that a timed launch is a user's plain `launch`.
 template <class... Parameters>
 std::pair<std::string, Binder> binder(const char* name, void (*function)(Parameters...)) {
-  const Kernel kernel{name, function};
-  const auto bind = [kernel](const Client& client, const Problem& problem, const DeviceArguments& arguments) {
+  const auto bind = [=](const Client& client, const Problem& problem, const DeviceArguments& arguments,
+                        KernelOptions options) {
+    const Kernel kernel{name, function, options};
     const auto values = arguments_for<Parameters...>(arguments, std::index_sequence_for<Parameters...>{});
     const CubeCount count{problem.cube_count[0], problem.cube_count[1]};
     const CubeDim dim{problem.cube_dim[0], problem.cube_dim[1]};
@@ -52,7 +53,8 @@ std::pair<std::string, Binder> binder(const char* name, void (*function)(Paramet
   return {name, bind};
 }
 
-Launch bind_kernel(const Client& client, const Problem& problem, const DeviceArguments& arguments) {
+Launch bind_kernel(const Client& client, const Problem& problem, const DeviceArguments& arguments,
+                   KernelOptions options) {
   const std::map<std::string, Binder> binders{
       binder("saxpy", kernels::saxpy),
       binder("gelu", kernels::gelu),
@@ -70,12 +72,12 @@ Launch bind_kernel(const Client& client, const Problem& problem, const DeviceArg
       binder("spmv", kernels::spmv),
       binder("empty", kernels::empty),
   };
-  return binders.at(problem.kernel)(client, problem, arguments);
+  return binders.at(problem.kernel)(client, problem, arguments, options);
 }
 
 class KilnJob : public Job {
  public:
-  KilnJob(const Client& client, const Problem& problem) : client_(client) {
+  KilnJob(const Client& client, const Problem& problem, KernelOptions options) : client_(client) {
     const auto upload = [&]<class T>(const T& value) -> DeviceArgument {
       if constexpr (std::is_arithmetic_v<T>) {
         return value;
@@ -85,13 +87,11 @@ class KilnJob : public Job {
     };
     for (const Argument& argument : problem.arguments) arguments_.push_back(std::visit(upload, argument));
     client_.sync();
-    launch_ = bind_kernel(client_, problem, arguments_);
+    launch_ = bind_kernel(client_, problem, arguments_, options);
   }
 
-  void run() override {
-    launch_();
-    client_.sync();
-  }
+  void launch() override { launch_(); }
+  void wait() override { client_.sync(); }
 
   void read(std::size_t index, Argument& contents) override {
     const auto download = [&]<class T>(const T& buffer) {
@@ -108,20 +108,25 @@ class KilnJob : public Job {
 
 class KilnRunner : public Runner {
  public:
-  explicit KilnRunner(const std::string& device) : client_(device.empty() ? Client::open() : Client::open(device)) {}
+  explicit KilnRunner(const Settings& settings)
+      : client_(settings.device.empty() ? Client::open() : Client::open(settings.device)),
+        options_{.bounds = settings.unchecked ? Bounds::unchecked : Bounds::checked} {}
 
   [[nodiscard]] std::string description() const override {
-    return fmt::format("{}, planes of {}", client_.properties().name, client_.properties().plane_dim);
+    return fmt::format("{}, planes of {}", client_.properties().description, client_.properties().plane_dim);
   }
 
-  std::unique_ptr<Job> upload(const Problem& problem) override { return std::make_unique<KilnJob>(client_, problem); }
+  std::unique_ptr<Job> upload(const Problem& problem) override {
+    return std::make_unique<KilnJob>(client_, problem, options_);
+  }
 
  private:
   Client client_;
+  KernelOptions options_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> open_runner(const std::string& device) { return std::make_unique<KilnRunner>(device); }
+std::unique_ptr<Runner> open_runner(const Settings& settings) { return std::make_unique<KilnRunner>(settings); }
 
 }  // namespace kiln::benchmarks

@@ -52,12 +52,15 @@ class OpenClJob : public Job {
     }
   }
 
-  void run() override {
+  void launch() override {
     with_error_codes([&] {
       if (kernel_() == nullptr) compile();
       queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, global_, local_);
-      queue_.finish();
     });
+  }
+
+  void wait() override {
+    with_error_codes([&] { queue_.finish(); });
   }
 
   void read(std::size_t index, Argument& contents) override {
@@ -142,8 +145,8 @@ class OpenClRunner : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> open_runner(const std::string& device) {
-  return with_error_codes([&] { return std::make_unique<OpenClRunner>(device); });
+std::unique_ptr<Runner> open_runner(const Settings& settings) {
+  return with_error_codes([&] { return std::make_unique<OpenClRunner>(settings.device); });
 }
 
 }  // namespace kiln::benchmarks

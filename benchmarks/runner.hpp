@@ -14,8 +14,14 @@ class Job {
  public:
   virtual ~Job() = default;
 
-  // Launches the kernel and waits for it. The first call compiles that kernel, and no other.
-  virtual void run() = 0;
+  // The first launch compiles that kernel, and no other.
+  virtual void launch() = 0;
+  virtual void wait() = 0;
+
+  void run(int launches = 1) {
+    for (int done = 0; done < launches; ++done) launch();
+    wait();
+  }
 
   // Overwrites `contents`, which has the right type and size, with the buffer that is argument `index`.
   virtual void read(std::size_t index, Argument& contents) = 0;
@@ -26,10 +32,15 @@ class Runner {
   virtual ~Runner() = default;
 
   [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual bool has(const std::string& /*workload*/) const { return true; }
   [[nodiscard]] virtual std::unique_ptr<Job> upload(const Problem& problem) = 0;
 };
 
-// An empty `device` means the default one.
-std::unique_ptr<Runner> open_runner(const std::string& device);
+struct Settings {
+  std::string device;      // Empty for the default one.
+  bool unchecked = false;  // Hand-written kernels never have bounds checks.
+};
+
+std::unique_ptr<Runner> open_runner(const Settings& settings);
 
 }  // namespace kiln::benchmarks

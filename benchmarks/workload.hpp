@@ -46,4 +46,7 @@ std::vector<Workload> compile_workloads();
 // A kernel that does nothing.
 Workload launch_workload();
 
+// A kernel with ordinary arguments and almost no work, of which each launch depends on the last.
+Workload enqueue_workload();
+
 }  // namespace kiln::benchmarks

@@ -154,4 +154,8 @@ Workload launch_workload() {
           [] { return Problem{"empty", {1, 1}, {1, 1}, {}, 0, [](const Arguments&, const Arguments&) {}}; }};
 }
 
+Workload enqueue_workload() {
+  return {"launch/enqueue", [] { return saxpy(kUnits); }};
+}
+
 }  // namespace kiln::benchmarks
