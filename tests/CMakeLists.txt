@@ -22,9 +22,25 @@ if(KILN_CPU)
   list(APPEND KILN_TEST_DEVICES cpu)
 endif()
 
+if(KILN_VULKAN)
+  list(APPEND KILN_TEST_DEVICES vulkan)
+endif()
+
+# Runs a test on lavapipe, whatever else the machine has, and fails it on any word from the validation layer.
+find_file(KILN_LAVAPIPE lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json PATHS /usr/share/vulkan/icd.d)
+function(kiln_validate_vulkan test)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT VK_DRIVER_FILES=${KILN_LAVAPIPE}
+               VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+               VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+  set_property(TEST ${test} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+endfunction()
+
 add_subdirectory(ir)
 add_subdirectory(runtime)
 add_subdirectory(frontend)
+if(KILN_VULKAN)
+  add_subdirectory(vulkan)
+endif()
 add_subdirectory(conformance)
 if(KILN_COMMAND)
   add_subdirectory(tools)

@@ -16,3 +16,13 @@ if(KILN_CPU)
     add_conformance_run(cpu_avx2 KILN_DEVICE=cpu KILN_CPU_ARCH=x86-64-v3)
   endif()
 endif()
+
+if(KILN_VULKAN)
+  # lavapipe's planes are the 32-bit lanes of its vectors. One of the runs keeps buffers out of the host's sight.
+  add_conformance_run(vulkan_4 KILN_DEVICE=vulkan KILN_PLANE_DIM=4 LP_NATIVE_VECTOR_WIDTH=128 KILN_VULKAN_STAGING=1)
+  add_conformance_run(vulkan_8 KILN_DEVICE=vulkan KILN_PLANE_DIM=8 LP_NATIVE_VECTOR_WIDTH=256)
+  add_conformance_run(vulkan_16 KILN_DEVICE=vulkan KILN_PLANE_DIM=16 LP_NATIVE_VECTOR_WIDTH=512)
+  foreach(width 4 8 16)
+    kiln_validate_vulkan(conformance_vulkan_${width})
+  endforeach()
+endif()

@@ -66,9 +66,11 @@ TEST(TraceErrors, AValueOutsideItsRegionNamesBothLines) {
 TEST(TraceErrors, AValueOutsideItsTrace) {
   static std::optional<Val<u32>> kept;
   EXPECT_EQ(error_in([](Array<u32>) { kept.emplace(unit_pos()); }), "no error");
-  EXPECT_THAT(error_in([](Array<u32> out) { out[0] = *kept; }),
-              AllOf(names_line(__LINE__), HasSubstr("another trace")));
-  EXPECT_THAT(error_of([] { unit_pos(); }), AllOf(names_line(__LINE__), HasSubstr("outside a trace")));
+  constexpr int kLine = __LINE__;
+  const std::string in_another = error_in([](Array<u32> out) { out[0] = *kept; });
+  const std::string in_none = error_of([] { unit_pos(); });
+  EXPECT_THAT(in_another, AllOf(names_line(kLine + 1), HasSubstr("another trace")));
+  EXPECT_THAT(in_none, AllOf(names_line(kLine + 2), HasSubstr("outside a trace")));
 }
 
 TEST(TraceErrors, LeavingARangeByCpp) {

@@ -171,6 +171,34 @@ TEST(Buffers, OutliveTheirClient) {
   EXPECT_EQ(kept.size(), 3);
 }
 
+TEST(Buffers, ThatAreDroppedStayUntilTheirLaunchHasRun) {
+  const Client client = Client::open();
+  const Buffer<u32> total = client.zeros<u32>(1);
+  const Kernel gather{"gather", [](Array<u32> sum, Array<const u32> in) { atomic_add(sum, 0, in[absolute_pos()]); }};
+  for (u32 round = 1; round <= 100; ++round)
+    gather.launch(client, {4}, {64}, total, client.upload(std::vector<u32>(256, round)));
+  EXPECT_THAT(client.download(total), ElementsAre(256 * 5050));
+}
+
+TEST(Buffers, ThatReuseMemoryAreZeroedAgain) {
+  const Client client = Client::open();
+  for (const u32 size : {1, 1000, 1000, 5 << 20, 5 << 20}) {
+    const Buffer<u32> buffer = client.zeros<u32>(size);
+    kAddTo.launch(client, {1}, {1}, buffer.slice(size - 1, size), 7, 1);
+    std::vector<u32> expected(size);
+    expected.back() = 7;
+    EXPECT_TRUE(client.download(buffer) == expected) << size;
+  }
+}
+
+TEST(Timing, RunsTheWorkOnceAndPassesOnItsErrors) {
+  const Client client = Client::open();
+  const Buffer<u32> sums = client.zeros<u32>(1 << 12);
+  EXPECT_GT(client.time([&] { kAddTo.launch(client, {64}, {64}, sums, 3, 1); }).count(), 0);
+  EXPECT_THROW(client.time([&] { kAddTo.launch(client, {1}, {0}, sums, 1, 1); }), Error);
+  EXPECT_EQ(client.download(sums), std::vector<u32>(1 << 12, 3));
+}
+
 TEST(Dump, WritesEachAcceptedKernelUnderASafeName) {
   const std::filesystem::path root = ::testing::TempDir() + "kiln-dump-" + std::to_string(getpid());
   const std::filesystem::path folder = root / "a b";

@@ -162,6 +162,18 @@ body {
   EXPECT_THAT(failure_of("kiln compile k.kir --target cpu"), AllOf(StartsWith("k.kir:7:5: "), HasSubstr("k.kir:6:3")));
 }
 
+#ifdef KILN_HAS_VULKAN
+
+TEST_F(Command, CompilesSpirvWithNoDriver) {
+  constexpr std::string_view kSpirv = "KILN_VULKAN_LIBRARY=none.so kiln compile k.kir --target spirv";
+  EXPECT_THAT(output_of(kSpirv), AllOf(HasSubstr("OpEntryPoint GLCompute"), HasSubstr("%in_len")));
+  EXPECT_EQ(output_of(fmt::format("{} --emit binary -o k.spv && spirv-val --target-env vulkan1.3 k.spv", kSpirv)), "");
+  EXPECT_THAT(failure_of(fmt::format("{} --arch sm_80", kSpirv)), HasSubstr("vulkan1.3"));
+  EXPECT_THAT(output_of("KILN_VULKAN_LIBRARY=none.so kiln devices"), HasSubstr("vulkan: absent: none.so"));
+}
+
+#endif
+
 #ifdef KILN_HAS_CPU
 
 constexpr std::string_view kCompile = "kiln compile k.kir --target cpu";

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 
 namespace kiln::conformance {
 
@@ -15,13 +14,13 @@ Client& client() {
 
 u32 plane_width() { return client().properties().plane_dim; }
 
-// A new device gets its case here, with the figures of its own specification.
 u64 allowed_ulps(std::string_view operation) {
   static constexpr auto kApproximate = std::to_array<std::string_view>(
       {"rsqrt", "exp", "expm1", "log", "log1p", "pow", "sin", "cos", "tan", "atan2", "tanh", "erf"});
-  const std::string& device = client().properties().name;
-  if (device == "cpu" || device == "interp") return std::ranges::count(kApproximate, operation) != 0 ? 4 : 0;
-  throw std::logic_error("allowed_ulps knows no accuracy for the device " + device);
+  if (std::ranges::count(kApproximate, operation) != 0) return 4;
+  // Vulkan allows a division 2.5 ULP, and `sqrt` what 1 / rsqrt would have.
+  if (client().properties().divides_exactly) return 0;
+  return operation == "a / b" ? 3 : operation == "sqrt" ? 5 : 0;
 }
 
 std::string refusal_of(const std::function<void()>& action) {

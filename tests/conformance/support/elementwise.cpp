@@ -87,7 +87,7 @@ class Sheet {
       const bool written = is_written(i % columns());
       const u64 expected = written ? reference(row, operands) : kUnwritten;
       if (expected == results[i] || (written && matches(row, expected, results[i]))) continue;
-      if (written && may_be_flushed(row, operands, expected)) continue;
+      if (written && (may_be_flushed(row, operands, expected) || is_either_zero(row, operands, results[i]))) continue;
       const ElementType type = table_.type;
       const std::string operation = fmt::format("{} from {} to {}", row.name, type.name(), row.type.name());
       if (!reported.insert(operation).second) continue;
@@ -110,6 +110,12 @@ class Sheet {
     return client().properties().flushes_subnormals &&
            (is_subnormal(row.type, expected) || is_subnormal(table_.type, operands.a) ||
             is_subnormal(table_.type, operands.b) || is_subnormal(table_.type, operands.c));
+  }
+
+  // Of 0 and -0, `min` and `max` may give either.
+  [[nodiscard]] static bool is_either_zero(const Row& row, const Case& operands, u64 actual) {
+    return (row.name == "min" || row.name == "max") && row.type.is_float() && row.type.real(operands.a) == 0 &&
+           row.type.real(operands.b) == 0 && (actual == operands.a || actual == operands.b);
   }
 
   const Table& table_;

@@ -1,0 +1,14 @@
+add_library(vulkan_spy SHARED spy.cpp)
+kiln_configure_target(vulkan_spy)
+target_link_libraries(vulkan_spy PRIVATE ${CMAKE_DL_LIBS})
+
+kiln_add_test(vulkan_test LINKS kiln::kiln vulkan_spy SOURCES device_test.cpp spirv_test.cpp)
+target_compile_definitions(vulkan_test PRIVATE KILN_SPY="$<TARGET_FILE:vulkan_spy>")
+set_tests_properties(vulkan_test PROPERTIES ENVIRONMENT KILN_VERIFY=1)
+kiln_validate_vulkan(vulkan_test)
+
+# The layer's silence counts only if it is there and looking: without barriers it must speak.
+add_test(NAME vulkan_validation_is_on COMMAND vulkan_test --gtest_filter=*Staged*)
+kiln_validate_vulkan(vulkan_validation_is_on)
+set_property(TEST vulkan_validation_is_on APPEND PROPERTY ENVIRONMENT SPY_DROPS_BARRIERS=1)
+set_tests_properties(vulkan_validation_is_on PROPERTIES FAIL_REGULAR_EXPRESSION "" PASS_REGULAR_EXPRESSION "Validation Error.*SYNC-HAZARD")

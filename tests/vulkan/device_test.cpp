@@ -1,0 +1,173 @@
+// What the `vulkan` device asks of a driver, and how it takes a poor one.
+#include "support/errors.hpp"
+#include "vulkan/spy.hpp"
+
+#include <kiln/kiln.hpp>
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace kiln {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+void add_one(Array<u32> to, Array<const u32> from) { to[absolute_pos()] = from[absolute_pos()] + 1; }
+constexpr Kernel kAddOne{"add_one", add_one};
+
+class Vulkan : public ::testing::Test {
+ protected:
+  Vulkan() {
+    setenv("KILN_VULKAN_LIBRARY", KILN_SPY, 1);
+    unsetenv("KILN_VULKAN_STAGING");
+    unsetenv("KILN_DEVICE");
+    spy_ = {};
+  }
+
+  static std::string why_absent() {
+    const std::vector<DeviceStatus> all = devices();
+    return std::ranges::find(all, "vulkan", &DeviceStatus::name)->why_absent;
+  }
+
+  static void expect_works(const Client& client) {
+    const Buffer<u32> out = client.empty<u32>(2);
+    kAddOne.launch(client, {1}, {2}, out, client.upload<u32>({4, 5}));
+    EXPECT_THAT(client.download(out), ElementsAre(5, 6));
+  }
+
+  testing::VulkanSpy& spy_ = testing::vulkan_spy();
+};
+
+TEST_F(Vulkan, SaysWhyItIsAbsent) {
+  spy_.has_no_driver = true;
+  EXPECT_THAT(why_absent(), HasSubstr("the loader found no driver"));
+  EXPECT_THAT(error_of([] { Client::open("vulkan"); }), AllOf(HasSubstr("\"vulkan\""), HasSubstr("no driver")));
+  setenv("KILN_VULKAN_LIBRARY", "no-such-loader.so", 1);
+  EXPECT_THAT(why_absent(), HasSubstr("no-such-loader.so"));
+}
+
+TEST_F(Vulkan, InSoftwareIsNotTheDefault) { EXPECT_NE(Client::open().properties().name, "vulkan"); }
+
+TEST_F(Vulkan, NamesAFeatureThatItLacks) {
+  spy_.lacks_float64 = spy_.lacks_storage8 = spy_.lacks_subgroups = true;
+  const Client client = Client::open("vulkan");
+  const auto lacks = [](const char* feature) {
+    return AllOf(HasSubstr("device_test.cpp:"), HasSubstr(feature), HasSubstr("llvmpipe"));
+  };
+  const auto refusal = [&]<class T>(void (*function)(Array<T>)) {
+    return error_of([&] { Kernel{"k", function}.launch(client, {1}, {8}, client.zeros<T>(8)); });
+  };
+  EXPECT_THAT(refusal(+[](Array<f64> a) { a[0] = a[1] * 2.0; }), lacks("shaderFloat64"));
+  EXPECT_THAT(refusal(+[](Array<u8> a) { a[0] = a[1]; }), lacks("storageBuffer8BitAccess"));
+  EXPECT_THAT(refusal(+[](Array<u32> a) { a[unit_pos()] = plane_sum(unit_pos()); }), lacks("subgroup operations"));
+  EXPECT_EQ(refusal(+[](Array<f32> a) { a[0] = exp(a[1]); }), "no error");
+  expect_works(client);
+}
+
+TEST_F(Vulkan, RefusesTooMuchSharedMemory) {
+  const Client client = Client::open("vulkan");
+  // Each array fits, and a barrier lies between them.
+  const Kernel kernel{"k", [](Array<u32> out, Comptime<u32> length) {
+                        for (u32 round = 0; round < 2; ++round) {
+                          Shared<u32> tile(*length);
+                          tile[unit_pos()] = unit_pos();
+                          sync_cube();
+                          out[unit_pos()] += tile[out[0]];
+                          sync_cube();
+                        }
+                      }};
+  const auto most = static_cast<u32>(client.properties().max_shared_bytes);
+  for (const u32 length : {most / 4, most}) {
+    EXPECT_THAT(error_of([&] { kernel.launch(client, {1}, {8}, client.zeros<u32>(8), length); }),
+                AllOf(HasSubstr(std::to_string(most)), HasSubstr("\"vulkan\"")));
+  }
+  expect_works(client);
+}
+
+TEST_F(Vulkan, SurvivesExhaustedMemory) {
+  const Client client = Client::open("vulkan");
+  spy_.is_out_of_memory = true;
+  EXPECT_THAT(error_of([&] { (void)client.empty<u32>(9); }),
+              AllOf(HasSubstr("\"vulkan\""), HasSubstr("out of memory")));
+  spy_.is_out_of_memory = false;
+  expect_works(client);
+}
+
+TEST_F(Vulkan, NeverPassesOffResultsFromALostDevice) {
+  const Client client = Client::open("vulkan");
+  const Buffer<u32> buffer = client.zeros<u32>(1);
+  spy_.is_lost = true;
+  const auto says_lost = AllOf(HasSubstr("llvmpipe"), HasSubstr("was lost"));
+  EXPECT_THAT(error_of([&] {
+                kAddOne.launch(client, {1}, {1}, buffer, buffer);
+                client.sync();
+              }),
+              says_lost);
+  spy_.is_lost = false;
+  EXPECT_THAT(error_of([&] { (void)client.download(buffer); }), says_lost);
+  expect_works(Client::open("vulkan"));
+}
+
+TEST_F(Vulkan, PutsBarriersOnlyBetweenLaunchesThatConflict) {
+  const Client client = Client::open("vulkan");
+  const Buffer<u32> a = client.zeros<u32>(8);
+  const Buffer<u32> b = client.zeros<u32>(8);
+  const Buffer<u32> c = client.zeros<u32>(8);
+  const auto barriers_before = [&](const Buffer<u32>& to, const Buffer<u32>& from) {
+    spy_.barriers = 0;
+    kAddOne.launch(client, {1}, {8}, to, from);
+    return spy_.barriers;
+  };
+  EXPECT_EQ(barriers_before(b, a), 0);
+  EXPECT_EQ(barriers_before(c, a), 0) << "both only read";
+  EXPECT_EQ(barriers_before(c, a), 1) << "a write after a write";
+  EXPECT_EQ(barriers_before(a, b), 1) << "a write after a read";
+  EXPECT_EQ(barriers_before(c.slice(0, 4), a), 1) << "a read after a write";
+  EXPECT_EQ(barriers_before(c.slice(4, 8), b), 0) << "another part of the buffer";
+  EXPECT_THAT(client.download(c), ElementsAre(3, 3, 3, 3, 2, 2, 2, 2));
+}
+
+TEST_F(Vulkan, NeitherWaitsNorAllocatesForEachLaunch) {
+  const Client client = Client::open("vulkan");
+  Buffer<u32> last = client.zeros<u32>(8);
+  std::vector<Buffer<u32>> kept;
+  for (u32 round = 0; round < 60; ++round) {
+    kept.push_back(std::exchange(last, client.empty<u32>(8)));
+    kAddOne.launch(client, {1}, {8}, last, kept.back());
+  }
+  EXPECT_EQ(spy_.waits, 0);
+  EXPECT_EQ(spy_.allocations, 1);
+  EXPECT_THAT(client.download(last), Each(60));
+}
+
+TEST_F(Vulkan, SplitsAGridAlongEveryAxis) {
+  spy_.max_cubes = 3;
+  const Client client = Client::open("vulkan");
+  const Buffer<u32> out = client.zeros<u32>(7 * 4 * 5);
+  Kernel{"k", [](Array<u32> seen) { seen[cube_pos()] += cube_pos() + cube_count(); }}.launch(client, {7, 4, 5}, {1},
+                                                                                             out);
+  std::vector<u32> expected(out.size());
+  std::iota(expected.begin(), expected.end(), 7 * 4 * 5);
+  EXPECT_EQ(client.download(out), expected);
+  EXPECT_EQ(spy_.dispatches, 3 * 2 * 2);
+}
+
+TEST_F(Vulkan, StagedCopiesMayExceedTheStagingMemoryAndABindingsRange) {
+  setenv("KILN_VULKAN_STAGING", "1", 1);
+  const Client client = Client::open("vulkan");
+  std::vector<u32> numbers((130 << 18) + 3);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Buffer<u32> buffer = client.upload(numbers);
+  Kernel{"last", [](Array<u32> all) { all[all.len() - 1] += all[1]; }}.launch(client, {1}, {1}, buffer);
+  ++numbers.back();
+  EXPECT_TRUE(client.download(buffer) == numbers);
+  EXPECT_THAT(client.download(client.upload<u32>({1, 2, 3}).slice(1, 3)), ElementsAre(2, 3));
+}
+
+}  // namespace
+}  // namespace kiln

@@ -1,0 +1,60 @@
+// The text of SPIR-V modules. The conformance suite covers what they compute.
+#include <kiln/kiln.hpp>
+
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+namespace kiln {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
+using ::testing::Not;
+using ::testing::UnorderedElementsAre;
+
+template <class T>
+CompiledKernel<SpirvCompiler> compile(void (*function)(Array<T>), const SpirvCompiler::Options& options = {},
+                                      const char* name = "k") {
+  return Kernel{name, function}.compile(SpirvCompiler(options), {64}, Client::open("interp").zeros<T>(64));
+}
+
+template <class T>
+std::vector<std::string> capabilities_of(void (*function)(Array<T>)) {
+  std::istringstream text(compile(function).source);
+  std::vector<std::string> names;
+  for (std::string word; text >> word;) {
+    if (word == "OpCapability") text >> names.emplace_back();
+  }
+  return names;
+}
+
+void copy_one(Array<u32> a) { a[0] = a[1] + 1; }
+
+TEST(Spirv, DeclaresOnlyTheCapabilitiesThatItUses) {
+  EXPECT_THAT(capabilities_of(copy_one),
+              UnorderedElementsAre("Shader", "VulkanMemoryModel", "PhysicalStorageBufferAddresses"));
+  EXPECT_THAT(capabilities_of(+[](Array<u8> a) { a[0] = a[1] + 1; }),
+              IsSupersetOf({"Int8", "StorageBuffer8BitAccess"}));
+  EXPECT_THAT(capabilities_of(+[](Array<u32> a) { a[unit_pos()] = plane_sum(unit_pos()); }),
+              AllOf(IsSupersetOf({"GroupNonUniformArithmetic"}), Not(IsSupersetOf({"GroupNonUniformBallot"}))));
+}
+
+TEST(Spirv, HasReadableNamesAndOptionalLines) {
+  EXPECT_THAT(compile(copy_one, {}, "a \"b\"").source,
+              AllOf(HasSubstr("%a_b_ = OpFunction"), HasSubstr("%buffer0_len"), Not(HasSubstr("OpLine"))));
+  EXPECT_THAT(compile(copy_one, {.source_lines = true}).source,
+              AllOf(HasSubstr("spirv_test.cpp\""), HasSubstr("OpLine")));
+}
+
+TEST(Spirv, FindsAUnitByItsSubgroupWhereItUsesPlanes) {
+  const auto compiled = Kernel{"k", [](Array<u32> a) { a[unit_pos_y()] = plane_sum(unit_pos_x()); }}.compile(
+      SpirvCompiler({.plane_dim = 16}), {5, 7}, Client::open("interp").zeros<u32>(7));
+  EXPECT_THAT(compiled.source, AllOf(HasSubstr("LocalSize 48 1 1"), HasSubstr("BuiltIn SubgroupId"),
+                                     Not(HasSubstr("BuiltIn LocalInvocation"))));
+  EXPECT_EQ(compiled.cube_dim, (CubeDim{5, 7}));
+}
+
+}  // namespace
+}  // namespace kiln

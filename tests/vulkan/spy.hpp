@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::testing {
+
+// A Vulkan loader that passes calls on to the real one, counts some, and makes the device seem worse than it is.
+struct VulkanSpy {
+  bool has_no_driver = false;
+  bool lacks_float64 = false;
+  bool lacks_storage8 = false;
+  bool lacks_subgroups = false;
+  bool is_out_of_memory = false;
+  bool is_lost = false;
+  std::uint32_t max_cubes = 0;  // Along each axis, unless 0.
+
+  std::uint32_t barriers = 0;  // Between commands.
+  std::uint32_t dispatches = 0;
+  std::uint32_t submissions = 0;
+  std::uint32_t waits = 0;
+  std::uint32_t allocations = 0;
+};
+
+VulkanSpy& vulkan_spy();
+
+}  // namespace kiln::testing
