@@ -1,5 +1,7 @@
 #include "cpu/atomics.hpp"
 
+#include <llvm/IR/InlineAsm.h>
+
 namespace kiln::codegen::cpu {
 namespace {
 
@@ -105,12 +107,20 @@ class AtomicEmitter {
     return memory_.either(lanes_->any(atomic_.at.mask), apply, []() -> Value* { return nullptr; });
   }
 
+  // Zen 4 takes a long run of updates with one base register to be of one address, and runs them 17 times slower.
+  Value* in_register(Value* pointer) const {
+    auto* type = llvm::FunctionType::get(pointer->getType(), {pointer->getType()}, false);
+    llvm::CallInst* same = b_->CreateCall(llvm::InlineAsm::get(type, "", "=r,0", false), {pointer});
+    same->setDoesNotAccessMemory();
+    return same;
+  }
+
   Value* every_lane() const {
     llvm::SmallVector<Value*> units = memory_.pointers(atomic_.at, frame_->trash());
     for (std::uint32_t lane = 0; lane < units.size(); ++lane) {
       Value* value = lanes_->unit(atomic_.values, lane);
-      units[lane] =
-          update(units[lane], value, atomic_.expected == nullptr ? nullptr : lanes_->unit(atomic_.expected, lane));
+      units[lane] = update(in_register(units[lane]), value,
+                           atomic_.expected == nullptr ? nullptr : lanes_->unit(atomic_.expected, lane));
     }
     if (!atomic_.gives_result) return nullptr;
     return b_->CreateSelect(atomic_.at.mask, lanes_->join(units),

@@ -145,12 +145,15 @@ class Operation {
     if (auto* order = llvm::dyn_cast<llvm::Constant>(sources)) {
       return b_->CreateShuffleVector(vector, llvm::PoisonValue::get(vector->getType()), order);
     }
-    // LLVM turns this into one variable permutation.
+    // LLVM turns this into one variable permutation. With AVX-512, it aborts on some whose lanes are narrower than the
+    // indices.
+    llvm::Type* type = vector->getType();
+    if (node_->type.width() < 32) vector = b_->CreateZExt(vector, type->getWithNewBitWidth(32));
     llvm::SmallVector<Value*> units;
     for (std::uint32_t lane = 0; lane < lanes().width(); ++lane) {
       units.push_back(b_->CreateExtractElement(vector, lanes().unit(sources, lane)));
     }
-    return lanes().join(units);
+    return b_->CreateTrunc(lanes().join(units), type);
   }
 
   Group* group_;
