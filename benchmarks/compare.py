@@ -17,7 +17,7 @@ PEER_PACKAGES = {"Intel": "intel-opencl-rt", "PoCL": "pocl-cpu"}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 REPETITIONS = 3
 REPETITION_SECONDS = 0.04
-HAND_WRITTEN = {"vulkan": ("GLSL", "glsl_benchmarks")}
+HAND_WRITTEN = {"vulkan": ("GLSL", "glsl_benchmarks"), "cuda": ("CUDA", "cuda_benchmarks")}
 
 
 @dataclass

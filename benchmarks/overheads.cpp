@@ -38,6 +38,14 @@ void from_trace(benchmark::State& state, const C& compiler) {
     benchmark::DoNotOptimize(kMatmul.compile(compiler, kTile, m.c, m.a, m.b, 16));
 }
 
+BENCHMARK_CAPTURE(from_trace, cuda_source, CudaCompiler({.stage = CudaCompiler::Stage::source}))
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(from_trace, hip_source, HipCompiler({.stage = HipCompiler::Stage::source}))
+    ->Unit(benchmark::kMillisecond);
+#ifdef KILN_HAS_NVPTX
+BENCHMARK_CAPTURE(from_trace, nvptx, NvptxCompiler({.stage = NvptxCompiler::Stage::source}))
+    ->Unit(benchmark::kMillisecond);
+#endif
 #ifdef KILN_HAS_CPU
 BENCHMARK_CAPTURE(from_trace, cpu, CpuCompiler{})->Unit(benchmark::kMillisecond);
 #endif

@@ -7,7 +7,7 @@ foreach(layer IN LISTS kiln_layers)
 endforeach()
 install(TARGETS kiln_kiln EXPORT kiln)
 
-if(KILN_CPU)
+if(KILN_LLVM)
   # LLVM's own package needs a C compiler and takes the global name LLVM, which the consumer may want for another
   # version. The installed package finds the one shared library instead.
   get_target_property(kiln_links kiln_codegen INTERFACE_LINK_LIBRARIES)

@@ -1,10 +1,29 @@
 kiln_add_layer(codegen NEEDS ir SOURCES
   src/arguments.cpp
+  src/c_family/arithmetic.cpp
+  src/c_family/expression.cpp
+  src/c_family/layout.cpp
+  src/c_family/memory.cpp
+  src/c_family/names.cpp
+  src/c_family/prelude.cpp
+  src/c_family/walker.cpp
+  src/c_family/writer.cpp
   src/compiled_kernel.cpp
   src/compiler.cpp
+  src/gpu/absent.cpp
+  src/gpu/architectures.cpp
+  src/gpu/compilers.cpp
+  src/gpu/kernel.cpp
   src/library.cpp
 )
 target_link_libraries(kiln_codegen PRIVATE ${CMAKE_DL_LIBS})
+set_property(SOURCE src/library.cpp PROPERTY COMPILE_DEFINITIONS KILN_CUDA_ROOT="${KILN_CUDA_ROOT}"
+                                                                 KILN_ROCM_ROOT="${KILN_DEV_CACHE}/hip-runtime-amd")
+foreach(back_end CPU VULKAN CUDA NVPTX HIP AMDGPU)
+  if(KILN_${back_end})
+    target_compile_definitions(kiln_codegen PUBLIC KILN_HAS_${back_end})
+  endif()
+endforeach()
 
 if(KILN_VULKAN)
   target_sources(kiln_codegen PRIVATE
@@ -18,7 +37,6 @@ if(KILN_VULKAN)
   )
   target_include_directories(kiln_codegen SYSTEM PRIVATE ${KILN_SPIRV_INCLUDE_DIR})
   target_link_libraries(kiln_codegen PRIVATE SPIRV-Tools-static)
-  target_compile_definitions(kiln_codegen PUBLIC KILN_HAS_VULKAN)
 endif()
 
 if(KILN_CPU)
@@ -45,10 +63,32 @@ if(KILN_CPU)
     src/cpu/target.cpp
     src/cpu/tiling.cpp
     src/cpu/wide_masks.cpp
-    src/llvm/arithmetic.cpp
-    src/llvm/machine.cpp
   )
+endif()
+
+if(KILN_CUDA)
+  target_sources(kiln_codegen PRIVATE src/gpu/nvidia_compilers.cpp)
+  target_include_directories(kiln_codegen SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
+endif()
+if(KILN_HIP)
+  target_sources(kiln_codegen PRIVATE src/gpu/hiprtc.cpp)
+  target_include_directories(kiln_codegen SYSTEM PRIVATE ${KILN_HIP_INCLUDE_DIR})
+  set_property(SOURCE src/gpu/hiprtc.cpp PROPERTY COMPILE_DEFINITIONS __HIP_PLATFORM_AMD__)
+endif()
+
+if(KILN_NVPTX OR KILN_AMDGPU)
+  target_sources(kiln_codegen PRIVATE src/llvm/gpu_emitter.cpp src/llvm/gpu_memory.cpp)
+endif()
+if(KILN_NVPTX)
+  target_sources(kiln_codegen PRIVATE src/llvm/nvptx.cpp)
+endif()
+if(KILN_AMDGPU)
+  target_sources(kiln_codegen PRIVATE src/llvm/amdgpu.cpp src/llvm/linker.cpp)
+  target_include_directories(kiln_codegen SYSTEM PRIVATE ${KILN_LLD_INCLUDE_DIR})
+  target_link_libraries(kiln_codegen PRIVATE ${KILN_LLD_ELF} ${KILN_LLD_COMMON} z zstd)
+endif()
+if(KILN_LLVM)
+  target_sources(kiln_codegen PRIVATE src/llvm/arithmetic.cpp src/llvm/machine.cpp)
   target_include_directories(kiln_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_link_libraries(kiln_codegen PRIVATE LLVM)
-  target_compile_definitions(kiln_codegen PUBLIC KILN_HAS_CPU)
 endif()

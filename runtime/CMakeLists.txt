@@ -4,16 +4,22 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/client.cpp
   src/cube_count.cpp
   src/device.cpp
+  src/driver/images.cpp
   src/dump.cpp
+  src/entry_point.cpp
   src/gpu/memory_pool.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
   src/interp/interp_device.cpp
   src/kernel_cache.cpp
   src/launch.cpp
+  src/launch_checks.cpp
   src/launcher.cpp
+  src/module.cpp
   src/narrow_uses.cpp
+  src/stream.cpp
   src/tensor_handle.cpp
+  src/thread_stream.cpp
 )
 target_link_libraries(kiln_runtime PRIVATE Threads::Threads)
 
@@ -36,4 +42,15 @@ if(KILN_VULKAN)
     src/vulkan/vulkan_device.cpp
   )
   target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR})
+endif()
+
+if(KILN_CUDA)
+  target_sources(kiln_runtime PRIVATE src/driver/cuda.cpp)
+  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
+endif()
+
+if(KILN_HIP)
+  target_sources(kiln_runtime PRIVATE src/driver/amd_signature.cpp src/driver/hip.cpp)
+  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_HIP_INCLUDE_DIR} ${KILN_JSON_INCLUDE_DIR})
+  set_property(SOURCE src/driver/hip.cpp PROPERTY COMPILE_DEFINITIONS __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
 endif()

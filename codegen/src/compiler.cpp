@@ -8,6 +8,9 @@
 
 namespace kiln::codegen {
 
+Origin::Origin(const ir::Function& prepared, Specialisation assumed)
+    : function(std::make_shared<const ir::Function>(prepared)), specialisation(std::move(assumed)) {}
+
 void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place) {
   const CubeDim cube = function.cube_dim;
   if (cube.units() <= limit) return;

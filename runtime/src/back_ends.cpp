@@ -1,5 +1,7 @@
 #include "back_ends.hpp"
 
+#include <kiln/ir/environment.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,7 +10,7 @@
 #include <optional>
 
 #include "cpu/cpu_device.hpp"
-#include "environment.hpp"
+#include "driver/devices.hpp"
 #include "interp/interp_device.hpp"
 #include "vulkan/vulkan_device.hpp"
 
@@ -28,6 +30,16 @@ Census just_one() { return {}; }
 
 // GPUs come first.
 constexpr std::array kBackEnds{
+#ifdef KILN_HAS_CUDA
+    BackEnd{"cuda", count_cuda_devices, open_cuda_device},
+#else
+    BackEnd{"cuda", []() -> Census { throw Error("kiln was built with KILN_CUDA off"); }, nullptr},
+#endif
+#ifdef KILN_HAS_HIP
+    BackEnd{"hip", count_hip_devices, open_hip_device},
+#else
+    BackEnd{"hip", []() -> Census { throw Error("kiln was built with KILN_HIP off"); }, nullptr},
+#endif
 #ifdef KILN_HAS_VULKAN
     BackEnd{"vulkan", count_vulkan_devices, open_vulkan_device},
 #else
@@ -48,8 +60,9 @@ std::optional<u32> parse_number(std::string_view text) {
 }
 
 ClientOptions with_environment(ClientOptions options) {
-  if (options.arch.empty()) options.arch = environment("KILN_CPU_ARCH");
-  const std::string plane_dim = environment("KILN_PLANE_DIM");
+  if (options.arch.empty()) options.arch = ir::environment("KILN_CPU_ARCH");
+  if (options.gpu_compiler.empty()) options.gpu_compiler = ir::environment("KILN_GPU_COMPILER");
+  const std::string plane_dim = ir::environment("KILN_PLANE_DIM");
   if (options.plane_dim == 0 && !plane_dim.empty()) {
     const std::optional<u32> number = parse_number(plane_dim);
     if (!number) throw Error(fmt::format("KILN_PLANE_DIM is {:?}, which is not a number", plane_dim));
@@ -104,7 +117,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
 }
 
 std::shared_ptr<Device> open_default_device() {
-  const std::string chosen = environment("KILN_DEVICE");
+  const std::string chosen = ir::environment("KILN_DEVICE");
   // The last back end needs nothing, so it is always present.
   return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
 }

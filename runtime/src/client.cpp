@@ -7,6 +7,8 @@
 
 namespace kiln {
 
+runtime::ClientState& runtime::state_of(const Client& client) { return *client.state_; }
+
 Client Client::open(std::string_view device, const ClientOptions& options) {
   return Client(std::make_shared<runtime::ClientState>(runtime::open_device(device, options)));
 }
@@ -17,9 +19,14 @@ const DeviceProperties& Client::properties() const { return state_->device->prop
 
 ClientStatistics Client::statistics() const { return {.compiles = state_->cache.compiles()}; }
 
-void Client::sync() const { state_->device->sync(); }
+void Client::sync() const { state_->after_streams().sync(); }
 
-Seconds Client::time(const std::function<void()>& work) const { return state_->device->time(work); }
+Seconds Client::time(const std::function<void()>& work) const {
+  return state_->after_streams().time([&] {
+    work();
+    state_->thread_streams.join();
+  });
+}
 
 Buffer<bool> Client::upload(const std::vector<bool>& elements) const {
   const std::vector<u8> bytes(elements.begin(), elements.end());
@@ -28,7 +35,7 @@ Buffer<bool> Client::upload(const std::vector<bool>& elements) const {
 
 std::vector<bool> Client::download(const Buffer<bool>& buffer) const {
   std::vector<u8> bytes(buffer.size());
-  copy_out(buffer.memory_, bytes.data(), 1);
+  copy_out(buffer.memory_, bytes.data(), bytes.size(), 1);
   return {bytes.begin(), bytes.end()};
 }
 
@@ -50,10 +57,11 @@ runtime::Memory Client::copy_in(const void* from, u64 size, u64 scalar_bytes) co
   return memory;
 }
 
-void Client::copy_out(const runtime::Memory& memory, void* to, u64 scalar_bytes) const {
+void Client::copy_out(const runtime::Memory& memory, void* to, u64 size, u64 scalar_bytes) const {
+  if (size != memory.size) throw Error(fmt::format("cannot download {} elements into room for {}", memory.size, size));
   if (!memory.allocation) throw Error(fmt::format("cannot download: {}", runtime::kNullBuffer));
   if (!state_->owns(*memory.allocation)) throw Error(fmt::format("cannot download: {}", runtime::kForeignBuffer));
-  state_->device->read(memory, {static_cast<std::byte*>(to), memory.size * scalar_bytes});
+  state_->after_streams().read(memory, {static_cast<std::byte*>(to), memory.size * scalar_bytes});
 }
 
 }  // namespace kiln

@@ -6,6 +6,7 @@
 
 #include "device.hpp"
 #include "kernel_cache.hpp"
+#include "thread_stream.hpp"
 
 namespace kiln::runtime {
 
@@ -15,7 +16,14 @@ struct ClientState {
 
   [[nodiscard]] bool owns(const Allocation& allocation) const { return &allocation.device() == device.get(); }
 
+  // The device, for work that is to follow what every stream has been given.
+  Device& after_streams() {
+    thread_streams.join();
+    return *device;
+  }
+
   std::shared_ptr<Device> device;
+  ThreadStreams thread_streams;
   KernelCache cache;
 };
 

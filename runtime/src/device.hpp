@@ -1,6 +1,7 @@
 #pragma once
 
-#include <kiln/codegen/compiler.hpp>
+#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/runtime/devices.hpp>
 #include <kiln/runtime/request.hpp>
 
@@ -54,6 +55,53 @@ struct Dispatch {
   CubeCount cube_count;  // No axis is 0, and the grid has fewer than 2^63 units.
   std::span<const Slot> slots;
   std::span<const Memory> buffers;
+  CubeDim cube_dim{};  // These two are for a kernel from a `DeviceModule`. One of kiln's own knows them.
+  u32 shared_bytes = 0;
+};
+
+// A point in a stream.
+class DeviceEvent {
+ public:
+  DeviceEvent() = default;
+  DeviceEvent(const DeviceEvent&) = delete;
+  DeviceEvent& operator=(const DeviceEvent&) = delete;
+  virtual ~DeviceEvent() = default;
+
+  // Both throw an `Error` if the work before it has failed.
+  virtual void wait() const = 0;
+  [[nodiscard]] virtual bool is_done() const = 0;
+};
+
+// Work that runs in order, beside that of other streams. Destroying a stream does not cancel it.
+class DeviceStream {
+ public:
+  DeviceStream() = default;
+  DeviceStream(const DeviceStream&) = delete;
+  DeviceStream& operator=(const DeviceStream&) = delete;
+  virtual ~DeviceStream() = default;
+
+  virtual void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) = 0;
+  virtual std::shared_ptr<const DeviceEvent> record() = 0;
+  virtual void wait_for(std::shared_ptr<const DeviceEvent> event) = 0;  // Of this device.
+};
+
+// Where a compiled function takes one parameter.
+struct ParameterPlace {
+  u32 offset;
+  u32 bytes;
+};
+
+// Kernels that kiln did not generate.
+class DeviceModule {
+ public:
+  DeviceModule() = default;
+  DeviceModule(const DeviceModule&) = delete;
+  DeviceModule& operator=(const DeviceModule&) = delete;
+  virtual ~DeviceModule() = default;
+
+  [[nodiscard]] virtual std::vector<ParameterPlace> signature(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const DeviceKernel> kernel(const std::string& name,
+                                                                   codegen::ArgumentLayout arguments) const = 0;
 };
 
 // What a back end supplies. Any function may be called from several threads at once, and reports failure by an `Error`.
@@ -88,6 +136,16 @@ class Device : public std::enable_shared_from_this<Device> {
 
   // How long the device takes over what `work` enqueues. By default, by the host's clock.
   virtual Seconds time(const std::function<void()>& work);
+
+  // The device's own work is ordered with that of every stream. Null, the default, leaves streams to a `ThreadStream`.
+  virtual std::shared_ptr<DeviceStream> create_stream() { return nullptr; }
+
+  // By default, each throws an `Error` that says that the device takes no such code.
+  virtual std::shared_ptr<const DeviceKernel> load(const codegen::CpuObject& object);
+  virtual std::shared_ptr<const DeviceKernel> load(const codegen::GpuImage& image);
+  virtual std::shared_ptr<const DeviceModule> load_source(const std::string& source,
+                                                          const std::vector<std::string>& options);
+  virtual std::shared_ptr<const DeviceModule> load_binary(std::string_view image);
 
  private:
   DeviceProperties properties_;

@@ -4,6 +4,8 @@
 #include <kiln/ir/function.hpp>
 #include <kiln/ir/text.hpp>
 
+#include <kiln/ir/environment.hpp>
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -11,12 +13,10 @@
 #include <fstream>
 #include <system_error>
 
-#include "environment.hpp"
-
 namespace kiln::runtime {
 
 Dump::Dump(const ir::Function& function, const Specialisation& specialisation) {
-  const std::filesystem::path folder = environment("KILN_DUMP");
+  const std::filesystem::path folder = ir::environment("KILN_DUMP");
   if (folder.empty()) return;
   std::error_code status;
   std::filesystem::create_directories(folder, status);

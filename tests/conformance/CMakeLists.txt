@@ -26,3 +26,8 @@ if(KILN_VULKAN)
     kiln_validate_vulkan(conformance_vulkan_${width})
   endforeach()
 endif()
+
+foreach(arch IN LISTS KILN_STAND_IN_ARCHS)
+  add_conformance_run(stand_in_${arch})
+  kiln_use_stand_in(conformance_stand_in_${arch} ${arch})
+endforeach()

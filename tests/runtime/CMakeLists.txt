@@ -1,7 +1,21 @@
 kiln_add_test_program(runtime_test LINKS kiln::kiln Threads::Threads SOURCES ../support/allocations.cpp launch_test.cpp)
+target_link_options(runtime_test PRIVATE -Wl,--export-dynamic-symbol=kiln_uncounted_depth)
 foreach(device IN LISTS KILN_TEST_DEVICES)
   add_test(NAME runtime_${device} COMMAND runtime_test --gtest_brief=1)
   set_tests_properties(runtime_${device} PROPERTIES ENVIRONMENT KILN_DEVICE=${device})
+endforeach()
+
+kiln_add_test_program(typed_test LINKS kiln::kiln Threads::Threads SOURCES typed_test.cpp)
+if(KILN_CPU)
+  add_test(NAME typed_cpu COMMAND typed_test --gtest_brief=1)
+  set_tests_properties(typed_cpu PROPERTIES ENVIRONMENT KILN_DEVICE=cpu)
+endif()
+
+foreach(arch IN LISTS KILN_STAND_IN_ARCHS)
+  foreach(suite runtime typed)
+    add_test(NAME ${suite}_stand_in_${arch} COMMAND ${suite}_test --gtest_brief=1)
+    kiln_use_stand_in(${suite}_stand_in_${arch} ${arch})
+  endforeach()
 endforeach()
 
 kiln_add_test(memory_pool_test LINKS kiln::runtime SOURCES memory_pool_test.cpp)

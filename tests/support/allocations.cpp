@@ -14,7 +14,7 @@ std::atomic<std::uint64_t> count;
 std::uint64_t kiln::testing::allocations() { return count; }
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  ++count;
+  if (kiln::testing::kiln_uncounted_depth == 0) ++count;
   return std::malloc(size == 0 ? 1 : size);
 }
 

@@ -13,6 +13,7 @@ std::string describe(const DeviceStatus& device) {
   const DeviceProperties& properties = *device.properties;
   std::string text = fmt::format("{}: {}\n", device.name, properties.description);
   const auto add = [&](std::string_view name, auto value) { text += fmt::format("  {:<20}{}\n", name, value); };
+  if (!properties.arch.empty()) add("arch", properties.arch);
   add("plane_dim", properties.plane_dim);
   if (properties.compute_units != 0) add("compute_units", properties.compute_units);
   add("max_cube_units", properties.max_cube_units);

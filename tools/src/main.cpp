@@ -34,7 +34,7 @@ void add_compile(CLI::App& app) {
       ->required()
       ->check(CLI::IsMember(target_names()));
   command.add_option("--arch", options->target_options.arch,
-                     "The processor, such as x86-64-v3; by default the target's usual one");
+                     "The processor, such as x86-64-v3, sm_90 or gfx942; by default the target's usual one");
   command
       .add_option("--plane-dim", options->target_options.plane_dim, "The units in a plane; by default the processor's")
       ->check(CLI::Range(1, 64));

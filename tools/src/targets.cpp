@@ -1,6 +1,7 @@
 #include "targets.hpp"
 
 #include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/ir/error.hpp>
 
@@ -47,9 +48,29 @@ constexpr auto kSpirv = compile_for_vulkan;
 constexpr auto kSpirv = nullptr;
 #endif
 
+template <codegen::GpuRoute kRoute>
+std::string compile_for_gpu(const ir::Function& function, const Specialisation& specialisation,
+                            const TargetOptions& options, Emit emit) {
+  const codegen::GpuOptions settings{
+      .arch = options.arch,
+      .stage = emit == Emit::binary ? codegen::GpuStage::binary : codegen::GpuStage::source,
+      .source_lines = options.source_lines};
+  const codegen::GpuTarget target = find_gpu_target(kRoute, settings);
+  if (options.plane_dim != 0 && options.plane_dim != target.plane_dim) {
+    throw Error(
+        fmt::format("a plane on {} has {} units, not {}", target.options.arch, target.plane_dim, options.plane_dim));
+  }
+  return emitted(codegen::GpuCompiler<kRoute>(settings).compile(function, specialisation), emit,
+                 &codegen::GpuImage::bytes);
+}
+
 constexpr std::array kTargets{
     Target{"cpu", "LLVM 22 and -DKILN_CPU=ON", kCpu},
     Target{"spirv", "SPIRV-Tools and -DKILN_VULKAN=ON", kSpirv},
+    Target{"cuda", "", compile_for_gpu<codegen::GpuRoute::cuda>},
+    Target{"nvptx", "", compile_for_gpu<codegen::GpuRoute::nvptx>},
+    Target{"hip", "", compile_for_gpu<codegen::GpuRoute::hip>},
+    Target{"amdgpu", "", compile_for_gpu<codegen::GpuRoute::amdgpu>},
 };
 
 }  // namespace

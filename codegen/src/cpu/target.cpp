@@ -71,9 +71,8 @@ MachineName host_machine(const Family& family) {
 std::optional<MachineName> find_machine(const Family& family, const std::string& arch) {
   if (arch.empty()) return is_host(family.triple) ? std::optional(host_machine(family)) : std::nullopt;
   if (arch == "aarch64" && llvm::Triple(family.triple).isAArch64()) return MachineName{family.triple, "generic", ""};
-  // Asked about a name that it does not know, LLVM would print a warning.
-  if (!describe({family.triple, "", ""})->isCPUStringValid(arch)) return {};
-  return MachineName{family.triple, arch, ""};
+  const MachineName named{family.triple, arch, ""};
+  return is_known_processor(named) ? std::optional(named) : std::nullopt;
 }
 
 bool host_has_all(const llvm::MCSubtargetInfo& processor) {

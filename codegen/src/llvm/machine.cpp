@@ -2,11 +2,17 @@
 
 #include <kiln/ir/error.hpp>
 
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -20,6 +26,52 @@ constexpr const char* kPasses =
 
 // Past this many instructions, LLVM's optimisers and its better register allocator take more than linear time.
 constexpr unsigned kMaxOptimisedSize = 50'000;
+
+void verify(const llvm::Module& module) {
+  std::string problem;
+  llvm::raw_string_ostream report(problem);
+  if (llvm::verifyModule(module, &report)) ir::internal_error("invalid LLVM IR: " + problem);
+}
+
+// LLVM would print its warnings, and end the process at an error.
+class Diagnostics {
+ public:
+  explicit Diagnostics(llvm::LLVMContext& context) : context_(&context) {
+    context.setDiagnosticHandlerCallBack(collect, &errors_);
+  }
+  Diagnostics(const Diagnostics&) = delete;
+  Diagnostics& operator=(const Diagnostics&) = delete;
+  ~Diagnostics() { context_->setDiagnosticHandlerCallBack(nullptr); }
+
+  void check() const {
+    if (!errors_.empty()) throw Error("LLVM cannot compile the kernel: " + errors_);
+  }
+
+ private:
+  static void collect(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+    if (diagnostic->getSeverity() != llvm::DS_Error) return;
+    llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+    llvm::DiagnosticPrinterRawOStream printer(stream);
+    diagnostic->print(printer);
+  }
+
+  llvm::LLVMContext* context_;
+  std::string errors_;
+};
+
+llvm::SmallVector<char, 0> emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType form) {
+  const Diagnostics diagnostics(module.getContext());
+  llvm::SmallVector<char, 0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  {  // Text is flushed when the passes are destroyed.
+    llvm::legacy::PassManager passes;
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, form))
+      ir::internal_error("LLVM cannot write this kind of file");
+    passes.run(module);
+  }
+  diagnostics.check();
+  return bytes;
+}
 
 }  // namespace
 
@@ -37,9 +89,18 @@ const llvm::Target& find_llvm_target(const std::string& triple) {
   return *target;
 }
 
+bool is_known_processor(const MachineName& name) {
+  // Asked about a name that it does not know, LLVM would print a warning.
+  const std::unique_ptr<llvm::MCSubtargetInfo> generic(
+      find_llvm_target(name.triple).createMCSubtargetInfo(llvm::Triple(name.triple), "", ""));
+  return generic->isCPUStringValid(name.cpu);
+}
+
 Machine::Machine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.MCOptions.ABIName = name.abi;
+  options.MCOptions.AsmVerbose = true;
   machine_.reset(find_llvm_target(name.triple)
                      .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options,
                                           llvm::Reloc::PIC_, llvm::CodeModel::Small));
@@ -53,14 +114,17 @@ void Machine::adopt(llvm::Module& module) const {
 }
 
 void Machine::optimise(llvm::Module& module) {
-  std::string problem;
-  llvm::raw_string_ostream report(problem);
-  if (llvm::verifyModule(module, &report)) ir::internal_error("invalid LLVM IR: " + problem);
+  verify(module);
   if (module.getInstructionCount() > kMaxOptimisedSize) {
     machine_->setOptLevel(llvm::CodeGenOptLevel::None);
   } else {
     run_passes(module, kPasses);
   }
+}
+
+void Machine::optimise_fully(llvm::Module& module) {
+  verify(module);
+  run_passes(module, "default<O3>");
 }
 
 void Machine::run_passes(llvm::Module& module, const char* pipeline) {
@@ -70,6 +134,7 @@ void Machine::run_passes(llvm::Module& module, const char* pipeline) {
   llvm::ModuleAnalysisManager modules;
   llvm::PassBuilder builder(machine_.get());
   builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graphs);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graphs, modules);
@@ -79,14 +144,28 @@ void Machine::run_passes(llvm::Module& module, const char* pipeline) {
 }
 
 std::vector<char> Machine::emit_object(llvm::Module& module) {
-  llvm::SmallVector<char, 0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
-  if (machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
-    ir::internal_error("LLVM cannot write objects for this target");
-  }
-  passes.run(module);
+  const auto bytes = emit(*machine_, module, llvm::CodeGenFileType::ObjectFile);
   return {bytes.begin(), bytes.end()};
+}
+
+std::string Machine::emit_assembly(llvm::Module& module) {
+  const auto text = emit(*machine_, module, llvm::CodeGenFileType::AssemblyFile);
+  return {text.begin(), text.end()};
+}
+
+void link_needed(llvm::Module& module, const std::string& path) {
+  const Diagnostics diagnostics(module.getContext());
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(path, problem, module.getContext());
+  if (!library) throw Error(path + ": " + problem.getMessage().str());
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+  llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded,
+                            [](llvm::Module& linked, const llvm::StringSet<>& added) {
+                              for (const auto& name : added)
+                                linked.getNamedValue(name.first())->setLinkage(llvm::GlobalValue::InternalLinkage);
+                            });
+  diagnostics.check();
 }
 
 std::string print_module(const llvm::Module& module) {

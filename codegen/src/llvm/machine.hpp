@@ -17,10 +17,13 @@ struct MachineName {
   std::string triple;
   std::string cpu;
   std::string features;  // Such as "+avx2,-avx512f".
+  std::string abi{};
 };
 
 // Starts LLVM's back ends on first use. Throws an `Error` if this LLVM was built without the triple's.
 const llvm::Target& find_llvm_target(const std::string& triple);
+
+bool is_known_processor(const MachineName& name);
 
 // Takes one module from LLVM IR to machine code. Not to be shared between threads.
 class Machine {
@@ -36,15 +39,22 @@ class Machine {
   // Verifies the module and tidies it. The passes are few, since kiln's own have done the large things.
   void optimise(llvm::Module& module);
 
+  // Verifies the module and runs all of LLVM's optimisers, which a GPU's back end counts on.
+  void optimise_fully(llvm::Module& module);
+
   // Takes a pipeline as `opt -passes` does.
   void run_passes(llvm::Module& module, const char* pipeline);
 
-  // Uses the module up.
+  // Each uses the module up. They throw an `Error` if the target cannot hold the code.
   std::vector<char> emit_object(llvm::Module& module);
+  std::string emit_assembly(llvm::Module& module);
 
  private:
   std::unique_ptr<llvm::TargetMachine> machine_;
 };
+
+// Adds the functions of a bitcode file that the module calls, as its own.
+void link_needed(llvm::Module& module, const std::string& path);
 
 std::string print_module(const llvm::Module& module);
 

@@ -3,6 +3,7 @@
 // All of kiln's public interface.
 
 #include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/frontend/array.hpp>
 #include <kiln/frontend/control.hpp>
@@ -16,3 +17,4 @@
 #include <kiln/frontend/value.hpp>
 #include <kiln/frontend/variable.hpp>
 #include <kiln/runtime/client.hpp>
+#include <kiln/runtime/typed_launcher.hpp>

@@ -44,6 +44,8 @@ Function expand_math(const Function& function, Scalar scalar, const OpFilter& wa
 
 }  // namespace
 
+bool is_math_function(Op op) { return unary_formula(op) != nullptr || binary_formula(op) != nullptr; }
+
 Function expand_f32_math(const Function& function, const OpFilter& wanted) {
   return expand_math(function, Scalar::f32, wanted);
 }

@@ -65,6 +65,12 @@ class CpuDevice final : public HostDevice {
     return {std::make_shared<CpuKernel>(*compiled.repr), std::move(compiled.source), CpuCompiler::kExtension};
   }
 
+  std::shared_ptr<const DeviceKernel> load(const codegen::CpuObject& object) override {
+    if (!object.runs_here) throw Error("the kernel was compiled for a processor with instructions that this one lacks");
+    return std::make_shared<CpuKernel>(object);
+  }
+  using Device::load;
+
   void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
     const auto& kernel = static_cast<const CpuKernel&>(*compiled);
     Arguments arguments;
@@ -93,6 +99,7 @@ std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
   if (!compiler.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", compiler.arch()));
   const DeviceProperties properties{.name = "cpu",
                                     .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),
+                                    .arch = compiler.arch(),
                                     .plane_dim = compiler.plane_dim(),
                                     .compute_units = ThreadPool::usable_cores(),
                                     .max_cube_units = codegen::kCpuMaxCubeUnits,

@@ -2,6 +2,8 @@
 
 #include <kiln/ir/function.hpp>
 
+#include <kiln/ir/environment.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,7 +11,6 @@
 #include <deque>
 #include <mutex>
 
-#include "environment.hpp"
 #include "gpu/arguments.hpp"
 #include "vulkan/pipeline.hpp"
 #include "vulkan/queue.hpp"
@@ -59,8 +60,10 @@ class VulkanDevice final : public Device {
                 adapter.core.limits.maxComputeWorkGroupCount[2]}),
         vk_(std::move(instance), adapter),
         compiler_({.plane_dim = plane_dim, .features = adapter.features, .device_name = vk_.name}),
-        pool_([this, placement = environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
-                  u64 bytes) { return Block::allocate(vk_, bytes, placement); }),
+        pool_([this, placement = ir::environment("KILN_VULKAN_STAGING").empty() ? Placement::device
+                                                                                : Placement::unmapped](u64 bytes) {
+          return Block::allocate(vk_, bytes, placement);
+        }),
         queue_(vk_) {
     const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter.features.push_constant_bytes};
     const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,14 @@ concept Compiler = requires(const C& compiler, const ir::Function& function, con
 };
 
 namespace codegen {
+
+// What some code was compiled from. It says which arguments the code takes, and what it assumes of them.
+struct Origin {
+  Origin(const ir::Function& prepared, Specialisation assumed);
+
+  std::shared_ptr<const ir::Function> function;
+  Specialisation specialisation;
+};
 
 // Throws an `Error` if the cube has more than `limit` units, which is the limit on `place`.
 void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place);

@@ -22,6 +22,8 @@ struct CpuObject {
   std::uint64_t scratch_bytes = 0;  // What each thread that runs it needs.
   // Roughly the vector instructions that one cube runs; nothing if that depends on a loop.
   std::optional<std::uint64_t> cube_cost;
+  bool runs_here = false;  // The machine that made it has all its instructions.
+  Origin origin;
 };
 
 // Runs the cubes [first, end) of a grid, numbered with x fastest. `arguments` has, for each parameter in order, a

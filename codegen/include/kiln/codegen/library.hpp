@@ -1,7 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
+
+// A function's symbol, once the vendor's macros have chosen its version.
+#define KILN_SYMBOL(function) KILN_SYMBOL_TEXT(function)
+#define KILN_SYMBOL_TEXT(function) #function
+
+// A function of a `Library`, with the type that the vendor's header gives it.
+#define KILN_FIND(library, function) (library).find<decltype(function)>(KILN_SYMBOL(function))
 
 namespace kiln::codegen {
 
@@ -9,21 +17,37 @@ namespace kiln::codegen {
 // drivers leave threads and exit handlers behind.
 class Library {
  public:
+  enum class Linking : std::uint8_t {
+    shared,
+    isolated,  // It gets its own copies of the libraries that it needs, down to the C library.
+  };
+
   // Opens what `variable` names if that is set, or else the first of `names` that opens. Throws an `Error` if none
   // does.
-  Library(const char* variable, const std::vector<std::string>& names);
+  Library(const char* variable, const std::vector<std::string>& names, Linking linking = Linking::shared);
 
   // Throws an `Error` if there is no such symbol.
   template <class Function>
-  void load(Function*& function, const char* name) const {
-    function = reinterpret_cast<Function*>(find(name));
+  [[nodiscard]] Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(find_symbol(name));
   }
 
+  // The first of `names` that this library has itself opened, or else this library.
+  [[nodiscard]] Library helper(const std::vector<std::string>& names) const;
+
  private:
-  [[nodiscard]] void* find(const char* name) const;
+  [[nodiscard]] void* find_symbol(const char* name) const;
 
   void* handle_ = nullptr;
   std::string path_;
 };
+
+// Each name by itself, for the loader to look for, and then in each folder.
+std::vector<std::string> library_paths(const std::vector<std::string>& names, const std::vector<std::string>& folders);
+
+// Where CUDA toolkits and ROCm installations may be: where the environment says, where this build found one, and the
+// usual place.
+std::vector<std::string> cuda_folders(const std::string& inside);
+std::vector<std::string> rocm_folders(const std::string& inside);
 
 }  // namespace kiln::codegen

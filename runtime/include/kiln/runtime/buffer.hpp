@@ -34,6 +34,7 @@ class Buffer {
  private:
   friend class Client;
   friend class KernelLauncher;
+  friend runtime::EntryPoint;
 
   explicit Buffer(runtime::Memory memory) : memory_(std::move(memory)) {}
 

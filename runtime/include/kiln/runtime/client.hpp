@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -16,11 +17,14 @@ namespace kiln {
 
 namespace runtime {
 struct ClientState;
-}
+ClientState& state_of(const Client& client);
+}  // namespace runtime
 
 struct ClientOptions {
   u32 plane_dim = 0;   // 4, 8, 16 or 32. 0 takes KILN_PLANE_DIM, or else the device's own.
   std::string arch{};  // The processor that `cpu` compiles for. Empty takes KILN_CPU_ARCH, or else this machine's.
+  std::string
+      gpu_compiler{};  // "vendor" or "llvm". Empty takes KILN_GPU_COMPILER, or else the vendor's if it can serve.
 };
 
 struct ClientStatistics {
@@ -74,8 +78,14 @@ class Client {
   template <class T>
   [[nodiscard]] std::vector<T> download(const Buffer<T>& buffer) const {
     std::vector<T> elements(buffer.size());
-    copy_out(buffer.memory_, elements.data(), sizeof(T));
+    download(buffer, elements);
     return elements;
+  }
+
+  // The same, into host memory of the buffer's size.
+  template <class T>
+  void download(const Buffer<T>& buffer, std::type_identity_t<std::span<T>> to) const {
+    copy_out(buffer.memory_, to.data(), to.size(), sizeof(T));
   }
 
   [[nodiscard]] std::vector<bool> download(const Buffer<bool>& buffer) const;
@@ -87,13 +97,13 @@ class Client {
   Seconds time(const std::function<void()>& work) const;
 
  private:
-  friend void runtime::launch(const Client&, CubeCount, runtime::Request&, const runtime::KernelSource&);
+  friend runtime::ClientState& runtime::state_of(const Client& client);
 
   explicit Client(std::shared_ptr<runtime::ClientState> state) : state_(std::move(state)) {}
 
   [[nodiscard]] runtime::Memory allocate(u64 size, u64 scalar_bytes, bool zeroed) const;
   [[nodiscard]] runtime::Memory copy_in(const void* from, u64 size, u64 scalar_bytes) const;
-  void copy_out(const runtime::Memory& memory, void* to, u64 scalar_bytes) const;
+  void copy_out(const runtime::Memory& memory, void* to, u64 size, u64 scalar_bytes) const;
 
   std::shared_ptr<runtime::ClientState> state_;
 };

@@ -25,6 +25,7 @@ struct KernelOptions {
 namespace runtime {
 
 class Allocation;
+class EntryPoint;
 
 // A run of elements in a device's memory.
 struct Memory {

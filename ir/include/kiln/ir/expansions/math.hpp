@@ -6,6 +6,9 @@
 
 namespace kiln::ir {
 
+// Whether these expansions cover the operation.
+bool is_math_function(Op op);
+
 // Chooses the operations to expand. An empty one chooses all.
 using OpFilter = std::function<bool(Op)>;
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-namespace kiln::runtime {
+namespace kiln::ir {
 
 // Empty if the variable is not set.
 inline std::string environment(const char* name) {
@@ -11,4 +11,4 @@ inline std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-}  // namespace kiln::runtime
+}  // namespace kiln::ir

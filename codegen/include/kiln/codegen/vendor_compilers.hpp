@@ -1,0 +1,36 @@
+#pragma once
+
+#include <kiln/codegen/gpu_compilers.hpp>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The vendors' compilers, each opened on first use. A function throws an `Error` that says why if its library is
+// missing, and one with the vendor's log if the source is at fault.
+namespace kiln::codegen {
+
+struct VendorSource {
+  std::string_view name;  // For the log.
+  const std::string& text;
+  std::vector<std::string> options{};
+};
+
+struct NvrtcAbilities {
+  int major_version;
+  std::vector<int> architectures;  // Ascending, with 90 for sm_90.
+};
+
+const NvrtcAbilities& nvrtc_abilities();
+std::string run_nvrtc(const VendorSource& source, const GpuOptions& options);
+
+// By nvJitLink, which holds `ptxas`.
+std::string assemble_ptx(const std::string& ptx, const std::string& arch);
+
+void check_hiprtc_knows(const std::string& arch);
+std::string run_hiprtc(const VendorSource& source, const GpuOptions& options);
+
+// The newest architecture that LLVM writes PTX for, up to `capability`.
+int newest_nvptx_architecture(int capability);
+
+}  // namespace kiln::codegen

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <optional>
+#include <span>
+
+#include "c_family/expression.hpp"
+#include "c_family/prelude.hpp"
+
+namespace kiln::codegen::c_family {
+
+// A scalar's expression. It has the scalar's own C type, unless it is a literal narrower than `int`.
+struct Term : Expression {
+  // An unsigned expression with the same low bits, so that a chain of wrapping operations converts only at its ends.
+  std::optional<Expression> as_unsigned{};
+};
+
+// Spells constants and elementwise operations.
+class Arithmetic {
+ public:
+  Arithmetic(Prelude& prelude, const Dialect& dialect, Math math)
+      : prelude_(&prelude), dialect_(&dialect), math_(math) {}
+
+  static Term literal(ir::Type type, ir::Bits bits);
+
+  // `from` is the type of the last operand.
+  Term apply(ir::Op op, ir::Type from, ir::Type to, std::span<const Term> operands);
+  Term convert(ir::Type from, ir::Type to, const Term& value);
+
+  // Whether the source may call a function of this name.
+  static bool calls(std::string_view name);
+
+ private:
+  Term on_floats(ir::Op op, ir::Type type, std::span<const Term> operands);
+  Term on_integers(ir::Op op, ir::Type type, std::span<const Term> operands);
+  Term wrapping(ir::Op op, ir::Type type, std::span<const Term> operands);
+  Term count_bits(ir::Op op, ir::Type type, const Term& value);
+  Term reinterpret(ir::Type from, ir::Type to, const Term& value);
+  Term narrowed(ir::Type type, const Expression& promoted);
+
+  Prelude* prelude_;
+  const Dialect* dialect_;
+  Math math_;
+};
+
+}  // namespace kiln::codegen::c_family

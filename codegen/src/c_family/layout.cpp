@@ -1,0 +1,60 @@
+#include "c_family/layout.hpp"
+
+#include <algorithm>
+
+namespace kiln::codegen::c_family {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+void plan_loop(const ir::Function& function, Id loop, Layout& layout) {
+  const ir::Structure& structure = layout.structure;
+  for (const Id result : function[loop].results) {
+    const Id source = structure.only_source(result);
+    if (source != Id::none && function[source].op == Op::argument && structure.parent(source) == loop)
+      layout.continues_as[result] = source;
+  }
+  const std::optional<ir::CountedLoop> counted = find_counted_loop(function, structure, loop);
+  if (!counted || (counted->step != 1 && function[counted->counter].type.is_signed())) return;
+  if (std::ranges::any_of(function[loop].results, [&](Id result) { return layout.continues_as[result] == Id::none; }))
+    return;
+  layout.for_loops.emplace(loop, *counted);
+  --layout.uses[function[counted->test].operands[0]];
+  layout.uses[structure.only_source(counted->counter)] -= static_cast<std::uint32_t>(structure.continues(loop).size());
+}
+
+bool is_statement(Op op) { return !is_pure(op) && info(op).effect != ir::Effect::reads; }
+
+}  // namespace
+
+Layout::Layout(const ir::Function& function)
+    : structure(function),
+      uses(count_uses(function)),
+      may_inline(function.nodes.size()),
+      continues_as(function.nodes.size(), Id::none) {
+  walk(function, [&](Id id, const ir::Node& node) {
+    if (node.op == Op::loop) plan_loop(function, id, *this);
+  });
+
+  // A stretch is a run of nodes that ends in a statement. Going backwards, each value learns where it is evaluated.
+  constexpr std::size_t kNowhere = 0;
+  ir::NodeTable<std::size_t> used_in(function.nodes.size(), kNowhere);
+  ir::NodeTable<const ir::Region*> user_region(function.nodes.size());
+  std::size_t stretch = kNowhere;
+  for (const ir::Region& region : function.regions) {
+    for (auto id = region.nodes.rbegin(); id != region.nodes.rend(); ++id) {
+      const ir::Node& node = function[*id];
+      if (is_statement(node.op)) ++stretch;
+      const bool can_move = is_pure(node.op) || (!is_statement(node.op) && used_in[*id] == stretch);
+      may_inline[*id] = can_move && uses[*id] == 1 && user_region[*id] == &region;
+      if (is_pure(node.op) && uses[*id] == 0) continue;
+      for (const Id operand : node.operands) {
+        user_region[operand] = &region;
+        used_in[operand] = may_inline[*id] ? used_in[*id] : stretch;
+      }
+    }
+  }
+}
+
+}  // namespace kiln::codegen::c_family

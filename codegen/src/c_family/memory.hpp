@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "c_family/arithmetic.hpp"
+#include "c_family/names.hpp"
+
+namespace kiln::codegen::c_family {
+
+// Names and declares a kernel's parameters and arrays, and spells what uses them.
+class Memory {
+ public:
+  Memory(const GpuKernel& kernel, Prelude& prelude, Arithmetic& arithmetic, Names& names);
+
+  // One entry for each of the kernel's own parameters: a buffer's pointer and length go together.
+  std::vector<std::string> parameters();
+  std::vector<std::string> declarations();
+
+  [[nodiscard]] const std::string& name(ir::ResourceId id) const { return names_[id]; }
+
+  Term query(const ir::Node& node);  // A `read` or a `length`.
+  [[nodiscard]] Expression element(const ir::Node& access, const Term& index) const;
+  Term atomic(const ir::Node& node, std::span<const Term> operands);
+
+ private:
+  const GpuKernel* kernel_;
+  Prelude* prelude_;
+  Arithmetic* arithmetic_;
+  ir::ResourceTable<std::string> names_;
+  ir::ResourceTable<std::string> lengths_;
+  ir::Type length_type_;
+};
+
+}  // namespace kiln::codegen::c_family

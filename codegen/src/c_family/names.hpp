@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kiln/ir/type.hpp>
+
+#include <string>
+#include <unordered_set>
+
+namespace kiln::codegen::c_family {
+
+// Hands out identifiers that differ from each other, and from all that the language, its headers or the prelude use.
+class Names {
+ public:
+  // As close to a user's identifier as is safe.
+  std::string like(const std::string& wanted);
+
+  // Such as `n3` for an integer, `v4` for a float and `c5` for a condition.
+  std::string fresh(ir::Type type);
+
+ private:
+  std::unordered_set<std::string> taken_;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace kiln::codegen::c_family

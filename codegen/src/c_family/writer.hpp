@@ -1,0 +1,42 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <fmt/core.h>
+
+#include <string>
+
+namespace kiln::codegen::c_family {
+
+// Indented lines of source, each after a `#line` if the kernel's files are given.
+class Writer {
+ public:
+  explicit Writer(const std::vector<std::string>* files) : files_(files) {}
+
+  void set_location(ir::Location location) { location_ = location; }
+
+  template <class... Parts>
+  void line(fmt::format_string<Parts...> pattern, Parts&&... parts) {
+    start_line();
+    fmt::format_to(std::back_inserter(text_), pattern, std::forward<Parts>(parts)...);
+    text_ += '\n';
+  }
+
+  // These write `head {`, `} else {` and `}`.
+  void open(std::string_view head);
+  void open_else();
+  void close();
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  void start_line();
+
+  const std::vector<std::string>* files_;
+  std::string text_;
+  std::size_t depth_ = 1;
+  ir::Location location_;
+  std::uint32_t marked_file_ = UINT32_MAX;
+};
+
+}  // namespace kiln::codegen::c_family

@@ -1,0 +1,44 @@
+// What stands for the parts that a build leaves out.
+#include <kiln/codegen/vendor_compilers.hpp>
+#include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
+
+#include "llvm/gpu_routes.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+[[maybe_unused, noreturn]] void refuse(std::string_view option, std::string_view needs) {
+  throw Error(fmt::format("kiln was built with {} off; it needs {}", option, needs));
+}
+
+}  // namespace
+
+#ifndef KILN_HAS_CUDA
+const NvrtcAbilities& nvrtc_abilities() { refuse("KILN_CUDA", "the CUDA toolkit's headers"); }
+std::string run_nvrtc(const VendorSource& /*source*/, const GpuOptions& /*options*/) {
+  refuse("KILN_CUDA", "the CUDA toolkit's headers");
+}
+std::string assemble_ptx(const std::string& /*ptx*/, const std::string& /*arch*/) {
+  refuse("KILN_CUDA", "the CUDA toolkit's headers");
+}
+#endif
+
+#ifndef KILN_HAS_HIP
+void check_hiprtc_knows(const std::string& /*arch*/) { refuse("KILN_HIP", "HIP's headers"); }
+std::string run_hiprtc(const VendorSource& /*source*/, const GpuOptions& /*options*/) {
+  refuse("KILN_HIP", "HIP's headers");
+}
+#endif
+
+#ifndef KILN_HAS_NVPTX
+std::string find_libdevice() { return {}; }
+GpuOutput emit_nvptx(const GpuKernel& /*kernel*/) { refuse("KILN_NVPTX", "LLVM 22"); }
+#endif
+
+#ifndef KILN_HAS_AMDGPU
+GpuOutput emit_amdgpu(const GpuKernel& /*kernel*/) { refuse("KILN_AMDGPU", "LLVM 22 and LLD's libraries"); }
+#endif
+
+}  // namespace kiln::codegen

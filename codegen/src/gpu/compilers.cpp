@@ -1,0 +1,66 @@
+#include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/vendor_compilers.hpp>
+#include <kiln/ir/error.hpp>
+
+#include "c_family/walker.hpp"
+#include "gpu/kernel.hpp"
+#include "llvm/gpu_routes.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+GpuNeeds needs_of(GpuRoute route) {
+  if (route == GpuRoute::cuda || route == GpuRoute::hip) return {};
+  return {.math_expansions = route == GpuRoute::amdgpu || find_libdevice().empty(), .fusion = true};
+}
+
+GpuOutput emit(const GpuKernel& kernel) {
+  const GpuOptions& options = kernel.target.options;
+  if (kernel.target.route == GpuRoute::nvptx) return emit_nvptx(kernel);
+  if (kernel.target.route == GpuRoute::amdgpu) return emit_amdgpu(kernel);
+  const bool is_cuda = kernel.target.route == GpuRoute::cuda;
+  GpuOutput output{.source = c_family::print_source(kernel, is_cuda ? c_family::kCuda : c_family::kHip)};
+  if (options.stage == GpuStage::source) return output;
+  // Regions nest deeper than clang allows by default.
+  output.image = is_cuda ? run_nvrtc({kernel.symbol, output.source}, options)
+                         : run_hiprtc({kernel.symbol, output.source, {"-fbracket-depth=1024"}}, options);
+  return output;
+}
+
+}  // namespace
+
+GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, const Specialisation& specialisation) {
+  check_cube_limit(function, 1024, target.options.arch);
+  check_shared_limit(function, target.max_shared_bytes, target.options.arch);
+  const GpuKernel kernel(target, function, specialisation, needs_of(target.route));
+  GpuOutput output = emit(kernel);
+  GpuCode code{.source = std::move(output.source), .shared_bytes = kernel.shared_bytes};
+  if (target.options.stage == GpuStage::source) return code;
+  code.image =
+      GpuImage{.bytes = std::move(output.image),
+               .symbol = kernel.symbol,
+               .arguments = kernel.arguments,
+               .block = kernel.function.cube_dim,
+               .dynamic_shared_bytes = kernel.dynamic_shared ? static_cast<std::uint32_t>(kernel.shared_bytes) : 0,
+               .origin = {function, specialisation}};
+  return code;
+}
+
+template <GpuRoute kRoute>
+CompiledKernel<GpuCompiler<kRoute>> GpuCompiler<kRoute>::compile(const ir::Function& function,
+                                                                 const Specialisation& specialisation) const {
+  GpuCode code = compile_for_gpu(target_, function, specialisation);
+  return {.name = function.name,
+          .source = std::move(code.source),
+          .repr = std::move(code.image),
+          .cube_dim = function.cube_dim,
+          .shared_mem_bytes = code.shared_bytes,
+          .debug_info = DebugInfo{std::string(kLanguage), kernel_id(function, specialisation)}};
+}
+
+template class GpuCompiler<GpuRoute::cuda>;
+template class GpuCompiler<GpuRoute::nvptx>;
+template class GpuCompiler<GpuRoute::hip>;
+template class GpuCompiler<GpuRoute::amdgpu>;
+
+}  // namespace kiln::codegen

@@ -1,0 +1,95 @@
+#include "gpu/kernel.hpp"
+
+#include <kiln/ir/expansions/arithmetic.hpp>
+#include <kiln/ir/expansions/atomics.hpp>
+#include <kiln/ir/expansions/bits.hpp>
+#include <kiln/ir/expansions/lines.hpp>
+#include <kiln/ir/expansions/padding.hpp>
+#include <kiln/ir/expansions/planes.hpp>
+#include <kiln/ir/expansions/positions.hpp>
+#include <kiln/ir/passes/fuse_multiply_add.hpp>
+#include <kiln/ir/pipeline.hpp>
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "resource_facts.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+
+constexpr std::uint32_t kMaxBlockDepth = 64;
+constexpr std::uint64_t kMaxStaticSharedBytes = 48 << 10;
+constexpr std::uint32_t kWidestAccess = 16;
+
+ir::Function lower(const ir::Function& function, std::uint32_t plane_dim, bool large_buffers, GpuNeeds needs) {
+  const bool is_one_row = function.cube_dim.z > kMaxBlockDepth;
+  ir::Pipeline pipeline(function);
+  if (uses_planes(function)) pipeline.run("expand_planes", ir::expand_planes, plane_dim, ir::PlaneSupport{});
+  pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
+  optimise(pipeline, large_buffers);
+  if (needs.fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  if (needs.math_expansions) {
+    pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});
+    pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
+  }
+  pipeline.run("expand_bit_operations", ir::expand_bit_operations, 64U);
+  pipeline.run("expand_float_atomics", ir::expand_float_atomics, ir::AtomicSupport([](Op op, const ir::Resource&) {
+                 return op == Op::atomic_add || op == Op::atomic_sub;
+               }));
+  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
+  pipeline.run("scalarise_lines", ir::scalarise_lines);
+  if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, static_cast<std::uint32_t>(function.cube_dim.units()));
+  tidy(pipeline);
+  return pipeline.take();
+}
+
+}  // namespace
+
+GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation,
+                     GpuNeeds needs)
+    : target(chosen),
+      function(lower(prepared, chosen.plane_dim, specialisation.large_buffers, needs)),
+      symbol("kiln_" + safe_name(prepared.name)),
+      arguments(lay_out_arguments(function, Packing::signature, specialisation.large_buffers)),
+      arrays(function.resources.size()) {
+  if (arguments.bytes > kMaxGpuArgumentBytes) {
+    fail(function, {},
+         fmt::format("{} bytes of arguments exceed the limit of {} on {}", arguments.bytes, kMaxGpuArgumentBytes,
+                     target.options.arch));
+  }
+  bool has_barrier = false;
+  walk(function, [&](ir::Id, const ir::Node& node) {
+    has_barrier |= info(node.op).effect == ir::Effect::barrier;
+    if (!is_access(node.op) && node.op != Op::clear) return;
+    arrays[node.resource()].is_used = true;
+    arrays[node.resource()].is_written |= info(node.op).effect == ir::Effect::writes;
+  });
+
+  const auto facts = facts_by_resource(function, specialisation);
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+    const ir::ResourceId id{index};
+    const ir::Resource& resource = function[id];
+    Array& array = arrays[id];
+    // A compiler may move a restricted pointer's accesses across a barrier.
+    array.is_restricted = facts[id].exclusive && !(array.is_written && has_barrier);
+    array.alignment = facts[id].aligned ? std::min(1U << std::countr_zero(resource.type.bytes()), kWidestAccess)
+                                        : resource.type.scalar_bytes();
+    if (resource.space == ir::Space::shared && array.is_used)
+      shared_bytes += (resource.bytes() + kWidestAccess - 1) / kWidestAccess * kWidestAccess;
+  }
+  if (shared_bytes > kMaxStaticSharedBytes) {
+    dynamic_shared = lay_out_shared(function);
+    shared_bytes = dynamic_shared->bytes;
+  }
+}
+
+std::optional<std::uint64_t> GpuKernel::partial_plane_mask() const {
+  const std::uint64_t lanes = function.cube_dim.units() % target.plane_dim;
+  return lanes == 0 ? std::nullopt : std::optional((std::uint64_t{1} << lanes) - 1);
+}
+
+}  // namespace kiln::codegen

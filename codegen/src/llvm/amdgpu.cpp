@@ -1,0 +1,113 @@
+#include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "llvm/gpu_emitter.hpp"
+#include "llvm/gpu_routes.hpp"
+#include "llvm/linker.hpp"
+#include "llvm/machine.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+class Amdgpu final : public GpuIntrinsics {
+ public:
+  explicit Amdgpu(const GpuKernel& kernel)
+      : kernel_(&kernel), block_{kernel.function.cube_dim.x, kernel.function.cube_dim.y, kernel.function.cube_dim.z} {}
+
+  void mark_kernel(llvm::Function& entry) const override {
+    entry.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+    entry.setVisibility(llvm::GlobalValue::ProtectedVisibility);
+    entry.addFnAttr("amdgpu-flat-work-group-size", fmt::format("{0},{0}", kernel_->function.cube_dim.units()));
+    entry.addFnAttr("uniform-work-group-size", "true");
+    llvm::SmallVector<llvm::Metadata*> sizes;
+    for (const std::uint32_t size : block_)
+      sizes.push_back(llvm::ConstantAsMetadata::get(lane_constant(entry.getContext(), ir::kU32, size)));
+    entry.setMetadata("reqd_work_group_size", llvm::MDNode::get(entry.getContext(), sizes));
+  }
+
+  Value* position(LlvmBuilder& b, Op op, std::size_t axis) const override {
+    constexpr std::array kUnit{intrinsic::amdgcn_workitem_id_x, intrinsic::amdgcn_workitem_id_y,
+                               intrinsic::amdgcn_workitem_id_z};
+    constexpr std::array kCube{intrinsic::amdgcn_workgroup_id_x, intrinsic::amdgcn_workgroup_id_y,
+                               intrinsic::amdgcn_workgroup_id_z};
+    if (op != Op::cube_count) return b.CreateIntrinsic((op == Op::unit_pos ? kUnit : kCube)[axis], {});
+    // The hidden arguments of a version 5 code object start with the block counts.
+    Value* hidden = b.CreateIntrinsic(intrinsic::amdgcn_implicitarg_ptr, {});
+    return b.CreateLoad(b.getInt32Ty(), b.CreatePtrAdd(hidden, b.getInt64(4 * axis)));
+  }
+
+  void barrier(LlvmBuilder& b, Op op) const override {
+    const auto scope = b.getContext().getOrInsertSyncScopeID(op == Op::sync_cube ? "workgroup" : "wavefront");
+    b.CreateFence(llvm::AtomicOrdering::Release, scope);
+    b.CreateIntrinsic(op == Op::sync_cube ? intrinsic::amdgcn_s_barrier : intrinsic::amdgcn_wave_barrier, {});
+    b.CreateFence(llvm::AtomicOrdering::Acquire, scope);
+  }
+
+  Value* ballot(LlvmBuilder& b, Value* vote) const override {
+    return b.CreateIntrinsic(intrinsic::amdgcn_ballot, {b.getIntNTy(kernel_->target.plane_dim)}, {vote});
+  }
+
+  Value* shuffle(LlvmBuilder& b, Value* word, Value* lane) const override {
+    if (llvm::isa<llvm::Constant>(lane))
+      return b.CreateIntrinsic(intrinsic::amdgcn_readlane, {word->getType()}, {word, lane});
+    Value* byte_address = b.CreateShl(lane, 2);
+    return b.CreateIntrinsic(intrinsic::amdgcn_ds_bpermute, {byte_address, word});
+  }
+
+  // Leave to fuse, and to be 2 ULP off, makes these two the hardware's reciprocal square root.
+  Value* float_function(LlvmBuilder& b, Op op, llvm::ArrayRef<Value*> operands) const override {
+    if (op != Op::rsqrt || !operands[0]->getType()->isFloatTy()) return nullptr;
+    const LlvmBuilder::FastMathFlagGuard restore(b);
+    llvm::FastMathFlags flags;
+    flags.setAllowContract();
+    b.setFastMathFlags(flags);
+    b.setDefaultFPMathTag(llvm::MDBuilder(b.getContext()).createFPMath(2));
+    return emit_elementwise(b, op, ir::kF32, ir::kF32, operands);
+  }
+
+  [[nodiscard]] const char* atomic_scope(ir::Space space) const override {
+    return space == ir::Space::shared ? "workgroup" : "agent";
+  }
+
+  // Buffers are ordinary memory of this GPU, where the hardware's own atomics work.
+  void mark_atomic(llvm::Instruction& atomic) const override {
+    for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory"}) {
+      atomic.setMetadata(promise, llvm::MDNode::get(atomic.getContext(), {}));
+    }
+  }
+
+ private:
+  const GpuKernel* kernel_;
+  std::array<std::uint32_t, 3> block_;
+};
+
+}  // namespace
+
+GpuOutput emit_amdgpu(const GpuKernel& kernel) {
+  const MachineName name{"amdgcn-amd-amdhsa", kernel.target.options.arch,
+                         fmt::format("+wavefrontsize{}", kernel.target.plane_dim)};
+  if (!is_known_processor(name)) throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
+  Machine machine(name);
+  llvm::LLVMContext context;
+  llvm::Module module(kernel.symbol, context);
+  machine.adopt(module);
+  module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
+  emit_gpu_kernel(kernel, Amdgpu(kernel), module);
+  machine.optimise_fully(module);
+  GpuOutput output{.source = machine.emit_assembly(*llvm::CloneModule(module))};
+  if (kernel.target.options.stage == GpuStage::source) return output;
+  const std::vector<char> object = machine.emit_object(module);
+  output.image = link_shared_object({object.data(), object.size()});
+  return output;
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,196 @@
+#include "llvm/gpu_emitter.hpp"
+
+#include <kiln/ir/analysis/structure.hpp>
+
+#include <llvm/IR/Module.h>
+
+#include <unordered_map>
+
+#include "llvm/gpu_memory.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using llvm::BasicBlock;
+using llvm::Value;
+
+class Emitter {
+ public:
+  Emitter(const GpuKernel& kernel, const GpuIntrinsics& intrinsics, llvm::Module& module)
+      : function_(&kernel.function),
+        intrinsics_(&intrinsics),
+        structure_(kernel.function),
+        b_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
+        memory_(kernel, intrinsics, module, b_),
+        values_(kernel.function.nodes.size()) {}
+
+  void emit_region(ir::RegionId region) {
+    for (const Id id : (*function_)[region].nodes) {
+      const ir::Node& node = (*function_)[id];
+      if (node.op == Op::if_) {
+        emit_if(id, node);
+      } else if (node.op == Op::loop) {
+        emit_loop(id, node);
+      } else if (node.op == Op::return_) {
+        b_.CreateRetVoid();
+      } else if (is_jump(node.op)) {
+        const Targets& targets = targets_.at(structure_.target(id));
+        jump(node.op == Op::continue_ ? targets.next_trip : targets.exit, operands_of(node));
+      } else {
+        values_[id] = value_of(node);
+      }
+    }
+  }
+
+ private:
+  // A block that takes values. They pass through variables: the builder would fold a phi that is not yet complete.
+  struct Join {
+    BasicBlock* block = nullptr;
+    std::vector<llvm::AllocaInst*> slots;
+  };
+
+  struct Targets {
+    Join exit;
+    Join next_trip;
+  };
+
+  using Values = llvm::SmallVector<Value*, 4>;
+
+  [[nodiscard]] Values operands_of(const ir::Node& node) const {
+    Values operands;
+    for (const Id operand : node.operands) operands.push_back(values_[operand]);
+    return operands;
+  }
+
+  llvm::Type* type_of(ir::Type type) { return vector_type(lane_type(b_.getContext(), type), type.lanes); }
+  BasicBlock* add_block(const char* name) {
+    return BasicBlock::Create(b_.getContext(), name, b_.GetInsertBlock()->getParent());
+  }
+
+  Join add_join(const char* name, std::span<const Id> received) {
+    Join join{add_block(name)};
+    BasicBlock& entry = join.block->getParent()->getEntryBlock();
+    llvm::IRBuilder<> at_entry(&entry, entry.begin());
+    for (const Id id : received) join.slots.push_back(at_entry.CreateAlloca(type_of((*function_)[id].type)));
+    return join;
+  }
+
+  void jump(const Join& join, const Values& values) {
+    for (std::size_t slot = 0; slot < values.size(); ++slot) b_.CreateStore(values[slot], join.slots[slot]);
+    b_.CreateBr(join.block);
+  }
+
+  void enter(const Join& join, std::span<const Id> received) {
+    join.block->moveAfter(b_.GetInsertBlock());
+    b_.SetInsertPoint(join.block);
+    for (std::size_t slot = 0; slot < received.size(); ++slot) {
+      values_[received[slot]] = b_.CreateLoad(join.slots[slot]->getAllocatedType(), join.slots[slot]);
+    }
+  }
+
+  void emit_if(Id id, const ir::Node& node) {
+    const std::array arms{add_block("then"), add_block("else")};
+    const Join& exit = targets_[id].exit = add_join("merge", node.results);
+    b_.CreateCondBr(values_[node.operands[0]], arms[0], arms[1]);
+    for (std::size_t arm = 0; arm < 2; ++arm) {
+      enter({arms[arm]}, {});
+      emit_region(node.regions[arm]);
+    }
+    enter(exit, node.results);
+  }
+
+  void emit_loop(Id id, const ir::Node& node) {
+    const Targets& targets =
+        targets_[id] = {add_join("done", node.results), add_join("loop", function_->arguments(node))};
+    jump(targets.next_trip, operands_of(node));
+    enter(targets.next_trip, function_->arguments(node));
+    emit_region(node.regions[0]);
+    enter(targets.exit, node.results);
+  }
+
+  Value* guarded_access(const ir::Node& node, const Values& operands) {
+    if (node.guard() == Id::none) return memory_.access(node, operands);
+    BasicBlock* before = b_.GetInsertBlock();
+    BasicBlock* allowed = add_block("in_bounds");
+    BasicBlock* after = add_block("accessed");
+    b_.CreateCondBr(values_[node.guard()], allowed, after);
+    enter({allowed}, {});
+    Value* value = memory_.access(node, operands);
+    b_.CreateBr(after);
+    enter({after}, {});
+    if (value == nullptr) return nullptr;
+    llvm::PHINode* result = b_.CreatePHI(value->getType(), 2);
+    result->addIncoming(value, allowed);
+    result->addIncoming(llvm::Constant::getNullValue(value->getType()), before);
+    return result;
+  }
+
+  // The hardware moves 32 bits at a time.
+  Value* shuffle(ir::Type type, Value* value, Value* lane) {
+    llvm::Type* integer = b_.getIntNTy(type.width());
+    Value* bits = b_.CreateBitCast(value, integer);
+    const auto move = [&](Value* part) {
+      return b_.CreateZExtOrTrunc(intrinsics_->shuffle(b_, b_.CreateZExtOrTrunc(part, b_.getInt32Ty()), lane), integer);
+    };
+    Value* moved = move(bits);
+    if (type.width() == 64) moved = b_.CreateOr(moved, b_.CreateShl(move(b_.CreateLShr(bits, 32)), 32));
+    return b_.CreateBitCast(moved, value->getType());
+  }
+
+  Value* elementwise(const ir::Node& node, const Values& operands) {
+    const ir::Type from = (*function_)[node.operands.back()].type;
+    if (from.is_float() && (node.op == Op::min || node.op == Op::max)) {
+      return b_.CreateBinaryIntrinsic(node.op == Op::min ? llvm::Intrinsic::minimumnum : llvm::Intrinsic::maximumnum,
+                                      operands[0], operands[1]);
+    }
+    Value* own = from.is_float() ? intrinsics_->float_function(b_, node.op, operands) : nullptr;
+    return own != nullptr ? own : emit_elementwise(b_, node.op, from, node.type, operands);
+  }
+
+  Value* value_of(const ir::Node& node) {
+    const Values operands = operands_of(node);
+    if (is_access(node.op)) return guarded_access(node, operands);
+    const auto spread = [&](Value* scalar) {
+      return node.type.is_line() ? b_.CreateVectorSplat(node.type.lanes, scalar) : scalar;
+    };
+    switch (node.op) {
+      case Op::constant: return spread(lane_constant(b_.getContext(), node.type, node.immediate));
+      case Op::read:
+      case Op::length: return memory_.query(node);
+      case Op::unit_pos:
+      case Op::cube_pos:
+      case Op::cube_count:
+        return intrinsics_->position(b_, node.op, node.axis() == ir::Axis::linear ? 0 : node.immediate);
+      case Op::splat: return spread(operands[0]);
+      case Op::extract:
+        return operands[0]->getType()->isVectorTy() ? b_.CreateExtractElement(operands[0], operands[1]) : operands[0];
+      case Op::insert:
+        return node.type.is_line() ? b_.CreateInsertElement(operands[0], operands[2], operands[1]) : operands[2];
+      case Op::clear: memory_.clear(node); return nullptr;
+      case Op::sync_cube:
+      case Op::sync_plane: intrinsics_->barrier(b_, node.op); return nullptr;
+      case Op::plane_ballot: return b_.CreateZExt(intrinsics_->ballot(b_, operands[0]), b_.getInt64Ty());
+      case Op::plane_broadcast:
+      case Op::plane_shuffle: return shuffle(node.type, operands[0], operands[1]);
+      default: return elementwise(node, operands);
+    }
+  }
+
+  const ir::Function* function_;
+  const GpuIntrinsics* intrinsics_;
+  ir::Structure structure_;
+  LlvmBuilder b_;
+  GpuMemory memory_;
+  ir::NodeTable<Value*> values_;
+  std::unordered_map<Id, Targets> targets_;
+};
+
+}  // namespace
+
+void emit_gpu_kernel(const GpuKernel& kernel, const GpuIntrinsics& intrinsics, llvm::Module& module) {
+  Emitter(kernel, intrinsics, module).emit_region(ir::RegionId::body);
+}
+
+}  // namespace kiln::codegen

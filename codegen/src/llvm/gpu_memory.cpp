@@ -1,0 +1,148 @@
+#include "llvm/gpu_memory.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include "resource_facts.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+using llvm::AtomicRMWInst;
+using llvm::Value;
+using Kind = ArgumentLayout::Kind;
+
+constexpr llvm::Align kArrayAlignment = llvm::Align::Constant<16>();
+
+AtomicRMWInst::BinOp instruction_of(Op op, ir::Type type) {
+  switch (op) {
+    case Op::atomic_add: return type.is_float() ? AtomicRMWInst::FAdd : AtomicRMWInst::Add;
+    case Op::atomic_sub: return type.is_float() ? AtomicRMWInst::FAdd : AtomicRMWInst::Sub;
+    case Op::atomic_min: return type.is_signed() ? AtomicRMWInst::Min : AtomicRMWInst::UMin;
+    case Op::atomic_max: return type.is_signed() ? AtomicRMWInst::Max : AtomicRMWInst::UMax;
+    case Op::atomic_and: return AtomicRMWInst::And;
+    case Op::atomic_or: return AtomicRMWInst::Or;
+    case Op::atomic_xor: return AtomicRMWInst::Xor;
+    default: return AtomicRMWInst::Xchg;
+  }
+}
+
+}  // namespace
+
+GpuMemory::GpuMemory(const GpuKernel& kernel, const GpuIntrinsics& intrinsics, llvm::Module& module,
+                     LlvmBuilder& builder)
+    : kernel_(&kernel),
+      intrinsics_(&intrinsics),
+      b_(&builder),
+      bases_(kernel.function.resources.size()),
+      numbers_(kernel.function.resources.size()) {
+  builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", declare_entry(module)));
+  declare_arrays(module);
+}
+
+llvm::Type* GpuMemory::stored_type(ir::Type type) const {
+  return vector_type(lane_type(b_->getContext(), type.is_bool() ? type.as_unsigned() : type), type.lanes);
+}
+
+llvm::Function* GpuMemory::declare_entry(llvm::Module& module) {
+  const std::vector<ArgumentLayout::Field>& fields = kernel_->arguments.fields;
+  std::vector<llvm::Type*> types;
+  for (const ArgumentLayout::Field& field : fields) {
+    types.push_back(field.kind == Kind::address  ? b_->getPtrTy(kGlobalSpace)
+                    : field.kind == Kind::length ? b_->getIntNTy(8 * field.bytes)
+                                                 : stored_type(kernel_->function.resources[field.resource].type));
+  }
+  llvm::Function* entry = llvm::Function::Create(llvm::FunctionType::get(b_->getVoidTy(), types, false),
+                                                 llvm::Function::ExternalLinkage, kernel_->symbol, module);
+  entry->setDoesNotThrow();
+  entry->setConvergent();
+  intrinsics_->mark_kernel(*entry);
+  for (llvm::Argument& argument : entry->args()) {
+    const ArgumentLayout::Field& field = fields[argument.getArgNo()];
+    const ir::ResourceId id{field.resource};
+    argument.setName(resource_name(kernel_->function, id) + (field.kind == Kind::length ? "_len" : ""));
+    (field.kind == Kind::address ? bases_ : numbers_)[id] = &argument;
+    if (field.kind == Kind::address && kernel_->arrays[id].is_restricted) argument.addAttr(llvm::Attribute::NoAlias);
+  }
+  return entry;
+}
+
+void GpuMemory::declare_arrays(llvm::Module& module) {
+  const auto add_shared = [&](llvm::Type* type, bool is_dynamic, const std::string& name) {
+    // NOLINTNEXTLINE(*-owning-memory): the module owns it.
+    auto* array = new llvm::GlobalVariable(
+        module, type, false, is_dynamic ? llvm::GlobalValue::ExternalLinkage : llvm::GlobalValue::InternalLinkage,
+        is_dynamic ? nullptr : llvm::UndefValue::get(type), "shared_" + safe_name(name), nullptr,
+        llvm::GlobalValue::NotThreadLocal, kSharedSpace);
+    array->setAlignment(kArrayAlignment);
+    return array;
+  };
+  Value* dynamic =
+      kernel_->dynamic_shared ? add_shared(llvm::ArrayType::get(b_->getInt8Ty(), 0), true, "memory") : nullptr;
+  for (std::uint32_t index = 0; index < kernel_->function.resources.size(); ++index) {
+    const ir::ResourceId id{index};
+    const ir::Resource& array = kernel_->function[id];
+    if (array.is_parameter() || !kernel_->arrays[id].is_used) continue;
+    llvm::Type* type = llvm::ArrayType::get(stored_type(array.type.element()),
+                                            std::uint64_t{std::max(array.length, 1U)} * array.type.lanes);
+    if (array.space == ir::Space::local) {
+      llvm::AllocaInst* local = b_->CreateAlloca(type);
+      local->setAlignment(llvm::Align(kernel_->arrays[id].alignment));
+      bases_[id] = local;
+    } else if (kernel_->dynamic_shared) {
+      bases_[id] = b_->CreatePtrAdd(dynamic, b_->getInt64(kernel_->dynamic_shared->offsets[id]));
+    } else {
+      bases_[id] = add_shared(type, false, resource_name(kernel_->function, id));
+    }
+  }
+}
+
+Value* GpuMemory::query(const ir::Node& node) const {
+  const ir::Resource& resource = kernel_->function[node.resource()];
+  if (!resource.is_parameter()) return lane_constant(b_->getContext(), node.type, resource.length);
+  Value* given = numbers_[node.resource()];
+  if (node.type.is_bool()) return b_->CreateIsNotNull(given);
+  return node.type.is_float() ? given : b_->CreateZExtOrTrunc(given, b_->getIntNTy(node.type.width()));
+}
+
+Value* GpuMemory::access(const ir::Node& node, llvm::ArrayRef<Value*> operands) const {
+  const ir::Type type = kernel_->function[node.resource()].type;
+  Value* base = bases_[node.resource()];
+  llvm::Type* index_type = b_->GetInsertBlock()->getDataLayout().getIndexType(base->getType());
+  // An index that is used is within its array, whose length fits in 31 bits unless indices have 64.
+  Value* index = operands[0]->getType()->getIntegerBitWidth() < index_type->getIntegerBitWidth()
+                     ? b_->CreateZExt(operands[0], index_type, "", true)
+                     : operands[0];
+  Value* pointer =
+      b_->CreateGEP(llvm::ArrayType::get(b_->getInt8Ty(), type.bytes()), base, index, "", llvm::GEPNoWrapFlags::all());
+  if (is_atomic(node.op)) return atomic(node, pointer, operands);
+  const llvm::Align alignment(kernel_->arrays[node.resource()].alignment);
+  if (node.op == Op::store) {
+    b_->CreateAlignedStore(type.is_bool() ? b_->CreateZExt(operands[1], stored_type(type)) : operands[1], pointer,
+                           alignment);
+    return nullptr;
+  }
+  Value* loaded = b_->CreateAlignedLoad(stored_type(type), pointer, alignment);
+  return type.is_bool() ? b_->CreateIsNotNull(loaded) : loaded;
+}
+
+Value* GpuMemory::atomic(const ir::Node& node, Value* pointer, llvm::ArrayRef<Value*> operands) const {
+  constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
+  const auto scope =
+      b_->getContext().getOrInsertSyncScopeID(intrinsics_->atomic_scope(kernel_->function[node.resource()].space));
+  if (node.op == Op::atomic_compare_swap) {
+    return b_->CreateExtractValue(
+        b_->CreateAtomicCmpXchg(pointer, operands[1], operands[2], {}, kRelaxed, kRelaxed, scope), 0);
+  }
+  Value* value = node.op == Op::atomic_sub && node.type.is_float() ? b_->CreateFNeg(operands[1]) : operands[1];
+  AtomicRMWInst* update = b_->CreateAtomicRMW(instruction_of(node.op, node.type), pointer, value, {}, kRelaxed, scope);
+  intrinsics_->mark_atomic(*update);
+  return update;
+}
+
+void GpuMemory::clear(const ir::Node& node) const {
+  b_->CreateMemSet(bases_[node.resource()], b_->getInt8(0), kernel_->function[node.resource()].bytes(),
+                   llvm::Align(kernel_->arrays[node.resource()].alignment));
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "gpu/kernel.hpp"
+
+namespace kiln::codegen {
+
+struct GpuOutput {
+  std::string source;
+  std::string image;  // Empty at `GpuStage::source`.
+};
+
+// The path of NVIDIA's math library for LLVM. Empty if there is none, or KILN_LIBDEVICE is "off".
+std::string find_libdevice();
+
+GpuOutput emit_nvptx(const GpuKernel& kernel);
+GpuOutput emit_amdgpu(const GpuKernel& kernel);
+
+}  // namespace kiln::codegen

@@ -1,0 +1,126 @@
+#include <kiln/codegen/library.hpp>
+#include <kiln/codegen/vendor_compilers.hpp>
+#include <kiln/ir/environment.hpp>
+#include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/Module.h>
+
+#include <filesystem>
+
+#include "llvm/gpu_emitter.hpp"
+#include "llvm/gpu_routes.hpp"
+#include "llvm/machine.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+class Nvptx final : public GpuIntrinsics {
+ public:
+  explicit Nvptx(const GpuKernel& kernel) : kernel_(&kernel) {}
+
+  void mark_kernel(llvm::Function& entry) const override {
+    const CubeDim block = kernel_->function.cube_dim;
+    entry.setCallingConv(llvm::CallingConv::PTX_Kernel);
+    entry.addFnAttr("nvvm.reqntid", fmt::format("{},{},{}", block.x, block.y, block.z));
+  }
+
+  Value* position(LlvmBuilder& b, Op op, std::size_t axis) const override {
+    constexpr std::array kUnit{intrinsic::nvvm_read_ptx_sreg_tid_x, intrinsic::nvvm_read_ptx_sreg_tid_y,
+                               intrinsic::nvvm_read_ptx_sreg_tid_z};
+    constexpr std::array kCube{intrinsic::nvvm_read_ptx_sreg_ctaid_x, intrinsic::nvvm_read_ptx_sreg_ctaid_y,
+                               intrinsic::nvvm_read_ptx_sreg_ctaid_z};
+    constexpr std::array kCount{intrinsic::nvvm_read_ptx_sreg_nctaid_x, intrinsic::nvvm_read_ptx_sreg_nctaid_y,
+                                intrinsic::nvvm_read_ptx_sreg_nctaid_z};
+    return b.CreateIntrinsic((op == Op::unit_pos ? kUnit : op == Op::cube_pos ? kCube : kCount)[axis], {});
+  }
+
+  void barrier(LlvmBuilder& b, Op op) const override {
+    if (op == Op::sync_cube) {
+      b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.getInt32(0)});
+    } else {
+      b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {plane_mask(b)});
+    }
+  }
+
+  Value* ballot(LlvmBuilder& b, Value* vote) const override {
+    return b.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {plane_mask(b), vote});
+  }
+
+  Value* shuffle(LlvmBuilder& b, Value* word, Value* lane) const override {
+    Value* last_lane = b.getInt32(31);
+    return b.CreateIntrinsic(intrinsic::nvvm_shfl_sync_idx_i32, {plane_mask(b), word, lane, last_lane});
+  }
+
+  // Calls into libdevice. Without it, the expansions have left only `rsqrt`.
+  Value* float_function(LlvmBuilder& b, Op op, llvm::ArrayRef<Value*> operands) const override {
+    llvm::Type* type = operands.back()->getType();
+    const bool is_float = type->isFloatTy();
+    const bool is_rough = is_float && kernel_->function.math == Math::fast;
+    if (op == Op::rsqrt && is_float) return b.CreateIntrinsic(intrinsic::nvvm_rsqrt_approx_f, operands);
+    if (op == Op::div && is_rough) return b.CreateIntrinsic(intrinsic::nvvm_div_approx_f, operands);
+    if (!ir::is_math_function(op)) return nullptr;
+    const bool has_rough = op == Op::exp || op == Op::log || op == Op::sin || op == Op::cos;
+    const std::string name =
+        fmt::format("__nv_{}{}{}", is_rough && has_rough ? "fast_" : "", info(op).name, is_float ? "f" : "");
+    const std::vector<llvm::Type*> parameters(operands.size(), type);
+    return b.CreateCall(
+        b.GetInsertBlock()->getModule()->getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false)),
+        operands);
+  }
+
+  [[nodiscard]] const char* atomic_scope(ir::Space space) const override {
+    return space == ir::Space::shared ? "block" : "device";
+  }
+
+ private:
+  Value* plane_mask(LlvmBuilder& b) const {
+    const std::optional<std::uint64_t> partial = kernel_->partial_plane_mask();
+    if (!partial) return b.getInt32(UINT32_MAX);
+    const CubeDim block = kernel_->function.cube_dim;
+    const auto unit = [&](std::size_t axis) { return position(b, Op::unit_pos, axis); };
+    Value* row = b.CreateMul(unit(2), b.getInt32(block.y));
+    Value* first = b.CreateMul(b.CreateAdd(row, unit(1)), b.getInt32(block.x));
+    Value* in_whole_plane =
+        b.CreateICmpULT(b.CreateAdd(first, unit(0)), b.getInt32(static_cast<std::uint32_t>(block.units()) / 32 * 32));
+    return b.CreateSelect(in_whole_plane, b.getInt32(UINT32_MAX), b.getInt32(static_cast<std::uint32_t>(*partial)));
+  }
+
+  const GpuKernel* kernel_;
+};
+
+}  // namespace
+
+std::string find_libdevice() {
+  const std::string chosen = ir::environment("KILN_LIBDEVICE");
+  if (!chosen.empty()) return chosen == "off" ? "" : chosen;
+  for (const std::string& path : cuda_folders("nvvm/libdevice/libdevice.10.bc")) {
+    if (std::error_code unreadable; std::filesystem::exists(path, unreadable)) return path;
+  }
+  return {};
+}
+
+GpuOutput emit_nvptx(const GpuKernel& kernel) {
+  const GpuOptions& options = kernel.target.options;
+  // LLVM raises the version to the least that the architecture has. Pointers to shared memory take 32 bits.
+  Machine machine({"nvptx64-nvidia-cuda", options.arch, "", "shortptr"});
+  llvm::LLVMContext context;
+  llvm::Module module(kernel.symbol, context);
+  machine.adopt(module);
+  emit_gpu_kernel(kernel, Nvptx(kernel), module);
+  if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
+    link_needed(module, find_libdevice());
+  }
+  machine.optimise_fully(module);
+  GpuOutput output{.source = machine.emit_assembly(module)};
+  if (options.stage != GpuStage::source)
+    output.image = options.stage == GpuStage::binary ? assemble_ptx(output.source, options.arch) : output.source;
+  return output;
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/runtime/client.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+namespace runtime {
+struct ModuleState;
+}
+
+// A shared handle to ready-made kernels on one client's device. A `TypedKernel` launches them.
+class Module {
+ public:
+  // From `CpuCompiler` on `cpu`, `CudaCompiler` or `NvptxCompiler` on `cuda`, `HipCompiler` or `AmdgpuCompiler` on
+  // `hip`.
+  template <class C>
+  Module(const Client& client, const CompiledKernel<C>& compiled) : Module(client, load(client, code_of(compiled))) {}
+
+  // CUDA C++ on `cuda`, and HIP C++ on `hip`. The options go to the vendor's compiler.
+  static Module from_source(const Client& client, const std::string& source,
+                            const std::vector<std::string>& options = {});
+
+  // The bytes of PTX, a cubin or a fatbin on `cuda`, and of a code object or an offload bundle on `hip`.
+  static Module from_binary(const Client& client, std::string_view image);
+
+  // A move is a copy, so that no handle is ever empty.
+  Module(const Module&) = default;
+  Module& operator=(const Module&) = default;
+  ~Module() = default;
+
+  [[nodiscard]] const Client& client() const { return client_; }
+
+ private:
+  friend runtime::EntryPoint;
+  using State = std::shared_ptr<const runtime::ModuleState>;
+
+  Module(const Client& client, State state) : client_(client), state_(std::move(state)) {}
+
+  template <class C>
+  static const typename C::Representation& code_of(const CompiledKernel<C>& compiled) {
+    if (!compiled.repr) throw Error("cannot load a kernel that was compiled only to source");
+    return *compiled.repr;
+  }
+
+  static State load(const Client& client, const codegen::CpuObject& object);
+  static State load(const Client& client, const codegen::GpuImage& image);
+
+  Client client_;
+  State state_;
+};
+
+}  // namespace kiln

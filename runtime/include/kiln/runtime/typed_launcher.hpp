@@ -1,0 +1,132 @@
+#pragma once
+
+#include <kiln/runtime/typed_kernel.hpp>
+
+#include <functional>
+#include <tuple>
+#include <utility>
+
+namespace kiln {
+
+struct LaunchConfig {
+  CubeCount grid;
+  CubeDim block;
+  u32 shared_bytes = 0;
+};
+
+// A launch that may still be running. It keeps its arguments. Dropping it neither waits nor cancels.
+template <class... Args>
+class PendingLaunch {
+ public:
+  PendingLaunch(const Event& finished, const Args&... arguments) : finished_(finished), arguments_(arguments...) {}
+
+  void wait() const { finished_.wait(); }
+  [[nodiscard]] bool is_done() const { return finished_.is_done(); }
+
+  // What `other` is given from now on runs after this launch.
+  void order_before(const Stream& other) const { other.wait_for(finished_); }
+
+ private:
+  Event finished_;
+  std::tuple<Args...> arguments_;
+};
+
+namespace detail {
+
+// One argument of `with_async`. All but a buffer's host data pass as they are.
+template <class Parameter>
+class Loan {
+ public:
+  Loan(const Client& /*client*/, const Parameter& value) : value_(value) {}
+  [[nodiscard]] const Parameter& argument() const { return value_; }
+  void give_back(const Client& /*client*/) const {}
+
+ private:
+  Parameter value_;
+};
+
+template <class T>
+class Loan<Buffer<T>> {
+ public:
+  Loan(const Client& /*client*/, const Buffer<T>& buffer) : buffer_(buffer) {}
+
+  template <class Host>
+    requires std::convertible_to<Host&, std::span<const T>>
+  Loan(const Client& client, Host&& host)
+      : buffer_(client.upload(std::span<const T>(host))) {  // NOLINT(*-missing-std-forward)
+    if constexpr (std::convertible_to<Host, std::span<T>>) home_ = host;
+  }
+
+  [[nodiscard]] const Buffer<T>& argument() const { return buffer_; }
+
+  void give_back(const Client& client) const {
+    if (!home_.empty()) client.download(buffer_, home_);
+  }
+
+ private:
+  Buffer<T> buffer_;
+  std::span<T> home_;
+};
+
+}  // namespace detail
+
+// A kernel, with where and how it is launched.
+template <class... Args>
+class Launcher {
+ public:
+  Launcher(const Stream& stream, const TypedKernel<Args...>& kernel, const LaunchConfig& config)
+      : stream_(stream), kernel_(kernel), params_{config.grid, config.block, config.shared_bytes, stream} {}
+
+  // Waits for the kernel.
+  void launch(const Args&... arguments, detail::SourceLine at = {}) const { launch_async(arguments..., at).wait(); }
+
+  // NOLINTNEXTLINE(*-use-nodiscard): the launch goes on without its handle.
+  PendingLaunch<Args...> launch_async(const Args&... arguments, detail::SourceLine at = {}) const {
+    kernel_.launch(params_, arguments..., at);
+    return {stream_.record(), arguments...};
+  }
+
+  // `with_async(host arguments…, body)` calls `body(arguments…)` and gives its result. Where the kernel takes a buffer,
+  // a contiguous range may be given: `body` gets a copy on the device. Afterwards, even if `body` throws, this waits
+  // for the stream and copies back each range that is mutable.
+  template <class... Given>
+  auto with_async(Given&&... given) const {
+    static_assert(sizeof...(Given) == sizeof...(Args) + 1,
+                  "kiln: with_async takes the kernel's arguments, then a function");
+    return lend(std::forward_as_tuple(std::forward<Given>(given)...), std::index_sequence_for<Args...>{});
+  }
+
+ private:
+  template <class... Given, std::size_t... kIndex>
+  auto lend(std::tuple<Given...> given, std::index_sequence<kIndex...> /*indices*/) const {
+    [[maybe_unused]] const Client& client = stream_.client();
+    [[maybe_unused]] const std::tuple<detail::Loan<Args>...> loans{detail::Loan<Args>(
+        client, std::forward<std::tuple_element_t<kIndex, std::tuple<Given...>>>(std::get<kIndex>(given)))...};
+    const auto give_back = [&] {
+      stream_.sync();
+      (std::get<kIndex>(loans).give_back(client), ...);
+    };
+    const auto run = [&] {
+      try {
+        return std::invoke(std::get<sizeof...(Args)>(given), std::get<kIndex>(loans).argument()...);
+      } catch (...) {
+        give_back();
+        throw;
+      }
+    };
+    if constexpr (std::is_void_v<decltype(run())>) {
+      run();
+      give_back();
+    } else {
+      auto result = run();
+      give_back();
+      return result;
+    }
+  }
+
+  Stream stream_;
+  TypedKernel<Args...> kernel_;
+  LaunchParams params_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <mutex>
+
+#include "driver/event.hpp"
+#include "gpu/memory_pool.hpp"
+
+namespace kiln::runtime::driver {
+
+// A GPU's memory. The default stream is ordered with all others, so a piece can be handed out again as soon as the
+// streams that were busy when it came back have moved on.
+template <class Gpu>
+class Heap {
+ public:
+  using Api = typename Gpu::Api;
+  using Events = std::vector<std::shared_ptr<const Event<Gpu>>>;
+
+  explicit Heap(std::shared_ptr<const Gpu> gpu)
+      : gpu_(std::move(gpu)), pool_([this](u64 bytes) { return allocate_block(bytes); }) {}
+
+  static u64 address_of(const MemoryPool::Piece& piece) {
+    return static_cast<const Block&>(*piece.block).address + piece.offset;
+  }
+
+  // Nothing if memory is exhausted.
+  std::optional<MemoryPool::Piece> take(u64 bytes) {
+    const std::scoped_lock lock(mutex_);
+    collect();
+    if (const auto piece = pool_.reuse(bytes)) return piece;
+    // Waiting for dropped buffers beats growing for as long as the host runs ahead.
+    while (!retired_.empty()) {
+      for (const auto& event : retired_.front().users) event->wait();
+      collect();
+      if (const auto piece = pool_.reuse(bytes)) return piece;
+    }
+    return pool_.grow(bytes);
+  }
+
+  void give_back(MemoryPool::Piece piece, Events users) {
+    const std::scoped_lock lock(mutex_);
+    retired_.push_back({piece, std::move(users)});
+    collect();
+  }
+
+ private:
+  struct Block final : MemoryPool::Block {
+    Block(const Gpu& owner, u64 start) : gpu(&owner), address(start) {}
+
+    ~Block() override {
+      const typename Gpu::Scope scope(*gpu);
+      Api::get().stream_sync.quietly(nullptr);
+      Api::get().free.quietly(Api::address(address));
+    }
+
+    const Gpu* gpu;
+    u64 address;
+  };
+
+  struct Retired {
+    MemoryPool::Piece piece;
+    Events users;
+  };
+
+  std::unique_ptr<Block> allocate_block(u64 bytes) const {
+    const typename Gpu::Scope scope(*gpu_);
+    auto start = Api::address(0);
+    const auto result = Api::get().allocate.raw(&start, bytes);
+    if (result == Api::kOutOfMemory) return nullptr;
+    Api::get().allocate.check(result);
+    return std::make_unique<Block>(*gpu_, std::bit_cast<u64>(start));
+  }
+
+  void collect() {
+    while (!retired_.empty() && std::ranges::none_of(retired_.front().users, &Event<Gpu>::is_pending)) {
+      pool_.release(retired_.front().piece);
+      retired_.pop_front();
+    }
+  }
+
+  std::shared_ptr<const Gpu> gpu_;
+  std::mutex mutex_;
+  MemoryPool pool_;
+  std::deque<Retired> retired_;
+};
+
+}  // namespace kiln::runtime::driver

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
+
+#include "device.hpp"
+
+namespace kiln::runtime::driver {
+
+template <class Gpu>
+struct Kernel final : DeviceKernel {
+  std::shared_ptr<const DeviceModule> module;
+  typename Gpu::Api::Function function = nullptr;
+  codegen::ArgumentLayout arguments;
+  std::optional<CubeDim> block;  // Nothing where the launch gives it, and the shared bytes.
+  u32 shared_bytes = 0;
+};
+
+template <class Gpu>
+class Module final : public DeviceModule, public std::enable_shared_from_this<Module<Gpu>> {
+ public:
+  using Api = typename Gpu::Api;
+
+  // The image is kept, since HIP reads it when a function is first used.
+  Module(std::shared_ptr<const Gpu> gpu, std::string_view image)
+      : gpu_(std::move(gpu)), image_(gpu_->checked_image(image)) {
+    const typename Gpu::Scope scope(*gpu_);
+    handle_ = Gpu::load(image_);
+  }
+
+  ~Module() override {
+    const typename Gpu::Scope scope(*gpu_);
+    Api::get().stream_sync.quietly(nullptr);
+    Api::get().module_unload.quietly(handle_);
+  }
+
+  [[nodiscard]] std::vector<ParameterPlace> signature(const std::string& name) const override {
+    const typename Gpu::Scope scope(*gpu_);
+    return Gpu::signature(find(name), image_, name);
+  }
+
+  [[nodiscard]] std::shared_ptr<const DeviceKernel> kernel(const std::string& name,
+                                                           codegen::ArgumentLayout arguments) const override {
+    if (arguments.bytes > codegen::kMaxGpuArgumentBytes) {
+      throw Error(fmt::format("kernel {:?}: {} bytes of arguments exceed the limit of {}", name, arguments.bytes,
+                              codegen::kMaxGpuArgumentBytes));
+    }
+    return make_kernel(name, std::move(arguments), true);
+  }
+
+  [[nodiscard]] std::shared_ptr<const DeviceKernel> kernel(const codegen::GpuImage& image) const {
+    const auto own = make_kernel(image.symbol, image.arguments, image.dynamic_shared_bytes > 0);
+    own->block = image.block;
+    own->shared_bytes = image.dynamic_shared_bytes;
+    return own;
+  }
+
+ private:
+  [[nodiscard]] typename Api::Function find(const std::string& name) const {
+    typename Api::Function function = nullptr;
+    const auto result = Api::get().module_function.raw(&function, handle_, name.c_str());
+    if (result == Api::kNotFound) {
+      throw Error(fmt::format("the module has no kernel {:?} ({}); one that is not extern \"C\" has a mangled name",
+                              name, Api::get().explain(result)));
+    }
+    Api::get().module_function.check(result);
+    return function;
+  }
+
+  [[nodiscard]] std::shared_ptr<Kernel<Gpu>> make_kernel(const std::string& name, codegen::ArgumentLayout arguments,
+                                                         bool has_dynamic_shared) const {
+    const typename Gpu::Scope scope(*gpu_);
+    auto made = std::make_shared<Kernel<Gpu>>();
+    made->module = this->shared_from_this();
+    made->function = find(name);
+    made->arguments = std::move(arguments);
+    if (has_dynamic_shared) gpu_->allow_all_shared_memory(made->function);
+    return made;
+  }
+
+  std::shared_ptr<const Gpu> gpu_;
+  std::string image_;
+  typename Api::Module handle_ = nullptr;
+};
+
+}  // namespace kiln::runtime::driver

@@ -1,0 +1,116 @@
+#include "thread_stream.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <thread>
+
+namespace kiln::runtime {
+namespace {
+
+struct FutureEvent final : DeviceEvent {
+  explicit FutureEvent(std::shared_future<void> reached) : future(std::move(reached)) {}
+
+  void wait() const override { future.get(); }
+
+  [[nodiscard]] bool is_done() const override {
+    if (future.wait_for(Seconds::zero()) != std::future_status::ready) return false;
+    future.get();
+    return true;
+  }
+
+  std::shared_future<void> future;
+};
+
+}  // namespace
+
+class ThreadStream final : public DeviceStream {
+ public:
+  ThreadStream(ThreadStreams& all, Device& device)
+      : all_(&all), device_(&device), worker_([this](const std::stop_token& stop) { work(stop); }) {
+    const std::scoped_lock lock(all.mutex_);
+    all.streams_.push_back(this);
+    ++all.count_;
+  }
+
+  ~ThreadStream() override {
+    join();
+    const std::scoped_lock lock(all_->mutex_);
+    std::erase(all_->streams_, this);
+    --all_->count_;
+  }
+
+  void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
+    push([this, kernel, count = dispatch.cube_count, slots = std::vector(dispatch.slots.begin(), dispatch.slots.end()),
+          buffers = std::vector(dispatch.buffers.begin(), dispatch.buffers.end())] {
+      device_->launch(kernel, {count, slots, buffers});
+      device_->sync();
+    });
+  }
+
+  std::shared_ptr<const DeviceEvent> record() override {
+    const auto reached = std::make_shared<std::promise<void>>();
+    auto event = std::make_shared<FutureEvent>(reached->get_future());
+    push([this, reached] { failure_ ? reached->set_exception(failure_) : reached->set_value(); });
+    return event;
+  }
+
+  void wait_for(std::shared_ptr<const DeviceEvent> event) override {
+    push([event = std::move(event)] { event->wait(); });
+  }
+
+  void join() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this, wanted = pushed_] { return finished_ >= wanted; });
+  }
+
+ private:
+  // A host that runs ahead waits here, as it would for a driver's queue.
+  static constexpr std::size_t kMaxPending = 4096;
+
+  void push(std::function<void()> task) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return tasks_.size() < kMaxPending; });
+    tasks_.push_back(std::move(task));
+    ++pushed_;
+    changed_.notify_all();
+  }
+
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
+      std::function<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      try {
+        std::exchange(task, nullptr)();
+      } catch (...) {
+        if (!failure_) failure_ = std::current_exception();
+      }
+      lock.lock();
+      ++finished_;
+      changed_.notify_all();
+    }
+  }
+
+  ThreadStreams* all_;
+  Device* device_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<std::function<void()>> tasks_;
+  u64 pushed_ = 0;
+  u64 finished_ = 0;
+  std::exception_ptr failure_;  // The worker's own. Every later event reports it.
+  std::jthread worker_;
+};
+
+std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device) {
+  return std::make_shared<ThreadStream>(*this, device);
+}
+
+void ThreadStreams::join_each() {
+  const std::scoped_lock lock(mutex_);
+  for (ThreadStream* stream : streams_) stream->join();
+}
+
+}  // namespace kiln::runtime

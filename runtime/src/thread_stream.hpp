@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "device.hpp"
+
+namespace kiln::runtime {
+
+class ThreadStream;
+
+// Streams for a device that has none of its own: each is a thread that launches on the device. This outlives them.
+class ThreadStreams {
+ public:
+  std::shared_ptr<DeviceStream> create(Device& device);
+
+  // Waits for what the streams have been given so far. Does not use the heap.
+  void join() {
+    if (count_.load(std::memory_order_acquire) != 0) join_each();
+  }
+
+ private:
+  friend ThreadStream;
+
+  void join_each();
+
+  std::mutex mutex_;
+  std::vector<ThreadStream*> streams_;
+  std::atomic<std::size_t> count_{0};
+};
+
+}  // namespace kiln::runtime

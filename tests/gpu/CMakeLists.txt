@@ -1,0 +1,15 @@
+kiln_add_test_program(module_test LINKS kiln::kiln SOURCES module_test.cpp)
+foreach(arch IN LISTS KILN_STAND_IN_ARCHS)
+  add_test(NAME module_stand_in_${arch} COMMAND module_test --gtest_brief=1)
+  kiln_use_stand_in(module_stand_in_${arch} ${arch})
+endforeach()
+
+if(KILN_STAND_IN_ARCHS)
+  kiln_add_test(stand_in_test LINKS kiln::kiln stand_in SOURCES stand_in_test.cpp)
+  target_include_directories(stand_in_test SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
+  kiln_use_stand_in(stand_in_test sm_80)
+endif()
+
+add_executable(every_route every_route.cpp)
+kiln_configure_target(every_route)
+target_link_libraries(every_route PRIVATE kiln::codegen fmt::fmt)

@@ -1,0 +1,103 @@
+// What needs a pretended machine: other GPUs than the one at hand, and proof that the stand-in catches faults.
+#include "support/errors.hpp"
+
+#include <kiln/kiln.hpp>
+
+#include <cuda.h>
+#include <gmock/gmock.h>
+
+namespace kiln {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+Client open_as(const char* arch, const ClientOptions& options = {}, const std::string& index = "0") {
+  setenv("STAND_IN_ARCH", arch, 1);
+  return Client::open((arch[0] == 's' ? "cuda:" : "hip:") + index, options);
+}
+
+std::vector<u32> count_on(const Client& client) {
+  const Buffer<u32> out = client.zeros<u32>(2);
+  Kernel{"count", [](Array<u32> to) { to[unit_pos()] = unit_pos() + 1; }}.launch(client, {1}, {2}, out);
+  return client.download(out);
+}
+
+std::string fault_of(const std::string& body, u32 units) {
+  const Client client = open_as("sm_80");
+  const Module module = Module::from_source(client, "extern \"C\" __global__ void k(int* p) {\n" + body + "}");
+  TypedKernel<Buffer<i32>>{module, "k"}.launch({{1}, {units}}, client.zeros<i32>(64));
+  return error_of([&] { client.sync(); });
+}
+
+TEST(StandIn, CatchesWhatHardwareMight) {
+  EXPECT_EQ(fault_of("p[0] = __shfl_sync(7, 1, 2);", 3), "no error");
+  EXPECT_THAT(fault_of("p[0] = __shfl_sync(~0U, 1, 2);", 3), AllOf(HasSubstr("LAUNCH_FAILED"), HasSubstr("mask")));
+  EXPECT_THAT(fault_of("p[0] = __shfl_sync(7, 1, 3);", 3), HasSubstr("does not exist"));
+  EXPECT_THAT(fault_of("if (threadIdx.x > 0) __syncwarp(7);", 3), HasSubstr("a part of a plane"));
+  EXPECT_THAT(fault_of("p[0] += 2147483647;", 2), HasSubstr("undefined arithmetic"));
+  EXPECT_THAT(fault_of("extern __shared__ int tile[]; tile[0] = 1;", 1), HasSubstr("past the dynamic shared memory"));
+  const std::string lines = "struct alignas(16) Four { int lane[4]; }; Four* odd = (Four*)(p + 1);";
+  EXPECT_THAT(fault_of(lines + "const Four read = p[0] == 0 ? odd[0] : Four{};", 1), HasSubstr("misaligned"));
+  EXPECT_THAT(fault_of(lines + "odd[0] = Four{};", 1), HasSubstr("misaligned"));
+}
+
+TEST(Cuda, GivesPtxToAGpuThatIsNewerThanTheCompiler) {
+  const Client client = open_as("sm_130");
+  EXPECT_EQ(client.properties().arch, "sm_130");
+  EXPECT_THAT(client.properties().description, HasSubstr("sm_90 by NVRTC"));
+  EXPECT_THAT(count_on(client), ElementsAre(1, 2));
+}
+
+#if defined(KILN_HAS_NVPTX) && defined(KILN_HAS_AMDGPU)
+TEST(Routes, AreLlvmsWhereTheVendorCannotServeOrIsNotWanted) {
+  EXPECT_THAT(open_as("sm_70").properties().description, HasSubstr("sm_70 by LLVM"));
+  EXPECT_THAT(open_as("gfx950").properties().description, HasSubstr("gfx950 by LLVM"));
+  EXPECT_THAT(open_as("sm_130", {.gpu_compiler = "llvm"}).properties().description, HasSubstr("sm_121 by LLVM"));
+  for (const char* arch : {"sm_80", "gfx90a"}) {
+    EXPECT_THAT(error_of([&] { count_on(open_as(arch, {.gpu_compiler = "llvm"})); }),
+                HasSubstr("runs only what it has compiled"));
+  }
+  EXPECT_THAT(error_of([] { count_on(open_as("gfx9999")); }), HasSubstr("LLVM does not know the architecture gfx9999"));
+}
+#endif
+
+TEST(Routes, ThatCannotWorkAreRefused) {
+  EXPECT_THAT(error_of([] { open_as("sm_70", {.gpu_compiler = "vendor"}); }), HasSubstr("sm_70 is too old"));
+  EXPECT_THAT(error_of([] { open_as("gfx950", {.gpu_compiler = "vendor"}); }),
+              HasSubstr("does not know the architecture gfx950"));
+  EXPECT_THAT(error_of([] { open_as("sm_80", {.gpu_compiler = "gcc"}); }), HasSubstr("not \"gcc\""));
+  EXPECT_THAT(error_of([] { open_as("gfx90a", {.plane_dim = 32}); }), HasSubstr("64 units, not 32"));
+}
+
+TEST(Devices, OfOneKindWorkSideBySide) {
+  for (const char* arch : {"sm_80", "gfx90a"}) {
+    const Client first = open_as(arch);
+    const Client second = open_as(arch, {}, "1");
+    for (const Client& client : {first, second, first}) EXPECT_THAT(count_on(client), ElementsAre(1, 2));
+    EXPECT_THAT(error_of([&] { open_as(arch, {}, "2"); }), HasSubstr("the last device of this kind"));
+  }
+}
+
+TEST(Cuda, LeavesTheCallersContextAlone) {
+  CUcontext theirs = nullptr;
+  CUcontext current = nullptr;
+  cuDevicePrimaryCtxRetain(&theirs, 1);
+  cuCtxPushCurrent(theirs);
+  for (const char* index : {"0", "1"}) EXPECT_THAT(count_on(open_as("sm_80", {}, index)), ElementsAre(1, 2));
+  cuCtxPopCurrent(&current);
+  EXPECT_EQ(current, theirs);
+  cuCtxGetCurrent(&current);
+  EXPECT_EQ(current, nullptr);
+  cuDevicePrimaryCtxRelease(1);
+}
+
+TEST(Cuda, IsTheDefaultDevice) {
+  setenv("STAND_IN_ARCH", "sm_80", 1);
+  unsetenv("KILN_DEVICE");
+  EXPECT_EQ(Client::open().properties().name, "cuda");
+}
+
+}  // namespace
+}  // namespace kiln
