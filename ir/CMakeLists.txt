@@ -39,6 +39,7 @@ kiln_add_layer(ir SOURCES
   src/passes/hoist_invariants.cpp
   src/passes/insert_bounds_checks.cpp
   src/passes/promote_locals.cpp
+  src/passes/saturate_counters.cpp
   src/passes/simplify.cpp
   src/passes/unroll_loops.cpp
   src/pipeline.cpp

@@ -58,6 +58,8 @@ function(kiln_use_stand_in test arch)
   set_property(TEST ${test} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "rule is broken")
 endfunction()
 
+set(KILN_CONFORMANCE_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/conformance/kernels)
+
 add_subdirectory(ir)
 add_subdirectory(runtime)
 add_subdirectory(frontend)

@@ -60,7 +60,7 @@ Function prepare(Function function, const PassObserver& observer) {
   return pipeline.take();
 }
 
-void optimise(Pipeline& pipeline, bool large_buffers) {
+void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants) {
   tidy(pipeline);
   pipeline.run("unroll_loops", unroll_loops);
   tidy(pipeline);
@@ -68,7 +68,7 @@ void optimise(Pipeline& pipeline, bool large_buffers) {
   pipeline.run("insert_bounds_checks", insert_bounds_checks, large_buffers);
   pipeline.run("simplify", simplify);
   pipeline.run("fold_ranges", fold_ranges);
-  pipeline.run("hoist_invariants", hoist_invariants);
+  if (invariants == Invariants::hoisted) pipeline.run("hoist_invariants", hoist_invariants);
   tidy(pipeline);
 }
 

@@ -41,4 +41,7 @@ void kernel(Array<f32> out, Array<const u32> in, Array<Line<f32>> vectors) {
 #ifdef PLAIN_PARAMETER  // a kernel's parameter is an Array
   Kernel{"k", [](int) {}};
 #endif
+#ifdef HOST_POINTER  // a TypedKernel takes Buffer<T> for a pointer
+  sizeof(TypedKernel<f32*>);
+#endif
 }

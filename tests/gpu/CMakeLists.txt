@@ -10,6 +10,30 @@ if(KILN_STAND_IN_ARCHS)
   kiln_use_stand_in(stand_in_test sm_80)
 endif()
 
+find_path(KILN_CUDA_TOOLS nvcc PATHS ${KILN_CUDA_ROOT}/bin ${KILN_DEV_CACHE}/cuda/bin NO_DEFAULT_PATH)
+find_library(KILN_HIPRTC NAMES libhiprtc.so.7 libhiprtc.so.6 PATHS /opt/rocm/lib ${KILN_DEV_CACHE}/hip-runtime-amd/lib)
+if(NOT (KILN_STAND_IN_ARCHS AND KILN_NVPTX AND KILN_AMDGPU AND KILN_CUDA_TOOLS AND KILN_HIPRTC))
+  add_test(NAME vendor_compilers COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs every GPU back end, nvcc and HIPRTC")
+  kiln_skip_test_on(vendor_compilers "Skipped: ")
+  return()
+endif()
+
+kiln_add_test(nvidia_test LINKS kiln_workload_kernels SOURCES nvidia_test.cpp)
+target_include_directories(nvidia_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/benchmarks)
+target_compile_definitions(nvidia_test PRIVATE KILN_CUDA_TOOLS="${KILN_CUDA_TOOLS}")
+
+kiln_add_test(amd_test LINKS kiln::kiln Threads::Threads SOURCES amd_test.cpp)
+target_include_directories(amd_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+
+# Every kernel of the conformance suite goes through each route and the vendors' tools. They come from the run whose GPU
+# has the least shared memory.
 add_executable(every_route every_route.cpp)
 kiln_configure_target(every_route)
 target_link_libraries(every_route PRIVATE kiln::codegen fmt::fmt)
+foreach(pair cuda:sm_80 cuda:sm_90 nvptx:sm_80 nvptx:sm_90
+             hip:gfx90a hip:gfx942 hip:gfx1100 amdgpu:gfx90a amdgpu:gfx942 amdgpu:gfx1100)
+  string(REPLACE : _ name route_${pair})
+  string(REPLACE : ";" arguments ${pair})
+  add_test(NAME ${name} COMMAND every_route ${KILN_CONFORMANCE_KERNELS} ${arguments})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED conformance_kernels)
+endforeach()

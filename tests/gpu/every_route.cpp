@@ -24,6 +24,7 @@ int main(int argc, char** argv) try {
   int compiled = 0;
   int failed = 0;
   for (const auto& entry : std::filesystem::directory_iterator(arguments.at(0))) {
+    if (entry.path().extension() != ".kir") continue;
     const std::string path = entry.path();
     const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
     const kiln::ir::Function function = kiln::ir::prepare(kiln::ir::parse(text, path));

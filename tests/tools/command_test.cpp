@@ -162,6 +162,28 @@ body {
   EXPECT_THAT(failure_of("kiln compile k.kir --target cpu"), AllOf(StartsWith("k.kir:7:5: "), HasSubstr("k.kir:6:3")));
 }
 
+TEST_F(Command, WritesGpuSourceWithNothingFromTheVendors) {
+  const std::string bare =
+      "export KILN_NVRTC_LIBRARY=none.so KILN_HIPRTC_LIBRARY=none.so KILN_CUDA_LIBRARY=none.so; kiln ";
+  const std::string compile = bare + "compile k.kir --target ";
+  EXPECT_THAT(output_of(compile + "cuda --arch sm_90 --assume-exclusive --assume-aligned"),
+              AllOf(HasSubstr("__launch_bounds__(64)"), HasSubstr("const f32x4* __restrict__ in,")));
+  EXPECT_THAT(output_of(compile + "hip --emit report"),
+              AllOf(HasSubstr("```hip"), HasSubstr("const packed_f32x4* in,")));
+  EXPECT_THAT(failure_of(compile + "cuda --arch gfx90a"), AllOf(HasSubstr("unknown architecture"), HasSubstr("sm_90")));
+  EXPECT_THAT(failure_of(compile + "hip --arch gfx1100 --plane-dim 64"), HasSubstr("has 32 units"));
+#if defined(KILN_HAS_CUDA) && defined(KILN_HAS_HIP)
+  EXPECT_THAT(failure_of(compile + "cuda --emit binary"), HasSubstr("KILN_NVRTC_LIBRARY"));
+  EXPECT_THAT(failure_of(compile + "hip --emit binary"), HasSubstr("KILN_HIPRTC_LIBRARY"));
+  EXPECT_THAT(output_of(bare + "devices"), HasSubstr("cuda: absent: none.so"));
+#endif
+#if defined(KILN_HAS_NVPTX) && defined(KILN_HAS_AMDGPU)
+  EXPECT_THAT(output_of(compile + "nvptx --arch sm_120"), HasSubstr(".target sm_120"));
+  EXPECT_THAT(output_of(compile + "amdgpu --arch gfx1100"), HasSubstr("s_endpgm"));
+  EXPECT_THAT(output_of(compile + "amdgpu --emit binary"), StartsWith("\177ELF"));
+#endif
+}
+
 #ifdef KILN_HAS_VULKAN
 
 TEST_F(Command, CompilesSpirvWithNoDriver) {

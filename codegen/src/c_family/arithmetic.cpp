@@ -37,6 +37,9 @@ constexpr auto kOperators = std::to_array<Spelling>({
 constexpr auto kLogic = std::to_array<Spelling>(
     {{Op::bit_and, "&&"}, {Op::bit_or, "||"}, {Op::bit_xor, "!="}, {Op::eq, "=="}, {Op::ne, "!="}});
 
+// With the operands swapped.
+constexpr auto kOpposites = std::to_array<Spelling>({{Op::eq, "!="}, {Op::ne, "=="}, {Op::lt, "<="}, {Op::le, "<"}});
+
 // The other functions of doubles have their operation's name, and those of floats add an `f`.
 constexpr auto kRenamed =
     std::to_array<Spelling>({{Op::abs, "fabs"}, {Op::min, "fmin"}, {Op::max, "fmax"}, {Op::round, "rint"}});
@@ -178,7 +181,8 @@ Term Arithmetic::on_integers(Op op, ir::Type type, std::span<const Term> operand
     default: break;
   }
   const Expression result = binary(operands[0], spelling(kOperators, op), operands[1]);
-  return info(op).form == ir::Form::compare ? Term{result} : narrowed(type, result);
+  if (info(op).form != ir::Form::compare) return narrowed(type, result);
+  return {result, std::nullopt, binary(operands[1], spelling(kOpposites, op), operands[0])};
 }
 
 Term Arithmetic::apply(Op op, ir::Type from, ir::Type to, std::span<const Term> operands) {
@@ -188,8 +192,8 @@ Term Arithmetic::apply(Op op, ir::Type from, ir::Type to, std::span<const Term> 
     case ir::Form::bitcast: return reinterpret(from, to, operands[0]);
     default: break;
   }
-  if (from.is_bool())
-    return {op == Op::bit_not ? prefix("!", operands[0]) : binary(operands[0], spelling(kLogic, op), operands[1])};
+  if (from.is_bool() && op == Op::bit_not) return {operands[0].negated(), std::nullopt, operands[0]};
+  if (from.is_bool()) return {binary(operands[0], spelling(kLogic, op), operands[1])};
   return from.is_float() ? on_floats(op, from, operands) : on_integers(op, from, operands);
 }
 

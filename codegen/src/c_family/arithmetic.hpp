@@ -14,6 +14,11 @@ namespace kiln::codegen::c_family {
 struct Term : Expression {
   // An unsigned expression with the same low bits, so that a chain of wrapping operations converts only at its ends.
   std::optional<Expression> as_unsigned{};
+
+  // A condition's opposite, where that has a neater form than `!`.
+  std::optional<Expression> opposite{};
+
+  [[nodiscard]] Expression negated() const { return opposite ? *opposite : prefix("!", *this); }
 };
 
 // Spells constants and elementwise operations.

@@ -37,22 +37,17 @@ Layout::Layout(const ir::Function& function)
     if (node.op == Op::loop) plan_loop(function, id, *this);
   });
 
-  // A stretch is a run of nodes that ends in a statement. Going backwards, each value learns where it is evaluated.
+  // A stretch is a run of nodes that ends in a statement. Going backwards, each value learns the one that uses it.
   constexpr std::size_t kNowhere = 0;
   ir::NodeTable<std::size_t> used_in(function.nodes.size(), kNowhere);
-  ir::NodeTable<const ir::Region*> user_region(function.nodes.size());
   std::size_t stretch = kNowhere;
   for (const ir::Region& region : function.regions) {
     for (auto id = region.nodes.rbegin(); id != region.nodes.rend(); ++id) {
       const ir::Node& node = function[*id];
       if (is_statement(node.op)) ++stretch;
-      const bool can_move = is_pure(node.op) || (!is_statement(node.op) && used_in[*id] == stretch);
-      may_inline[*id] = can_move && uses[*id] == 1 && user_region[*id] == &region;
+      may_inline[*id] = !is_statement(node.op) && uses[*id] == 1 && used_in[*id] == stretch;
       if (is_pure(node.op) && uses[*id] == 0) continue;
-      for (const Id operand : node.operands) {
-        user_region[operand] = &region;
-        used_in[operand] = may_inline[*id] ? used_in[*id] : stretch;
-      }
+      for (const Id operand : node.operands) used_in[operand] = stretch;
     }
   }
 }

@@ -13,8 +13,7 @@ struct Layout {
   ir::Structure structure;
   ir::NodeTable<std::uint32_t> uses;  // Less those that a `for` takes over.
 
-  // A value may be written into its only user, if that is in the same region and no write lies between a load and the
-  // statement that it ends up in.
+  // A value may be written into its only user if no statement lies between them, so no load passes a write.
   ir::NodeTable<bool> may_inline;
 
   // For a loop's result, the argument whose variable it can go on in.

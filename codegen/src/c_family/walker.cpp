@@ -146,7 +146,7 @@ class Walker {
     const ir::RegionId first = node.regions[is_inverted ? 1 : 0];
     const ir::RegionId second = node.regions[is_inverted ? 0 : 1];
     const Term& condition = value(node.operands[0]);
-    const std::string head = fmt::format("if ({})", is_inverted ? prefix("!", condition).text : condition.text);
+    const std::string head = fmt::format("if ({})", is_inverted ? condition.negated().text : condition.text);
     const bool has_else = !only_yields(second);
     for (std::size_t slot = 0; slot < node.results.size(); ++slot) {
       out_.line("{};",
@@ -154,7 +154,12 @@ class Walker {
     }
     if (const Id jump = only_jump(first);
         !has_else && jump != Id::none && !only_yields(first) && transfers_of(jump).empty()) {
-      out_.line("{} {};", head, info((*function_)[jump].op).name);
+      const Op op = (*function_)[jump].op;
+      const bool is_loop_test =
+          op == Op::break_ &&
+          out_.reopen("while (true)",
+                      fmt::format("while ({})", is_inverted ? condition.text : condition.negated().text));
+      if (!is_loop_test) out_.line("{} {};", head, info(op).name);
       return;
     }
     out_.open(head);

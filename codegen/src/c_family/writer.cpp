@@ -9,7 +9,7 @@ namespace {
 std::string quoted(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {
-    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
     literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
   }
   return literal + '"';
@@ -28,6 +28,14 @@ void Writer::start_line() {
 void Writer::open(std::string_view head) {
   line("{} {{", head);
   ++depth_;
+}
+
+bool Writer::reopen(std::string_view old_head, std::string_view head) {
+  const std::string opening = fmt::format("{} {{\n", old_head);
+  if (!text_.ends_with(opening)) return false;
+  text_.resize(text_.size() - opening.size());
+  text_ += fmt::format("{} {{\n", head);
+  return true;
 }
 
 void Writer::open_else() { text_.append(2 * (depth_ - 1), ' ').append("} else {\n"); }

@@ -27,6 +27,9 @@ class Writer {
   void open_else();
   void close();
 
+  // Changes the head of a block that has just been opened with `old_head`. Gives whether there was one.
+  bool reopen(std::string_view old_head, std::string_view head);
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

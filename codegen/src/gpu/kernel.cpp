@@ -8,6 +8,7 @@
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
+#include <kiln/ir/passes/saturate_counters.hpp>
 #include <kiln/ir/pipeline.hpp>
 
 #include <fmt/core.h>
@@ -30,7 +31,8 @@ ir::Function lower(const ir::Function& function, std::uint32_t plane_dim, bool l
   ir::Pipeline pipeline(function);
   if (uses_planes(function)) pipeline.run("expand_planes", ir::expand_planes, plane_dim, ir::PlaneSupport{});
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
-  optimise(pipeline, large_buffers);
+  optimise(pipeline, large_buffers, ir::Invariants::left);
+  pipeline.run("saturate_counters", ir::saturate_counters);
   if (needs.fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
   if (needs.math_expansions) {
     pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});

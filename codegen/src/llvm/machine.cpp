@@ -99,7 +99,6 @@ bool is_known_processor(const MachineName& name) {
 Machine::Machine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.MCOptions.ABIName = name.abi;
   options.MCOptions.AsmVerbose = true;
   machine_.reset(find_llvm_target(name.triple)
                      .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options,
@@ -122,9 +121,10 @@ void Machine::optimise(llvm::Module& module) {
   }
 }
 
-void Machine::optimise_fully(llvm::Module& module) {
+void Machine::optimise_for_gpu(llvm::Module& module) {
   verify(module);
-  run_passes(module, "default<O3>");
+  // The higher levels remove partial redundancies, which keeps more values alive across loops.
+  run_passes(module, "default<O1>,function(gvn<no-pre>,instcombine<no-verify-fixpoint>,simplifycfg)");
 }
 
 void Machine::run_passes(llvm::Module& module, const char* pipeline) {

@@ -17,7 +17,6 @@ struct MachineName {
   std::string triple;
   std::string cpu;
   std::string features;  // Such as "+avx2,-avx512f".
-  std::string abi{};
 };
 
 // Starts LLVM's back ends on first use. Throws an `Error` if this LLVM was built without the triple's.
@@ -39,8 +38,8 @@ class Machine {
   // Verifies the module and tidies it. The passes are few, since kiln's own have done the large things.
   void optimise(llvm::Module& module);
 
-  // Verifies the module and runs all of LLVM's optimisers, which a GPU's back end counts on.
-  void optimise_fully(llvm::Module& module);
+  // Verifies the module and runs LLVM's standard pipeline, which a GPU's back end adds passes to.
+  void optimise_for_gpu(llvm::Module& module);
 
   // Takes a pipeline as `opt -passes` does.
   void run_passes(llvm::Module& module, const char* pipeline);

@@ -107,8 +107,8 @@ std::string find_libdevice() {
 
 GpuOutput emit_nvptx(const GpuKernel& kernel) {
   const GpuOptions& options = kernel.target.options;
-  // LLVM raises the version to the least that the architecture has. Pointers to shared memory take 32 bits.
-  Machine machine({"nvptx64-nvidia-cuda", options.arch, "", "shortptr"});
+  // LLVM writes the oldest version of PTX that has the architecture.
+  Machine machine({"nvptx64-nvidia-cuda", options.arch, ""});
   llvm::LLVMContext context;
   llvm::Module module(kernel.symbol, context);
   machine.adopt(module);
@@ -116,7 +116,7 @@ GpuOutput emit_nvptx(const GpuKernel& kernel) {
   if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
     link_needed(module, find_libdevice());
   }
-  machine.optimise_fully(module);
+  machine.optimise_for_gpu(module);
   GpuOutput output{.source = machine.emit_assembly(module)};
   if (options.stage != GpuStage::source)
     output.image = options.stage == GpuStage::binary ? assemble_ptx(output.source, options.arch) : output.source;

@@ -42,8 +42,11 @@ void tidy(Pipeline& pipeline);
 // The result is in SSA form, folded and free of dead code. It is what `KILN_DUMP` writes and what a compiler takes.
 Function prepare(Function function, const PassObserver& observer = {});
 
-// What every compiler does first: unrolls short loops, makes bounds checks explicit, removes those that cannot fail,
-// and hoists invariants. `large_buffers` says that a buffer may hold more than `kMaxNarrowLength` scalars.
-void optimise(Pipeline& pipeline, bool large_buffers);
+// A compiler that weighs hoisting against the registers it takes is better left to decide.
+enum class Invariants : std::uint8_t { hoisted, left };
+
+// What every compiler does first: unrolls short loops, makes bounds checks explicit, and removes those that cannot
+// fail. `large_buffers` says that a buffer may hold more than `kMaxNarrowLength` scalars.
+void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants = Invariants::hoisted);
 
 }  // namespace kiln::ir

@@ -1,0 +1,103 @@
+// The two routes' real code objects, and what the `hip` device reads from them.
+#include "driver/images.hpp"
+#include "support/errors.hpp"
+
+#include <kiln/codegen/vendor_compilers.hpp>
+#include <kiln/kiln.hpp>
+
+#include <gmock/gmock.h>
+
+#include <future>
+
+namespace kiln {
+namespace {
+
+using runtime::driver::amd_signature;
+using runtime::driver::checked_amd_image;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+void mixed(Val<u8> small, Array<Line<f32>> data, Val<f64> wide, Val<bool> flag) {
+  data[absolute_pos()] = data[absolute_pos()] * plane_sum(cast<f32>(small) + cast<f32>(wide) + cast<f32>(flag));
+}
+
+template <class C>
+CompiledKernel<C> compile(const char* arch) {
+  return Kernel{"mixed", mixed}.compile(C({arch}), {128}, 0, lines(Client::open("interp").empty<f32>(4), 4), 0., false);
+}
+
+template <class C>
+class Amd : public ::testing::Test {};
+using Compilers = ::testing::Types<HipCompiler, AmdgpuCompiler>;
+TYPED_TEST_SUITE(Amd, Compilers, );
+
+TYPED_TEST(Amd, TakesItsArgumentsWhereTheRuntimePutsThem) {
+  const codegen::GpuImage image = *compile<TypeParam>("gfx90a").repr;
+  const auto places = amd_signature(checked_amd_image(image.bytes, "gfx90a"), image.symbol);
+  ASSERT_EQ(places.size(), 5);
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    EXPECT_EQ(places[index].offset, image.arguments.fields[index].offset);
+    EXPECT_EQ(places[index].bytes, image.arguments.fields[index].bytes);
+  }
+}
+
+TYPED_TEST(Amd, CompilesOnSeveralThreads) {
+  std::vector<std::future<std::string>> results;
+  for (const char* arch : {"gfx90a", "gfx1100", "gfx90a"})
+    results.push_back(std::async(std::launch::async, [=] { return compile<TypeParam>(arch).repr->bytes; }));
+  EXPECT_THAT(results[0].get(), HasSubstr(".wavefront_size\x40"));
+  EXPECT_THAT(results[1].get(), HasSubstr(".wavefront_size\x20"));
+  EXPECT_THAT(results[2].get(), HasSubstr("gfx90a"));
+}
+
+TEST(Amdgpu, MovesAlignedLinesWhole) {
+  EXPECT_THAT(compile<AmdgpuCompiler>("gfx942").source,
+              AllOf(HasSubstr("global_load_dwordx4"), HasSubstr("global_store_dwordx4"), Not(HasSubstr("flat_load"))));
+}
+
+TEST(Amdgpu, ReportsWhatTheGpuCannotHold) {
+  const Kernel kernel{"k", [](Array<u32> a) {
+                        Local<u32> large(100'000);
+                        large[a[0]] = 1;
+                        a[1] = large[a[2]];
+                      }};
+  EXPECT_THAT(error_of([&] { (void)kernel.compile(AmdgpuCompiler{}, {1}, Client::open("interp").empty<u32>(3)); }),
+              HasSubstr("exceeds limit"));
+}
+
+TEST(Hiprtc, IsKeptFromArchitecturesThatWouldKillTheProcess) {
+  EXPECT_THAT(error_of([] { codegen::run_hiprtc({"k", ""}, {"gfx9999"}); }),
+              HasSubstr("does not know the architecture gfx9999"));
+  EXPECT_THAT(error_of([] { codegen::run_hiprtc({"k", "", {"--offload-arch=gfx9999"}}, {"gfx90a"}); }),
+              HasSubstr("cannot be given"));
+  EXPECT_THAT(error_of([] { compile<HipCompiler>("gfx950"); }),
+              ::testing::AnyOf("no error", HasSubstr("does not know")));
+  EXPECT_THAT(error_of([] { codegen::run_hiprtc({"bad.hip", "\nint x = y;"}, {"gfx90a"}); }),
+              AllOf(HasSubstr("bad.hip:2"), HasSubstr("undeclared identifier 'y'")));
+}
+
+TEST(CodeObjects, AreTakenFromABundleAndCheckedWhole) {
+  const std::string object = compile<AmdgpuCompiler>("gfx90a").repr->bytes;
+  std::string bundle = "__CLANG_OFFLOAD_BUNDLE__";
+  const auto add = [&](u64 word) { bundle.append(reinterpret_cast<const char*>(&word), sizeof word); };
+  add(2);
+  for (const std::string_view name : {"host-x86_64-unknown-linux-gnu-", "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"}) {
+    for (const u64 word : {u64{4096}, name.starts_with("host") ? 0 : object.size(), name.size()}) add(word);
+    bundle += name;
+  }
+  bundle.resize(4096);
+  bundle += object;
+  EXPECT_EQ(checked_amd_image(bundle, "gfx90a"), object);
+  EXPECT_THAT(error_of([&] { checked_amd_image(bundle, "gfx90"); }), HasSubstr("no code object for gfx90"));
+  for (std::size_t kept = 4; kept < object.size(); kept += 61) {
+    ASSERT_THAT(error_of([&] { checked_amd_image(object.substr(0, kept), "gfx90a"); }), HasSubstr("cut off")) << kept;
+  }
+  std::string corrupt = object;
+  corrupt[corrupt.find("amdhsa.kernels")] = 'x';
+  EXPECT_THAT(error_of([&] { amd_signature(corrupt, "kiln_mixed"); }), HasSubstr("metadata is corrupt"));
+  EXPECT_THAT(error_of([&] { runtime::driver::checked_nvidia_image(object); }), HasSubstr("not a cubin"));
+}
+
+}  // namespace
+}  // namespace kiln
