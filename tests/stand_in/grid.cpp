@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <span>
 
 namespace stand_in {
@@ -101,11 +102,11 @@ class Cube {
 
   void run_plane(std::span<Unit> plane) {
     while (fault_.empty()) {
-      for (auto unit = plane.rbegin(); unit != plane.rend(); ++unit) {
-        if (unit->state != Unit::State::ready) continue;
-        running_ = &*unit;
-        runtime_->thread = unit->position;
-        swapcontext(&scheduler_, &unit->context);
+      for (Unit& unit : std::views::reverse(plane)) {
+        if (unit.state != Unit::State::ready) continue;
+        running_ = &unit;
+        runtime_->thread = unit.position;
+        swapcontext(&scheduler_, &unit.context);
       }
       if (std::ranges::count(plane, Unit::State::in_plane_call, &Unit::state) == 0) return;
       finish_call(plane);

@@ -74,8 +74,8 @@ Compiled compile(const std::string& source, const std::vector<std::string>& defi
                            STAND_IN_SHIM, fmt::join(definitions, " ")));
   const std::string command =
       fmt::format("cd {} && '{}' @options source -lm -o kernel.so 2>log", folder / ".", STAND_IN_CLANG);
-  if (std::system(command.c_str()) == 0)
-    compiled.object = folder.read("kernel.so");  // NOLINT(bugprone-command-processor)
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  if (std::system(command.c_str()) == 0) compiled.object = folder.read("kernel.so");
   compiled.log = folder.read("log");
   return compiled;
 }

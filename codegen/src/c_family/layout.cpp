@@ -1,6 +1,7 @@
 #include "c_family/layout.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace kiln::codegen::c_family {
 namespace {
@@ -42,11 +43,11 @@ Layout::Layout(const ir::Function& function)
   ir::NodeTable<std::size_t> used_in(function.nodes.size(), kNowhere);
   std::size_t stretch = kNowhere;
   for (const ir::Region& region : function.regions) {
-    for (auto id = region.nodes.rbegin(); id != region.nodes.rend(); ++id) {
-      const ir::Node& node = function[*id];
+    for (const Id id : std::views::reverse(region.nodes)) {
+      const ir::Node& node = function[id];
       if (is_statement(node.op)) ++stretch;
-      may_inline[*id] = !is_statement(node.op) && uses[*id] == 1 && used_in[*id] == stretch;
-      if (is_pure(node.op) && uses[*id] == 0) continue;
+      may_inline[id] = !is_statement(node.op) && uses[id] == 1 && used_in[id] == stretch;
+      if (is_pure(node.op) && uses[id] == 0) continue;
       for (const Id operand : node.operands) used_in[operand] = stretch;
     }
   }

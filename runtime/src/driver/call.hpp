@@ -5,9 +5,11 @@
 
 #include <fmt/core.h>
 
-// NOLINTNEXTLINE(*-macro-parentheses): declares a member of an `Api`, which has a `library`.
+// Declares a member of an `Api`, which has a `library`.
+// NOLINTBEGIN(*-macro-parentheses)
 #define KILN_DRIVER_CALL(member, function) \
   ::kiln::runtime::driver::Call<Api, decltype(function)> member { KILN_FIND(library, function), #function }
+// NOLINTEND(*-macro-parentheses)
 
 // CUDA's and HIP's driver interfaces are one design under two sets of names. The templates in this folder are written
 // for a `Gpu` class, one for each vendor, which stands for one open GPU and supplies:

@@ -5,7 +5,7 @@
 #include <elf.h>
 #include <fmt/core.h>
 
-#include <cstring>
+#include <utility>
 
 namespace kiln::runtime::driver {
 namespace {
@@ -25,7 +25,7 @@ std::string_view part(std::string_view image, u64 offset, u64 bytes) {
 template <class T>
 T read(std::string_view image, u64 offset) {
   T value;
-  std::memcpy(&value, part(image, offset, sizeof value).data(), sizeof value);
+  part(image, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
