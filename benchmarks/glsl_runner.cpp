@@ -47,7 +47,7 @@ class GlslJob : public Job {
                 nullptr);
     vk_->vkCmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof scalars_, scalars_.data());
     vk_->vkCmdDispatch(commands, count_[0], count_[1], 1);
-    queue_.submit_if_due();
+    queue_.submit_if_due(u64{count_[0]} * count_[1] * 256);
   }
 
   void wait() override { queue_.wait(queue_.last_batch()); }
@@ -122,7 +122,7 @@ class GlslJob : public Job {
                                             .pushConstantRangeCount = 1,
                                             .pPushConstantRanges = &range};
     layout_ = create<PipelineLayout>(*vk_, vk_->vkCreatePipelineLayout, layout, "vkCreatePipelineLayout");
-    pipeline_ = create_pipeline(*vk_, words, layout_.get(), 0);
+    pipeline_ = create_pipeline(*vk_, words, layout_.get(), {});
   }
 
   const Context* vk_;

@@ -11,6 +11,8 @@ kiln_add_layer(ir SOURCES
   src/expansions/arithmetic.cpp
   src/expansions/atomics.cpp
   src/expansions/bits.cpp
+  src/expansions/clears.cpp
+  src/expansions/division.cpp
   src/expansions/expr.cpp
   src/expansions/fma.cpp
   src/expansions/grid.cpp

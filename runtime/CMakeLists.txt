@@ -37,6 +37,7 @@ if(KILN_VULKAN)
     src/vulkan/api.cpp
     src/vulkan/block.cpp
     src/vulkan/context.cpp
+    src/vulkan/fma_probe.cpp
     src/vulkan/pipeline.cpp
     src/vulkan/queue.cpp
     src/vulkan/vulkan_device.cpp

@@ -5,6 +5,9 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <array>
+#include <climits>
+
 namespace kiln::codegen {
 namespace {
 
@@ -35,6 +38,12 @@ void* Library::find_symbol(const char* name) const {
   void* symbol = dlsym(handle_, name);
   if (symbol == nullptr) throw Error(fmt::format("{} has no {}: it is too old", path_, name));
   return symbol;
+}
+
+void Library::preload_sibling(const std::string& name) const {
+  std::array<char, PATH_MAX> folder{};
+  if (dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) == 0)
+    dlopen(fmt::format("{}/{}", folder.data(), name).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 Library Library::helper(const std::vector<std::string>& names) const {

@@ -26,6 +26,8 @@ Dump::Dump(const ir::Function& function, const Specialisation& specialisation) {
   write("kir", ir::print(function));
 }
 
+bool Dump::is_on() { return !ir::environment("KILN_DUMP").empty(); }
+
 void Dump::write(std::string_view extension, std::string_view text) const {
   if (stem_.empty()) return;
   const std::string path = fmt::format("{}.{}", stem_.string(), extension);

@@ -13,6 +13,8 @@ class Dump {
   // Writes the `.kir`, so that it is there even if the compile then fails.
   Dump(const ir::Function& function, const Specialisation& specialisation);
 
+  static bool is_on();
+
   void write(std::string_view extension, std::string_view text) const;
 
  private:

@@ -37,3 +37,8 @@ foreach(pair cuda:sm_80 cuda:sm_90 nvptx:sm_80 nvptx:sm_90
   add_test(NAME ${name} COMMAND every_route ${KILN_CONFORMANCE_KERNELS} ${arguments})
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED conformance_kernels)
 endforeach()
+
+# As on a machine whose loader does not know the toolkit's folder.
+find_program(KILN_LOADER ld.so)
+add_test(NAME nvrtc_by_its_folder COMMAND ${KILN_LOADER} --inhibit-cache $<TARGET_FILE:nvidia_test> --gtest_filter=*Strict*)
+set_tests_properties(nvrtc_by_its_folder PROPERTIES ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=unset:)

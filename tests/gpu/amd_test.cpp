@@ -77,18 +77,26 @@ TEST(Hiprtc, IsKeptFromArchitecturesThatWouldKillTheProcess) {
               AllOf(HasSubstr("bad.hip:2"), HasSubstr("undeclared identifier 'y'")));
 }
 
+TEST(Hiprtc, FollowsTheEnvironmentAsItGrows) {
+  for (int round = 0; round < 3; ++round) {
+    for (int index = 0; index < 50; ++index) setenv(("FILLER_" + std::to_string((50 * round) + index)).c_str(), "1", 1);
+    EXPECT_THAT(compile<HipCompiler>("gfx90a").repr->bytes, HasSubstr("kiln_mixed"));
+  }
+}
+
 TEST(CodeObjects, AreTakenFromABundleAndCheckedWhole) {
   const std::string object = compile<AmdgpuCompiler>("gfx90a").repr->bytes;
   std::string bundle = "__CLANG_OFFLOAD_BUNDLE__";
   const auto add = [&](u64 word) { bundle.append(reinterpret_cast<const char*>(&word), sizeof word); };
-  add(2);
-  for (const std::string_view name : {"host-x86_64-unknown-linux-gnu-", "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"}) {
-    for (const u64 word : {u64{4096}, name.starts_with("host") ? 0 : object.size(), name.size()}) add(word);
+  add(3);
+  for (const std::string_view name : {"host-x86_64-unknown-linux-gnu-", "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+",
+                                      "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"}) {
+    for (const u64 word : {u64{4096}, name.ends_with("xnack-") ? object.size() : 0, name.size()}) add(word);
     bundle += name;
   }
   bundle.resize(4096);
   bundle += object;
-  EXPECT_EQ(checked_amd_image(bundle, "gfx90a"), object);
+  EXPECT_EQ(checked_amd_image(bundle, "gfx90a:sramecc+:xnack-"), object);
   EXPECT_THAT(error_of([&] { checked_amd_image(bundle, "gfx90"); }), HasSubstr("no code object for gfx90"));
   for (std::size_t kept = 4; kept < object.size(); kept += 61) {
     ASSERT_THAT(error_of([&] { checked_amd_image(object.substr(0, kept), "gfx90a"); }), HasSubstr("cut off")) << kept;

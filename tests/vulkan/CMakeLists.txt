@@ -4,7 +4,7 @@ target_link_libraries(vulkan_spy PRIVATE ${CMAKE_DL_LIBS})
 
 kiln_add_test(vulkan_test LINKS kiln::kiln vulkan_spy SOURCES device_test.cpp spirv_test.cpp)
 target_compile_definitions(vulkan_test PRIVATE KILN_SPY="$<TARGET_FILE:vulkan_spy>")
-set_tests_properties(vulkan_test PROPERTIES ENVIRONMENT KILN_VERIFY=1)
+set_tests_properties(vulkan_test PROPERTIES ENVIRONMENT KILN_VERIFY=1 TIMEOUT 300)
 kiln_validate_vulkan(vulkan_test)
 
 # The layer's silence counts only if it is there and looking: without barriers it must speak.

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
 namespace kiln {
 namespace {
@@ -26,7 +27,7 @@ class Vulkan : public ::testing::Test {
     setenv("KILN_VULKAN_LIBRARY", KILN_SPY, 1);
     unsetenv("KILN_VULKAN_STAGING");
     unsetenv("KILN_DEVICE");
-    spy_ = {};
+    std::construct_at(&spy_);
   }
 
   static std::string why_absent() {
@@ -143,6 +144,20 @@ TEST_F(Vulkan, NeitherWaitsNorAllocatesForEachLaunch) {
   EXPECT_EQ(spy_.waits, 0);
   EXPECT_EQ(spy_.allocations, 1);
   EXPECT_THAT(client.download(last), Each(60));
+}
+
+TEST_F(Vulkan, SubmitsLargeLaunchesAtOnceAndTheLastSmallOnesUnasked) {
+  const Client client = Client::open("vulkan");
+  const Buffer<u32> a = client.zeros<u32>(8);
+  const Buffer<u32> b = client.zeros<u32>(8);
+  for (u32 round = 1; round <= 3; ++round) {
+    kAddOne.launch(client, {4096}, {256}, b, a);
+    EXPECT_EQ(spy_.submissions, round);
+  }
+  kAddOne.launch(client, {1}, {256}, a, b);
+  while (spy_.submissions < 4) std::this_thread::yield();
+  EXPECT_EQ(spy_.waits, 0);
+  EXPECT_THAT(client.download(a), Each(2));
 }
 
 TEST_F(Vulkan, SplitsAGridAlongEveryAxis) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 namespace kiln::testing {
@@ -16,7 +17,7 @@ struct VulkanSpy {
 
   std::uint32_t barriers = 0;  // Between commands.
   std::uint32_t dispatches = 0;
-  std::uint32_t submissions = 0;
+  std::atomic<std::uint32_t> submissions = 0;
   std::uint32_t waits = 0;
   std::uint32_t allocations = 0;
 };

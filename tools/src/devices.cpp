@@ -12,7 +12,7 @@ std::string describe(const DeviceStatus& device) {
   if (!device.properties) return fmt::format("{}: absent: {}\n", device.name, device.why_absent);
   const DeviceProperties& properties = *device.properties;
   std::string text = fmt::format("{}: {}\n", device.name, properties.description);
-  const auto add = [&](std::string_view name, auto value) { text += fmt::format("  {:<20}{}\n", name, value); };
+  const auto add = [&](std::string_view name, auto value) { text += fmt::format("  {:<22}{}\n", name, value); };
   if (!properties.arch.empty()) add("arch", properties.arch);
   add("plane_dim", properties.plane_dim);
   if (properties.compute_units != 0) add("compute_units", properties.compute_units);
@@ -20,6 +20,7 @@ std::string describe(const DeviceStatus& device) {
   add("max_shared_bytes", properties.max_shared_bytes);
   add("max_buffer_bytes", properties.max_buffer_bytes);
   add("flushes_subnormals", properties.flushes_subnormals);
+  add("keeps_special_floats", properties.keeps_special_floats);
   add("divides_exactly", properties.divides_exactly);
   return text;
 }

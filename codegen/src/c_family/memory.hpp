@@ -16,8 +16,6 @@ class Memory {
   std::vector<std::string> parameters();
   std::vector<std::string> declarations();
 
-  [[nodiscard]] const std::string& name(ir::ResourceId id) const { return names_[id]; }
-
   Term query(const ir::Node& node);  // A `read` or a `length`.
   [[nodiscard]] Expression element(const ir::Node& access, const Term& index) const;
   Term atomic(const ir::Node& node, std::span<const Term> operands);

@@ -9,12 +9,6 @@ constexpr std::string_view kWrappingAbs = R"(template <class T>
 __device__ inline T wrapping_abs(T value) {{ return value < 0 ? T(0ull - value) : value; }}
 )";
 
-constexpr std::string_view kClear = R"(template <class T, unsigned N>
-__device__ inline void clear(T (&array)[N]) {{
-  for (unsigned i = 0; i < N; ++i) array[i] = T{{}};
-}}
-)";
-
 constexpr std::string_view kPlaneMask = R"(// The cube's last plane is partial.
 __device__ inline unsigned plane_mask() {{
   const unsigned unit = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
@@ -69,8 +63,7 @@ std::string_view Prelude::function(std::string_view name) {
   const std::map<std::string_view, std::string_view> patterns{{"plane_ballot", dialect_->ballot},
                                                               {"plane_shuffle", dialect_->shuffle},
                                                               {"sync_plane", dialect_->sync_plane},
-                                                              {"wrapping_abs", kWrappingAbs},
-                                                              {"clear", kClear}};
+                                                              {"wrapping_abs", kWrappingAbs}};
   const std::string_view pattern = patterns.at(name);
   const std::string mask = pattern.find("{mask}") == std::string_view::npos ? "" : plane_mask();
   functions_[name] = fmt::format(fmt::runtime(pattern), fmt::arg("mask", mask));

@@ -20,7 +20,7 @@ class Prelude {
   // What an array is made of: a bool is a byte, and a line a struct with the member `lane`.
   std::string element(ir::ResourceId array);
 
-  // One of `plane_ballot`, `plane_shuffle`, `sync_plane`, `wrapping_abs` and `clear`.
+  // One of `plane_ballot`, `plane_shuffle`, `sync_plane` and `wrapping_abs`.
   std::string_view function(std::string_view name);
 
   [[nodiscard]] std::string text() const;

@@ -285,7 +285,6 @@ class Walker {
         values_[id] = values_[node.operands[0]];
         values_[id][lane()] = lasting(node.operands[2]);
         break;
-      case Op::clear: out_.line("{}({});", prelude_.function("clear"), memory_.name(node.resource())); break;
       case Op::sync_cube: out_.line("__syncthreads();"); break;
       case Op::sync_plane: out_.line("{}();", prelude_.function("sync_plane")); break;
       case Op::plane_ballot: bind(id, {call(prelude_.function("plane_ballot"), {value(node.operands[0])})}); break;

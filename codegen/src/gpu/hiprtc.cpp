@@ -6,6 +6,7 @@
 #include <amd_comgr.h>
 #endif
 #include <hip/hiprtc.h>
+#include <unistd.h>
 
 #include <clocale>
 #include <mutex>
@@ -54,6 +55,8 @@ class Turn {
   Turn() : lock_(mutex()), api_(&open()) {
     // Its own C library has not met this thread, and this call sets up the tables that `isalpha` reads.
     KILN_FIND(api_->library, uselocale)(LC_GLOBAL_LOCALE);
+    // It also has its own pointer to the environment, which `setenv` may have moved since.
+    *KILN_FIND(api_->library, environ) = environ;
   }
 
   [[nodiscard]] const Hiprtc& api() const { return *api_; }
@@ -85,8 +88,9 @@ void check_hiprtc_knows(const std::string& arch) { Turn().check_knows(arch); }
 
 std::string run_hiprtc(const VendorSource& source, const GpuOptions& options) {
   for (const std::string& option : source.options) {
-    if (option.starts_with("--offload-arch") || option.starts_with("--gpu-architecture")) {
-      throw Error(fmt::format("{} cannot be given: the device sets the architecture", option));
+    if (option.starts_with("--offload-arch") || option.starts_with("--gpu-architecture") ||
+        option.starts_with("-mllvm")) {
+      throw Error(fmt::format("{} cannot be given: HIPRTC ends the process on a value that it does not know", option));
     }
   }
   const Turn turn;

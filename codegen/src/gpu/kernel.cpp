@@ -3,6 +3,7 @@
 #include <kiln/ir/expansions/arithmetic.hpp>
 #include <kiln/ir/expansions/atomics.hpp>
 #include <kiln/ir/expansions/bits.hpp>
+#include <kiln/ir/expansions/clears.hpp>
 #include <kiln/ir/expansions/lines.hpp>
 #include <kiln/ir/expansions/padding.hpp>
 #include <kiln/ir/expansions/planes.hpp>
@@ -42,6 +43,7 @@ ir::Function lower(const ir::Function& function, std::uint32_t plane_dim, bool l
   pipeline.run("expand_float_atomics", ir::expand_float_atomics, ir::AtomicSupport([](Op op, const ir::Resource&) {
                  return op == Op::atomic_add || op == Op::atomic_sub;
                }));
+  pipeline.run("expand_clears", ir::expand_clears);
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
   pipeline.run("scalarise_lines", ir::scalarise_lines);
   if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, static_cast<std::uint32_t>(function.cube_dim.units()));
@@ -66,7 +68,7 @@ GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, cons
   bool has_barrier = false;
   walk(function, [&](ir::Id, const ir::Node& node) {
     has_barrier |= info(node.op).effect == ir::Effect::barrier;
-    if (!is_access(node.op) && node.op != Op::clear) return;
+    if (!is_access(node.op)) return;
     arrays[node.resource()].is_used = true;
     arrays[node.resource()].is_written |= info(node.op).effect == ir::Effect::writes;
   });

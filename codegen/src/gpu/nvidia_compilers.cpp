@@ -17,6 +17,15 @@ Library open_from_toolkit(const char* variable, const std::string& name) {
   return {variable, library_paths({name + ".so.13", name + ".so.12"}, folders)};
 }
 
+Library open_nvrtc() {
+  Library library = open_from_toolkit("KILN_NVRTC_LIBRARY", "libnvrtc");
+  int major = 0;
+  int minor = 0;
+  KILN_FIND(library, nvrtcVersion)(&major, &minor);
+  library.preload_sibling(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+  return library;
+}
+
 struct Nvrtc {
   using Program = nvrtcProgram;
   static constexpr std::string_view kName = "NVRTC";
@@ -26,7 +35,7 @@ struct Nvrtc {
     return api;
   }
 
-  Library library = open_from_toolkit("KILN_NVRTC_LIBRARY", "libnvrtc");
+  Library library = open_nvrtc();
   decltype(&nvrtcCreateProgram) create = KILN_FIND(library, nvrtcCreateProgram);
   decltype(&nvrtcDestroyProgram) destroy = KILN_FIND(library, nvrtcDestroyProgram);
   decltype(&nvrtcCompileProgram) compile = KILN_FIND(library, nvrtcCompileProgram);

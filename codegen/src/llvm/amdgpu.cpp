@@ -103,7 +103,8 @@ GpuOutput emit_amdgpu(const GpuKernel& kernel) {
   module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
   emit_gpu_kernel(kernel, Amdgpu(kernel), module);
   machine.optimise_for_gpu(module);
-  GpuOutput output{.source = machine.emit_assembly(*llvm::CloneModule(module))};
+  GpuOutput output;
+  if (kernel.target.needs_source) output.source = machine.emit_assembly(*llvm::CloneModule(module));
   if (kernel.target.options.stage == GpuStage::source) return output;
   const std::vector<char> object = machine.emit_object(module);
   output.image = link_shared_object({object.data(), object.size()});

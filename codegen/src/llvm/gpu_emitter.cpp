@@ -168,7 +168,6 @@ class Emitter {
         return operands[0]->getType()->isVectorTy() ? b_.CreateExtractElement(operands[0], operands[1]) : operands[0];
       case Op::insert:
         return node.type.is_line() ? b_.CreateInsertElement(operands[0], operands[2], operands[1]) : operands[2];
-      case Op::clear: memory_.clear(node); return nullptr;
       case Op::sync_cube:
       case Op::sync_plane: intrinsics_->barrier(b_, node.op); return nullptr;
       case Op::plane_ballot: return b_.CreateZExt(intrinsics_->ballot(b_, operands[0]), b_.getInt64Ty());

@@ -140,9 +140,4 @@ Value* GpuMemory::atomic(const ir::Node& node, Value* pointer, llvm::ArrayRef<Va
   return update;
 }
 
-void GpuMemory::clear(const ir::Node& node) const {
-  b_->CreateMemSet(bases_[node.resource()], b_->getInt8(0), kernel_->function[node.resource()].bytes(),
-                   llvm::Align(kernel_->arrays[node.resource()].alignment));
-}
-
 }  // namespace kiln::codegen

@@ -14,7 +14,6 @@ class GpuMemory {
 
   // A load, a store or an atomic, with no regard to its guard.
   llvm::Value* access(const ir::Node& node, llvm::ArrayRef<llvm::Value*> operands) const;
-  void clear(const ir::Node& node) const;
 
  private:
   [[nodiscard]] llvm::Type* stored_type(ir::Type type) const;

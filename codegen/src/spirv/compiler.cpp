@@ -3,6 +3,7 @@
 #include <kiln/ir/expansions/arithmetic.hpp>
 #include <kiln/ir/expansions/atomics.hpp>
 #include <kiln/ir/expansions/bits.hpp>
+#include <kiln/ir/expansions/division.hpp>
 #include <kiln/ir/expansions/fma.hpp>
 #include <kiln/ir/expansions/lines.hpp>
 #include <kiln/ir/expansions/math.hpp>
@@ -11,6 +12,7 @@
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
+#include <kiln/ir/passes/saturate_counters.hpp>
 #include <kiln/ir/pipeline.hpp>
 
 #include <fmt/core.h>
@@ -39,6 +41,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   pipeline.run("expand_planes", ir::expand_planes, options.plane_dim, ir::PlaneSupport(is_subgroup_operation));
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers);
+  pipeline.run("saturate_counters", ir::saturate_counters);
   if (has.fuses_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
   pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter([&](Op op) {
                  return function.math != Math::fast ||
@@ -48,11 +51,15 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   pipeline.run("expand_bit_operations", ir::expand_bit_operations, 32U);
   pipeline.run("expand_float_atomics", ir::expand_float_atomics,
                ir::AtomicSupport([&](Op op, const ir::Resource& array) {
-                 return has.float32_atomic_add && op == Op::atomic_add && array.type == ir::kF32;
+                 const auto adds = array.space == ir::Space::shared ? has.shared_atomic_adds : has.buffer_atomic_adds;
+                 return op == Op::atomic_add && (array.type == ir::kF32 ? adds.f32 : adds.f64);
                }));
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
   pipeline.run("scalarise_lines", ir::scalarise_lines);
-  if (function.math != Math::fast) pipeline.run("hide_zeros", ir::hide_zeros);
+  if (function.math != Math::fast) {
+    pipeline.run("scale_divisors", ir::scale_divisors);
+    pipeline.run("hide_zeros", ir::hide_zeros);
+  }
   if (!has.fuses_fma && has.float64 && has.int64 && function.math != Math::fast)
     pipeline.run("expand_fma", ir::expand_fma);
   if (is_one_row) {

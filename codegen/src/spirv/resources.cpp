@@ -239,7 +239,7 @@ Word Resources::atomic(const ir::Node& node) {
   Shader& shader = *shader_;
   const bool in_buffer = arrays_[node.resource()].storage == kByAddress;
   if (node.type.is_float()) {
-    shader.require(spv::CapabilityAtomicFloat32AddEXT);
+    shader.require(node.type.width() == 32 ? spv::CapabilityAtomicFloat32AddEXT : spv::CapabilityAtomicFloat64AddEXT);
     shader.require("SPV_EXT_shader_atomic_float_add");
   } else if (node.type.width() == 64) {
     shader.need(

@@ -23,6 +23,7 @@ Word Shader::type_of(ir::Type type) {
       keep(spv::CapabilitySignedZeroInfNanPreserve, spv::ExecutionModeSignedZeroInfNanPreserve);
     }
     if (is_exact && features().keeps_subnormals) keep(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
+    if (features().sets_rounding) keep(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
     return this->type(spv::OpTypeFloat, {width});
   }
   if (width == 8) need(features().int8, "8-bit integers (shaderInt8)", spv::CapabilityInt8);

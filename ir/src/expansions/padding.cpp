@@ -7,18 +7,23 @@
 namespace kiln::ir {
 namespace {
 
+// Padding units stay for these. A plane that some had left would have no promise of coming together after a branch.
+bool works_together(const Node& node) {
+  return info(node.op).effect == Effect::barrier || info(node.op).effect == Effect::plane;
+}
+
 class Padder : public Rewriter {
  public:
   explicit Padder(const Function& function)
       : Rewriter(function),
         structure_(function),
         uniformity_(function, structure_),
-        has_barrier_(std::ranges::count(function.nodes, Op::sync_cube, &Node::op) > 0),
+        keeps_padding_(std::ranges::any_of(function.nodes, works_together)),
         ends_apart_(function.nodes.size()) {
     const Id units = out().constant(kU32, function.cube_dim.units());
     exists_ = out().emit(Op::lt, {out().position(Op::unit_pos, Axis::linear), units});
     is_padding_ = out().emit(Op::bit_not, {exists_});
-    if (!has_barrier_) out().jump_if(is_padding_, Op::return_);
+    if (!keeps_padding_) out().jump_if(is_padding_, Op::return_);
     walk(function, [&](Id id, const Node& node) {
       if ((node.op != Op::break_ && node.op != Op::return_) || uniformity_.reach[id].level == Level::cube) return;
       if (node.op == Op::break_) ends_apart_[structure_.target(id)] = true;
@@ -30,10 +35,10 @@ class Padder : public Rewriter {
 
  private:
   void visit(Id id, const Node& node) override {
-    if (has_barrier_ && is_access(node.op) &&
+    if (keeps_padding_ && is_access(node.op) &&
         (node.op == Op::store || uniformity_.values[id] != Level::cube || is_atomic(node.op))) {
       guard(id, node);
-    } else if (has_barrier_ && info(node.op).effect == Effect::plane) {
+    } else if (keeps_padding_ && info(node.op).effect == Effect::plane) {
       const auto real = [&] { return out().emit(node.op, node.type, mapped(node.operands)); };
       map(id, out().if_else(exists_, real, [&] { return out().constant(node.type, 0); }));
     } else {
@@ -54,7 +59,7 @@ class Padder : public Rewriter {
   // A loop that units leave one by one holds no barrier, and on loads that give zero it might never end.
   void visit_region(RegionId region) override {
     const Id owner = structure_.parent(source()[region].nodes.front());
-    if (has_barrier_ && owner != Id::none && source()[owner].op == Op::loop && ends_apart_[owner]) {
+    if (keeps_padding_ && owner != Id::none && source()[owner].op == Op::loop && ends_apart_[owner]) {
       std::vector<Id> zeros;
       for (const Id result : source()[owner].results) zeros.push_back(out().constant(source()[result].type, 0));
       out().jump_if(is_padding_, Op::break_, std::move(zeros));
@@ -64,7 +69,7 @@ class Padder : public Rewriter {
 
   Structure structure_;
   Uniformity uniformity_;
-  bool has_barrier_;
+  bool keeps_padding_;
   NodeTable<bool> ends_apart_;
   Id exists_ = Id::none;
   Id is_padding_ = Id::none;

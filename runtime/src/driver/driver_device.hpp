@@ -8,6 +8,7 @@
 #include "driver/heap.hpp"
 #include "driver/module.hpp"
 #include "driver/staging.hpp"
+#include "dump.hpp"
 #include "gpu/arguments.hpp"
 
 namespace kiln::runtime::driver {
@@ -52,7 +53,9 @@ class DriverDevice final : public Device {
   void read(const Memory& from, std::span<std::byte> to) override { staging_.read(address_of(from), to); }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
-    codegen::GpuCode code = compile_for_gpu(target_, function, specialisation);
+    codegen::GpuTarget target = target_;
+    target.needs_source = Dump::is_on();
+    codegen::GpuCode code = compile_for_gpu(target, function, specialisation);
     return {load(code.image.value()), std::move(code.source), language_of(target_.route).extension};
   }
 

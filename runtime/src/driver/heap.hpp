@@ -27,25 +27,29 @@ class Heap {
 
   // Nothing if memory is exhausted.
   std::optional<MemoryPool::Piece> take(u64 bytes) {
-    const std::scoped_lock lock(mutex_);
-    collect();
-    if (const auto piece = pool_.reuse(bytes)) return piece;
-    // Waiting for dropped buffers beats growing for as long as the host runs ahead.
-    while (!retired_.empty()) {
-      for (const auto& event : retired_.front().users) event->wait();
+    while (true) {
+      std::unique_lock lock(mutex_);
       collect();
-      if (const auto piece = pool_.reuse(bytes)) return piece;
+      std::optional<MemoryPool::Piece> piece = pool_.reuse(bytes);
+      if (!piece && retired_bytes_ <= kMaxRetiredBytes) piece = pool_.grow(bytes);
+      if (piece || retired_.empty()) return piece;
+      const Events users = retired_.front().users;
+      lock.unlock();
+      for (const auto& event : users) event->wait();
     }
-    return pool_.grow(bytes);
   }
 
   void give_back(MemoryPool::Piece piece, Events users) {
     const std::scoped_lock lock(mutex_);
+    retired_bytes_ += piece.bytes;
     retired_.push_back({piece, std::move(users)});
     collect();
   }
 
  private:
+  // Past this, a host that runs ahead waits for dropped buffers, and the pool stops growing.
+  static constexpr u64 kMaxRetiredBytes = u64{256} << 20;
+
   struct Block final : MemoryPool::Block {
     Block(const Gpu& owner, u64 start) : gpu(&owner), address(start) {}
 
@@ -76,6 +80,7 @@ class Heap {
   void collect() {
     while (!retired_.empty() && std::ranges::none_of(retired_.front().users, &Event<Gpu>::is_pending)) {
       pool_.release(retired_.front().piece);
+      retired_bytes_ -= retired_.front().piece.bytes;
       retired_.pop_front();
     }
   }
@@ -84,6 +89,7 @@ class Heap {
   std::mutex mutex_;
   MemoryPool pool_;
   std::deque<Retired> retired_;
+  u64 retired_bytes_ = 0;
 };
 
 }  // namespace kiln::runtime::driver

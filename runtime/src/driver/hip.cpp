@@ -131,7 +131,7 @@ class HipGpu {
   [[nodiscard]] codegen::GpuTarget llvm_target() const { return target(codegen::GpuRoute::amdgpu); }
 
   [[nodiscard]] std::string checked_image(std::string_view image) const {
-    return driver::checked_amd_image(image, arch_);
+    return driver::checked_amd_image(image, device_.gcnArchName);
   }
 
   static hipModule_t load(const std::string& image) {

@@ -51,6 +51,17 @@ void check_elf(std::string_view image, u32 machine, std::string_view expected) {
   }
 }
 
+// An entry is such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-", and a GPU such as "gfx90a:sramecc+:xnack-".
+bool is_for(std::string_view entry, std::string_view gpu) {
+  std::size_t colon = entry.find(':');
+  bool fits = entry.substr(0, colon).ends_with(fmt::format("-{}", gpu.substr(0, gpu.find(':'))));
+  while (colon != std::string_view::npos) {
+    const std::size_t start = std::exchange(colon, entry.find(':', colon + 1));
+    fits = fits && gpu.find(entry.substr(start, colon - start)) != std::string_view::npos;
+  }
+  return fits;
+}
+
 std::string_view unbundle(std::string_view bundle, std::string_view arch) {
   u64 at = kBundleMagic.size();
   const auto next = [&] { return read<u64>(bundle, std::exchange(at, at + sizeof(u64))); };
@@ -58,9 +69,7 @@ std::string_view unbundle(std::string_view bundle, std::string_view arch) {
     const u64 offset = next();
     const u64 bytes = next();
     const u64 name_bytes = next();
-    // Such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
-    const std::string_view name = part(bundle, std::exchange(at, at + name_bytes), name_bytes);
-    if (name.substr(0, name.find(':')).ends_with(fmt::format("-{}", arch))) return part(bundle, offset, bytes);
+    if (is_for(part(bundle, std::exchange(at, at + name_bytes), name_bytes), arch)) return part(bundle, offset, bytes);
   }
   throw Error(fmt::format("the offload bundle has no code object for {}", arch));
 }

@@ -12,7 +12,7 @@ namespace kiln::runtime::driver {
 
 std::string checked_nvidia_image(std::string_view image);
 
-// From an offload bundle, the code object for `arch`.
+// From an offload bundle, the code object for `arch`, which is the GPU's full name with its settings.
 std::string checked_amd_image(std::string_view image, std::string_view arch);
 
 // The MessagePack metadata of a checked code object.

@@ -48,14 +48,15 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .shared_atomics64 = chain.v12.shaderSharedInt64Atomics != 0,
           .subgroups = (adapter.v11.subgroupSupportedOperations & kSubgroupOperations) == kSubgroupOperations &&
                        adapter.v11.subgroupSize >= 4 && adapter.v13.minSubgroupSize <= 64,
-          .float32_atomic_add = (chain.float_atomics.shaderBufferFloat32AtomicAdd &
-                                 chain.float_atomics.shaderSharedFloat32AtomicAdd) != 0,
+          .buffer_atomic_adds = {chain.float_atomics.shaderBufferFloat32AtomicAdd != 0,
+                                 chain.float_atomics.shaderBufferFloat64AtomicAdd != 0},
+          .shared_atomic_adds = {chain.float_atomics.shaderSharedFloat32AtomicAdd != 0,
+                                 chain.float_atomics.shaderSharedFloat64AtomicAdd != 0},
           .keeps_special_floats =
               in_each_width(floats.shaderSignedZeroInfNanPreserveFloat32, floats.shaderSignedZeroInfNanPreserveFloat64),
           .keeps_subnormals = in_each_width(floats.shaderDenormPreserveFloat32, floats.shaderDenormPreserveFloat64),
+          .sets_rounding = in_each_width(floats.shaderRoundingModeRTEFloat32, floats.shaderRoundingModeRTEFloat64),
           .reconverges = chain.reconvergence.shaderSubgroupUniformControlFlow != 0,
-          // Vulkan allows an unfused Fma, and has no query for it.
-          .fuses_fma = floats.driverID != VK_DRIVER_ID_MESA_LLVMPIPE,
           .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U)};
 }
 
@@ -98,7 +99,10 @@ Adapter::Adapter(const Instance& instance, VkPhysicalDevice device) : handle(dev
 
 VkDevice Adapter::create_device(const Instance& instance) const {
   const auto flag = [](bool wanted) { return static_cast<VkBool32>(wanted); };
-  FeatureChain chain(features.float32_atomic_add, features.reconverges);
+  const auto in_buffers = features.buffer_atomic_adds;
+  const auto in_shared = features.shared_atomic_adds;
+  const bool adds_floats = in_buffers.f32 || in_buffers.f64 || in_shared.f32 || in_shared.f64;
+  FeatureChain chain(adds_floats, features.reconverges);
   // Vulkan 1.3 requires these five.
   chain.v12.bufferDeviceAddress = chain.v12.vulkanMemoryModel = chain.v12.shaderSubgroupExtendedTypes = VK_TRUE;
   chain.v13.subgroupSizeControl = chain.v13.computeFullSubgroups = VK_TRUE;
@@ -110,10 +114,13 @@ VkDevice Adapter::create_device(const Instance& instance) const {
   chain.v12.storageBuffer8BitAccess = flag(features.storage8);
   chain.v12.shaderBufferInt64Atomics = flag(features.buffer_atomics64);
   chain.v12.shaderSharedInt64Atomics = flag(features.shared_atomics64);
-  chain.float_atomics.shaderBufferFloat32AtomicAdd = chain.float_atomics.shaderSharedFloat32AtomicAdd = VK_TRUE;
+  chain.float_atomics.shaderBufferFloat32AtomicAdd = flag(in_buffers.f32);
+  chain.float_atomics.shaderBufferFloat64AtomicAdd = flag(in_buffers.f64);
+  chain.float_atomics.shaderSharedFloat32AtomicAdd = flag(in_shared.f32);
+  chain.float_atomics.shaderSharedFloat64AtomicAdd = flag(in_shared.f64);
   chain.reconvergence.shaderSubgroupUniformControlFlow = VK_TRUE;
   std::vector<const char*> extensions;
-  if (features.float32_atomic_add) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (adds_floats) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (features.reconverges) extensions.push_back(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME);
 
   const float priority = 1;

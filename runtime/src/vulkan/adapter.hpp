@@ -33,6 +33,10 @@ struct Adapter {
   // Asks for all that `features` promises, and nothing that would cost speed, such as robust access.
   [[nodiscard]] VkDevice create_device(const Instance& instance) const;
 
+  [[nodiscard]] bool can_choose_plane_dim() const {
+    return (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  }
+
   VkPhysicalDevice handle;
   VkPhysicalDeviceProperties core{};
   VkPhysicalDeviceVulkan11Properties v11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};

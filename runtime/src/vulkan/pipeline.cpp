@@ -3,22 +3,26 @@
 namespace kiln::runtime::vulkan {
 
 Pipeline create_pipeline(const Context& vk, std::span<const std::uint32_t> words, VkPipelineLayout layout,
-                         std::uint32_t plane_dim) {
+                         Planes planes) {
   const VkShaderModuleCreateInfo code{
       .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()};
   const auto shader = create<Owned<VkShaderModule, &Context::vkDestroyShaderModule>>(vk, vk.vkCreateShaderModule, code,
                                                                                      "vkCreateShaderModule");
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo width{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-      .requiredSubgroupSize = plane_dim};
+      .requiredSubgroupSize = planes.width};
   VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                    .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                              .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                                              .module = shader.get(),
                                              .pName = "main"},
                                    .layout = layout};
-  if (plane_dim != 0) info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-  if (plane_dim != 0 && plane_dim != vk.adapter.v11.subgroupSize) info.stage.pNext = &width;
+  if (planes.width != 0) {
+    info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    // Where the width cannot be named, it is the device's usual one.
+    if (vk.adapter.can_choose_plane_dim() && planes.count <= vk.adapter.v13.maxComputeWorkgroupSubgroups)
+      info.stage.pNext = &width;
+  }
   VkPipeline pipeline = VK_NULL_HANDLE;
   vk.check(vk.vkCreateComputePipelines(vk.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
            "vkCreateComputePipelines");

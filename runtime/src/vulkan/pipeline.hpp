@@ -9,8 +9,14 @@ namespace kiln::runtime::vulkan {
 using Pipeline = Owned<VkPipeline, &Context::vkDestroyPipeline>;
 using PipelineLayout = Owned<VkPipelineLayout, &Context::vkDestroyPipelineLayout>;
 
-// Has the driver compile a module's `main`, for full subgroups of `plane_dim` units, or for any if that is 0.
+// A workgroup as a row of full subgroups. A width of 0 leaves them to the driver.
+struct Planes {
+  std::uint32_t width = 0;
+  std::uint32_t count = 0;
+};
+
+// Has the driver compile a module's `main`.
 Pipeline create_pipeline(const Context& vk, std::span<const std::uint32_t> words, VkPipelineLayout layout,
-                         std::uint32_t plane_dim);
+                         Planes planes);
 
 }  // namespace kiln::runtime::vulkan

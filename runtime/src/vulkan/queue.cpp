@@ -10,7 +10,9 @@ namespace {
 
 // A submission costs as much as some tens of launches.
 constexpr u32 kMaxCommands = 512;
-constexpr std::chrono::microseconds kMaxDelay{500};
+
+// A watchdog times a submission as a whole, so launches of any size go by themselves.
+constexpr u64 kMaxUnits = u64{1} << 20;
 
 constexpr VkPipelineStageFlags kWork = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
 constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
@@ -51,6 +53,7 @@ void Queue::open() {
   vk.check(vk.vkBeginCommandBuffer(batch.commands, &begin), "vkBeginCommandBuffer");
   is_open_ = true;
   commands_ = 0;
+  units_ = 0;
   bound_ = VK_NULL_HANDLE;
 }
 
@@ -120,9 +123,12 @@ void Queue::submit() {
   last_submission_ = std::chrono::steady_clock::now();
 }
 
-void Queue::submit_if_due() {
-  if (commands_ >= kMaxCommands ||
-      (std::chrono::steady_clock::now() - last_submission_ > kMaxDelay && has_finished(submitted_)))
+void Queue::submit_if_due(u64 units) {
+  if (!is_open_) return;
+  units_ += units;
+  const bool is_long = commands_ >= kMaxCommands || units_ >= kMaxUnits;
+  if (is_long ||
+      (std::chrono::steady_clock::now() - last_submission_ > kSubmissionInterval && has_finished(submitted_)))
     submit();
 }
 

@@ -42,6 +42,7 @@ class Queue {
     VkDeviceAddress address;
   };
 
+  static constexpr std::chrono::microseconds kSubmissionInterval{500};  // The least, for short batches.
   static constexpr u64 kMaxStagedBytes = u64{8} << 20;
 
   explicit Queue(const Context& context);
@@ -56,9 +57,10 @@ class Queue {
   // For the next command. It stays as it is until a later call of this.
   Staged stage(u64 bytes);
 
-  // Submits the open batch if it is long, or if the device may have run dry.
-  void submit_if_due();
+  // Submits the open batch if it is long, or if the device has run dry. `units` were in the last command.
+  void submit_if_due(u64 units);
 
+  [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] u64 last_batch() const { return submitted_ + (is_open_ ? 1 : 0); }
   bool has_finished(u64 batch);
   void wait(u64 batch);
@@ -85,6 +87,7 @@ class Queue {
   u64 submitted_ = 0;
   u64 finished_ = 0;
   u64 epoch_ = 1;
+  u64 units_ = 0;
   u32 commands_ = 0;
   bool is_open_ = false;
   VkResult failure_ = VK_SUCCESS;

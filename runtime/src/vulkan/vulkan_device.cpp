@@ -1,8 +1,7 @@
 #include "vulkan/vulkan_device.hpp"
 
-#include <kiln/ir/function.hpp>
-
 #include <kiln/ir/environment.hpp>
+#include <kiln/ir/function.hpp>
 
 #include <fmt/core.h>
 
@@ -12,6 +11,8 @@
 #include <mutex>
 
 #include "gpu/arguments.hpp"
+#include "vulkan/flusher.hpp"
+#include "vulkan/fma_probe.hpp"
 #include "vulkan/pipeline.hpp"
 #include "vulkan/queue.hpp"
 
@@ -20,7 +21,7 @@ namespace {
 
 u32 choose_plane_dim(const Adapter& adapter, u32 wanted) {
   const u32 usual = adapter.v11.subgroupSize;
-  const bool can_choose = (adapter.v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  const bool can_choose = adapter.can_choose_plane_dim();
   const u32 least = can_choose ? adapter.v13.minSubgroupSize : usual;
   const u32 most = can_choose ? adapter.v13.maxSubgroupSize : usual;
   if (wanted == 0) return std::clamp(usual, 4U, 64U);
@@ -49,6 +50,7 @@ DeviceProperties describe(const Adapter& adapter, u32 plane_dim) {
       .max_shared_bytes = limits.maxComputeSharedMemorySize,
       .max_buffer_bytes = largest / MemoryPool::kAlignment * MemoryPool::kAlignment,
       .flushes_subnormals = !adapter.features.keeps_subnormals,
+      .keeps_special_floats = adapter.features.keeps_special_floats,
       .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE};
 }
 
@@ -59,7 +61,6 @@ class VulkanDevice final : public Device {
                {adapter.core.limits.maxComputeWorkGroupCount[0], adapter.core.limits.maxComputeWorkGroupCount[1],
                 adapter.core.limits.maxComputeWorkGroupCount[2]}),
         vk_(std::move(instance), adapter),
-        compiler_({.plane_dim = plane_dim, .features = adapter.features, .device_name = vk_.name}),
         pool_([this, placement = ir::environment("KILN_VULKAN_STAGING").empty() ? Placement::device
                                                                                 : Placement::unmapped](u64 bytes) {
           return Block::allocate(vk_, bytes, placement);
@@ -97,18 +98,9 @@ class VulkanDevice final : public Device {
   }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
-    CompiledKernel<SpirvCompiler> compiled = compiler_.compile(function, specialisation);
-    if (compiled.shared_mem_bytes > properties().max_shared_bytes) {
-      fail(function, {},
-           fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on {}, where arrays cannot "
-                       "share storage",
-                       compiled.shared_mem_bytes, properties().max_shared_bytes, vk_.name));
-    }
-    const codegen::SpirvModule& module = compiled.repr.value();
-    Pipeline pipeline =
-        create_pipeline(vk_, module.words, layout_.get(), module.uses_planes ? properties().plane_dim : 0);
-    return {std::make_shared<Kernel>(*this, std::move(pipeline), module), std::move(compiled.source),
-            SpirvCompiler::kExtension};
+    const bool has_floats =
+        std::ranges::any_of(function.nodes, [](const ir::Node& node) { return node.type.is_float(); });
+    return compile(function, specialisation, !has_floats || is_fma_fused());
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
@@ -137,7 +129,9 @@ class VulkanDevice final : public Device {
       vk_.vkCmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, constant_bytes, constants.data());
     vk_.vkCmdDispatch(commands, dispatch.cube_count.x, dispatch.cube_count.y, dispatch.cube_count.z);
     kernel.batch = queue_.last_batch();
-    queue_.submit_if_due();
+    const CubeCount count = dispatch.cube_count;
+    queue_.submit_if_due(kernel.cube_units * count.x * count.y * count.z);
+    flusher_.wake();
   }
 
   void sync() override {
@@ -198,21 +192,52 @@ class VulkanDevice final : public Device {
   };
 
   struct Kernel final : DeviceKernel {
-    Kernel(VulkanDevice& device, Pipeline code, const codegen::SpirvModule& module)
+    Kernel(VulkanDevice& device, Pipeline code, const codegen::SpirvModule& module, u64 units)
         : owner(std::static_pointer_cast<VulkanDevice>(device.shared_from_this())),
           pipeline(std::move(code)),
           arguments(module.arguments),
-          spills(module.spills_arguments) {}
+          spills(module.spills_arguments),
+          cube_units(units) {}
     ~Kernel() override { owner->retire({batch, {}, std::move(pipeline)}); }
 
     std::shared_ptr<VulkanDevice> owner;
     Pipeline pipeline;
     codegen::ArgumentLayout arguments;
     bool spills;
+    u64 cube_units;
     mutable u64 batch = 0;
   };
 
   static const Storage& storage_of(const Memory& memory) { return static_cast<const Storage&>(*memory.allocation); }
+
+  Compilation compile(const ir::Function& function, const Specialisation& specialisation, bool trusts_fma) {
+    const u32 width = properties().plane_dim;
+    SpirvCompiler::Options options{.plane_dim = width, .features = vk_.adapter.features, .device_name = vk_.name};
+    options.features.fuses_fma = trusts_fma;
+    CompiledKernel<SpirvCompiler> compiled = SpirvCompiler(std::move(options)).compile(function, specialisation);
+    if (compiled.shared_mem_bytes > properties().max_shared_bytes) {
+      fail(function, {},
+           fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on {}, where arrays cannot "
+                       "share storage",
+                       compiled.shared_mem_bytes, properties().max_shared_bytes, vk_.name));
+    }
+    const codegen::SpirvModule& module = compiled.repr.value();
+    const Planes planes{module.uses_planes ? width : 0,
+                        static_cast<u32>((function.cube_dim.units() + width - 1) / width)};
+    Pipeline pipeline = create_pipeline(vk_, module.words, layout_.get(), planes);
+    return {std::make_shared<Kernel>(*this, std::move(pipeline), module, function.cube_dim.units()),
+            std::move(compiled.source), SpirvCompiler::kExtension};
+  }
+
+  bool is_fma_fused() {
+    const std::scoped_lock lock(probe_mutex_);
+    if (!fuses_fma_) {
+      const codegen::SpirvFeatures& has = vk_.adapter.features;
+      fuses_fma_ = fuses_fma(*this, has.float64 && has.int64,
+                             [this](const ir::Function& probe) { return compile(probe, {}, true); });
+    }
+    return *fuses_fma_;
+  }
 
   void retire(Retired dropped) {
     const std::scoped_lock lock(mutex_);
@@ -273,12 +298,14 @@ class VulkanDevice final : public Device {
   }
 
   Context vk_;
-  SpirvCompiler compiler_;
+  std::mutex probe_mutex_;
+  std::optional<bool> fuses_fma_;
   PipelineLayout layout_;
   std::mutex mutex_;
   MemoryPool pool_;
   std::deque<Retired> retired_;
-  Queue queue_;  // Last, so that it waits for the device before anything else is destroyed.
+  Queue queue_;  // It waits for the device before what is above it is destroyed.
+  Flusher flusher_{queue_, mutex_};
 };
 
 }  // namespace

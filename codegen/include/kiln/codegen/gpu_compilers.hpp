@@ -45,6 +45,7 @@ struct GpuTarget {
   GpuOptions options;
   std::uint32_t plane_dim;
   std::uint64_t max_shared_bytes;
+  bool needs_source = true;  // Assembly costs as much again as the code object.
 };
 
 // Throws an `Error`, with the choices, for an unknown architecture.

@@ -32,6 +32,9 @@ class Library {
     return reinterpret_cast<Function*>(find_symbol(name));
   }
 
+  // Loads a file of this library's folder, if it is there, so that the library finds it by its bare name.
+  void preload_sibling(const std::string& name) const;
+
   // The first of `names` that this library has itself opened, or else this library.
   [[nodiscard]] Library helper(const std::vector<std::string>& names) const;
 

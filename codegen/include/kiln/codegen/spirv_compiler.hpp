@@ -30,10 +30,16 @@ struct SpirvFeatures {
   bool buffer_atomics64 = true;
   bool shared_atomics64 = true;
   bool subgroups = true;  // With votes, ballots, shuffles and arithmetic.
-  bool float32_atomic_add = false;
+  struct FloatAdds {
+    bool f32 = false;
+    bool f64 = false;
+  };
+  FloatAdds buffer_atomic_adds{};
+  FloatAdds shared_atomic_adds{};
   bool keeps_special_floats = true;  // Signed zeros, infinities and NaN, when asked to.
   bool keeps_subnormals = false;
-  bool reconverges = false;  // VK_KHR_shader_subgroup_uniform_control_flow.
+  bool sets_rounding = false;  // To nearest even, which is then not left to the driver.
+  bool reconverges = false;    // VK_KHR_shader_subgroup_uniform_control_flow.
   bool fuses_fma = true;
   std::uint32_t push_constant_bytes = 128;
 };

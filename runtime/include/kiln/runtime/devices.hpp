@@ -21,7 +21,8 @@ struct DeviceProperties {
   u64 max_shared_bytes = 0;  // In one cube.
   u64 max_buffer_bytes = 0;
   bool flushes_subnormals = false;
-  bool divides_exactly = true;  // Float division and `sqrt` are correctly rounded.
+  bool keeps_special_floats = true;  // The device promises to keep NaN, infinities and the sign of zero.
+  bool divides_exactly = true;       // Float division and `sqrt` are correctly rounded.
 };
 
 // A device, or the reason for the lack of one.

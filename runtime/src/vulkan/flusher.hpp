@@ -1,0 +1,43 @@
+#pragma once
+
+#include <kiln/ir/error.hpp>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "vulkan/queue.hpp"
+
+namespace kiln::runtime::vulkan {
+
+// Submits the last launches when the host has gone on to other work. Its thread sleeps while no batch is open.
+class Flusher {
+ public:
+  Flusher(Queue& queue, std::mutex& mutex) : queue_(&queue), mutex_(&mutex) {}
+
+  // After a command. The caller holds the mutex.
+  void wake() {
+    if (!queue_->is_open() || std::exchange(is_awake_, true)) return;
+    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    woken_.notify_one();
+  }
+
+ private:
+  void run(const std::stop_token& stop) try {
+    std::unique_lock lock(*mutex_);
+    while (woken_.wait(lock, stop, [this] { return is_awake_; }) && !stop.stop_requested()) {
+      woken_.wait_for(lock, stop, Queue::kSubmissionInterval, [] { return false; });
+      queue_->submit_if_due(0);
+      is_awake_ = queue_->is_open();
+    }
+  } catch (const Error&) {  // NOLINT(*-empty-catch): the queue keeps the failure for the next call.
+  }
+
+  Queue* queue_;
+  std::mutex* mutex_;
+  bool is_awake_ = false;
+  std::condition_variable_any woken_;
+  std::jthread thread_;
+};
+
+}  // namespace kiln::runtime::vulkan
