@@ -16,17 +16,33 @@ kiln_add_layer(ir SOURCES
   src/expansions/expr.cpp
   src/expansions/fma.cpp
   src/expansions/grid.cpp
+  src/expansions/integers.cpp
   src/expansions/lines.cpp
   src/expansions/math.cpp
+  src/expansions/math_algebraic.cpp
   src/expansions/math_constants.cpp
   src/expansions/math_exp.cpp
   src/expansions/math_log.cpp
   src/expansions/math_trig.cpp
+  src/expansions/matrices/fragments.cpp
+  src/expansions/matrices/matrices.cpp
+  src/expansions/matrices/opaque.cpp
+  src/expansions/matrices/portable.cpp
+  src/expansions/matrices/window.cpp
   src/expansions/padding.cpp
   src/expansions/planes.cpp
   src/expansions/positions.cpp
+  src/expansions/reports.cpp
+  src/expansions/small_conversions.cpp
+  src/expansions/small_floats.cpp
   src/expansions/zeros.cpp
   src/function.cpp
+  src/interpreter/check/checker.cpp
+  src/interpreter/check/faults.cpp
+  src/interpreter/check/news.cpp
+  src/interpreter/check/order.cpp
+  src/interpreter/check/races.cpp
+  src/interpreter/check/taint.cpp
   src/interpreter/interpreter.cpp
   src/interpreter/machine.cpp
   src/interpreter/memory.cpp
@@ -34,6 +50,7 @@ kiln_add_layer(ir SOURCES
   src/interpreter/position.cpp
   src/interpreter/program.cpp
   src/interpreter/unit.cpp
+  src/message.cpp
   src/passes/eliminate_dead_code.cpp
   src/passes/fold_ranges.cpp
   src/passes/folder.cpp
@@ -45,6 +62,7 @@ kiln_add_layer(ir SOURCES
   src/passes/simplify.cpp
   src/passes/unroll_loops.cpp
   src/pipeline.cpp
+  src/report_log.cpp
   src/rewriter.cpp
   src/spelling.cpp
   src/text/constants.cpp

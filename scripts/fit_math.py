@@ -35,14 +35,26 @@ class Format:
     digits: int
     exponent_bits: int
     erf_limit: float  # Past this, erf rounds to 1.
+    erfc_limit: float  # Past this, erfc rounds to 0.
     terms: dict[str, int]
 
 
+TERMS = {  # For f32, and for f64.
+    "exp": (5, 10),
+    "exp2m1": (6, 12),
+    "erf": (8, 25),
+    "log": (7, 20),
+    "atanh": (3, 7),
+    "sin": (4, 8),
+    "tan": (6, 14),
+    "atan": (8, 20),
+    "asin": (5, 12),
+    "log2": (10, 21),
+    "erfc": (10, 23),
+}
 FORMATS = (
-    Format("F32", 24, 8, 4.0, {"exp": 5, "exp2m1": 6, "erf": 8, "log": 7, "atanh": 3, "sin": 4, "tan": 6, "atan": 8}),
-    Format(
-        "F64", 53, 11, 6.0, {"exp": 10, "exp2m1": 12, "erf": 25, "log": 20, "atanh": 7, "sin": 8, "tan": 14, "atan": 20}
-    ),
+    Format("F32", 24, 8, 4.0, 10.5, {name: terms[0] for name, terms in TERMS.items()}),
+    Format("F64", 53, 11, 6.0, 27.5, {name: terms[1] for name, terms in TERMS.items()}),
 )
 
 
@@ -69,6 +81,10 @@ def fits(form: Format) -> dict[str, Fit]:
     def twice_atanh(s: Real) -> Real:
         return 2 * mp.atanh(s / 2)
 
+    def scaled_erfc(t: Real) -> Real:
+        a = 3 * (1 + t) / (1 - t)
+        return (1 + 2 * a) * mp.exp(a * a) * mp.erfc(a)
+
     atanh = odd(twice_atanh, slack * 2 * (root2 - 1) / (root2 + 1))
     return {
         "exp": Fit(lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / abs(mp.expm1(r)), -half_ln2, half_ln2),
@@ -84,6 +100,14 @@ def fits(form: Format) -> dict[str, Fit]:
         "sin": odd(mp.sin, slack * mp.pi / 2),
         "tan": odd(mp.tan, slack * mp.pi / 4),
         "atan": odd(mp.atan, mp.mpf(1)),
+        "asin": odd(mp.asin, mp.mpf(1) / 2),
+        "log2": Fit(lambda f: mp.log(1 + f, 2) / f, lambda f: f / mp.log(1 + f, 2), 1 / root2 - 1, root2 - 1),
+        "erfc": Fit(
+            lambda t: (scaled_erfc(t) - 1) / (1 + t),
+            lambda t: (1 + t) / scaled_erfc(t),
+            -1,
+            mp.mpf(form.erfc_limit - 3) / (form.erfc_limit + 3),
+        ),
     }
 
 
@@ -157,7 +181,9 @@ def definition(form: Format) -> Iterator[str]:
     yield field("ln2", split(mp.ln2, form.digits - form.exponent_bits, form.digits))
     yield field("pi", split(mp.pi, form.digits, form.digits, form.digits, mode="d"))
     yield field("twelfth", split(mp.mpf(1) / 12, form.digits, form.digits))
+    yield field("log10e", split(1 / mp.ln10, form.digits, form.digits))
     yield f"    .erf_limit = {form.erf_limit},"
+    yield f"    .erfc_limit = {form.erfc_limit},"
     for name, fit in fits(form).items():
         coefficients, error = polynomial(fit, form.terms[name], form.digits)
         yield f"    // Weighted error 2^{float(mp.log(error, 2)):.1f}."

@@ -1,4 +1,5 @@
 #include <kiln/ir/builder.hpp>
+#include <kiln/ir/evaluate.hpp>
 
 #include <bit>
 #include <utility>
@@ -11,6 +12,7 @@ Type result_type(const Function& function, const Node& node) {
     case Form::constant:
     case Form::bound:
     case Form::length:
+    case Form::matrix:
     case Form::position: return node.type;
     case Form::read: {
       const Resource& resource = function[node.resource()];
@@ -32,11 +34,16 @@ Type result_type(const Function& function, const Node& node) {
     case Form::load:
     case Form::atomic:
     case Form::compare_swap: return function[node.resource()].type;
+    case Form::fragments: return operand(2);
     case Form::ballot: return kU64;
     case Form::elect: return kBool;
     case Form::store:
     case Form::clear:
     case Form::barrier:
+    case Form::report:
+    case Form::matrix_fill:
+    case Form::matrix_access:
+    case Form::product:
     case Form::branch:
     case Form::loop:
     case Form::jump: break;
@@ -52,8 +59,7 @@ ResourceId Builder::declare(Resource resource) {
 Id Builder::constant(Type type, Bits bits) { return emit(Op::constant, type, {}, bits & type.all_ones()); }
 
 Id Builder::number(Type type, double value) {
-  if (type.scalar == Scalar::f32) return constant(type, std::bit_cast<std::uint32_t>(static_cast<float>(value)));
-  if (type.scalar == Scalar::f64) return constant(type, std::bit_cast<Bits>(value));
+  if (type.is_float()) return constant(type, evaluate(Op::cast, type.scalar, Scalar::f64, std::bit_cast<Bits>(value)));
   return constant(type, value < 0 ? static_cast<Bits>(static_cast<std::int64_t>(value)) : static_cast<Bits>(value));
 }
 
@@ -91,11 +97,11 @@ void Builder::jump_if(Id condition, Op jump, std::vector<Id> values) {
   leave();
 }
 
-Id Builder::add_loop(std::vector<Id> initial) {
+Id Builder::add_loop(std::vector<Id> initial, std::uint64_t unroll) {
   const RegionId body = create_region();
   for (const Id value : initial)
     function()[body].arguments.push_back(create({.op = Op::argument, .type = type(value)}));
-  return append({.op = Op::loop, .operands = std::move(initial), .regions = {body}});
+  return append({.op = Op::loop, .immediate = unroll, .operands = std::move(initial), .regions = {body}});
 }
 
 Id Builder::add_result(Id owner, Type type) {

@@ -33,6 +33,9 @@ template <class T>
 constexpr int kWidth = 8 * sizeof(T);
 
 template <class T>
+constexpr Bits kSignBit = Bits{1} << (kWidth<T> - 1);
+
+template <class T>
 constexpr Bits negated(T value) {
   return 0 - to_bits(value);
 }
@@ -46,6 +49,36 @@ template <class T>
 T multiply_high(T a, T b) {
   __extension__ using Wide = std::conditional_t<std::is_signed_v<T>, __int128, unsigned __int128>;
   return static_cast<T>((static_cast<Wide>(a) * static_cast<Wide>(b)) >> kWidth<T>);
+}
+
+template <Op kOp, class T>
+T saturating(T a, T b) {
+  T result{};
+  const bool overflows = kOp == Op::add   ? __builtin_add_overflow(a, b, &result)
+                         : kOp == Op::sub ? __builtin_sub_overflow(a, b, &result)
+                                          : __builtin_mul_overflow(a, b, &result);
+  if (!overflows) return result;
+  const bool is_too_small = kOp == Op::add ? b < 1 : kOp == Op::sub ? b > 0 : (a > 0) != (b > 0);
+  return is_too_small ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+}
+
+template <class T>
+Bits packed_dot(T a, T b, T sum) {
+  using Byte = std::conditional_t<std::is_signed_v<T>, std::int8_t, std::uint8_t>;
+  Bits total = to_bits(sum);
+  for (int shift = 0; shift < kWidth<T>; shift += 8)
+    total += static_cast<Bits>(static_cast<Byte>(a >> shift) * static_cast<Byte>(b >> shift));
+  return total;
+}
+
+// For factors whose product is exact. The sum is rounded to odd, so that it can be rounded again to a narrower type.
+double fma_for_narrowing(double a, double b, double c) {
+  const double product = a * b;
+  const double sum = product + c;
+  const double from_c = sum - product;
+  const double lost = (product - (sum - from_c)) + (c - from_c);
+  if (!(std::abs(lost) > 0) || to_bits(sum) % 2 != 0) return sum;
+  return std::nextafter(sum, lost * std::numeric_limits<double>::infinity());
 }
 
 Bits reverse_bits(Bits bits, int width) {
@@ -71,6 +104,11 @@ To convert(From value) {
     if (value >= static_cast<From>(Limits::max())) return Limits::max();
   }
   return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): i8 is a number.
+}
+
+template <class To, Scalar kFrom>
+To convert(SmallFloat<kFrom> value) {
+  return convert<To>(static_cast<float>(value));
 }
 
 LaneFunction boolean_function(Op op) {
@@ -117,30 +155,39 @@ LaneFunction integer_function(Op op) {
     case Op::min: return lift<T>([](T a, T b) { return a < b ? a : b; });
     case Op::max: return lift<T>([](T a, T b) { return a > b ? a : b; });
     case Op::mul_hi: return lift<T>([](T a, T b) { return multiply_high(a, b); });
+    case Op::saturating_add: return lift<T>([](T a, T b) { return saturating<Op::add>(a, b); });
+    case Op::saturating_sub: return lift<T>([](T a, T b) { return saturating<Op::sub>(a, b); });
+    case Op::saturating_mul: return lift<T>([](T a, T b) { return saturating<Op::mul>(a, b); });
+    case Op::packed_dot: return lift<T>([](T a, T b, T c) { return packed_dot(a, b, c); });
     case Op::shr: return lift<T>([](T a, T b) { return a >> (to_bits(b) % kWidth<T>); });
     default: return bits_function<std::make_unsigned_t<T>>(op);
   }
 }
 
-template <std::floating_point T>
+// T computes as a `Real`. For a small float that is so much wider that rounding twice changes nothing, `fma` aside.
+template <class T, class Real = std::conditional_t<kIsSmallFloat<T>, double, T>>
 LaneFunction float_function(Op op) {
+  if (kIsSmallFloat<T> && op == Op::fma)
+    return lift<T>([](double a, double b, double c) { return fma_for_narrowing(a, b, c); });
   switch (op) {
-    case Op::add: return lift<T>([](T a, T b) { return a + b; });
-    case Op::sub: return lift<T>([](T a, T b) { return a - b; });
-    case Op::mul: return lift<T>([](T a, T b) { return a * b; });
-    case Op::div: return lift<T>([](T a, T b) { return a / b; });
-    case Op::neg: return lift<T>([](T a) { return -a; });
-    case Op::abs: return lift<T>([](T a) { return std::abs(a); });
-    case Op::min: return lift<T>([](T a, T b) { return std::isnan(b) || a < b ? a : b; });
-    case Op::max: return lift<T>([](T a, T b) { return std::isnan(b) || a > b ? a : b; });
-    case Op::is_nan: return lift<T, bool>([](T a) { return std::isnan(a); });
-    case Op::is_inf: return lift<T, bool>([](T a) { return std::isinf(a); });
-    case Op::fma: return lift<T>([](T a, T b, T c) { return std::fma(a, b, c); });
-    case Op::sqrt: return lift<T>([](T a) { return std::sqrt(a); });
-    case Op::floor: return lift<T>([](T a) { return std::floor(a); });
-    case Op::ceil: return lift<T>([](T a) { return std::ceil(a); });
-    case Op::round: return lift<T>([](T a) { return round_to_even(a); });
-    case Op::trunc: return lift<T>([](T a) { return std::trunc(a); });
+    case Op::add: return lift<T>([](Real a, Real b) { return a + b; });
+    case Op::sub: return lift<T>([](Real a, Real b) { return a - b; });
+    case Op::mul: return lift<T>([](Real a, Real b) { return a * b; });
+    case Op::div: return lift<T>([](Real a, Real b) { return a / b; });
+    case Op::neg: return lift<Bits>([](Bits a) { return a ^ kSignBit<T>; });
+    case Op::abs: return lift<Bits>([](Bits a) { return a & ~kSignBit<T>; });
+    case Op::copysign: return lift<Bits>([](Bits a, Bits b) { return (a & ~kSignBit<T>) | (b & kSignBit<T>); });
+    case Op::fmod: return lift<T>([](Real a, Real b) { return std::fmod(a, b); });
+    case Op::min: return lift<T>([](Real a, Real b) { return std::isnan(b) || a < b ? a : b; });
+    case Op::max: return lift<T>([](Real a, Real b) { return std::isnan(b) || a > b ? a : b; });
+    case Op::is_nan: return lift<T, bool>([](Real a) { return std::isnan(a); });
+    case Op::is_inf: return lift<T, bool>([](Real a) { return std::isinf(a); });
+    case Op::fma: return lift<T>([](Real a, Real b, Real c) { return std::fma(a, b, c); });
+    case Op::sqrt: return lift<T>([](Real a) { return std::sqrt(a); });
+    case Op::floor: return lift<T>([](Real a) { return std::floor(a); });
+    case Op::ceil: return lift<T>([](Real a) { return std::ceil(a); });
+    case Op::round: return lift<T>([](Real a) { return round_to_even(a); });
+    case Op::trunc: return lift<T>([](Real a) { return std::trunc(a); });
     case Op::rsqrt: return lift<T>([](double a) { return 1 / std::sqrt(a); });
     case Op::exp: return lift<T>([](double a) { return std::exp(a); });
     case Op::expm1: return lift<T>([](double a) { return std::expm1(a); });
@@ -153,6 +200,20 @@ LaneFunction float_function(Op op) {
     case Op::atan2: return lift<T>([](double a, double b) { return std::atan2(a, b); });
     case Op::tanh: return lift<T>([](double a) { return std::tanh(a); });
     case Op::erf: return lift<T>([](double a) { return std::erf(a); });
+    case Op::erfc: return lift<T>([](double a) { return std::erfc(a); });
+    case Op::asin: return lift<T>([](double a) { return std::asin(a); });
+    case Op::acos: return lift<T>([](double a) { return std::acos(a); });
+    case Op::atan: return lift<T>([](double a) { return std::atan(a); });
+    case Op::sinh: return lift<T>([](double a) { return std::sinh(a); });
+    case Op::cosh: return lift<T>([](double a) { return std::cosh(a); });
+    case Op::asinh: return lift<T>([](double a) { return std::asinh(a); });
+    case Op::acosh: return lift<T>([](double a) { return std::acosh(a); });
+    case Op::atanh: return lift<T>([](double a) { return std::atanh(a); });
+    case Op::exp2: return lift<T>([](double a) { return std::exp2(a); });
+    case Op::log2: return lift<T>([](double a) { return std::log2(a); });
+    case Op::log10: return lift<T>([](double a) { return std::log10(a); });
+    case Op::cbrt: return lift<T>([](long double a) { return std::cbrt(a); });  // The C library's f64 is 3 ULP off.
+    case Op::hypot: return lift<T>([](double a, double b) { return std::hypot(a, b); });
     default: return nullptr;
   }
 }
@@ -175,8 +236,10 @@ LaneFunction typed_function(Op op, Scalar result) {
     return boolean_function(op);
   } else if constexpr (std::integral<T>) {
     return integer_function<T>(op);
-  } else {
+  } else if constexpr (sizeof(T) > 1) {
     return float_function<T>(op);
+  } else {
+    return nullptr;
   }
 }
 

@@ -21,7 +21,7 @@ std::string describe(const Header& kernel, Location location) {
   return location.text_line != 0 ? text_place(kernel, location) : "an unknown line";
 }
 
-void fail(const Header& kernel, Location location, std::string_view what) {
+Error error_at(const Header& kernel, Location location, std::string_view what) {
   std::string message = fmt::format("kernel \"{}\": {}", kernel.name, what);
   const bool from_cpp = has_cpp_line(kernel, location);
   if (location.text_line != 0) {
@@ -32,7 +32,9 @@ void fail(const Header& kernel, Location location, std::string_view what) {
   } else if (!kernel.text_path.empty()) {
     message = fmt::format("{}:1:1: {}", kernel.text_path, message);
   }
-  throw Error(message);
+  return Error{message};
 }
+
+void fail(const Header& kernel, Location location, std::string_view what) { throw error_at(kernel, location, what); }
 
 }  // namespace kiln::ir

@@ -60,6 +60,13 @@ Function prepare(Function function, const PassObserver& observer) {
   return pipeline.take();
 }
 
+Function prepare_for_checking(Function function) {
+  Pipeline pipeline(std::move(function));
+  pipeline.run("promote_sound_locals", promote_sound_locals);
+  pipeline.run("eliminate_dead_values", eliminate_dead_values);
+  return pipeline.take();
+}
+
 void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants) {
   tidy(pipeline);
   pipeline.run("unroll_loops", unroll_loops);

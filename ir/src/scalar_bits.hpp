@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/ir/error.hpp>
-#include <kiln/ir/type.hpp>
+#include <kiln/ir/small_float.hpp>
 
 #include <bit>
 #include <concepts>
@@ -18,6 +18,8 @@ template <class T>
 constexpr T from_bits(Bits bits) {
   if constexpr (std::floating_point<T>) {
     return std::bit_cast<T>(static_cast<FloatBits<T>>(bits));
+  } else if constexpr (kIsSmallFloat<T>) {
+    return T::from_bits(static_cast<typename T::Word>(bits));
   } else {
     return static_cast<T>(bits);
   }
@@ -27,6 +29,8 @@ template <class T>
 constexpr Bits to_bits(T value) {
   if constexpr (std::floating_point<T>) {
     return std::bit_cast<FloatBits<T>>(value);
+  } else if constexpr (kIsSmallFloat<T>) {
+    return value.bits();
   } else if constexpr (std::same_as<T, bool>) {
     return value ? 1 : 0;
   } else {
@@ -49,6 +53,10 @@ auto with_type(Scalar scalar, const Visit& visit) {
     case Scalar::u64: return visit(std::uint64_t{});
     case Scalar::f32: return visit(float{});
     case Scalar::f64: return visit(double{});
+    case Scalar::f16: return visit(SmallFloat<Scalar::f16>{});
+    case Scalar::bf16: return visit(SmallFloat<Scalar::bf16>{});
+    case Scalar::e4m3: return visit(SmallFloat<Scalar::e4m3>{});
+    case Scalar::e5m2: return visit(SmallFloat<Scalar::e5m2>{});
     case Scalar::none: break;
   }
   internal_error("a value has no type");

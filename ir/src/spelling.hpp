@@ -13,7 +13,8 @@ namespace kiln::ir {
 // Each in the order of its enumeration.
 inline constexpr std::array<std::string_view, 3> kMathNames{"standard", "strict", "fast"};
 inline constexpr std::array<std::string_view, 2> kBoundsNames{"checked", "unchecked"};
-inline constexpr std::array<std::string_view, 5> kSpaceNames{"buffer", "scalar", "extent", "shared", "local"};
+inline constexpr std::array<std::string_view, 6> kSpaceNames{"buffer", "scalar", "extent", "shared", "local", "table"};
+inline constexpr std::array<std::string_view, 3> kMatrixUseNames{"a", "b", "accumulator"};
 inline constexpr std::array<std::string_view, 4> kAxisNames{"x", "y", "z", "linear"};
 
 template <class Enum, std::size_t N>

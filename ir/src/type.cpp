@@ -10,8 +10,8 @@
 namespace kiln::ir {
 namespace {
 
-constexpr std::array<std::string_view, 12> kScalarNames{"none", "bool", "i8",  "i16", "i32", "i64",
-                                                        "u8",   "u16",  "u32", "u64", "f32", "f64"};
+constexpr std::array<std::string_view, 16> kScalarNames{"none", "bool", "i8",  "i16", "i32", "i64",  "u8",   "u16",
+                                                        "u32",  "u64",  "f32", "f64", "f16", "bf16", "e4m3", "e5m2"};
 
 }  // namespace
 

@@ -1,4 +1,5 @@
 #include <kiln/ir/analysis/cost.hpp>
+#include <kiln/ir/expansions/math.hpp>
 
 namespace kiln::ir {
 
@@ -13,18 +14,9 @@ std::uint32_t cost(const Function& function, const Node& node) {
     case Op::rem: return node.type.is_integer() && function.constant(node.operands[1]) ? 4 : kCostly;
     case Op::sqrt:
     case Op::rsqrt: return kCostly;
-    case Op::exp:
-    case Op::expm1:
-    case Op::log:
-    case Op::log1p:
-    case Op::pow:
-    case Op::sin:
-    case Op::cos:
-    case Op::tan:
-    case Op::atan2:
-    case Op::tanh:
-    case Op::erf: return node.type.scalar == Scalar::f64 ? 10 * kCostly : 3 * kCostly;
-    default: return is_atomic(node.op) ? 10 * kCostly : 1;
+    default:
+      if (is_math_function(node.op)) return node.type.scalar == Scalar::f64 ? 10 * kCostly : 3 * kCostly;
+      return is_atomic(node.op) ? 10 * kCostly : 1;
   }
 }
 

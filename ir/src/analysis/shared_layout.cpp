@@ -22,7 +22,7 @@ std::vector<Lifetime> find_lifetimes(const Function& function) {
   ResourceTable<std::size_t> entries(function.resources.size(), SIZE_MAX);
   std::uint32_t stretch = 0;
   const auto note = [&](Id, const Node& node) {
-    if (!is_access(node.op) || function[node.resource()].space != Space::shared) return;
+    if (!uses_elements(node.op) || function[node.resource()].space != Space::shared) return;
     std::size_t& entry = entries[node.resource()];
     if (entry == SIZE_MAX) {
       entry = lifetimes.size();

@@ -42,7 +42,8 @@ class UniformityRules {
 
  private:
   [[nodiscard]] bool is_read_only(ResourceId resource) const {
-    return (*function_)[resource].space == Space::buffer && !written_[resource];
+    const Space space = (*function_)[resource].space;
+    return space == Space::table || (space == Space::buffer && !written_[resource]);
   }
 
   const Function* function_;
@@ -132,7 +133,9 @@ void check_convergence(const Function& function) {
   const Uniformity uniformity(function, Structure(function));
   walk(function, [&](Id id, const Node& node) {
     const bool for_cube = node.op == Op::sync_cube;
-    if (!for_cube && node.op != Op::sync_plane && info(node.op).effect != Effect::plane) return;
+    const bool for_plane =
+        node.op == Op::sync_plane || info(node.op).effect == Effect::plane || is_matrix_operation(node.op);
+    if (!for_cube && !for_plane) return;
     const Reach reach = uniformity.reach[id];
     const std::string_view group = for_cube ? "cube" : "plane";
     if (reach.level > (for_cube ? Level::cube : Level::plane)) {
@@ -144,6 +147,16 @@ void check_convergence(const Function& function) {
     if (node.op == Op::plane_broadcast && uniformity.values[node.operands[1]] == Level::unit) {
       fail(function, node.location,
            "the lane of plane_broadcast may differ between the plane's units. Use plane_shuffle for that");
+    }
+    const auto differs = [&](Id value) {
+      return function[value].op != Op::matrix && uniformity.values[value] == Level::unit;
+    };
+    if (is_matrix_operation(node.op) && std::ranges::any_of(node.operands, differs)) {
+      fail(
+          function, node.location,
+          fmt::format("what {} is given may differ between the plane's units, but a matrix belongs to the whole plane. "
+                      "Use plane_pos() or plane_broadcast for it",
+                      info(node.op).name));
     }
   });
 }

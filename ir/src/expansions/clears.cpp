@@ -16,15 +16,9 @@ class Clears : public Rewriter {
       copy(id, node);
       return;
     }
-    Builder& b = out();
     const Resource& array = source()[node.resource()];
-    const Id loop = b.add_loop({b.constant(kU32, 0)});
-    b.enter(target()[loop].regions[0]);
-    const Id index = target().arguments(target()[loop])[0];
-    b.jump_if(b.emit(Op::le, {b.constant(kU32, array.length), index}), Op::break_);
-    b.access(Op::store, node.resource(), {index, b.constant(array.type, 0)});
-    b.emit(Op::continue_, {b.emit(Op::add, {index, b.constant(kU32, 1)})});
-    b.leave();
+    out().repeat(array.length,
+                 [&](Id index) { out().access(Op::store, node.resource(), {index, out().constant(array.type, 0)}); });
   }
 };
 

@@ -1,61 +1,42 @@
 #include <kiln/ir/expansions/fma.hpp>
 #include <kiln/ir/rewriter.hpp>
 
-#include "expansions/expr.hpp"
+#include "expansions/math_support.hpp"
 
 namespace kiln::ir {
 namespace {
 
-// A rounded result and what the rounding lost.
-struct Exact {
-  Expr high;
-  Expr low;
-};
+using math::two_sum;
+using math::Wide;
 
-Exact two_sum(Expr a, Expr b) {
-  const Expr sum = a + b;
-  const Expr from_b = sum - a;
-  const Expr lost_of_b = b - from_b;
-  return {sum, (a - (sum - from_b)) + lost_of_b};
-}
-
-Exact halves(Expr a) {
+Wide halves(Expr a) {
   const Expr scaled = a * (0x1p27 + 1);
   const Expr high = scaled - (scaled - a);
   return {high, a - high};
 }
 
-Exact two_product(Expr a, Expr b) {
+Wide two_product(Expr a, Expr b) {
   const Expr product = a * b;
-  const Exact x = halves(a);
-  const Exact y = halves(b);
+  const Wide x = halves(a);
+  const Wide y = halves(b);
   Expr lost = (x.high * y.high) - product;
   lost = lost + (x.high * y.low);
   lost = lost + (x.low * y.high);
   return {product, lost + (x.low * y.low)};
 }
 
-// An inexact sum goes to the neighbour with an odd last bit, which a second rounding cannot take for a tie.
-Expr sum_rounded_to_odd(Expr a, Expr b) {
-  const Exact sum = two_sum(a, b);
-  const Expr bits = bitcast(sum.high, Scalar::i64);
-  const Expr went_outward = (bits ^ bitcast(sum.low, Scalar::i64)) >> 63;  // -1 or 0.
-  const Expr odd = bitcast((bits + went_outward) | 1, Scalar::f64);
-  return select(abs(sum.low) > 0, odd, sum.high);
-}
-
 Expr through_f64(Expr a, Expr b, Expr c) {
   const Expr wide_a = cast(a, Scalar::f64);
   const Expr product = wide_a * cast(b, Scalar::f64);
-  return cast(sum_rounded_to_odd(product, cast(c, Scalar::f64)), Scalar::f32);
+  return cast(rounded_to_odd(two_sum(product, cast(c, Scalar::f64))), Scalar::f32);
 }
 
 // Boldo and Melquiond's emulation. The plain sum is right where the tail is zero, and the best there is where it is
 // NaN.
 Expr through_pairs(Expr a, Expr b, Expr c) {
-  const Exact product = two_product(a, b);
-  const Exact sum = two_sum(c, product.high);
-  const Expr tail = sum_rounded_to_odd(sum.low, product.low);
+  const Wide product = two_product(a, b);
+  const Wide sum = two_sum(c, product.high);
+  const Expr tail = rounded_to_odd(two_sum(sum.low, product.low));
   const Expr corrected = sum.high + tail;
   const Expr size = abs(tail);
   const Expr is_finite = size <= 0x1.fffffffffffffp1023;

@@ -31,7 +31,7 @@ class Scalariser : public Rewriter {
       lanes[chosen()] = lanes_[node.operands[2]][0];
       return lanes;
     }
-    if (is_access(node.op)) return access(node);
+    if (is_access(node.op) || node.op == Op::plane_mma) return on_whole_lines(node);
     Lanes lanes;
     for (std::size_t lane = 0; lane < node.type.lanes; ++lane) {
       std::vector<Id> operands;
@@ -42,10 +42,10 @@ class Scalariser : public Rewriter {
     return lanes;
   }
 
-  Lanes access(const Node& node) {
+  Lanes on_whole_lines(const Node& node) {
     std::vector<Id> operands;
     for (const Id operand : node.operands) operands.push_back(whole(operand));
-    const Id value = out().access(node.op, node.resource(), std::move(operands));
+    const Id value = out().emit(node.op, node.type, std::move(operands), node.immediate);
     if (!node.type.is_line()) return {value};
     Lanes lanes;
     for (std::uint32_t lane = 0; lane < node.type.lanes; ++lane) {
@@ -72,7 +72,8 @@ class Scalariser : public Rewriter {
       out().emit(node.op, std::move(operands));
       return;
     }
-    const Id owner = node.op == Op::if_ ? out().add_if(operands[0]) : out().add_loop(std::move(operands));
+    const Id owner =
+        node.op == Op::if_ ? out().add_if(operands[0]) : out().add_loop(std::move(operands), node.immediate);
     for (std::size_t index = 0; index < node.regions.size(); ++index) {
       const RegionId region = target()[owner].regions[index];
       auto next = target()[region].arguments.begin();

@@ -20,6 +20,19 @@ UnaryFormula unary_formula(Op op) {
     case Op::tan: return math::tan;
     case Op::tanh: return math::tanh;
     case Op::erf: return math::erf;
+    case Op::erfc: return math::erfc;
+    case Op::asin: return math::asin;
+    case Op::acos: return math::acos;
+    case Op::atan: return math::atan;
+    case Op::sinh: return math::sinh;
+    case Op::cosh: return math::cosh;
+    case Op::asinh: return math::asinh;
+    case Op::acosh: return math::acosh;
+    case Op::atanh: return math::atanh;
+    case Op::exp2: return math::exp2;
+    case Op::log2: return math::log2;
+    case Op::log10: return math::log10;
+    case Op::cbrt: return math::cbrt;
     default: return nullptr;
   }
 }
@@ -28,6 +41,9 @@ BinaryFormula binary_formula(Op op) {
   switch (op) {
     case Op::pow: return math::pow;
     case Op::atan2: return math::atan2;
+    case Op::hypot: return math::hypot;
+    case Op::fmod: return math::fmod;
+    case Op::copysign: return math::copy_sign;
     default: return nullptr;
   }
 }

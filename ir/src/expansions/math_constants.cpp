@@ -8,7 +8,9 @@ constexpr MathConstants kF32Constants{
     .ln2 = {0x1.62e4p-1, 0x1.7f7d1cp-20},
     .pi = {0x1.921fb4p+1, 0x1.4442dp-23, 0x1.846988p-47},
     .twelfth = {0x1.555556p-4, -0x1.555556p-29},
+    .log10e = {0x1.bcb7b2p-2, -0x1.5b235ep-27},
     .erf_limit = 4.0,
+    .erfc_limit = 10.5,
     // Weighted error 2^-26.0.
     .exp = {0x1.fffffep-2, 0x1.5554aap-3, 0x1.55571p-5, 0x1.122cbep-7,
             0x1.6b80e4p-10},
@@ -31,13 +33,26 @@ constexpr MathConstants kF32Constants{
     // Weighted error 2^-25.8.
     .atan = {-0x1.5554dcp-2, 0x1.9978eep-3, -0x1.230ab2p-3, 0x1.b4dffep-4,
              -0x1.355464p-4, 0x1.61f8bcp-5, -0x1.0c262ap-6, 0x1.7ec704p-9},
+    // Weighted error 2^-27.6.
+    .asin = {0x1.5555c8p-3, 0x1.330206p-4, 0x1.747b72p-5, 0x1.8c415ap-6,
+             0x1.5959aap-5},
+    // Weighted error 2^-26.0.
+    .log2 = {0x1.715476p+0, -0x1.71547p-1, 0x1.ec7142p-2, -0x1.715b16p-2,
+             0x1.2765dp-2, -0x1.ea8338p-3, 0x1.a5a67cp-3, -0x1.8b3638p-3,
+             0x1.70f21cp-3, -0x1.95f42ap-4},
+    // Weighted error 2^-27.0.
+    .erfc = {0x1.03148cp-2, -0x1.8df4dp-2, 0x1.5d4088p-2, -0x1.b0fd2p-3,
+             0x1.7975p-4, -0x1.86d212p-6, 0x1.6fecbp-15, 0x1.48a6c4p-9,
+             -0x1.02607ep-11, -0x1.0d661ep-12},
 };
 
 constexpr MathConstants kF64Constants{
     .ln2 = {0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45},
     .pi = {0x1.921fb54442d18p+1, 0x1.1a62633145c06p-53, 0x1.c1cd129024e08p-106},
     .twelfth = {0x1.5555555555555p-4, 0x1.5555555555555p-58},
+    .log10e = {0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57},
     .erf_limit = 6.0,
+    .erfc_limit = 27.5,
     // Weighted error 2^-55.5.
     .exp = {0x1.0000000000005p-1, 0x1.5555555555536p-3, 0x1.5555555551f4cp-5, 0x1.1111111119cd4p-7,
             0x1.6c16c17fdc571p-10, 0x1.a01a017164b8fp-13, 0x1.a019a4262a791p-16, 0x1.71de8dbdad7ap-19,
@@ -77,6 +92,24 @@ constexpr MathConstants kF64Constants{
              -0x1.ae5e7404faf53p-5, 0x1.82dadbc2e81f9p-5, -0x1.59a409ac4ad8bp-5, 0x1.2c2e71867954dp-5,
              -0x1.e9fa4d51b6409p-6, 0x1.683d157b6b89cp-6, -0x1.c790588b09891p-7, 0x1.d7b9e7d83beccp-8,
              -0x1.7a3a5be0bfp-9, 0x1.b3fbd65f7ba4bp-11, -0x1.3f372f5e77d8cp-13, 0x1.bbef02849f8f8p-17},
+    // Weighted error 2^-55.9.
+    .asin = {0x1.555555555539p-3, 0x1.333333336e81p-4, 0x1.6db6db427a3e7p-5, 0x1.f1c72c3902164p-6,
+             0x1.6e89f43f6115ep-6, 0x1.1c6be1b200071p-6, 0x1.c6fdc0c28e796p-7, 0x1.8ec302a2be98cp-7,
+             0x1.abcf2958e9a4bp-8, 0x1.3ff4cc53666bep-6, -0x1.09d35db83cc5fp-6, 0x1.056d7e6cf106bp-5},
+    // Weighted error 2^-55.5.
+    .log2 = {0x1.71547652b82fep+0, -0x1.71547652b8304p-1, 0x1.ec709dc3a049p-2, -0x1.71547652b673p-2,
+             0x1.2776c50ef53f6p-2, -0x1.ec709dc60c47ap-3, 0x1.a61762ab04e7p-3, -0x1.7154758ceb9e5p-3,
+             0x1.484b12b457a95p-3, -0x1.2776e7388bd37p-3, 0x1.0c9ac5a0500c9p-3, -0x1.ec69cab6a3a9ap-4,
+             0x1.c67e73a9c35f9p-4, -0x1.a67bd894cf296p-4, 0x1.8b387df0b69bfp-4, -0x1.6e5e8cd38129bp-4,
+             0x1.4dd5e10e42149p-4, -0x1.4d6c3ec92d897p-4, 0x1.821587bee2f08p-4, -0x1.6876979ae6f6bp-4,
+             0x1.3e69a5158d6b6p-5},
+    // Weighted error 2^-56.5.
+    .erfc = {0x1.03148b5f9261dp-2, -0x1.8df4cdbd61a94p-2, 0x1.5d40a2324c5aep-2, -0x1.b0fdddbee4708p-3,
+             0x1.79703b4381fe7p-4, -0x1.86984b2e16638p-6, 0x1.23872177c0777p-14, 0x1.426c151fb4026p-9,
+             -0x1.2b7898bc15f81p-11, -0x1.b58ad25fc05a6p-13, 0x1.b202ed8c546acp-14, 0x1.6ac337692971bp-16,
+             -0x1.17b581f14c796p-16, -0x1.cbd87d4e9f625p-19, 0x1.69600edfa8f61p-19, 0x1.9f3cf57c05d8cp-21,
+             -0x1.bc320823e46bdp-22, -0x1.9becc0cf1906ap-23, 0x1.a2c44f0bbefe4p-25, 0x1.6145521f216eep-25,
+             -0x1.66cc8fd902da6p-31, -0x1.6c441b81f064p-28, -0x1.0edaf6615498ep-30},
 };
 
 constexpr std::array<std::uint64_t, 20> kTurnsPerRadian

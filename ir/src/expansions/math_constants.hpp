@@ -14,7 +14,9 @@ struct MathConstants {
   std::array<double, 2> ln2{};  // The first part times any exponent is exact.
   std::array<double, 3> pi{};   // No part is negative, so that reducing -0 keeps its sign.
   std::array<double, 2> twelfth{};
-  double erf_limit = 0;  // Past this, erf rounds to 1.
+  std::array<double, 2> log10e{};
+  double erf_limit = 0;   // Past this, erf rounds to 1.
+  double erfc_limit = 0;  // Past this, erfc rounds to 0.
 
   Polynomial exp;     // e^r = 1 + r + r^2 p(r), for |r| <= ln(2) / 2.
   Polynomial exp2m1;  // 2^r - 1 = r p(r), for |r| <= 1/2.
@@ -24,6 +26,9 @@ struct MathConstants {
   Polynomial sin;     // sin(r) = r + r^3 p(r^2), for |r| <= pi / 2.
   Polynomial tan;     // Likewise, for |r| <= pi / 4.
   Polynomial atan;    // Likewise, for |r| <= 1.
+  Polynomial asin;    // Likewise, for |r| <= 1/2.
+  Polynomial log2;    // log2(1 + f) = f p(f), for the same f as `log`.
+  Polynomial erfc;    // (1 + 2a) e^(a^2) erfc(a) = 1 + s p(s - 1), where s = 2a / (a + 3), for 0 <= a <= erfc_limit.
 };
 
 extern const MathConstants kF32Constants;

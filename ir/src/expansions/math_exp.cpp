@@ -24,6 +24,24 @@ Expr subtract_ln2(Expr x, Expr n, double multiple) {
 // e^r - 1, for a reduced r.
 Expr small_expm1(Expr r) { return fma(r * r, horner(r, constants_of(r).exp), r); }
 
+// 2^n may be out of range where its two halves are not. `twice_biased` is n plus twice the bias.
+Expr scaled(Expr mantissa, Expr twice_biased) {
+  const Format format = format_of(mantissa);
+  const Expr half = twice_biased >> 1;
+  const Expr partly = mantissa * power_of_two(half, format);
+  return partly * power_of_two(twice_biased - half, format);
+}
+
+// (e^|x| - less) / 4, which overflows only after sinh and cosh do.
+Expr quarter_exp(Expr x, double less) {
+  const Format format = format_of(x);
+  const Expr a = at_most(abs(x), (format.bias + 2.25) * ln2);
+  const Rounded n = round_product(a, log2e, format.bias - 2);
+  const Expr rise = small_expm1(subtract_ln2(a, n.value, 1));
+  const Expr scale = power_of_two(n.low_bits, format);
+  return fma(scale, rise, scale - (less / 4));
+}
+
 // e^x with one significant rounding, so that a power that the format holds exactly comes out exactly.
 Expr wide_exp(Wide x) {
   const Format format = format_of(x.high);
@@ -36,10 +54,7 @@ Expr wide_exp(Wide x) {
   const Expr r_low = fma(n.value, -format.constants->ln2[1], low);
   const Expr r = r_high + r_low;
   const Expr mantissa = 1 + (r_high + fma(r * r, horner(r, format.constants->exp), r_low));
-
-  // 2^n may be out of range where its two halves are not.
-  const Expr half = n.low_bits >> 1;
-  return mantissa * power_of_two(half, format) * power_of_two(n.low_bits - half, format);
+  return scaled(mantissa, n.low_bits);
 }
 
 }  // namespace
@@ -78,6 +93,41 @@ Expr tanh(Expr x) {
   const Expr scale = power_of_two(n.low_bits, format);
   const Expr rise = fma(scale, small_expm1(fma(n.value, -ln2, twice)), scale - 1);
   return copy_sign(rise / (rise + 2), x);
+}
+
+// (E + E / (E + 1)) / 2, where E = e^|x| - 1.
+Expr sinh(Expr x) {
+  const Expr quarter = quarter_exp(x, 1);
+  const Expr fraction = quarter / (quarter + 0.25);
+  const Expr value = copy_sign(fma(fraction, 0.5, quarter + quarter), x);
+  return select(abs(x) < std::ldexp(0.5, -format_of(x).fraction_bits), x, value);
+}
+
+Expr cosh(Expr x) {
+  const Expr quarter = quarter_exp(x, 0);
+  return fma(quarter, 2, 0.125 / quarter);
+}
+
+Expr exp2(Expr x) {
+  const Format format = format_of(x);
+  const Expr bounded = clamp(x, -saturation(format), saturation(format));
+  const Rounded n = round_product(bounded, 1, 2 * format.bias);
+  const Expr r = bounded - n.value;
+  return scaled(fma(r, horner(r, format.constants->exp2m1), 1), n.low_bits);
+}
+
+// Shepherd and Laframboise's form, in which one polynomial serves all magnitudes.
+Expr erfc(Expr x) {
+  const Expr a = at_most(abs(x), constants_of(x).erfc_limit);
+  const Expr twice = a + a;
+  const Expr s = twice / (a + 3);
+  const Expr rise = s * horner(s - 1, constants_of(x).erfc);
+  const Expr reciprocal = 1 / (twice + 1);
+  const Expr rough = fma(rise, reciprocal, reciprocal);
+  const Expr remainder = fma(rough, -twice, 1);
+  const Expr factor = fma(remainder + (rise - rough), reciprocal, rough);
+  const Expr value = wide_exp(exact_product(a, -a)) * factor;
+  return select(x < 0, 2 - value, value);
 }
 
 // 1 - 2^(a p(a)). One formula serves the whole range, since 2^r - 1 keeps its relative precision near zero.

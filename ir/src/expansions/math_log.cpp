@@ -42,7 +42,56 @@ Expr with_special_cases(Expr x, Expr logarithm) {
   return select(x == 0, -kInfinity, select(bits_of(x) < bits_of(infinity), logarithm, infinite_or_nan));
 }
 
+// log(1 + x) + `more`. `log1p` is too rough to take an argument that has errors of its own.
+Expr precise_log1p(Expr x, Expr more) {
+  const Wide sum = two_sum(like(x, 1), x);
+  const Wide logarithm = wide_log(sum.high);
+  const Expr low = logarithm.low + (sum.low / sum.high);
+  return select(abs(logarithm.high) < kInfinity, logarithm.high + (low + more), logarithm.high);
+}
+
+// log(1 + usual). Where a's square could overflow, that is log(2a) to within the last bit.
+Expr inverse_hyperbolic(Expr a, Expr usual) {
+  const Expr is_large = a > std::ldexp(1.0, format_of(a).fraction_bits + 2);
+  const Expr argument = select(is_large, a, usual);
+  return precise_log1p(argument, select(is_large, std::numbers::ln2, like(a, 0)));
+}
+
 }  // namespace
+
+Expr log2(Expr x) {
+  const auto [field, f] = decompose(x);
+  const Expr exponent = field * std::ldexp(1.0, -format_of(x).fraction_bits);
+  return with_special_cases(x, fma(f, horner(f, constants_of(x).log2), exponent));
+}
+
+// Rounds once, so that the powers of ten come out exactly.
+Expr log10(Expr x) {
+  const auto [high, low] = constants_of(x).log10e;
+  const Wide logarithm = wide_log(x);
+  const Expr rest = fma(logarithm.high, low, logarithm.low * high);
+  return with_special_cases(x, fma(logarithm.high, high, rest));
+}
+
+Expr asinh(Expr x) {
+  const Expr a = abs(x);
+  const Expr ratio = a / (1 + apply(Op::sqrt, fma(a, a, 1)));
+  return copy_sign(inverse_hyperbolic(a, fma(a, ratio, a)), x);
+}
+
+Expr acosh(Expr x) {
+  const Expr above = x - 1;
+  const Expr value = inverse_hyperbolic(x, above + apply(Op::sqrt, fma(above, above, above + above)));
+  return select(x < 1, std::numeric_limits<double>::quiet_NaN(), value);
+}
+
+Expr atanh(Expr x) {
+  const Expr a = abs(x);
+  const Expr twice = a + a;
+  const Expr ratio = twice / (1 - a);
+  const Expr value = precise_log1p(ratio, like(a, 0)) * 0.5;
+  return copy_sign(select(a > 1, std::numeric_limits<double>::quiet_NaN(), value), x);
+}
 
 Expr log(Expr x) { return with_special_cases(x, log_of(decompose(x))); }
 

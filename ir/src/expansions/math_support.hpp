@@ -91,4 +91,21 @@ inline Wide exact_sum(Expr a, Expr b) {
   return {high, (a - high) + b};
 }
 
+// The same for any two numbers.
+inline Wide two_sum(Expr a, Expr b) {
+  const Expr sum = a + b;
+  const Expr from_b = sum - a;
+  const Expr lost_of_b = b - from_b;
+  return {sum, (a - (sum - from_b)) + lost_of_b};
+}
+
+// An inexact sum goes to the neighbour with an odd last bit, which a second rounding cannot take for a tie.
+inline Expr rounded_to_odd(Wide sum) {
+  const Format format = format_of(sum.high);
+  const Expr bits = bitcast(sum.high, format.signed_word);
+  const Expr went_outward = (bits ^ bitcast(sum.low, format.signed_word)) >> (format.width - 1);  // -1 or 0.
+  const Expr odd = bitcast((bits + went_outward) | 1, format.real);
+  return select(abs(sum.low) > 0, odd, sum.high);
+}
+
 }  // namespace kiln::ir::math

@@ -115,7 +115,49 @@ Expr tangent(Reduced angle) {
   return select((angle.n & 1) == 0, value, -1 / value);
 }
 
+// Up to 1/2, the arcsine of |x|. Beyond that, half of its arccosine.
+struct Arc {
+  Expr is_steep;
+  Expr angle;
+};
+
+Arc arc_of(Expr x) {
+  const Expr a = abs(x);
+  const Expr is_steep = a > 0.5;
+  const Expr from_one = fma(a, -0.5, 0.5);
+  const Expr square = select(is_steep, from_one, a * a);
+  const Expr r = select(is_steep, apply(Op::sqrt, from_one), a);
+  const Expr cube = r * square;
+  return {is_steep, fma(cube, horner(square, constants_of(x).asin), r)};
+}
+
+// half_turns * pi - angle.
+Expr from_pi(double half_turns, Expr angle) {
+  const auto& parts = constants_of(angle).pi;
+  return ((half_turns * parts[0]) - angle) + (half_turns * parts[1]);
+}
+
 }  // namespace
+
+Expr asin(Expr x) {
+  const auto [is_steep, angle] = arc_of(x);
+  return copy_sign(select(is_steep, from_pi(0.5, angle + angle), angle), x);
+}
+
+Expr acos(Expr x) {
+  const auto [is_steep, angle] = arc_of(x);
+  const Expr twice = angle + angle;
+  const Expr mirrored = from_pi(1, twice);
+  const Expr steep = select(x < 0, mirrored, twice);
+  return select(is_steep, steep, from_pi(0.5, copy_sign(angle, x)));
+}
+
+Expr atan(Expr x) {
+  const Expr a = abs(x);
+  const Expr is_steep = a > 1;
+  const Expr angle = odd_series(select(is_steep, 1 / a, a), constants_of(x).atan);
+  return copy_sign(select(is_steep, from_pi(0.5, angle), angle), x);
+}
 
 Expr sin(Expr x) { return periodic(x, Grid::half_turns, sine); }
 Expr cos(Expr x) { return periodic(x, Grid::shifted_half_turns, sine); }

@@ -105,13 +105,14 @@ bool concerns_planes(Op op) { return info(op).effect == Effect::plane || info(op
 }  // namespace
 
 bool uses_planes(const Function& function) {
-  return std::ranges::any_of(function.nodes,
-                             [](const Node& node) { return concerns_planes(node.op) || node.op == Op::sync_plane; });
+  return std::ranges::any_of(function.nodes, [](const Node& node) {
+    return concerns_planes(node.op) || node.op == Op::sync_plane || is_matrix_operation(node.op);
+  });
 }
 
 Function expand_planes(const Function& function, std::uint32_t plane_dim, const PlaneSupport& is_native) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {
-    if (!concerns_planes(node.op) || node.op == Op::plane_ballot) return Id::none;
+    if (!concerns_planes(node.op) || node.op == Op::plane_ballot || node.op == Op::plane_mma) return Id::none;
     if (is_native && is_native(node.op, node.type)) return Id::none;
     const Plane plane(out, plane_dim);
     if (node.operands.empty()) return plane.query(node.op).id();

@@ -1,3 +1,5 @@
+#include <kiln/ir/expansions/matrices.hpp>
+#include <kiln/ir/expansions/reports.hpp>
 #include <kiln/ir/interpreter.hpp>
 
 #include <fmt/core.h>
@@ -9,13 +11,14 @@
 namespace kiln::ir {
 
 struct Interpreter::State {
-  State(const Function& function, std::uint32_t plane_dim) : machine(interpreter::flatten(function), plane_dim) {}
+  State(const Function& function, std::uint32_t plane_dim, std::optional<Checks> checks)
+      : machine(interpreter::flatten(expand_matrices(expand_reports(function), plane_dim)), plane_dim, checks) {}
 
   std::mutex mutex;
   interpreter::Machine machine;
 };
 
-Interpreter::Interpreter(const Function& function, std::uint32_t plane_dim) {
+Interpreter::Interpreter(const Function& function, std::uint32_t plane_dim, std::optional<Checks> checks) {
   if (plane_dim < 1 || plane_dim > kMaxPlaneDim) {
     fail(function, {}, fmt::format("the interpreter's planes have 1 to {} units, not {}", kMaxPlaneDim, plane_dim));
   }
@@ -24,16 +27,17 @@ Interpreter::Interpreter(const Function& function, std::uint32_t plane_dim) {
          fmt::format("the cube dim is ({}, {}, {}), and the interpreter's limit is 1 to {} units in a cube", cube.x,
                      cube.y, cube.z, kMaxCubeUnits));
   }
-  state_ = std::make_unique<State>(function, plane_dim);
+  state_ = std::make_unique<State>(function, plane_dim, checks);
 }
 
 Interpreter::Interpreter(Interpreter&& other) noexcept = default;
 Interpreter& Interpreter::operator=(Interpreter&& other) noexcept = default;
 Interpreter::~Interpreter() = default;
 
-void Interpreter::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count) const {
+void Interpreter::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+                      std::span<const BufferHistory> histories) const {
   const std::scoped_lock lock(state_->mutex);
-  state_->machine.run(arguments, cube_count);
+  state_->machine.run(arguments, cube_count, histories);
 }
 
 }  // namespace kiln::ir

@@ -18,15 +18,15 @@ constexpr std::uint64_t kMaxCubeStateBytes = std::uint64_t{4} << 30;
 
 }  // namespace
 
-Machine::Machine(Program program, std::uint32_t plane_dim)
+Machine::Machine(Program program, std::uint32_t plane_dim, std::optional<Checks> checks)
     : program_(std::move(program)), cube_{.plane_dim = plane_dim}, memory_(program_, cube_) {
   const CubeDim dim = program_.header.cube_dim;
   cube_.dim = {dim.x, dim.y, dim.z};
   units_.resize(dim.units());
-  allocate();
+  allocate(checks);
 }
 
-void Machine::allocate() {
+void Machine::allocate(std::optional<Checks> checks) {
   // Without a `sync_cube` each plane finishes before the next starts, so they can use the same storage in turn.
   const std::size_t live = program_.syncs_cube ? units_.size() : std::min<std::size_t>(units_.size(), cube_.plane_dim);
   const std::uint64_t bytes =
@@ -49,22 +49,33 @@ void Machine::allocate() {
                    .locals = locals_.data() + (pos % live * memory_.local_bytes())};
     units_[pos].frame[kTrueSlot] = 1;
   }
+  if (checks) checker_ = std::make_unique<Checker>(program_, cube_, memory_, *checks, frames_, shared_);
 }
 
-void Machine::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count) {
+void Machine::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+                  std::span<const BufferHistory> histories) {
   memory_.bind(arguments, shared_.data());
   if (std::ranges::find(cube_count, 0U) != cube_count.end()) return;
   cube_.count = cube_count;
+  if (checker_) {
+    checker_->watch(histories, [this] { run_cubes(); });
+  } else {
+    run_cubes();
+  }
+}
+
+void Machine::run_cubes() {
   auto& [x, y, z] = cube_.pos;
-  for (z = 0; z < cube_count[2]; ++z) {
-    for (y = 0; y < cube_count[1]; ++y) {
-      for (x = 0; x < cube_count[0]; ++x) run_cube();
+  for (z = 0; z < cube_.count[2]; ++z) {
+    for (y = 0; y < cube_.count[1]; ++y) {
+      for (x = 0; x < cube_.count[0]; ++x) run_cube();
     }
   }
 }
 
 void Machine::run_cube() {
   std::ranges::fill(shared_, kJunk);
+  if (checker_) checker_->start_cube();
   for (Unit& unit : units_) unit.next = program_.instructions.data();
   while (true) {
     for (std::span<Unit> rest = units_; !rest.empty();) {
@@ -74,6 +85,7 @@ void Machine::run_cube() {
       rest = rest.subspan(plane.size());
     }
     if (units_.front().next->code == Code::finish) return;
+    if (checker_) checker_->observe_together(units_);
     for (Unit& unit : units_) ++unit.next;
   }
 }
@@ -81,11 +93,12 @@ void Machine::run_cube() {
 void Machine::run_plane(std::span<Unit> plane) {
   while (true) {
     for (Unit& unit : plane) {
-      advance(program_, cube_, memory_, unit);
+      advance(program_, cube_, memory_, checker_.get(), unit);
       check_together(plane.front(), unit);
     }
     const Instruction& stop = *plane.front().next;
     if (stop.code == Code::finish || stop.op == Op::sync_cube) return;
+    if (checker_) checker_->observe_together(plane);
     apply_to_plane(stop, plane);
     for (Unit& unit : plane) ++unit.next;
   }

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "interpreter/check/checker.hpp"
 #include "interpreter/memory.hpp"
 #include "interpreter/program.hpp"
 #include "interpreter/unit.hpp"
@@ -16,15 +18,17 @@ namespace kiln::ir::interpreter {
 // and unit after unit up to each plane operation.
 class Machine {
  public:
-  Machine(Program program, std::uint32_t plane_dim);
+  Machine(Program program, std::uint32_t plane_dim, std::optional<Checks> checks);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
   ~Machine() = default;
 
-  void run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count);
+  void run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+           std::span<const BufferHistory> histories);
 
  private:
-  void allocate();
+  void allocate(std::optional<Checks> checks);
+  void run_cubes();
   void run_cube();
   void run_plane(std::span<Unit> plane);
   void check_together(const Unit& first, const Unit& other) const;
@@ -36,6 +40,7 @@ class Machine {
   std::vector<Bits> frames_;
   std::vector<std::byte> locals_;
   std::vector<std::byte> shared_;
+  std::unique_ptr<Checker> checker_;
 };
 
 }  // namespace kiln::ir::interpreter

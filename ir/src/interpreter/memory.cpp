@@ -56,6 +56,14 @@ Memory::Memory(const Program& program, const Cube& cube)
     bindings_[id].length = resource.length;
     if (resource.is_parameter()) {
       argument_count_ += resource.space == Space::buffer ? 2 : 1;
+    } else if (resource.space == Space::table) {
+      bindings_[id].data = tables_.emplace_back(resource.bytes()).data();
+      with_word(resource.type, [&](auto word) {
+        for (std::size_t element = 0; element < resource.length; ++element) {
+          word = static_cast<decltype(word)>(resource.contents[element]);
+          std::memcpy(bindings_[id].data + (element * sizeof word), &word, sizeof word);
+        }
+      });
     } else if (program.accessed[id]) {
       std::uint64_t& total = resource.space == Space::shared ? shared_bytes_ : local_bytes_;
       bindings_[id].offset = total;
@@ -93,7 +101,7 @@ std::byte* Memory::locate(const Instruction& access, const Unit& unit) const {
     if (program_->header.bounds == Bounds::unchecked) fail_out_of_bounds(access, unit);
     return nullptr;
   }
-  return (array.data != nullptr ? array.data : unit.locals + array.offset) + (index * access.type.bytes());
+  return (array.data != nullptr ? array.data : locals_of(access.resource(), unit)) + (index * access.type.bytes());
 }
 
 void Memory::fail_out_of_bounds(const Instruction& access, const Unit& unit) const {
@@ -134,8 +142,7 @@ void Memory::update(const Instruction& atomic, const Unit& unit) const {
 }
 
 void Memory::clear(const Instruction& clear, const Unit& unit) const {
-  const Binding& array = bindings_[clear.resource()];
-  std::memset(unit.locals + array.offset, 0, array.length * clear.type.bytes());
+  std::memset(locals_of(clear.resource(), unit), 0, length(clear.resource()) * clear.type.bytes());
 }
 
 }  // namespace kiln::ir::interpreter

@@ -25,6 +25,14 @@ class Memory {
   [[nodiscard]] Bits value(ResourceId scalar) const { return bindings_[scalar].value; }
   [[nodiscard]] std::uint64_t length(ResourceId array) const { return bindings_[array].length; }
 
+  [[nodiscard]] std::byte* data(ResourceId array) const { return bindings_[array].data; }
+
+  // Every access goes through here. Null if it touches no memory.
+  [[nodiscard]] std::byte* locate(const Instruction& access, const Unit& unit) const;
+  [[nodiscard]] std::byte* locals_of(ResourceId array, const Unit& unit) const {
+    return unit.locals + bindings_[array].offset;
+  }
+
   void load(const Instruction& access, const Unit& unit) const;
   void store(const Instruction& access, const Unit& unit) const;
   void update(const Instruction& atomic, const Unit& unit) const;
@@ -38,13 +46,12 @@ class Memory {
     Bits value = 0;
   };
 
-  // Every access goes through here. Null if it touches no memory.
-  [[nodiscard]] std::byte* locate(const Instruction& access, const Unit& unit) const;
   [[noreturn]] void fail_out_of_bounds(const Instruction& access, const Unit& unit) const;
 
   const Program* program_;
   const Cube* cube_;
   ResourceTable<Binding> bindings_;
+  std::vector<std::vector<std::byte>> tables_;
   std::size_t argument_count_ = 0;
   std::uint64_t shared_bytes_ = 0;
   std::uint64_t local_bytes_ = 0;

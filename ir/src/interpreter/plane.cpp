@@ -5,16 +5,6 @@
 namespace kiln::ir::interpreter {
 namespace {
 
-// The unit that unit `self` reads from.
-std::uint64_t source_of(Op op, std::uint64_t self, std::uint64_t operand, std::uint64_t units) {
-  std::uint64_t source = operand;
-  if (op == Op::plane_shuffle_xor) source = self ^ operand;
-  if (op == Op::plane_shuffle_up) source = self - operand;  // Wraps past the end.
-  if (op == Op::plane_shuffle_down) source = self + operand;
-  if (source < units) return source;
-  return op == Op::plane_broadcast ? 0 : self;
-}
-
 void shuffle(const Instruction& instruction, std::span<const Unit> plane) {
   for (std::size_t self = 0; self < plane.size(); ++self) {
     Bits* frame = plane[self].frame;
@@ -44,6 +34,15 @@ void accumulate(const Instruction& instruction, std::span<const Unit> plane, Slo
 }
 
 }  // namespace
+
+std::uint64_t source_of(Op op, std::uint64_t self, std::uint64_t operand, std::uint64_t units) {
+  std::uint64_t source = operand;
+  if (op == Op::plane_shuffle_xor) source = self ^ operand;
+  if (op == Op::plane_shuffle_up) source = self - operand;  // Wraps past the end.
+  if (op == Op::plane_shuffle_down) source = self + operand;
+  if (source < units) return source;
+  return op == Op::plane_broadcast ? 0 : self;
+}
 
 void apply_to_plane(const Instruction& instruction, std::span<const Unit> plane) {
   switch (info(instruction.op).form) {

@@ -33,6 +33,7 @@ std::optional<Op> combining_op(Op op) {
 
 Code code_for(const Instruction& instruction) {
   const OpInfo& row = info(instruction.op);
+  if (is_fence(row.op)) return Code::fence;
   if (row.effect == Effect::barrier || row.effect == Effect::plane) return Code::wait;
   if (is_elementwise(row.op)) {
     if (!instruction.type.is_line()) return Code::scalar;

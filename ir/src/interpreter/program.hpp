@@ -31,6 +31,7 @@ enum class Code : std::uint8_t {
   store,
   clear,
   atomic,
+  fence,
   copy,
   jump,
   jump_unless,

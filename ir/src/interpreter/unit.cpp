@@ -1,7 +1,9 @@
 #include "interpreter/unit.hpp"
 
 #include <algorithm>
+#include <atomic>
 
+#include "interpreter/check/checker.hpp"
 #include "interpreter/memory.hpp"
 
 namespace kiln::ir::interpreter {
@@ -23,13 +25,13 @@ void copy_lanes(const Bits* from, Slot lanes, Bits* to) {
   }
 }
 
-}  // namespace
-
-void advance(const Program& program, const Cube& cube, const Memory& memory, Unit& unit) {
+template <class Observer>
+void run_unit(const Program& program, const Cube& cube, const Memory& memory, Unit& unit, const Observer& observe) {
   Bits* const frame = unit.frame;
   const Instruction* const first = program.instructions.data();
   for (const Instruction* next = unit.next;;) {
     const Instruction& instruction = *next++;
+    observe(instruction);
     const Type type = instruction.type;
     const auto [a, b, c] = instruction.inputs;
     Bits* const result = frame + instruction.result;
@@ -53,6 +55,7 @@ void advance(const Program& program, const Cube& cube, const Memory& memory, Uni
       case Code::store: memory.store(instruction, unit); break;
       case Code::clear: memory.clear(instruction, unit); break;
       case Code::atomic: memory.update(instruction, unit); break;
+      case Code::fence: std::atomic_thread_fence(std::memory_order_seq_cst); break;
       case Code::copy: copy_lanes(frame + a, type.lanes, result); break;
       case Code::jump: next = first + instruction.immediate; break;
       case Code::jump_unless:
@@ -61,6 +64,16 @@ void advance(const Program& program, const Cube& cube, const Memory& memory, Uni
       case Code::wait:
       case Code::finish: unit.next = &instruction; return;
     }
+  }
+}
+
+}  // namespace
+
+void advance(const Program& program, const Cube& cube, const Memory& memory, Checker* checker, Unit& unit) {
+  if (checker == nullptr) {
+    run_unit(program, cube, memory, unit, [](const Instruction& /*instruction*/) {});
+  } else {
+    run_unit(program, cube, memory, unit, [&](const Instruction& instruction) { checker->observe(instruction, unit); });
   }
 }
 

@@ -29,9 +29,10 @@ std::uint64_t position(const Cube& cube, const Unit& unit, Op op, Axis axis);
 // "unit 3 of cube (1, 0, 0)".
 std::string describe(const Cube& cube, const Unit& unit);
 
+class Checker;
 class Memory;
 
-// Runs a unit until it has to wait for others, or has finished.
-void advance(const Program& program, const Cube& cube, const Memory& memory, Unit& unit);
+// Runs a unit until it has to wait for others, or has finished. The checker, if any, sees each instruction first.
+void advance(const Program& program, const Cube& cube, const Memory& memory, Checker* checker, Unit& unit);
 
 }  // namespace kiln::ir::interpreter

@@ -7,7 +7,7 @@ namespace {
 
 class Liveness {
  public:
-  Liveness(const Function& function, const Structure& structure)
+  Liveness(const Function& function, const Structure& structure, bool keeps_writes)
       : function_(&function),
         structure_(&structure),
         nodes_(function.nodes.size()),
@@ -15,9 +15,10 @@ class Liveness {
         writers_(function.resources.size()) {
     walk(function, [&](Id id, const Node& node) {
       const Effect effect = info(node.op).effect;
-      if (effect == Effect::writes && function[node.resource()].space != Space::buffer) {
+      if (effect == Effect::writes && !keeps_writes && function[node.resource()].space != Space::buffer) {
         writers_[node.resource()].push_back(id);
-      } else if (effect == Effect::writes || effect == Effect::barrier || node.op == Op::return_) {
+      } else if (effect == Effect::writes || effect == Effect::barrier || effect == Effect::reports ||
+                 effect == Effect::matrix || node.op == Op::return_) {
         mark(id);
       }
     });
@@ -72,8 +73,11 @@ class Liveness {
 
 class Sweeper : public Rewriter {
  public:
-  explicit Sweeper(const Function& function)
-      : Rewriter(function), structure_(function), live_(function, structure_), renamed_(function.resources.size()) {
+  Sweeper(const Function& function, bool keeps_writes)
+      : Rewriter(function),
+        structure_(function),
+        live_(function, structure_, keeps_writes),
+        renamed_(function.resources.size()) {
     target().resources.clear();
     for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
       const ResourceId resource{index};
@@ -97,7 +101,8 @@ class Sweeper : public Rewriter {
   }
 
   void copy_construct(Id id, const Node& node) {
-    const Id owner = node.op == Op::if_ ? out().add_if(mapped(node.operands[0])) : out().add_loop(live_operands(id));
+    const Id owner =
+        node.op == Op::if_ ? out().add_if(mapped(node.operands[0])) : out().add_loop(live_operands(id), node.immediate);
     for (std::size_t index = 0; index < node.regions.size(); ++index) {
       const RegionId region = target()[owner].regions[index];
       std::size_t kept = 0;
@@ -126,6 +131,8 @@ class Sweeper : public Rewriter {
 
 }  // namespace
 
-Function eliminate_dead_code(const Function& function) { return Sweeper(function).run(); }
+Function eliminate_dead_code(const Function& function) { return Sweeper(function, false).run(); }
+
+Function eliminate_dead_values(const Function& function) { return Sweeper(function, true).run(); }
 
 }  // namespace kiln::ir

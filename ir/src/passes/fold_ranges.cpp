@@ -134,7 +134,8 @@ class RangeFolder : public Rewriter {
 
   void visit_construct(Id id, const Node& node) {
     const bool is_loop = node.op == Op::loop;
-    const Id owner = is_loop ? out().add_loop(mapped(node.operands)) : out().add_if(condition(node.operands[0]));
+    const Id owner =
+        is_loop ? out().add_loop(mapped(node.operands), node.immediate) : out().add_if(condition(node.operands[0]));
     if (is_loop) define_arguments(id, node, owner);
     for (std::size_t index = 0; index < node.regions.size(); ++index) {
       const Knowledge::Mark mark = known_.mark();

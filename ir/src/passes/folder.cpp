@@ -15,6 +15,8 @@ bool is_commutative(Op op, Type type) {
     case Op::add:
     case Op::mul:
     case Op::mul_hi:
+    case Op::saturating_add:
+    case Op::saturating_mul:
     case Op::bit_and:
     case Op::bit_or:
     case Op::bit_xor:
@@ -158,7 +160,7 @@ Id Folder::fold_float(Op op, Type type, Id value, Bits bits) {
   if (op == Op::mul && number == 1) return value;
   if (number == 0 && op == (std::signbit(number) ? Op::add : Op::sub)) return value;
   if (op == Op::pow && number == 2) return make(Op::mul, type, {value, value});
-  if (op != Op::div) return Id::none;
+  if (op != Op::div || type.is_small_float()) return Id::none;
   const Bits one = evaluate(Op::cast, type.scalar, Scalar::u32, 1);
   const Bits reciprocal = evaluate(Op::div, type.scalar, type.scalar, one, bits);
   int exponent = 0;

@@ -24,8 +24,9 @@ struct Candidate {
 
 class Promoter : public Rewriter {
  public:
-  explicit Promoter(const Function& function)
+  Promoter(const Function& function, bool keeps_faults)
       : Rewriter(function),
+        keeps_faults_(keeps_faults),
         structure_(function),
         candidates_(function.resources.size()),
         merged_(function.nodes.size()) {
@@ -61,10 +62,11 @@ class Promoter : public Rewriter {
       Candidate& candidate = candidates_[node.resource()];
       if (is_access(node.op) && (!source().constant(node.operands[0]) || node.guard() != Id::none)) {
         candidate.promoted = false;
+      } else if (const auto [first, past] = cells(node); keeps_faults_ && first == past) {
+        candidate.promoted = false;
       } else if (!candidate.seen) {
         candidate.seen = true;
         candidate.scope_end = end;
-        const auto [first, past] = cells(node);
         if (node.op != Op::load && past - first == source()[node.resource()].length) {
           candidate.scope = structure_.parent(id);
         }
@@ -115,7 +117,8 @@ class Promoter : public Rewriter {
   void visit_construct(Id id, const Node& node) {
     const std::vector<Cell>& merged = merged_[id];
     const bool is_loop = node.op == Op::loop;
-    const Id owner = is_loop ? out().add_loop(with_cells(node.operands, id)) : out().add_if(mapped(node.operands[0]));
+    const Id owner = is_loop ? out().add_loop(with_cells(node.operands, id), node.immediate)
+                             : out().add_if(mapped(node.operands[0]));
     std::vector<Id> at_entry;
     if (is_loop) {
       const std::vector<Id>& arguments = target().arguments(target()[owner]);
@@ -140,6 +143,7 @@ class Promoter : public Rewriter {
 
   Id value(Cell cell) { return values_[cell] != Id::none ? values_[cell] : out().constant(types_[cell], 0); }
 
+  bool keeps_faults_;
   Structure structure_;
   ResourceTable<Candidate> candidates_;
   NodeTable<std::vector<Cell>> merged_;  // The cells that each `if` or loop changes and passes on.
@@ -150,6 +154,8 @@ class Promoter : public Rewriter {
 
 }  // namespace
 
-Function promote_locals(const Function& function) { return Promoter(function).run(); }
+Function promote_locals(const Function& function) { return Promoter(function, false).run(); }
+
+Function promote_sound_locals(const Function& function) { return Promoter(function, true).run(); }
 
 }  // namespace kiln::ir

@@ -50,7 +50,7 @@ class Simplifier : public Rewriter {
     } else if (node.op == Op::loop) {
       visit_loop(id, node);
     } else {
-      if (node.op == Op::clear) memory_.write(node.resource());
+      if (info(node.op).effect == Effect::writes) memory_.write(node.resource());
       if (info(node.op).effect == Effect::barrier) memory_.write_everything();
       copy(id, node);
     }
@@ -70,7 +70,11 @@ class Simplifier : public Rewriter {
       return;
     }
     if (guard) operands.pop_back();
-    if (info(node.op).effect == Effect::reads) {
+    const std::vector<Bits>& table = source()[node.resource()].contents;
+    const std::optional<Bits> index = target().constant(operands[0]);
+    if (operands.size() == 1 && index && static_cast<Bits>(out().type(operands[0]).extend(*index)) < table.size()) {
+      map(id, folder_.constant(node.type, table[*index]));
+    } else if (info(node.op).effect == Effect::reads) {
       map(id, folder_.intern(node.op, node.type, std::move(operands), node.immediate, memory_.of(node.resource())));
     } else {
       memory_.write(node.resource());
@@ -121,7 +125,7 @@ class Simplifier : public Rewriter {
   // An argument that never changes is its initial value. The next sweep for dead code removes it.
   void visit_loop(Id /*id*/, const Node& node) {
     memory_.write_everything();  // A later part of the body may write what an earlier part reads.
-    const Id loop = out().add_loop(mapped(node.operands));
+    const Id loop = out().add_loop(mapped(node.operands), node.immediate);
     const std::vector<Id>& arguments = source().arguments(node);
     map(arguments, target().arguments(target()[loop]));
     for (std::size_t slot = 0; slot < arguments.size(); ++slot) {

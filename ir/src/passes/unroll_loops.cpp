@@ -13,6 +13,7 @@ namespace {
 constexpr std::uint64_t kPlainBudget = 96;
 constexpr std::uint64_t kLocalBudget = 1024;
 constexpr std::uint64_t kMaxGrowth = 20'000;
+constexpr std::uint64_t kMaxHintedGrowth = 100'000;
 
 class Unroller : public Rewriter {
  public:
@@ -59,10 +60,10 @@ class Unroller : public Rewriter {
     const Wide trips = std::max<Wide>(0, (Interval::of(type, *end).low - first + counted->step - 1) / counted->step);
     const bool wraps = first + trips * counted->step > Interval::of(type).high;
     const Wide unrolled = trips * size;
-    if (wraps || unrolled > (indexes_local_[counted->counter] ? kLocalBudget : kPlainBudget) ||
-        growth_ + unrolled > kMaxGrowth) {
-      return size;
-    }
+    const std::uint64_t hint = source()[loop].immediate;
+    const bool is_wanted =
+        hint != 0 ? trips <= hint : unrolled <= (indexes_local_[counted->counter] ? kLocalBudget : kPlainBudget);
+    if (wraps || !is_wanted || growth_ + unrolled > (hint != 0 ? kMaxHintedGrowth : kMaxGrowth)) return size;
     growth_ += static_cast<std::uint64_t>(unrolled);
     trips_[loop] = static_cast<std::uint32_t>(trips);
     tests_[loop] = counted->test;
@@ -94,8 +95,42 @@ class Unroller : public Rewriter {
   std::uint64_t growth_ = 0;
 };
 
+class Replicator : public Rewriter {
+ public:
+  explicit Replicator(const Function& function) : Rewriter(function), structure_(function) {}
+
+ private:
+  void visit_region(RegionId region) override {
+    const Region& body = source()[region];
+    const Id owner = structure_.parent(body.nodes.back());
+    for (std::uint64_t more = extra_copies(owner); more > 0; --more) {
+      for (const Id inner : std::span(body.nodes).first(body.nodes.size() - 1)) visit_at(inner);
+      map(body.arguments, mapped(source().terminator(region).operands));
+    }
+    Rewriter::visit_region(region);
+  }
+
+  // A `continue` in an earlier copy starts again at the first, which is as right as going on to the next.
+  std::uint64_t extra_copies(Id owner) {
+    if (owner == Id::none || source()[owner].op != Op::loop) return 0;
+    const std::uint64_t hint = source()[owner].immediate;
+    if (hint < 2 || hint == kUnrollFully || source().terminator(source()[owner].regions[0]).op != Op::continue_)
+      return 0;
+    growth_ += (hint - 1) * (structure_.last(owner) - structure_.position(owner));
+    return growth_ <= kMaxHintedGrowth ? hint - 1 : 0;
+  }
+
+  Structure structure_;
+  std::uint64_t growth_ = 0;
+};
+
 }  // namespace
 
 Function unroll_loops(const Function& function) { return Unroller(function).run(); }
+
+Function replicate_loop_bodies(const Function& function) {
+  const auto is_hinted = [](const Node& node) { return node.op == Op::loop && node.immediate > 1; };
+  return std::ranges::any_of(function.nodes, is_hinted) ? Replicator(function).run() : function;
+}
 
 }  // namespace kiln::ir

@@ -20,14 +20,28 @@ std::optional<Bits> parse_number(std::string_view text, Base... base) {
 }
 
 template <class T>
-constexpr Bits kPlainNan = to_bits(std::numeric_limits<T>::quiet_NaN());
+constexpr Bits kPlainNan = to_bits(static_cast<T>(std::numeric_limits<float>::quiet_NaN()));
+
+// As for the wider floats, a number that is too large or too small for the type is refused.
+template <class T>
+std::optional<Bits> parse_small_float(Scalar scalar, std::string_view text) {
+  const std::optional<Bits> wide = parse_number<double>(text);
+  if (!wide) return std::nullopt;
+  const auto number = from_bits<double>(*wide);
+  SmallFormat format = small_format(scalar);
+  format.overflow = format.largest + 1;
+  const std::uint32_t code = format.encode(number);
+  if (std::isinf(number) && format.has_infinity) return code | (number < 0 ? format.sign_bit() : 0);
+  const bool fits = std::isnan(number) || (code <= format.largest && (code != 0 || number == 0));
+  return fits ? std::optional(to_bits(T(number))) : std::nullopt;
+}
 
 }  // namespace
 
 std::string constant_text(Scalar scalar, Bits bits) {
   return with_type(scalar, [&]<class T>(T) {
-    const T value = from_bits<T>(bits);
-    if constexpr (std::floating_point<T>) {
+    const std::conditional_t<kIsSmallFloat<T>, float, T> value = from_bits<T>(bits);
+    if constexpr (std::floating_point<T> || kIsSmallFloat<T>) {
       if (std::isnan(value) && bits != kPlainNan<T>) return fmt::format("{:#x}", bits);
     }
     return fmt::format("{}", value);
@@ -43,6 +57,8 @@ std::optional<Bits> parse_constant(Scalar scalar, std::string_view text) {
     if constexpr (std::same_as<T, bool>) {
       if (text != "true" && text != "false") return std::nullopt;
       return to_bits(text == "true");
+    } else if constexpr (kIsSmallFloat<T>) {
+      return parse_small_float<T>(scalar, text);
     } else {
       return parse_number<T>(text);
     }

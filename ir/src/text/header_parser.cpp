@@ -3,6 +3,7 @@
 #include <kiln/ir/limits.hpp>
 
 #include "spelling.hpp"
+#include "verifier/rules.hpp"
 
 namespace kiln::ir {
 
@@ -90,6 +91,14 @@ void HeaderParser::parse_resource() {
     lexer_->expect("[");
     resource.length = lexer_->expect_number("a length", 1);
     lexer_->expect("]");
+  }
+  if (resource.space == Space::table) {
+    lexer_->expect("{");
+    for (bool more = true; more; more = lexer_->accept(",")) {
+      if (resource.contents.size() == kMaxTableLength) lexer_->fail(lexer_->peek(), table_too_long());
+      resource.contents.push_back(lexer_->expect_constant(resource.type));
+    }
+    lexer_->expect("}");
   }
   resource.location = parse_line_end(token);
   header_->resources.push_back(std::move(resource));

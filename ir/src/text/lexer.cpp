@@ -152,6 +152,16 @@ std::string Lexer::expect_string(std::string_view description) {
   return text;
 }
 
+Bits Lexer::expect_constant(Type type) {
+  const std::optional<Bits> bits = parse_constant(type.scalar, token_.text);
+  if (!bits) {
+    fail_expecting(type.is_bool() ? "`true` or `false`"
+                                  : fmt::format("a number that {} can hold", to_string(type.element())));
+  }
+  take();
+  return *bits;
+}
+
 Type Lexer::expect_type() {
   const std::optional<Type> type = parse_type(token_.text);
   if (!type) fail_expecting(fmt::format("a type such as `u32`, or `f32x4` with 1 to {} lanes", kMaxLineSize));

@@ -52,6 +52,7 @@ class Lexer {
   std::uint32_t expect_number(std::string_view description, std::uint32_t minimum = 0);
   std::string expect_string(std::string_view description);
   Type expect_type();
+  Bits expect_constant(Type type);
 
   template <class Enum, std::size_t N>
   Enum expect_one_of(const std::array<std::string_view, N>& names) {

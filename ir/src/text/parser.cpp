@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "spelling.hpp"
-#include "text/constants.hpp"
 #include "text/header_parser.hpp"
 #include "text/lexer.hpp"
 #include "verifier/rules.hpp"
@@ -15,8 +14,8 @@ namespace kiln::ir {
 namespace {
 
 bool gives_value(Op op) {
-  const Form form = info(op).form;
-  return info(op).effect != Effect::control && form != Form::store && form != Form::clear && form != Form::barrier;
+  const Effect effect = info(op).effect;
+  return is_pure(op) || effect == Effect::reads || effect == Effect::plane || is_atomic(op) || op == Op::matrix;
 }
 
 // Reads the syntax and resolves names. Whether the function makes sense is for the verifier to say.
@@ -74,20 +73,24 @@ class Parser {
   Op parse_op() {
     const Token name = lexer_.expect(TokenKind::word, "an operation");
     const auto* row = std::ranges::find(kOps, name.text, &OpInfo::name);
-    if (row == kOps.end() || row->form == Form::bound) {
+    if (row == kOps.end() || row->form == Form::bound || row->form == Form::fragments) {
       lexer_.fail(name, fmt::format("there is no operation {}", shown(name)));
     }
     return row->op;
   }
 
-  Bits parse_literal(Type type) {
-    const std::optional<Bits> bits = parse_constant(type.scalar, lexer_.peek().text);
-    if (!bits) {
-      lexer_.fail_expecting(type.is_bool() ? "`true` or `false`"
-                                           : fmt::format("a number that {} can hold", to_string(type.element())));
-    }
-    lexer_.take();
-    return *bits;
+  std::uint32_t parse_number(std::string_view description, std::uint32_t most) {
+    const Token token = lexer_.peek();
+    const std::uint32_t number = lexer_.expect_number(description, 1);
+    if (number > most) lexer_.fail(token, fmt::format("the limit for {} is {}", description, most));
+    return number;
+  }
+
+  // `use rows columns`
+  MatrixType parse_matrix_type() {
+    const auto use = lexer_.expect_one_of<MatrixUse>(kMatrixUseNames);
+    const std::uint32_t rows = parse_number("a matrix's rows", kMaxMatrixSide);
+    return {use, rows, parse_number("a matrix's columns", kMaxMatrixSide)};
   }
 
   // `[%index], %value if %guard`. The count is checked here, or one operand too many would pass for a guard.
@@ -102,9 +105,11 @@ class Parser {
     if (lexer_.accept("if")) parse_operand(node);
   }
 
-  // `(%argument: type = %initial, ...)`
+  // `unroll factor (%argument: type = %initial, ...)`
   void parse_loop_arguments(Node& loop) {
     Region& body = function_[add_region(loop)];
+    if (lexer_.accept("unroll"))
+      loop.immediate = lexer_.at(TokenKind::word) ? parse_number("an unroll factor", kMaxUnrollFactor) : kUnrollFully;
     if (!lexer_.accept("(") || lexer_.accept(")")) return;
     for (bool more = true; more; more = lexer_.accept(",")) {
       body.arguments.push_back(parse_definition(Op::argument));
@@ -117,8 +122,14 @@ class Parser {
   // What follows the operation's name on its line.
   void parse_inputs(Node& node) {
     if (has_resource(node.op)) node.immediate = static_cast<std::uint64_t>(header_.parse_resource_use());
+    if (info(node.op).form == Form::report) {
+      node.immediate = function_.messages.size();
+      function_.messages.push_back(lexer_.expect_string("a message"));
+    }
     if (node.op == Op::constant) {
-      node.immediate = parse_literal(node.type);
+      node.immediate = lexer_.expect_constant(node.type);
+    } else if (node.op == Op::matrix) {
+      node.immediate = parse_matrix_type().packed();
     } else if (info(node.op).form == Form::position) {
       const bool has_axis = lexer_.at(TokenKind::word) && !lexer_.at("at");
       node.immediate = static_cast<std::uint64_t>(has_axis ? lexer_.expect_one_of<Axis>(kAxisNames) : Axis::linear);

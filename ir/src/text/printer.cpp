@@ -64,6 +64,9 @@ class Printer {
     write("{} = {} {}{}", name, name_in(kSpaceNames, resource.space), resource.read_only ? "const " : "",
           to_string(resource.type));
     if (!resource.is_parameter()) write("[{}]", resource.length);
+    for (std::size_t index = 0; index < resource.contents.size(); ++index)
+      write("{}{}", index == 0 ? " {" : ", ", constant_text(resource.type.scalar, resource.contents[index]));
+    if (!resource.contents.empty()) text_ += '}';
     end_line(resource.location);
     labels_.push_back(std::move(name));
   }
@@ -82,8 +85,11 @@ class Printer {
 
   void print_inputs(const Node& node) {
     if (has_resource(node.op)) write(" {}", labels_[node.immediate]);
+    if (info(node.op).form == Form::report) write(" {}", quote(function_->messages[node.immediate]));
     if (node.op == Op::constant) {
       write(" {}", constant_text(node.type.scalar, node.immediate));
+    } else if (node.op == Op::matrix) {
+      write(" {} {} {}", name_in(kMatrixUseNames, node.matrix().use), node.matrix().rows, node.matrix().columns);
     } else if (info(node.op).form == Form::position) {
       if (node.axis() != Axis::linear) write(" {}", name_in(kAxisNames, node.axis()));
     } else if (is_access(node.op)) {
@@ -100,6 +106,8 @@ class Printer {
   }
 
   void print_loop_arguments(const Node& loop) {
+    if (loop.immediate != 0)
+      text_ += loop.immediate == kUnrollFully ? " unroll" : fmt::format(" unroll {}", loop.immediate);
     for (std::size_t index = 0; index < loop.operands.size(); ++index) {
       text_ += index == 0 ? " (" : ", ";
       print_definition(function_->arguments(loop)[index]);

@@ -18,6 +18,11 @@ std::string fault_in(const Resource& resource) {
   if (resource.space == Space::extent && resource.type != kU64) {
     return fmt::format("is an extent, so it must be u64, not {}", to_string(resource.type));
   }
+  if (resource.contents.size() != (resource.space == Space::table ? resource.length : 0)) {
+    return fmt::format("has the length {}, but lists {}", resource.length, counted(resource.contents.size(), "value"));
+  }
+  if (resource.space == Space::table && resource.type.is_line()) return "is a table, so it cannot hold lines";
+  if (resource.contents.size() > kMaxTableLength) return "is too long: " + table_too_long();
   if (resource.is_parameter()) return resource.length == 0 ? "" : "is a parameter, so it cannot have a fixed length";
   if (resource.length == 0) return "is an array of length 0: it needs at least one element";
   if (resource.space == Space::local && resource.bytes() > kMaxLocalBytes) {
@@ -27,6 +32,8 @@ std::string fault_in(const Resource& resource) {
 }
 
 }  // namespace
+
+std::string table_too_long() { return fmt::format("the limit for a table is {} elements", kMaxTableLength); }
 
 void verify_header(const Header& kernel) {
   const CubeDim cube = kernel.cube_dim;

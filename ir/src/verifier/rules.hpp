@@ -12,11 +12,9 @@ constexpr bool is_value_type(Type type) { return !type.is_none() && type.lanes >
 // The cube dim and the resources.
 void verify_header(const Header& kernel);
 
-// A node against its row of the table. Its operands must be values.
-void verify_types(const Function& function, const Node& node);
-
 // The parser meets these limits first, and refuses in the same words.
 std::string too_many_operations();
 std::string nested_too_deep();
+std::string table_too_long();
 
 }  // namespace kiln::ir

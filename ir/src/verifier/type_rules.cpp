@@ -1,10 +1,12 @@
 #include <kiln/ir/builder.hpp>
+#include <kiln/ir/verifier.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <initializer_list>
 
+#include "message.hpp"
 #include "spelling.hpp"
 #include "verifier/rules.hpp"
 
@@ -20,14 +22,16 @@ Membership membership(Domain domain, Type type) {
   const bool word = type.scalar_bytes() >= 4;
   switch (domain) {
     case Domain::any: break;
-    case Domain::number: return {!type.is_bool(), "a number"};
+    case Domain::stored: return {!type.is_bool(), "a number"};
+    case Domain::number: return {!type.is_bool() && !type.is_fp8(), type.is_fp8() ? "a wider number" : "a number"};
     case Domain::integer: return {type.is_integer(), "an integer"};
-    case Domain::floating: return {type.is_float(), "a float"};
+    case Domain::floating: return {type.is_float() && !type.is_fp8(), type.is_fp8() ? "a wider float" : "a float"};
     case Domain::logical: return {!type.is_float(), "an integer or a bool"};
     case Domain::boolean: return {type.is_bool(), "a bool"};
     case Domain::extent: return {type.is_unsigned() && word, "u32 or u64"};
     case Domain::word: return {word, "a number of 32 or 64 bits"};
     case Domain::int_word: return {type.is_integer() && word, "an integer of 32 or 64 bits"};
+    case Domain::int32: return {type.is_integer() && type.width() == 32, "i32 or u32"};
   }
   return {true, "any type"};
 }
@@ -41,6 +45,7 @@ class TypeRules {
     if (has_resource(node_->op) && node_->immediate >= function_->resources.size()) {
       refuse(fmt::format("names resource {}, which is not declared", node_->immediate));
     }
+    check_matrix_operands();
     check_form();
     if (is_access(node_->op)) check_index_and_guard();
     if (const Type type = result_type(*function_, *node_); type != node_->type) {
@@ -68,7 +73,8 @@ class TypeRules {
   void check_operand_count() const {
     const Op op = node_->op;
     const std::size_t count = node_->operands.size();
-    if (op == Op::loop || is_jump(op) || count == arity(op) || (is_access(op) && count == arity(op) + 1)) return;
+    if (op == Op::loop || is_jump(op) || info(op).form == Form::report) return;
+    if (count == arity(op) || (is_access(op) && count == arity(op) + 1)) return;
     refuse(fmt::format("takes {}{}, not {}", counted(arity(op), "operand"),
                        is_access(op) ? " and an optional guard" : "", count));
   }
@@ -98,12 +104,12 @@ class TypeRules {
       refuse(fmt::format("needs {}, but {} is declared `{}`", description, label(*function_, node_->resource()),
                          name_in(kSpaceNames, resource().space)));
     }
-    if (resource().read_only && info(node_->op).effect == Effect::writes) {
+    if ((resource().read_only || resource().space == Space::table) && info(node_->op).effect == Effect::writes) {
       refuse(fmt::format("writes to {}, which is read-only", label(*function_, node_->resource())));
     }
   }
 
-  void need_array() const { need_space({Space::buffer, Space::shared, Space::local}, "an array"); }
+  void need_array() const { need_space({Space::buffer, Space::shared, Space::local, Space::table}, "an array"); }
 
   void check_index_and_guard() const {
     if (!operand(0).is_integer() || operand(0).is_line()) {
@@ -131,6 +137,52 @@ class TypeRules {
     if (node_->op == Op::bitcast && to.width() != from.width()) {
       refuse(fmt::format("cannot turn {} into {}: their widths differ", to_string(from), to_string(to)));
     }
+  }
+
+  void check_report() const {
+    if (node_->immediate >= function_->messages.size()) refuse("has no message");
+    std::vector<Type> types;
+    for (const Id value : node_->operands) types.push_back((*function_)[value].type);
+    if (const std::string fault = fault_in_message(function_->messages[node_->immediate], types); !fault.empty())
+      refuse(fault);
+  }
+
+  void check_matrix_operands() const {
+    for (std::size_t index = 0; index < node_->operands.size(); ++index) {
+      const bool is_wanted = index < matrix_operands(node_->op);
+      if (is_wanted != ((*function_)[node_->operands[index]].op == Op::matrix))
+        refuse(fmt::format("{} a matrix as operand {}", is_wanted ? "needs" : "cannot take", index + 1));
+    }
+  }
+
+  void check_matrix() const {
+    need_scalar(declared());
+    const auto [use, rows, columns] = node_->matrix();
+    if (use > MatrixUse::accumulator || std::min(rows, columns) == 0 || std::max(rows, columns) > kMaxMatrixSide)
+      refuse(fmt::format("needs a use, and from 1 to {} rows and columns", kMaxMatrixSide));
+  }
+
+  void check_matrix_access() const {
+    need_space({Space::buffer, Space::shared, Space::table}, "a buffer, a shared array or a table");
+    need_scalar(resource().type);
+    if (operand(1) != kU64) need_operand(1, kU32);
+    for (std::size_t index = 2; index < node_->operands.size(); ++index) need_operand(index, kU32);
+  }
+
+  void check_product() const {
+    const auto matrix = [&](std::size_t index) { return (*function_)[node_->operands[index]].matrix(); };
+    const MatrixType sum = matrix(0);
+    const MatrixType a = matrix(1);
+    const MatrixType b = matrix(2);
+    if (sum.use != MatrixUse::accumulator || a.use != MatrixUse::a || b.use != MatrixUse::b)
+      refuse("needs matrices whose uses are `accumulator`, `a` and `b`, in that order");
+    if (a.columns != b.rows || sum.rows != a.rows || sum.columns != b.columns) {
+      refuse(fmt::format("cannot add the product of {} by {} and {} by {} to a matrix of {} by {}", a.rows, a.columns,
+                         b.rows, b.columns, sum.rows, sum.columns));
+    }
+    need_operand(2, operand(1));
+    if (!can_accumulate(operand(1), operand(0)))
+      refuse(fmt::format("cannot sum products of {} in {}", to_string(operand(1)), to_string(operand(0))));
   }
 
   void check_form() const {
@@ -182,6 +234,12 @@ class TypeRules {
         break;
       case Form::ballot: need_scalar(operand(0)); break;
       case Form::branch: need_operand(0, kBool); break;
+      case Form::report: check_report(); break;
+      case Form::matrix: check_matrix(); break;
+      case Form::matrix_fill: need_operand(1, operand(0)); break;
+      case Form::matrix_access: check_matrix_access(); break;
+      case Form::product: check_product(); break;
+      case Form::fragments:
       case Form::plane_query:
       case Form::barrier:
       case Form::elect:

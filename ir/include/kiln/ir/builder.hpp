@@ -37,7 +37,7 @@ class Builder {
 
   // These add the node with empty regions. Enter each, end it with a jump, and leave it.
   Id add_if(Id condition);
-  Id add_loop(std::vector<Id> initial);
+  Id add_loop(std::vector<Id> initial, std::uint64_t unroll = 0);
   Id add_result(Id owner, Type type);
 
   void enter(RegionId region) { open_.push_back(region); }
@@ -47,6 +47,38 @@ class Builder {
 
   // A whole `if` that takes a jump or does nothing.
   void jump_if(Id condition, Op jump, std::vector<Id> values = {});
+
+  // A whole `if` with no result and one arm, which `body` adds.
+  template <class Body>
+  void when(Id condition, const Body& body) {
+    either(condition, body, [] {});
+  }
+
+  // The same with two arms.
+  template <class Then, class Else>
+  void either(Id condition, const Then& then_arm, const Else& else_arm) {
+    const Id branch = add_if(condition);
+    enter(function()[branch].regions[0]);
+    then_arm();
+    emit(Op::yield);
+    leave();
+    enter(function()[branch].regions[1]);
+    else_arm();
+    emit(Op::yield);
+    leave();
+  }
+
+  // A whole loop that calls `body` with a u32 that counts from 0 to below `count`.
+  template <class Body>
+  void repeat(std::uint32_t count, const Body& body) {
+    const Id loop = add_loop({constant(kU32, 0)});
+    enter(function()[loop].regions[0]);
+    const Id index = function().arguments(function()[loop])[0];
+    jump_if(emit(Op::le, {constant(kU32, count), index}), Op::break_);
+    body(index);
+    emit(Op::continue_, {emit(Op::add, {index, constant(kU32, 1)})});
+    leave();
+  }
 
   // A whole `if` with one result. Each arm is a callable that adds its nodes and returns its value.
   template <class Then, class Else>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/ir/error.hpp>
+#include <kiln/ir/matrix.hpp>
 #include <kiln/ir/op.hpp>
 #include <kiln/ir/options.hpp>
 #include <kiln/ir/type.hpp>
@@ -32,15 +34,17 @@ enum class Space : std::uint8_t {
   extent,  // A u64 size given at launch. Reading it as u32 refuses launches in which it does not fit.
   shared,  // An array for each cube.
   local,   // An array for each unit. A variable is one of length 1.
+  table,   // An array of constant scalars.
 };
 
 struct Resource {
   Space space = Space::buffer;
   Type type;
-  std::uint32_t length = 0;  // Shared and local arrays only.
+  std::uint32_t length = 0;  // Not for parameters.
   bool read_only = false;    // Buffers only.
   std::string name;          // An identifier, or empty if unknown.
   Location location;
+  std::vector<Bits> contents;  // Tables only.
 
   // A launch supplies the parameters in the order of `Function::resources`.
   [[nodiscard]] bool is_parameter() const { return space <= Space::extent; }
@@ -58,6 +62,7 @@ struct Node {
 
   [[nodiscard]] ResourceId resource() const { return static_cast<ResourceId>(immediate); }
   [[nodiscard]] Axis axis() const { return static_cast<Axis>(immediate); }
+  [[nodiscard]] MatrixType matrix() const { return MatrixType::unpack(immediate); }
 
   // Of an access; none if it has no guard.
   [[nodiscard]] Id guard() const { return operands.size() > arity(op) ? operands.back() : Id::none; }
@@ -78,6 +83,7 @@ struct Header {
   std::vector<std::string> files;
   std::string text_path;  // The `.kir` that this was parsed from, if any.
   std::vector<Resource> resources;
+  std::vector<std::string> messages;
 };
 
 // One kernel, in structured SSA form. Adding nodes or regions leaves references to the others valid.
@@ -149,7 +155,8 @@ constexpr std::uint64_t units_along(CubeDim dim, Axis axis) {
 // "file.cpp:12", or the place in the `.kir` where the C++ line is unknown.
 std::string describe(const Header& kernel, Location location);
 
-// Throws an `Error` for a user's mistake, as `place: kernel "name": what`.
+// The `Error` for a user's mistake, as `place: kernel "name": what`, and a way to throw it.
+Error error_at(const Header& kernel, Location location, std::string_view what);
 [[noreturn]] void fail(const Header& kernel, Location location, std::string_view what);
 
 }  // namespace kiln::ir

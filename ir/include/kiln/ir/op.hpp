@@ -41,32 +41,47 @@ enum class Form : std::uint8_t {
   barrier,       // ().
   ballot,        // (scalar T) -> u64, one bit for each unit of the plane.
   elect,         // () -> bool, true in the plane's first unit.
-  shuffle,  // (T, u32) -> T. From a missing unit, a shuffle gives the unit's own value and a broadcast the first's.
-  branch,   // (scalar bool), with two regions. Each `yield` gives the results.
-  loop,     // (initial values), with one region. `continue` gives the next arguments, `break` the results.
-  jump,     // (values). Ends a region. `break` and `continue` belong to the innermost loop; `return` takes none.
+  shuffle,      // (T, u32) -> T. From a missing unit, a shuffle gives the unit's own value and a broadcast the first's.
+  report,       // (values). The immediate is one of the function's messages, which has a {} for each value.
+  matrix,       // () -> a matrix of scalar T, all zero, that only operations on matrices can take. See `MatrixType`.
+  matrix_fill,  // (matrix, T).
+  // @array (matrix, u32 or u64 first, u32 row stride, u32 column stride, u32 count). An element lies at its distance
+  // from `first`, and is cast on its way. One whose distance is not below `count` is as if out of bounds.
+  matrix_access,
+  product,    // (accumulator, a, b), all matrices.
+  fragments,  // (a, b, T) -> T. Each unit's part of a target's own matrix instruction, which the immediate counts.
+  branch,     // (scalar bool), with two regions. Each `yield` gives the results.
+  loop,       // (initial values), with one region. `continue` gives the next arguments, `break` the results.
+              // The immediate asks to unroll it that many times, or `kUnrollFully`. 0 asks nothing.
+  jump,       // (values). Ends a region. `break` and `continue` belong to the innermost loop; `return` takes none.
 };
 
 enum class Domain : std::uint8_t {
   any,
-  number,  // Not bool.
+  stored,  // Not bool.
+  number,  // Not bool, nor a float of 8 bits.
   integer,
-  floating,
-  logical,  // An integer or bool.
+  floating,  // Of at least 16 bits.
+  logical,   // An integer or bool.
   boolean,
   extent,    // u32 or u64.
   word,      // A number of 32 or 64 bits.
   int_word,  // An integer of 32 or 64 bits.
+  int32,     // i32 or u32.
 };
 
 enum class Effect : std::uint8_t {
   pure,     // Depends on its operands and the unit alone, and never traps: free to move, merge or drop.
   reads,    // May be dropped, but not moved past a write or a barrier.
   writes,   // Changes memory.
-  barrier,  // Orders memory, and waits for other units.
+  barrier,  // Orders memory. Unless it is a fence, it waits for other units.
   plane,    // Exchanges values within the plane: may be dropped, but not moved.
+  reports,  // Tells the host something.
+  matrix,   // Changes a matrix, which belongs to the plane.
   control,
 };
+
+inline constexpr std::uint32_t kUnrollFully = UINT32_MAX;
 
 enum class Axis : std::uint8_t { x, y, z, linear };
 
@@ -89,6 +104,8 @@ constexpr bool is_pure(Op op) { return info(op).effect == Effect::pure; }
 constexpr bool is_jump(Op op) { return info(op).form == Form::jump; }
 constexpr bool has_regions(Op op) { return op == Op::if_ || op == Op::loop; }
 constexpr bool is_atomic(Op op) { return info(op).form == Form::atomic || info(op).form == Form::compare_swap; }
+constexpr bool is_fence(Op op) { return op == Op::fence_cube || op == Op::fence_device; }
+constexpr bool is_matrix_operation(Op op) { return info(op).effect == Effect::matrix || op == Op::matrix_store; }
 
 // What an atomic, other than a swap, does to the old element and its operand.
 constexpr Op arithmetic_of(Op atomic) {
@@ -106,8 +123,13 @@ constexpr Op arithmetic_of(Op atomic) {
 // Whether the operation addresses memory: its first operand is an index, and it may have a guard.
 constexpr bool is_access(Op op) { return info(op).form == Form::load || op == Op::store || is_atomic(op); }
 
+// Whether it reads or writes elements of the array that it names.
+constexpr bool uses_elements(Op op) { return is_access(op) || info(op).form == Form::matrix_access; }
+
 // Whether the immediate is a `ResourceId`.
-constexpr bool has_resource(Op op) { return is_access(op) || op == Op::read || op == Op::length || op == Op::clear; }
+constexpr bool has_resource(Op op) {
+  return uses_elements(op) || op == Op::read || op == Op::length || op == Op::clear;
+}
 
 // Whether each lane of the result is `evaluate` of the same lane of the operands.
 constexpr bool is_elementwise(Op op) {
@@ -124,7 +146,7 @@ constexpr bool is_elementwise(Op op) {
   }
 }
 
-// The number of operands, a guard aside. Loops and jumps take any number more.
+// The number of operands, a guard aside. Loops, jumps and reports take any number more.
 constexpr std::size_t arity(Op op) {
   switch (info(op).form) {
     case Form::unary:
@@ -140,13 +162,23 @@ constexpr std::size_t arity(Op op) {
     case Form::extract:
     case Form::store:
     case Form::atomic:
-    case Form::shuffle: return 2;
+    case Form::shuffle:
+    case Form::matrix_fill: return 2;
     case Form::ternary:
     case Form::select:
     case Form::insert:
-    case Form::compare_swap: return 3;
+    case Form::compare_swap:
+    case Form::product:
+    case Form::fragments: return 3;
+    case Form::matrix_access: return 5;
     default: return 0;
   }
+}
+
+// How many of its first operands are matrices.
+constexpr std::size_t matrix_operands(Op op) {
+  if (op == Op::matrix || !is_matrix_operation(op)) return 0;
+  return op == Op::matrix_multiply_add ? 3 : 1;
 }
 
 }  // namespace kiln::ir

@@ -42,6 +42,10 @@ void tidy(Pipeline& pipeline);
 // The result is in SSA form, folded and free of dead code. It is what `KILN_DUMP` writes and what a compiler takes.
 Function prepare(Function function, const PassObserver& observer = {});
 
+// What the `check` device runs in place of the prepared function: each access that a unit makes is still there, but for
+// loads whose values nothing uses.
+Function prepare_for_checking(Function function);
+
 // A compiler that weighs hoisting against the registers it takes is better left to decide.
 enum class Invariants : std::uint8_t { hoisted, left };
 

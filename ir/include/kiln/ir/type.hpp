@@ -7,7 +7,9 @@
 
 namespace kiln::ir {
 
-enum class Scalar : std::uint8_t { none, boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64 };
+// clang-format off
+enum class Scalar : std::uint8_t { none, boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16, e4m3, e5m2 };
+// clang-format on
 
 // One scalar's bit pattern, zero-extended. A boolean is 0 or 1.
 using Bits = std::uint64_t;
@@ -23,6 +25,8 @@ struct Type {
   [[nodiscard]] constexpr bool is_unsigned() const { return scalar >= Scalar::u8 && scalar <= Scalar::u64; }
   [[nodiscard]] constexpr bool is_integer() const { return is_signed() || is_unsigned(); }
   [[nodiscard]] constexpr bool is_float() const { return scalar >= Scalar::f32; }
+  [[nodiscard]] constexpr bool is_small_float() const { return scalar >= Scalar::f16; }
+  [[nodiscard]] constexpr bool is_fp8() const { return scalar >= Scalar::e4m3; }
   [[nodiscard]] constexpr bool is_line() const { return lanes > 1; }
 
   // The size of one lane in memory.
@@ -31,9 +35,13 @@ struct Type {
       case Scalar::none: return 0;
       case Scalar::boolean:
       case Scalar::i8:
-      case Scalar::u8: return 1;
+      case Scalar::u8:
+      case Scalar::e4m3:
+      case Scalar::e5m2: return 1;
       case Scalar::i16:
-      case Scalar::u16: return 2;
+      case Scalar::u16:
+      case Scalar::f16:
+      case Scalar::bf16: return 2;
       case Scalar::i32:
       case Scalar::u32:
       case Scalar::f32: return 4;

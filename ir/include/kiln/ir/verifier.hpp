@@ -9,4 +9,7 @@ namespace kiln::ir {
 // fits its target, and the limits hold. Every pass and compiler may assume all of that.
 void verify(const Function& function);
 
+// The same for one node's row of the table. Its operands must be values.
+void verify_types(const Function& function, const Node& node);
+
 }  // namespace kiln::ir
