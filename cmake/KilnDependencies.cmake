@@ -6,7 +6,8 @@ kiln_add_back_end(cpu FOUND LLVM_FOUND NEEDS "LLVM 22 (Debian's llvm-22-dev)")
 
 find_package(SPIRV-Tools CONFIG QUIET)
 find_path(KILN_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp)
-find_path(KILN_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
+# Debian 12's headers do, but for cooperative matrices.
+find_path(KILN_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS ${KILN_DEV_CACHE}/libvulkan-headers/include)
 set(kiln_vulkan_found OFF)
 if(SPIRV-Tools_FOUND AND KILN_SPIRV_INCLUDE_DIR AND KILN_VULKAN_INCLUDE_DIR)
   set(kiln_vulkan_found ON)

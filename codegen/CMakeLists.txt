@@ -1,6 +1,7 @@
 kiln_add_layer(codegen NEEDS ir SOURCES
   src/arguments.cpp
   src/c_family/arithmetic.cpp
+  src/c_family/builtins.cpp
   src/c_family/expression.cpp
   src/c_family/layout.cpp
   src/c_family/memory.cpp
@@ -14,6 +15,7 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/gpu/architectures.cpp
   src/gpu/compilers.cpp
   src/gpu/kernel.cpp
+  src/gpu/matrix_units.cpp
   src/library.cpp
 )
 target_link_libraries(kiln_codegen PRIVATE ${CMAKE_DL_LIBS})
@@ -30,6 +32,7 @@ if(KILN_VULKAN)
     src/spirv/arithmetic.cpp
     src/spirv/compiler.cpp
     src/spirv/emitter.cpp
+    src/spirv/matrices.cpp
     src/spirv/module.cpp
     src/spirv/planes.cpp
     src/spirv/resources.cpp

@@ -23,7 +23,7 @@ inline ir::ResourceTable<Specialisation::BufferFacts> facts_by_resource(const ir
 
 // Its own name if it has one, and otherwise such as "buffer2".
 inline std::string resource_name(const ir::Function& function, ir::ResourceId id) {
-  constexpr std::array kSpaces{"buffer", "scalar", "extent", "shared", "local"};
+  constexpr std::array kSpaces{"buffer", "scalar", "extent", "shared", "local", "table"};
   const ir::Resource& resource = function[id];
   if (!resource.name.empty()) return resource.name;
   return kSpaces[static_cast<std::size_t>(resource.space)] + std::to_string(static_cast<std::uint32_t>(id));

@@ -62,6 +62,8 @@ Expression call_on(std::string_view function, std::span<const Term> x) {
                          : call(function, {x[0], x[1], x[2]});
 }
 
+ir::Type as_stored(ir::Type type) { return type.is_small_float() ? type.as_unsigned() : type; }
+
 Term number(std::string text) {
   const Precedence precedence = text.starts_with('-') ? Precedence::prefix : Precedence::primary;
   return {{std::move(text), precedence}};
@@ -82,6 +84,7 @@ Term real_literal(Real value, ir::Bits bits) {
 
 Term Arithmetic::literal(ir::Type type, ir::Bits bits) {
   if (type.is_bool()) return {{bits != 0 ? "true" : "false"}};
+  if (type.is_small_float()) return {{fmt::format("{:#x}", bits)}};
   if (type.scalar == ir::Scalar::f32) return real_literal(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), bits);
   if (type.is_float()) return real_literal(std::bit_cast<double>(bits), bits);
   const std::string_view length = type.width() == 64 ? "ll" : "";
@@ -95,6 +98,8 @@ Term Arithmetic::literal(ir::Type type, ir::Bits bits) {
   term.as_unsigned = as_unsigned;
   return term;
 }
+
+bool Arithmetic::has_plain_literal(ir::Type type, ir::Bits bits) { return !literal(type, bits).text.starts_with("__"); }
 
 bool Arithmetic::calls(std::string_view name) {
   const auto is_function = [](std::string_view text) {
@@ -117,6 +122,7 @@ Term Arithmetic::convert(ir::Type from, ir::Type to, const Term& value) {
 }
 
 Term Arithmetic::reinterpret(ir::Type from, ir::Type to, const Term& value) {
+  if (from.is_small_float() || to.is_small_float()) return convert(as_stored(from), as_stored(to), value);
   if (from.is_float() == to.is_float()) return convert(from, to, value);
   const bool is_wide = to.width() == 64;
   const ir::Type word = is_wide ? ir::kI64 : ir::kU32;
@@ -173,6 +179,7 @@ Term Arithmetic::on_integers(Op op, ir::Type type, std::span<const Term> operand
     case Op::mul_hi:
       return {
           call_on(fmt::format("__{}mul{}hi", type.is_signed() ? "" : "u", type.width() == 64 ? "64" : ""), operands)};
+    case Op::packed_dot: return {call_on("__dp4a", operands)};
     case Op::bit_not: return narrowed(type, prefix("~", operands[0]));
     case Op::popcount:
     case Op::leading_zeros:
@@ -186,6 +193,8 @@ Term Arithmetic::on_integers(Op op, ir::Type type, std::span<const Term> operand
 }
 
 Term Arithmetic::apply(Op op, ir::Type from, ir::Type to, std::span<const Term> operands) {
+  if ((from.is_small_float() || to.is_small_float()) && op != Op::select && op != Op::bitcast)
+    return {call_on(prelude_->small_float_function(op, from, to), operands)};
   switch (info(op).form) {
     case ir::Form::select: return narrowed(to, conditional(operands[0], operands[1], operands[2]));
     case ir::Form::cast: return convert(from, to, operands[0]);

@@ -28,6 +28,7 @@ class Arithmetic {
       : prelude_(&prelude), dialect_(&dialect), math_(math) {}
 
   static Term literal(ir::Type type, ir::Bits bits);
+  static bool has_plain_literal(ir::Type type, ir::Bits bits);  // One that can initialise a table.
 
   // `from` is the type of the last operand.
   Term apply(ir::Op op, ir::Type from, ir::Type to, std::span<const Term> operands);

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "c_family/builtins.hpp"
+
 namespace kiln::codegen::c_family {
 
 // What sets one language apart from the others that the walker prints.
@@ -13,6 +15,9 @@ struct Dialect {
 
   // `Math::strict` is kept by a pragma, or else by calling functions in place of `*`.
   std::string_view strict_pragma;
+
+  decltype(&small_float_in_ptx) small_float;
+  decltype(&matrix_product_in_ptx) matrix_product;
 };
 
 inline constexpr Dialect kCuda{
@@ -22,6 +27,8 @@ inline constexpr Dialect kCuda{
 __device__ inline T plane_shuffle(T value, unsigned lane) {{ return T(__shfl_sync({mask}, +value, lane)); }}
 )",
     .sync_plane = "__device__ inline void sync_plane() {{ __syncwarp({mask}); }}\n",
+    .small_float = small_float_in_ptx,
+    .matrix_product = matrix_product_in_ptx,
 };
 
 inline constexpr Dialect kHip{
@@ -38,6 +45,8 @@ __device__ inline void sync_plane() {{
 #endif
 )",
     .strict_pragma = "#pragma clang fp contract(off)",
+    .small_float = small_float_in_hip,
+    .matrix_product = matrix_product_in_hip,
 };
 
 }  // namespace kiln::codegen::c_family

@@ -30,7 +30,8 @@ Memory::Memory(const GpuKernel& kernel, Prelude& prelude, Arithmetic& arithmetic
       prelude_(&prelude),
       arithmetic_(&arithmetic),
       names_(kernel.function.resources.size()),
-      lengths_(kernel.function.resources.size()) {
+      lengths_(kernel.function.resources.size()),
+      lists_bits_(kernel.function.resources.size()) {
   for (std::uint32_t index = 0; index < kernel.function.resources.size(); ++index) {
     const ir::ResourceId id{index};
     if (kernel.function[id].is_parameter() || kernel.arrays[id].is_used)
@@ -69,7 +70,9 @@ std::vector<std::string> Memory::declarations() {
     const ir::Resource& array = kernel_->function[id];
     if (array.is_parameter() || !kernel_->arrays[id].is_used) continue;
     const bool is_shared = array.space == ir::Space::shared;
-    if (is_shared && kernel_->dynamic_shared) {
+    if (array.space == ir::Space::table) {
+      declare_table(id, lines);
+    } else if (is_shared && kernel_->dynamic_shared) {
       lines.push_back(fmt::format("{0}* const {1} = reinterpret_cast<{0}*>(shared_memory + {2});",
                                   prelude_->element(id), names_[id], kernel_->dynamic_shared->offsets[id]));
     } else {
@@ -80,6 +83,22 @@ std::vector<std::string> Memory::declarations() {
   return lines;
 }
 
+// A table with an infinity, a NaN or a subnormal number lists bits.
+void Memory::declare_table(ir::ResourceId id, std::vector<std::string>& lines) {
+  constexpr std::size_t kWidth = 100;
+  const ir::Resource& table = kernel_->function[id];
+  const auto is_plain = [&](ir::Bits bits) { return Arithmetic::has_plain_literal(table.type, bits); };
+  lists_bits_[id] = !std::ranges::all_of(table.contents, is_plain);
+  const ir::Type type = lists_bits_[id] ? table.type.as_unsigned() : table.type;
+  lines.push_back(fmt::format("static const {} {}[{}] = {{", prelude_->type(type), names_[id], table.length));
+  lines.emplace_back("   ");
+  for (const ir::Bits bits : table.contents) {
+    if (lines.back().size() > kWidth) lines.emplace_back("   ");
+    lines.back() += fmt::format(" {},", Arithmetic::literal(type, bits).text);
+  }
+  lines.emplace_back("};");
+}
+
 Term Memory::query(const ir::Node& node) {
   const ir::Resource& resource = kernel_->function[node.resource()];
   if (!resource.is_parameter()) return Arithmetic::literal(node.type, resource.length);
@@ -88,7 +107,9 @@ Term Memory::query(const ir::Node& node) {
 }
 
 Expression Memory::element(const ir::Node& access, const Term& index) const {
-  return {fmt::format("{}[{}]", names_[access.resource()], index.text)};
+  Term element{{fmt::format("{}[{}]", names_[access.resource()], index.text)}};
+  if (!lists_bits_[access.resource()]) return element;
+  return arithmetic_->apply(Op::bitcast, access.type.as_unsigned(), access.type, std::array{element});
 }
 
 // Of 64-bit integers, only minima and maxima come in a signed form, and there is no subtraction.

@@ -21,11 +21,14 @@ class Memory {
   Term atomic(const ir::Node& node, std::span<const Term> operands);
 
  private:
+  void declare_table(ir::ResourceId id, std::vector<std::string>& lines);
+
   const GpuKernel* kernel_;
   Prelude* prelude_;
   Arithmetic* arithmetic_;
   ir::ResourceTable<std::string> names_;
   ir::ResourceTable<std::string> lengths_;
+  ir::ResourceTable<bool> lists_bits_;
   ir::Type length_type_;
 };
 

@@ -26,7 +26,8 @@ constexpr std::string_view kReserved =
 bool is_reserved(const std::string& name) {
   const bool might_be_a_macro = std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
   return might_be_a_macro || kReserved.find(' ' + name + ' ') != std::string_view::npos || Arithmetic::calls(name) ||
-         name.starts_with("packed_") || ir::parse_type(name);
+         name.starts_with("packed_") || name.starts_with("mma_") || name.ends_with("f16") ||
+         name.ends_with("_to_f32") || ir::parse_type(name);
 }
 
 }  // namespace

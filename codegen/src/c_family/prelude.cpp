@@ -29,7 +29,7 @@ std::string_view built_in_name(ir::Type type) {
 
 std::string Prelude::type(ir::Type type) {
   if (type.is_bool()) return "bool";
-  if (type.is_float()) return type.width() == 32 ? "float" : "double";
+  if (type.is_float() && !type.is_small_float()) return type.width() == 32 ? "float" : "double";
   std::string name = to_string(type.element());
   if (!aliases_.contains(type.scalar))
     aliases_[type.scalar] = fmt::format("using {} = {};\n", name, built_in_name(type));
@@ -70,6 +70,22 @@ std::string_view Prelude::function(std::string_view name) {
   return name;
 }
 
+std::string Prelude::small_float_function(ir::Op op, ir::Type from, ir::Type to) {
+  std::string name = op == ir::Op::cast ? fmt::format("{}_to_{}", to_string(from), to_string(to))
+                                        : fmt::format("{}_{}", info(op).name, to_string(to));
+  if (!builtins_.contains(name)) builtins_[name] = dialect_->small_float(name, op, from, to);
+  return name;
+}
+
+std::string Prelude::matrix_function(const ir::Node& product) {
+  const MatrixUnit& unit = kernel_->matrix_units[product.immediate];
+  const MatrixShape& shape = unit.instruction.shape;
+  const auto lanes = [&](std::size_t operand) { return kernel_->function[product.operands[operand]].type.lanes; };
+  std::string name = fmt::format("mma_m{}n{}k{}_{}", shape.m, shape.n, shape.k, to_string(ir::Type{shape.input}));
+  if (!builtins_.contains(name)) builtins_[name] = dialect_->matrix_product(name, unit, {lanes(0), lanes(1), lanes(2)});
+  return name;
+}
+
 std::string Prelude::text() const {
   std::string text;
   for (const auto& [scalar, alias] : aliases_) text += alias;
@@ -77,7 +93,10 @@ std::string Prelude::text() const {
   if (!text.empty()) text += '\n';
   if (!mask_function_.empty()) text += mask_function_ + '\n';
   for (const auto& [name, definition] : functions_) text += definition + '\n';
-  return text;
+  if (builtins_.empty()) return text;
+  text += "#ifndef KILN_OWN_BUILTINS\n";
+  for (const auto& [name, definition] : builtins_) text += definition;
+  return text + "#endif\n\n";
 }
 
 }  // namespace kiln::codegen::c_family

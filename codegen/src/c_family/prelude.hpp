@@ -23,6 +23,12 @@ class Prelude {
   // One of `plane_ballot`, `plane_shuffle`, `sync_plane` and `wrapping_abs`.
   std::string_view function(std::string_view name);
 
+  // Such as `add_f16` and `f16_to_f32`.
+  std::string small_float_function(ir::Op op, ir::Type from, ir::Type to);
+
+  // Such as `mma_m16n8k16_f16`, which takes three arrays and adds to the first.
+  std::string matrix_function(const ir::Node& product);
+
   [[nodiscard]] std::string text() const;
 
  private:
@@ -34,6 +40,7 @@ class Prelude {
   std::map<std::string, std::string> structs_;
   std::string mask_function_;
   std::map<std::string_view, std::string> functions_;
+  std::map<std::string, std::string> builtins_;
 };
 
 }  // namespace kiln::codegen::c_family

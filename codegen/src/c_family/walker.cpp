@@ -194,6 +194,7 @@ class Walker {
         values_[result] = values_[layout_.continues_as[result]];
       }
     }
+    out_.unroll_next(node.immediate);
     out_.open(counted == nullptr ? "while (true)" : for_head(*counted, start));
     write_region(node.regions[0], Op::continue_, counted == nullptr ? Id::none : counted->test);
     out_.close();
@@ -221,16 +222,30 @@ class Walker {
     return type.is_bool() ? arithmetic_.convert(type.as_unsigned(), type, {stored}) : Term{stored};
   }
 
+  [[nodiscard]] std::string braced(Id line) const {
+    std::vector<std::string_view> lanes;
+    for (const Term& each : values_[line]) lanes.push_back(each.text);
+    return fmt::format("{{{}}}", fmt::join(lanes, ", "));
+  }
+
+  void write_matrix_product(Id id, const ir::Node& node) {
+    const std::string sums = names_.fresh(node.type);
+    out_.line("{} {}[] = {};", prelude_.type(node.type), sums, braced(node.operands[2]));
+    out_.line("{}({}, {}, {});", prelude_.matrix_function(node), sums, braced(node.operands[0]),
+              braced(node.operands[1]));
+    for (std::uint32_t lane = 0; lane < node.type.lanes; ++lane)
+      values_[id].push_back({{fmt::format("{}[{}]", sums, lane)}});
+  }
+
   void write_access(Id id, const ir::Node& node) {
     const Expression element = memory_.element(node, value(node.operands[0]));
     const ir::Type lane = (*function_)[node.resource()].type.element();
     const Term zero = Arithmetic::literal(lane, 0);
     if (node.op == Op::store) {
-      std::vector<std::string_view> lanes;
-      for (const Term& each : values_[node.operands[1]]) lanes.push_back(each.text);
-      write_guarded(node, lanes.size() == 1 ? fmt::format("{} = {}", element.text, lanes[0])
-                                            : fmt::format("{} = {}{{{{{}}}}}", element.text,
-                                                          prelude_.element(node.resource()), fmt::join(lanes, ", ")));
+      const Id stored = node.operands[1];
+      write_guarded(node, type_of(stored).is_line() ? fmt::format("{} = {}{{{}}}", element.text,
+                                                                  prelude_.element(node.resource()), braced(stored))
+                                                    : fmt::format("{} = {}", element.text, value(stored).text));
     } else if (is_atomic(node.op)) {
       const Term old = memory_.atomic(node, operands_of(node));
       if (layout_.uses[id] == 0) {
@@ -287,6 +302,9 @@ class Walker {
         break;
       case Op::sync_cube: out_.line("__syncthreads();"); break;
       case Op::sync_plane: out_.line("{}();", prelude_.function("sync_plane")); break;
+      case Op::fence_cube: out_.line("__threadfence_block();"); break;
+      case Op::fence_device: out_.line("__threadfence();"); break;
+      case Op::plane_mma: write_matrix_product(id, node); break;
       case Op::plane_ballot: bind(id, {call(prelude_.function("plane_ballot"), {value(node.operands[0])})}); break;
       case Op::plane_broadcast:
       case Op::plane_shuffle:

@@ -25,6 +25,10 @@ void Writer::start_line() {
   text_.append(2 * depth_, ' ');
 }
 
+void Writer::unroll_next(std::uint64_t hint) {
+  if (hint != 0) line("#pragma unroll{}", hint == ir::kUnrollFully ? "" : fmt::format(" {}", hint));
+}
+
 void Writer::open(std::string_view head) {
   line("{} {{", head);
   ++depth_;

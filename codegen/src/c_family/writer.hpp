@@ -22,6 +22,9 @@ class Writer {
     text_ += '\n';
   }
 
+  // Gives the loop that is opened next a `#pragma unroll`, unless the hint is 0.
+  void unroll_next(std::uint64_t hint);
+
   // These write `head {`, `} else {` and `}`.
   void open(std::string_view head);
   void open_else();

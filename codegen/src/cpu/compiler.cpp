@@ -1,11 +1,16 @@
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/ir/analysis/cost.hpp>
 #include <kiln/ir/expansions/arithmetic.hpp>
+#include <kiln/ir/expansions/integers.hpp>
 #include <kiln/ir/expansions/math.hpp>
+#include <kiln/ir/expansions/matrices.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
+#include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
 #include <kiln/ir/passes/hoist_invariants.hpp>
+#include <kiln/ir/passes/unroll_loops.hpp>
 #include <kiln/ir/pipeline.hpp>
 
 #include <llvm/IR/Module.h>
@@ -22,11 +27,18 @@ namespace {
 ir::Function lower(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
                    const Tiling& tiling) {
   ir::Pipeline pipeline(function);
+  pipeline.run("expand_reports", ir::expand_reports);
+  pipeline.run("expand_matrices", ir::expand_matrices, tiling.width, std::span<const ir::MatrixInstruction>{});
   pipeline.run("expand_planes", ir::expand_planes, tiling.width, ir::PlaneSupport{});
   pipeline.run("expand_positions", ir::expand_positions,
                ir::PositionBasis{.linear_units = tiling.linear, .linear_cubes = true});
   optimise(pipeline, specialisation.large_buffers);
   if (target.isa().has_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("replicate_loop_bodies", ir::replicate_loop_bodies);
+  pipeline.run("expand_small_floats", ir::expand_small_floats, [&](ir::Op op, ir::Scalar scalar) {
+    return op == ir::Op::cast && scalar == ir::Scalar::f16 && target.isa().converts_f16;
+  });
+  pipeline.run("expand_integer_operations", ir::expand_integer_operations, &is_llvm_saturation);
   pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});
   pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);

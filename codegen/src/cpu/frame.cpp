@@ -110,6 +110,8 @@ Value* Frame::array(ir::ResourceId id, Value* copy) {
   const ir::Resource& resource = plan_->function[id];
   Value*& address = resources_[id].address;
   if (resource.space != ir::Space::local) {
+    if (address == nullptr && resource.space == ir::Space::table)
+      address = add_table(*function_->getParent(), resource);
     if (address == nullptr) address = scratch_at(shared_.offsets[id]);
     return address;
   }

@@ -39,6 +39,7 @@ std::uint64_t Masking::work_of(Id id) const {
   constexpr std::uint64_t kAccessWork = 4;
   const ir::Node& node = plan_->function[id];
   if (is_jump(node.op)) return 0;
+  if (node.op == Op::fence_device) return ir::kCostly;
   if (!is_access(node.op)) return ir::cost(plan_->function, node);
   return plan_->shapes[node.operands[0]].varying || is_atomic(node.op) ? ir::kCostly : kAccessWork;
 }

@@ -176,7 +176,11 @@ bool has_same_inputs(const Group& group, const ir::Node& node, std::uint32_t par
 
 void emit_operation(Group& group, Id id) {
   const ir::Node& node = group.plan().function[id];
-  if (node.op == Op::sync_plane) return;  // A plane's units run in step.
+  if (node.op == Op::sync_plane || node.op == Op::fence_cube) return;  // One thread runs the cube, a plane in step.
+  if (node.op == Op::fence_device) {
+    group.builder().CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+    return;
+  }
   const bool has_value = !node.type.is_none();
   Parts parts;
   for (std::uint32_t part = 0; part < (has_value ? group.distinct(group.plan().shapes[id].level) : group.size());

@@ -93,6 +93,7 @@ void Schedule::add(Id id, Phase& phase, Hazards& hazards) {
       hazards.buffers |= (*function_)[node.resource()].space == ir::Space::buffer;
       hazards.shared |= (*function_)[node.resource()].space == ir::Space::shared;
     }
+    if (is_fence(node.op)) hazards = {true, true};
     if (node.op == Op::return_ || (is_jump(node.op) && cube_level_[structure_->target(inner)])) {
       phase.has_escape = true;
       hazards = {true, true};  // The jump may be what keeps a later load in bounds.

@@ -26,19 +26,26 @@ constexpr std::array kX86Sets{
                    .gathered_bytes = 4,
                    .has_scatter = true,
                    .has_fma = true,
+                   .converts_f16 = true,
                    .has_mask_registers = true,
                    .has_rsqrt14 = true},
     InstructionSet{.name = "AVX2",
-                   .features = "+avx2,+fma",
+                   .features = "+avx2,+fma,+f16c",
                    .register_bytes = 32,
                    .registers = 16,
                    .masked_bytes = 4,
                    .gathered_bytes = 4,
-                   .has_fma = true},
+                   .has_fma = true,
+                   .converts_f16 = true},
     InstructionSet{.name = "SSE", .features = "+64bit,+sse2", .register_bytes = 16, .registers = 16},
 };
 constexpr std::array kArmSets{
-    InstructionSet{.name = "NEON", .features = "+neon", .register_bytes = 16, .registers = 32, .has_fma = true},
+    InstructionSet{.name = "NEON",
+                   .features = "+neon",
+                   .register_bytes = 16,
+                   .registers = 32,
+                   .has_fma = true,
+                   .converts_f16 = true},
 };
 
 struct Family {

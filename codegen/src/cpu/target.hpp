@@ -21,6 +21,7 @@ struct InstructionSet {
   std::uint32_t gathered_bytes = kNever;  // The narrowest that an instruction gathers.
   bool has_scatter = false;
   bool has_fma = false;
+  bool converts_f16 = false;
   bool has_mask_registers = false;  // Then a masked store costs no more than a plain one.
   bool has_rsqrt14 = false;         // An estimate that one Newton step makes good to 2 ULP.
 };

@@ -4,10 +4,13 @@
 #include <kiln/ir/expansions/atomics.hpp>
 #include <kiln/ir/expansions/bits.hpp>
 #include <kiln/ir/expansions/clears.hpp>
+#include <kiln/ir/expansions/integers.hpp>
 #include <kiln/ir/expansions/lines.hpp>
 #include <kiln/ir/expansions/padding.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
+#include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
 #include <kiln/ir/passes/saturate_counters.hpp>
 #include <kiln/ir/pipeline.hpp>
@@ -27,14 +30,29 @@ constexpr std::uint32_t kMaxBlockDepth = 64;
 constexpr std::uint64_t kMaxStaticSharedBytes = 48 << 10;
 constexpr std::uint32_t kWidestAccess = 16;
 
-ir::Function lower(const ir::Function& function, std::uint32_t plane_dim, bool large_buffers, GpuNeeds needs) {
+bool has_small_float(const GpuTarget& target, Op op, ir::Scalar scalar) {
+  if (scalar == ir::Scalar::bf16) return (op == Op::cast || op == Op::fma) && compute_capability(target) >= 80;
+  return scalar == ir::Scalar::f16 &&
+         (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma);
+}
+
+ir::Function lower(const ir::Function& function, const GpuTarget& target, bool large_buffers, GpuNeeds needs) {
+  const std::uint32_t plane_dim = target.plane_dim;
+  std::vector<ir::MatrixInstruction> instructions;
+  for (const MatrixUnit& unit : matrix_units(target)) instructions.push_back(unit.instruction);
   const bool is_one_row = function.cube_dim.z > kMaxBlockDepth;
   ir::Pipeline pipeline(function);
+  pipeline.run("expand_reports", ir::expand_reports);
+  pipeline.run("expand_matrices", ir::expand_matrices, plane_dim, instructions);
   if (uses_planes(function)) pipeline.run("expand_planes", ir::expand_planes, plane_dim, ir::PlaneSupport{});
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers, ir::Invariants::left);
   pipeline.run("saturate_counters", ir::saturate_counters);
   if (needs.fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("expand_small_floats", ir::expand_small_floats,
+               [&](Op op, ir::Scalar scalar) { return has_small_float(target, op, scalar); });
+  pipeline.run("expand_integer_operations", ir::expand_integer_operations,
+               [&](Op op) { return op == Op::packed_dot && is_nvidia(target.route); });
   if (needs.math_expansions) {
     pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});
     pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
@@ -56,7 +74,8 @@ ir::Function lower(const ir::Function& function, std::uint32_t plane_dim, bool l
 GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation,
                      GpuNeeds needs)
     : target(chosen),
-      function(lower(prepared, chosen.plane_dim, specialisation.large_buffers, needs)),
+      function(lower(prepared, chosen, specialisation.large_buffers, needs)),
+      matrix_units(codegen::matrix_units(chosen)),
       symbol("kiln_" + safe_name(prepared.name)),
       arguments(lay_out_arguments(function, Packing::signature, specialisation.large_buffers)),
       arrays(function.resources.size()) {
@@ -78,7 +97,7 @@ GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, cons
     const ir::ResourceId id{index};
     const ir::Resource& resource = function[id];
     Array& array = arrays[id];
-    // A compiler may move a restricted pointer's accesses across a barrier.
+    // A compiler may move a restricted pointer's accesses across a barrier or a fence.
     array.is_restricted = facts[id].exclusive && !(array.is_written && has_barrier);
     array.alignment = facts[id].aligned ? std::min(1U << std::countr_zero(resource.type.bytes()), kWidestAccess)
                                         : resource.type.scalar_bytes();

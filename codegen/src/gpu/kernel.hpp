@@ -7,6 +7,8 @@
 
 #include <optional>
 
+#include "gpu/matrix_units.hpp"
+
 namespace kiln::codegen {
 
 // What an emitter leaves to the passes.
@@ -16,7 +18,8 @@ struct GpuNeeds {
 };
 
 // A function as NVIDIA's and AMD's GPUs want it, and all that is decided about it before an emitter starts. Lines are
-// only loaded and stored, the only plane operations are ballots and shuffles, and no arithmetic is undefined.
+// only loaded and stored, the only plane operations are ballots, shuffles and `plane_mma`, and no arithmetic is
+// undefined.
 struct GpuKernel {
   struct Array {
     bool is_used = false;
@@ -33,6 +36,7 @@ struct GpuKernel {
 
   const GpuTarget& target;
   ir::Function function;
+  std::vector<MatrixUnit> matrix_units;
   std::string symbol;
   ArgumentLayout arguments;
   ir::ResourceTable<Array> arrays;

@@ -64,14 +64,14 @@ class Amdgpu final : public GpuIntrinsics {
   }
 
   // Leave to fuse, and to be 2 ULP off, makes these two the hardware's reciprocal square root.
-  Value* float_function(LlvmBuilder& b, Op op, llvm::ArrayRef<Value*> operands) const override {
-    if (op != Op::rsqrt || !operands[0]->getType()->isFloatTy()) return nullptr;
+  Value* own_function(LlvmBuilder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) const override {
+    if (node.op != Op::rsqrt || node.type != ir::kF32) return nullptr;
     const LlvmBuilder::FastMathFlagGuard restore(b);
     llvm::FastMathFlags flags;
     flags.setAllowContract();
     b.setFastMathFlags(flags);
     b.setDefaultFPMathTag(llvm::MDBuilder(b.getContext()).createFPMath(2));
-    return emit_elementwise(b, op, ir::kF32, ir::kF32, operands);
+    return emit_elementwise(b, node.op, ir::kF32, ir::kF32, operands);
   }
 
   [[nodiscard]] const char* atomic_scope(ir::Space space) const override {

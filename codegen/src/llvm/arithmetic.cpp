@@ -3,6 +3,7 @@
 #include <kiln/ir/error.hpp>
 
 #include <fmt/core.h>
+#include <llvm/IR/Module.h>
 
 namespace kiln::codegen {
 namespace {
@@ -88,6 +89,10 @@ Value* on_integers(LlvmBuilder& b, Op op, ir::Type type, llvm::ArrayRef<Value*> 
     case Op::abs: return is_signed ? defined_everywhere(intrinsic::abs) : x;
     case Op::min: return b.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, x, y);
     case Op::max: return b.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, x, y);
+    case Op::saturating_add:
+      return b.CreateBinaryIntrinsic(is_signed ? intrinsic::sadd_sat : intrinsic::uadd_sat, x, y);
+    case Op::saturating_sub:
+      return b.CreateBinaryIntrinsic(is_signed ? intrinsic::ssub_sat : intrinsic::usub_sat, x, y);
     case Op::mul_hi: return high_product(b, type, x, y);
     case Op::bit_and: return b.CreateAnd(x, y);
     case Op::bit_or: return b.CreateOr(x, y);
@@ -111,6 +116,8 @@ Value* on_integers(LlvmBuilder& b, Op op, ir::Type type, llvm::ArrayRef<Value*> 
 
 llvm::Type* lane_type(llvm::LLVMContext& context, ir::Type type) {
   if (!type.is_float()) return llvm::Type::getIntNTy(context, type.width());
+  if (type.scalar == ir::Scalar::f16) return llvm::Type::getHalfTy(context);
+  if (type.scalar == ir::Scalar::bf16) return llvm::Type::getBFloatTy(context);
   return type.scalar == ir::Scalar::f32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
 }
 
@@ -122,6 +129,17 @@ llvm::Constant* lane_constant(llvm::LLVMContext& context, ir::Type type, ir::Bit
   const llvm::APInt pattern(type.width(), bits);
   if (!type.is_float()) return llvm::ConstantInt::get(context, pattern);
   return llvm::ConstantFP::get(context, llvm::APFloat(lane_type(context, type)->getFltSemantics(), pattern));
+}
+
+llvm::GlobalVariable* add_table(llvm::Module& module, const ir::Resource& table, unsigned address_space) {
+  const ir::Type stored = table.type.is_bool() ? table.type.as_unsigned() : table.type;
+  std::vector<llvm::Constant*> elements;
+  for (const ir::Bits bits : table.contents) elements.push_back(lane_constant(module.getContext(), stored, bits));
+  llvm::ArrayType* type = llvm::ArrayType::get(elements[0]->getType(), elements.size());
+  // NOLINTNEXTLINE(*-owning-memory): the module owns it.
+  return new llvm::GlobalVariable(module, type, true, llvm::GlobalValue::PrivateLinkage,
+                                  llvm::ConstantArray::get(type, elements), "table", nullptr,
+                                  llvm::GlobalValue::NotThreadLocal, address_space);
 }
 
 Value* emit_elementwise(LlvmBuilder& builder, Op op, ir::Type from, ir::Type to, llvm::ArrayRef<Value*> operands) {

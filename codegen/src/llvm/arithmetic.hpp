@@ -18,6 +18,11 @@ llvm::Type* vector_type(llvm::Type* lane, std::uint32_t count);
 
 llvm::Constant* lane_constant(llvm::LLVMContext& context, ir::Type type, ir::Bits bits);
 
+llvm::GlobalVariable* add_table(llvm::Module& module, const ir::Resource& table, unsigned address_space = 0);
+
+// The saturating operations that LLVM has for every target.
+constexpr bool is_llvm_saturation(ir::Op op) { return op == ir::Op::saturating_add || op == ir::Op::saturating_sub; }
+
 // An elementwise operation, for any LLVM target, on scalars or on vectors of one length. `from` is the type of the last
 // operand. Transcendental functions and undefined arithmetic must have been expanded.
 llvm::Value* emit_elementwise(LlvmBuilder& builder, ir::Op op, ir::Type from, ir::Type to,

@@ -19,7 +19,8 @@ using llvm::Value;
 class Emitter {
  public:
   Emitter(const GpuKernel& kernel, const GpuIntrinsics& intrinsics, llvm::Module& module)
-      : function_(&kernel.function),
+      : kernel_(&kernel),
+        function_(&kernel.function),
         intrinsics_(&intrinsics),
         structure_(kernel.function),
         b_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
@@ -37,7 +38,9 @@ class Emitter {
         b_.CreateRetVoid();
       } else if (is_jump(node.op)) {
         const Targets& targets = targets_.at(structure_.target(id));
-        jump(node.op == Op::continue_ ? targets.next_trip : targets.exit, operands_of(node));
+        llvm::Instruction* branch =
+            jump(node.op == Op::continue_ ? targets.next_trip : targets.exit, operands_of(node));
+        if (node.op == Op::continue_) branch->setMetadata(llvm::LLVMContext::MD_loop, targets.hint);
       } else {
         values_[id] = value_of(node);
       }
@@ -54,6 +57,7 @@ class Emitter {
   struct Targets {
     Join exit;
     Join next_trip;
+    llvm::MDNode* hint = nullptr;
   };
 
   using Values = llvm::SmallVector<Value*, 4>;
@@ -77,9 +81,9 @@ class Emitter {
     return join;
   }
 
-  void jump(const Join& join, const Values& values) {
+  llvm::Instruction* jump(const Join& join, const Values& values) {
     for (std::size_t slot = 0; slot < values.size(); ++slot) b_.CreateStore(values[slot], join.slots[slot]);
-    b_.CreateBr(join.block);
+    return b_.CreateBr(join.block);
   }
 
   void enter(const Join& join, std::span<const Id> received) {
@@ -101,9 +105,22 @@ class Emitter {
     enter(exit, node.results);
   }
 
+  llvm::MDNode* unroll_hint(std::uint64_t factor) {
+    if (factor == 0) return nullptr;
+    llvm::LLVMContext& context = b_.getContext();
+    const bool is_count = factor > 1 && factor != ir::kUnrollFully;
+    llvm::SmallVector<llvm::Metadata*> request{llvm::MDString::get(context, is_count      ? "llvm.loop.unroll.count"
+                                                                            : factor == 1 ? "llvm.loop.unroll.disable"
+                                                                                          : "llvm.loop.unroll.enable")};
+    if (is_count) request.push_back(llvm::ConstantAsMetadata::get(b_.getInt32(static_cast<std::uint32_t>(factor))));
+    llvm::MDNode* hint = llvm::MDNode::getDistinct(context, {nullptr, llvm::MDNode::get(context, request)});
+    hint->replaceOperandWith(0, hint);
+    return hint;
+  }
+
   void emit_loop(Id id, const ir::Node& node) {
-    const Targets& targets =
-        targets_[id] = {add_join("done", node.results), add_join("loop", function_->arguments(node))};
+    const Targets& targets = targets_[id] = {add_join("done", node.results),
+                                             add_join("loop", function_->arguments(node)), unroll_hint(node.immediate)};
     jump(targets.next_trip, operands_of(node));
     enter(targets.next_trip, function_->arguments(node));
     emit_region(node.regions[0]);
@@ -139,13 +156,47 @@ class Emitter {
     return b_.CreateBitCast(moved, value->getType());
   }
 
+  // The intrinsic's parameters take the operands' words in order. Any that are left over choose its plain form.
+  Value* matrix_product(const ir::Node& node, const Values& operands) {
+    const MatrixUnit& unit = kernel_->matrix_units[node.immediate];
+    const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(unit.intrinsic);
+    llvm::SmallVector<llvm::Type*> overloads;
+    if (llvm::Intrinsic::isOverloaded(id)) {
+      llvm::Type* input = unit.instruction.shape.input == ir::Scalar::f16 ? b_.getHalfTy() : b_.getInt16Ty();
+      overloads = {type_of(node.type), vector_type(input, 2U * (*function_)[node.operands[0]].type.lanes)};
+    }
+    llvm::Function* callee = llvm::Intrinsic::getOrInsertDeclaration(b_.GetInsertBlock()->getModule(), id, overloads);
+    Values arguments;
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      const bool is_whole =
+          callee->getArg(static_cast<unsigned>(arguments.size()))->getType()->getPrimitiveSizeInBits() > 32;
+      for (std::uint32_t word = 0; word < (is_whole ? 1U : (*function_)[node.operands[index]].type.lanes); ++word) {
+        llvm::Type* wanted = callee->getArg(static_cast<unsigned>(arguments.size()))->getType();
+        arguments.push_back(
+            b_.CreateBitCast(is_whole ? operands[index] : b_.CreateExtractElement(operands[index], word), wanted));
+      }
+    }
+    arguments.resize(callee->arg_size(), b_.getInt32(0));
+    Value* result = b_.CreateCall(callee, arguments);
+    if (result->getType()->isVectorTy()) return result;
+    Value* line = operands[2];
+    for (std::uint32_t lane = 0; lane < node.type.lanes; ++lane)
+      line = b_.CreateInsertElement(line, b_.CreateExtractValue(result, lane), lane);
+    return line;
+  }
+
+  void fence(ir::Space scope) {
+    b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
+                   b_.getContext().getOrInsertSyncScopeID(intrinsics_->atomic_scope(scope)));
+  }
+
   Value* elementwise(const ir::Node& node, const Values& operands) {
     const ir::Type from = (*function_)[node.operands.back()].type;
     if (from.is_float() && (node.op == Op::min || node.op == Op::max)) {
       return b_.CreateBinaryIntrinsic(node.op == Op::min ? llvm::Intrinsic::minimumnum : llvm::Intrinsic::maximumnum,
                                       operands[0], operands[1]);
     }
-    Value* own = from.is_float() ? intrinsics_->float_function(b_, node.op, operands) : nullptr;
+    Value* own = intrinsics_->own_function(b_, node, operands);
     return own != nullptr ? own : emit_elementwise(b_, node.op, from, node.type, operands);
   }
 
@@ -170,6 +221,9 @@ class Emitter {
         return node.type.is_line() ? b_.CreateInsertElement(operands[0], operands[2], operands[1]) : operands[2];
       case Op::sync_cube:
       case Op::sync_plane: intrinsics_->barrier(b_, node.op); return nullptr;
+      case Op::fence_cube: fence(ir::Space::shared); return nullptr;
+      case Op::fence_device: fence(ir::Space::buffer); return nullptr;
+      case Op::plane_mma: return matrix_product(node, operands);
       case Op::plane_ballot: return b_.CreateZExt(intrinsics_->ballot(b_, operands[0]), b_.getInt64Ty());
       case Op::plane_broadcast:
       case Op::plane_shuffle: return shuffle(node.type, operands[0], operands[1]);
@@ -177,6 +231,7 @@ class Emitter {
     }
   }
 
+  const GpuKernel* kernel_;
   const ir::Function* function_;
   const GpuIntrinsics* intrinsics_;
   ir::Structure structure_;

@@ -27,7 +27,8 @@ class GpuIntrinsics {
   virtual llvm::Value* shuffle(LlvmBuilder& b, llvm::Value* word, llvm::Value* lane) const = 0;
 
   // Null where `emit_elementwise` serves.
-  virtual llvm::Value* float_function(LlvmBuilder& b, ir::Op op, llvm::ArrayRef<llvm::Value*> operands) const = 0;
+  virtual llvm::Value* own_function(LlvmBuilder& b, const ir::Node& node,
+                                    llvm::ArrayRef<llvm::Value*> operands) const = 0;
 
   [[nodiscard]] virtual const char* atomic_scope(ir::Space space) const = 0;
   virtual void mark_atomic(llvm::Instruction& /*atomic*/) const {}

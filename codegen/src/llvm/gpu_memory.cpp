@@ -85,7 +85,9 @@ void GpuMemory::declare_arrays(llvm::Module& module) {
     if (array.is_parameter() || !kernel_->arrays[id].is_used) continue;
     llvm::Type* type = llvm::ArrayType::get(stored_type(array.type.element()),
                                             std::uint64_t{std::max(array.length, 1U)} * array.type.lanes);
-    if (array.space == ir::Space::local) {
+    if (array.space == ir::Space::table) {
+      bases_[id] = add_table(module, array, kGlobalSpace);
+    } else if (array.space == ir::Space::local) {
       llvm::AllocaInst* local = b_->CreateAlloca(type);
       local->setAlignment(llvm::Align(kernel_->arrays[id].alignment));
       bases_[id] = local;
@@ -113,6 +115,8 @@ Value* GpuMemory::access(const ir::Node& node, llvm::ArrayRef<Value*> operands) 
   Value* index = operands[0]->getType()->getIntegerBitWidth() < index_type->getIntegerBitWidth()
                      ? b_->CreateZExt(operands[0], index_type, "", true)
                      : operands[0];
+  // LLVM 22 crashes while it moves two local arrays to AMD's registers, if an element of one is the other's index.
+  if (kernel_->function[node.resource()].space == ir::Space::local) index = b_->CreateFreeze(index);
   Value* pointer =
       b_->CreateGEP(llvm::ArrayType::get(b_->getInt8Ty(), type.bytes()), base, index, "", llvm::GEPNoWrapFlags::all());
   if (is_atomic(node.op)) return atomic(node, pointer, operands);

@@ -58,7 +58,10 @@ class Nvptx final : public GpuIntrinsics {
   }
 
   // Calls into libdevice. Without it, the expansions have left only `rsqrt`.
-  Value* float_function(LlvmBuilder& b, Op op, llvm::ArrayRef<Value*> operands) const override {
+  Value* own_function(LlvmBuilder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) const override {
+    const Op op = node.op;
+    if (op == Op::packed_dot)
+      return b.CreateIntrinsic(node.type.is_signed() ? intrinsic::nvvm_idp4a_s_s : intrinsic::nvvm_idp4a_u_u, operands);
     llvm::Type* type = operands.back()->getType();
     const bool is_float = type->isFloatTy();
     const bool is_rough = is_float && kernel_->function.math == Math::fast;

@@ -103,6 +103,14 @@ Word compose(Shader& shader, Op op, ir::Type type, const Words& operands) {
       const Word halves = shader.emit(type.is_signed() ? spv::OpSMulExtended : spv::OpUMulExtended, pair, operands);
       return shader.emit(spv::OpCompositeExtract, integer, {halves, 1});
     }
+    case Op::packed_dot: {
+      shader.require("SPV_KHR_integer_dot_product");
+      shader.require(spv::CapabilityDotProduct);
+      shader.require(spv::CapabilityDotProductInput4x8BitPacked);
+      const Word products = shader.emit(type.is_signed() ? spv::OpSDot : spv::OpUDot, integer,
+                                        {operands[0], operands[1], spv::PackedVectorFormatPackedVectorFormat4x8Bit});
+      return shader.emit(spv::OpIAdd, integer, {products, operands[2]});
+    }
     // Both searches give -1 for zero.
     case Op::leading_zeros:
       return shader.emit(spv::OpISub, integer, {shader.word(31), shader.call(GLSLstd450FindUMsb, integer, operands)});

@@ -5,19 +5,24 @@
 #include <kiln/ir/expansions/bits.hpp>
 #include <kiln/ir/expansions/division.hpp>
 #include <kiln/ir/expansions/fma.hpp>
+#include <kiln/ir/expansions/integers.hpp>
 #include <kiln/ir/expansions/lines.hpp>
 #include <kiln/ir/expansions/math.hpp>
+#include <kiln/ir/expansions/matrices.hpp>
 #include <kiln/ir/expansions/padding.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
+#include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
 #include <kiln/ir/passes/saturate_counters.hpp>
 #include <kiln/ir/pipeline.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv-tools/libspirv.hpp>
 
+#include <algorithm>
 #include <bit>
 
 #include "spirv/emitter.hpp"
@@ -37,12 +42,22 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   const bool is_one_row = has_planes || cube.y > 128 || cube.z > 64;
   const std::uint32_t multiple = has_planes ? options.plane_dim : 1;
 
+  std::vector<ir::MatrixInstruction> instructions;
+  for (const MatrixShape& shape : has.matrix_shapes) instructions.push_back({shape});
+
   ir::Pipeline pipeline(function);
+  pipeline.run("expand_reports", ir::expand_reports);
+  pipeline.run("expand_matrices", ir::expand_matrices, options.plane_dim, instructions);
   pipeline.run("expand_planes", ir::expand_planes, options.plane_dim, ir::PlaneSupport(is_subgroup_operation));
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers);
   pipeline.run("saturate_counters", ir::saturate_counters);
   if (has.fuses_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("expand_small_floats", ir::expand_small_floats, [&](Op op, ir::Scalar scalar) {
+    return has.float16 && scalar == ir::Scalar::f16 &&
+           (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul);
+  });
+  pipeline.run("expand_integer_operations", ir::expand_integer_operations, [](Op op) { return op == Op::packed_dot; });
   pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter([&](Op op) {
                  return function.math != Math::fast ||
                         (op != Op::exp && op != Op::log && op != Op::sin && op != Op::cos);
@@ -79,7 +94,19 @@ std::uint64_t shared_bytes(const ir::Function& function) {
   return bytes;
 }
 
-std::string disassemble(const std::vector<std::uint32_t>& words) {
+// The assembler takes a word after a `!` as it is.
+std::string raw_listing(const std::vector<std::uint32_t>& words) {
+  constexpr std::size_t kHeaderWords = 5;
+  std::string source =
+      "; kiln was built with a SPIRV-Tools that predates cooperative matrices. A later spirv-dis reads the binary.\n";
+  for (std::span<const std::uint32_t> rest = std::span(words).subspan(kHeaderWords); !rest.empty();
+       rest = rest.subspan(rest[0] >> 16))
+    source += fmt::format("!{:#x}\n", fmt::join(rest.first(rest[0] >> 16), " !"));
+  return source;
+}
+
+std::string disassemble(const std::vector<std::uint32_t>& words, bool has_matrices) {
+  if (has_matrices && std::string_view(spvSoftwareVersionString()) < "v2023.4") return raw_listing(words);
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
   std::string problem;
   tools.SetMessageConsumer(
@@ -112,7 +139,8 @@ CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& functio
   module.arguments = lay_out_arguments(lowered, codegen::Packing::compact, specialisation.large_buffers);
   module.spills_arguments = module.arguments.bytes > options_.features.push_constant_bytes;
   spirv::emit_module(lowered, specialisation, options_, module);
-  std::string source = spirv::disassemble(module.words);
+  std::string source =
+      spirv::disassemble(module.words, std::ranges::count(lowered.nodes, ir::Op::matrix, &ir::Node::op) > 0);
   return {.name = function.name,
           .source = std::move(source),
           .repr = std::move(module),

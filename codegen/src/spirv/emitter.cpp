@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "spirv/arithmetic.hpp"
+#include "spirv/matrices.hpp"
 #include "spirv/planes.hpp"
 #include "spirv/resources.hpp"
 
@@ -140,6 +141,15 @@ class Emitter {
     close(exit, node);
   }
 
+  static Words loop_merge(const Target& target, std::uint64_t unroll) {
+    if (unroll > 1 && unroll != ir::kUnrollFully)
+      return {target.exit.label, target.next_trip.label, spv::LoopControlPartialCountMask, static_cast<Word>(unroll)};
+    const Word control = unroll == 0   ? spv::LoopControlMaskNone
+                         : unroll == 1 ? spv::LoopControlDontUnrollMask
+                                       : spv::LoopControlUnrollMask;
+    return {target.exit.label, target.next_trip.label, control};
+  }
+
   void emit_loop(Id id, const ir::Node& node) {
     const std::vector<Id>& arguments = function_->arguments(node);
     const Target& target = targets_[id] = {add_merge(node.results.size()), add_merge(arguments.size())};
@@ -155,7 +165,7 @@ class Emitter {
           shader_.emit(spv::OpPhi, shader_.type_of((*function_)[arguments[slot]].type),
                        {shader_[node.operands[slot]], before, next[slot], target.next_trip.label})};
     }
-    shader_.emit_statement(spv::OpLoopMerge, {target.exit.label, target.next_trip.label, spv::LoopControlMaskNone});
+    shader_.emit_statement(spv::OpLoopMerge, loop_merge(target, node.immediate));
     shader_.emit_statement(spv::OpBranch, {body});
     shader_.start(body);
     emit_region(node.regions[0]);
@@ -208,6 +218,7 @@ class Emitter {
     const auto lane = [&] { return function_->constant(node.operands[1]).value(); };
     if (is_access(node.op)) return guarded_access(node);
     if (info(node.op).effect == ir::Effect::plane) return {emit_plane_operation(shader_, node)};
+    if (is_matrix_operation(node.op)) return emit_matrix_operation(shader_, resources_, node);
     switch (node.op) {
       case Op::constant: return Words(node.type.lanes, shader_.number(node.type, node.immediate));
       case Op::read:
@@ -225,6 +236,8 @@ class Emitter {
       case Op::clear: resources_.clear(node); return {};
       case Op::sync_cube: resources_.barrier(spv::ScopeWorkgroup); return {};
       case Op::sync_plane: resources_.barrier(spv::ScopeSubgroup); return {};
+      case Op::fence_cube: resources_.fence(spv::ScopeWorkgroup); return {};
+      case Op::fence_device: resources_.fence(spv::ScopeQueueFamily); return {};
       default:
         return {emit_elementwise(shader_, node.op, (*function_)[node.operands.back()].type, node.type,
                                  ids_of(node.operands))};

@@ -74,8 +74,9 @@ Word Module::constant(spv::Op op, Word type, Words operands) {
   return id;
 }
 
-Word Module::variable(spv::StorageClass storage, Word type) {
-  const Words operands{pointer(storage, type), new_id(), storage};
+Word Module::variable(spv::StorageClass storage, Word type, Word initial) {
+  Words operands{pointer(storage, type), new_id(), storage};
+  if (initial != 0) operands.push_back(initial);
   const bool is_local = storage == spv::StorageClassFunction;
   append(is_local ? locals_ : globals_, spv::OpVariable, operands);
   if (!is_local) interface_.push_back(operands[1]);

@@ -34,7 +34,7 @@ class Module {
   Word new_type(spv::Op op, Words operands);
   Word constant(spv::Op op, Word type, Words operands = {});
   Word pointer(spv::StorageClass storage, Word type) { return this->type(spv::OpTypePointer, {storage, type}); }
-  Word variable(spv::StorageClass storage, Word type);
+  Word variable(spv::StorageClass storage, Word type, Word initial = 0);
 
   // These add to the entry point's body. `define` gives its value an id that was handed out earlier.
   Word emit(spv::Op op, Word type, Words operands);

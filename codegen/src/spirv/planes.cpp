@@ -15,6 +15,7 @@ spv::Op combiner(Op op, ir::Type type) {
 }  // namespace
 
 bool is_subgroup_operation(Op op, ir::Type type) {
+  if (type.is_small_float()) return false;
   switch (op) {
     case Op::plane_all:
     case Op::plane_any:

@@ -25,7 +25,7 @@ void count_traffic(const ir::Function& function, ir::RegionId region, bool repea
     const ir::Node& node = function[id];
     for (const ir::RegionId inner : node.regions)
       count_traffic(function, inner, repeats || node.op == Op::loop, traffic);
-    if (!is_access(node.op) && node.op != Op::clear) continue;
+    if (!uses_elements(node.op) && node.op != Op::clear) continue;
     Traffic& own = traffic[node.resource()];
     if (own.accesses == 0) own.location = node.location;
     own.accesses += repeats ? 2 : 1;
@@ -79,7 +79,8 @@ void Resources::declare(ir::ResourceId id, Specialisation::BufferFacts facts, bo
   const ir::Resource& resource = shader.function()[id];
   const bool is_buffer = resource.space == ir::Space::buffer;
   Array& array = arrays_[id];
-  array.lane = resource.type.is_bool() && resource.space != ir::Space::local ? kU8 : resource.type.element();
+  array.lane =
+      resource.type.is_bool() && (is_buffer || resource.space == ir::Space::shared) ? kU8 : resource.type.element();
   array.piece_lanes = lanes_per_move(resource.type, facts.aligned);
   array.piece = shader.type_of(array.lane);
   if (array.piece_lanes > 1) array.piece = shader.type(spv::OpTypeVector, {array.piece, array.piece_lanes});
@@ -87,7 +88,12 @@ void Resources::declare(ir::ResourceId id, Specialisation::BufferFacts facts, bo
     const Word pieces = shader.word(resource.length * (resource.type.lanes / array.piece_lanes));
     array.storage = resource.space == ir::Space::shared ? spv::StorageClassWorkgroup : spv::StorageClassFunction;
     array.type = shader.type(spv::OpTypeArray, {array.piece, pieces});
-    array.base = shader.variable(array.storage, array.type);
+    Words contents;
+    for (const ir::Bits bits : resource.contents) contents.push_back(shader.number(array.lane, bits));
+    if (!contents.empty()) array.storage = spv::StorageClassPrivate;
+    const Word initial =
+        contents.empty() ? 0 : shader.constant(spv::OpConstantComposite, array.type, std::move(contents));
+    array.base = shader.variable(array.storage, array.type, initial);
     shader.name(array.base, resource_name(shader.function(), id));
     return;
   }
@@ -171,15 +177,15 @@ Word Resources::query(const ir::Node& node) {
   return emit_elementwise(*shader_, Op::cast, given.type, node.type, {given.value});
 }
 
-Word Resources::pointer(const ir::Node& node, std::uint32_t piece) {
+Word Resources::pointer(ir::ResourceId id, ir::Id element, std::uint32_t piece) {
   Shader& shader = *shader_;
-  const Array& array = arrays_[node.resource()];
-  const ir::Type index_type = shader.function()[node.operands[0]].type;
+  const Array& array = arrays_[id];
+  const ir::Type index_type = shader.function()[element].type;
   const auto compute = [&](spv::Op op, ir::Type type, Word value, ir::Bits amount) {
     return shader.emit(op, shader.type_of(type), {value, shader.number(type, amount)});
   };
-  Word index = shader[node.operands[0]];
-  const std::uint32_t pieces = shader.function()[node.resource()].type.lanes / array.piece_lanes;
+  Word index = shader[element];
+  const std::uint32_t pieces = shader.function()[id].type.lanes / array.piece_lanes;
   if (pieces > 1) index = compute(spv::OpIAdd, index_type, compute(spv::OpIMul, index_type, index, pieces), piece);
   const Word type = shader.pointer(array.storage, array.piece);
   if (array.storage != kByAddress) return shader.emit(spv::OpAccessChain, type, {array.base, index});
@@ -194,7 +200,8 @@ Word Resources::pointer(const ir::Node& node, std::uint32_t piece) {
   return shader.emit(spv::OpConvertUToPtr, type, {shader.emit(spv::OpIAdd, address, {start, offset})});
 }
 
-Words Resources::memory_operands(const Array& array, Words before) {
+Words Resources::memory_operands(ir::ResourceId id, Words before) const {
+  const Array& array = arrays_[id];
   const Word privacy = array.is_exchanged ? spv::MemoryAccessNonPrivatePointerMask : spv::MemoryAccessMaskNone;
   if (array.storage == kByAddress) {
     before.insert(before.end(), {privacy | spv::MemoryAccessAlignedMask, array.lane.bytes() * array.piece_lanes});
@@ -209,7 +216,9 @@ Words Resources::load(const ir::Node& node) {
   const Array& array = arrays_[node.resource()];
   Words lanes;
   for (std::uint32_t piece = 0; lanes.size() < node.type.lanes; ++piece) {
-    const Word loaded = shader.emit(spv::OpLoad, array.piece, memory_operands(array, {pointer(node, piece)}));
+    const Word loaded =
+        shader.emit(spv::OpLoad, array.piece,
+                    memory_operands(node.resource(), {pointer(node.resource(), node.operands[0], piece)}));
     for (Word lane = 0; lane < array.piece_lanes; ++lane) {
       const Word value = array.piece_lanes == 1
                              ? loaded
@@ -230,7 +239,8 @@ void Resources::store(const ir::Node& node) {
     lanes.push_back(emit_elementwise(shader, Op::cast, given, array.lane, {lane}));
     if (lanes.size() < array.piece_lanes) continue;
     const Word value = lanes.size() == 1 ? lanes[0] : shader.emit(spv::OpCompositeConstruct, array.piece, lanes);
-    shader.emit_statement(spv::OpStore, memory_operands(array, {pointer(node, piece++), value}));
+    shader.emit_statement(
+        spv::OpStore, memory_operands(node.resource(), {pointer(node.resource(), node.operands[0], piece++), value}));
     lanes.clear();
   }
 }
@@ -247,7 +257,7 @@ Word Resources::atomic(const ir::Node& node) {
         in_buffer ? "64-bit atomics (shaderBufferInt64Atomics)" : "64-bit shared atomics (shaderSharedInt64Atomics)",
         spv::CapabilityInt64Atomics);
   }
-  const Word place = pointer(node, 0);
+  const Word place = pointer(node.resource(), node.operands[0], 0);
   const Word scope = shader.word(in_buffer ? spv::ScopeQueueFamily : spv::ScopeWorkgroup);
   const Word relaxed = shader.word(spv::MemorySemanticsMaskNone);
   const Word type = shader.type_of(node.type);
@@ -270,11 +280,18 @@ void Resources::clear(const ir::Node& node) {
   shader_->emit_statement(spv::OpStore, {array.base, shader_->constant(spv::OpConstantNull, array.type)});
 }
 
-void Resources::barrier(spv::Scope scope) {
+Word Resources::semantics() {
   constexpr Word kOrders = Word{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsMakeAvailableMask |
                            spv::MemorySemanticsMakeVisibleMask;
-  const Word semantics = shader_->word(exchanged_memory_ == 0 ? 0 : kOrders | exchanged_memory_);
-  shader_->emit_statement(spv::OpControlBarrier, {shader_->word(scope), shader_->word(scope), semantics});
+  return shader_->word(exchanged_memory_ == 0 ? 0 : kOrders | exchanged_memory_);
+}
+
+void Resources::barrier(spv::Scope scope) {
+  shader_->emit_statement(spv::OpControlBarrier, {shader_->word(scope), shader_->word(scope), semantics()});
+}
+
+void Resources::fence(spv::Scope scope) {
+  if (exchanged_memory_ != 0) shader_->emit_statement(spv::OpMemoryBarrier, {shader_->word(scope), semantics()});
 }
 
 }  // namespace kiln::codegen::spirv

@@ -15,6 +15,10 @@ class Resources {
   Words access(const ir::Node& node);
   void clear(const ir::Node& node);
   void barrier(spv::Scope scope);
+  void fence(spv::Scope scope);
+
+  Word pointer(ir::ResourceId id, ir::Id element, std::uint32_t piece);
+  [[nodiscard]] Words memory_operands(ir::ResourceId id, Words before) const;
 
  private:
   // Its elements are moved in pieces: scalars, or vectors of a line's lanes.
@@ -36,8 +40,7 @@ class Resources {
   void declare_arrays(const Specialisation& specialisation);
   void declare(ir::ResourceId id, Specialisation::BufferFacts facts, bool is_written);
   void load_arguments(const SpirvModule& interface);
-  Word pointer(const ir::Node& node, std::uint32_t piece);
-  [[nodiscard]] static Words memory_operands(const Array& array, Words before);
+  Word semantics();
   Words load(const ir::Node& node);
   void store(const ir::Node& node);
   Word atomic(const ir::Node& node);

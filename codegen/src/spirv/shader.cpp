@@ -14,16 +14,19 @@ Word Shader::type_of(ir::Type type) {
   if (type.is_bool()) return this->type(spv::OpTypeBool);
   if (type.is_float()) {
     if (width == 64) need(features().float64, "f64 (shaderFloat64)", spv::CapabilityFloat64);
+    if (width == 16) require(spv::CapabilityFloat16);
     const bool is_exact = function().math != Math::fast;
     const auto keep = [&](spv::Capability capability, spv::ExecutionMode mode) {
       require(capability);
       add_mode(mode, {width});
     };
-    if (is_exact && features().keeps_special_floats) {
+    const auto has = [&](bool in_wider_floats) { return width == 16 ? features().float16 : in_wider_floats; };
+    if (is_exact && has(features().keeps_special_floats)) {
       keep(spv::CapabilitySignedZeroInfNanPreserve, spv::ExecutionModeSignedZeroInfNanPreserve);
     }
-    if (is_exact && features().keeps_subnormals) keep(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
-    if (features().sets_rounding) keep(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
+    if (is_exact && has(features().keeps_subnormals))
+      keep(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
+    if (has(features().sets_rounding)) keep(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
     return this->type(spv::OpTypeFloat, {width});
   }
   if (width == 8) need(features().int8, "8-bit integers (shaderInt8)", spv::CapabilityInt8);

@@ -2,6 +2,7 @@
 
 #include <kiln/codegen/arguments.hpp>
 #include <kiln/codegen/compiler.hpp>
+#include <kiln/ir/matrix.hpp>
 
 #include <array>
 #include <cstdint>
@@ -50,6 +51,8 @@ struct GpuTarget {
 
 // Throws an `Error`, with the choices, for an unknown architecture.
 GpuTarget find_gpu_target(GpuRoute route, GpuOptions options);
+
+std::vector<MatrixShape> matrix_shapes(const GpuTarget& target);
 
 struct GpuCode {
   std::string source;

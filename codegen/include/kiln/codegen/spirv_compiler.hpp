@@ -2,6 +2,7 @@
 
 #include <kiln/codegen/arguments.hpp>
 #include <kiln/codegen/compiler.hpp>
+#include <kiln/ir/matrix.hpp>
 
 #include <cstdint>
 #include <string>
@@ -22,6 +23,7 @@ struct SpirvModule {
 // What a Vulkan device can do, beyond what Vulkan 1.3 requires. By default, what desktop GPUs have.
 struct SpirvFeatures {
   bool float64 = true;
+  bool float16 = false;  // With subnormals and special values kept, and rounding to the nearest.
   bool int8 = true;
   bool int16 = true;
   bool int64 = true;
@@ -42,6 +44,8 @@ struct SpirvFeatures {
   bool reconverges = false;    // VK_KHR_shader_subgroup_uniform_control_flow.
   bool fuses_fma = true;
   std::uint32_t push_constant_bytes = 128;
+  std::vector<MatrixShape>
+      matrix_shapes{};  // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.
 };
 
 }  // namespace codegen

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/ir/expansions/matrices.hpp>
+
+#include <string_view>
+#include <vector>
+
+namespace kiln::codegen {
+
+// A matrix instruction, and how each route reaches it.
+struct MatrixUnit {
+  ir::MatrixInstruction instruction;
+  std::string_view name;       // In PTX, or of the builtin in HIP.
+  std::string_view intrinsic;  // LLVM's.
+};
+
+// What a `plane_mma` of this target counts.
+std::vector<MatrixUnit> matrix_units(const GpuTarget& target);
+
+// 90 for sm_90a. 0 for AMD.
+int compute_capability(const GpuTarget& target);
+
+}  // namespace kiln::codegen
