@@ -10,6 +10,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/gpu/memory_pool.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
+  src/interp/check_device.cpp
   src/interp/interp_device.cpp
   src/kernel_cache.cpp
   src/launch.cpp
@@ -17,6 +18,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/launcher.cpp
   src/module.cpp
   src/narrow_uses.cpp
+  src/reports.cpp
   src/stream.cpp
   src/tensor_handle.cpp
   src/thread_stream.cpp
@@ -38,6 +40,7 @@ if(KILN_VULKAN)
     src/vulkan/block.cpp
     src/vulkan/context.cpp
     src/vulkan/fma_probe.cpp
+    src/vulkan/matrices.cpp
     src/vulkan/pipeline.cpp
     src/vulkan/queue.cpp
     src/vulkan/vulkan_device.cpp

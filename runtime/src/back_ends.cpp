@@ -51,6 +51,7 @@ constexpr std::array kBackEnds{
     BackEnd{"cpu", []() -> Census { throw Error("kiln was built with KILN_CPU off; it needs LLVM 22"); }, nullptr},
 #endif
     BackEnd{"interp", just_one, [](u32, const ClientOptions& options) { return open_interp_device(options); }},
+    BackEnd{"check", just_one, [](u32, const ClientOptions& options) { return open_check_device(options); }},
 };
 
 std::optional<u32> parse_number(std::string_view text) {
@@ -62,6 +63,8 @@ std::optional<u32> parse_number(std::string_view text) {
 ClientOptions with_environment(ClientOptions options) {
   if (options.arch.empty()) options.arch = ir::environment("KILN_CPU_ARCH");
   if (options.gpu_compiler.empty()) options.gpu_compiler = ir::environment("KILN_GPU_COMPILER");
+  const std::string check_reads = ir::environment("KILN_CHECK_READS");
+  options.check_reads |= !check_reads.empty() && check_reads != "0";
   const std::string plane_dim = ir::environment("KILN_PLANE_DIM");
   if (options.plane_dim == 0 && !plane_dim.empty()) {
     const std::optional<u32> number = parse_number(plane_dim);
@@ -118,7 +121,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
 
 std::shared_ptr<Device> open_default_device() {
   const std::string chosen = ir::environment("KILN_DEVICE");
-  // The last back end needs nothing, so it is always present.
+  // The interpreter needs nothing, so it is always present.
   return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
 }
 

@@ -10,7 +10,7 @@ namespace kiln {
 runtime::ClientState& runtime::state_of(const Client& client) { return *client.state_; }
 
 Client Client::open(std::string_view device, const ClientOptions& options) {
-  return Client(std::make_shared<runtime::ClientState>(runtime::open_device(device, options)));
+  return Client(std::make_shared<runtime::ClientState>(runtime::open_device(device, options), options.print));
 }
 
 Client Client::open() { return Client(std::make_shared<runtime::ClientState>(runtime::open_default_device())); }

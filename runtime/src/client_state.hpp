@@ -12,7 +12,8 @@ namespace kiln::runtime {
 
 // What the copies of a `Client` share.
 struct ClientState {
-  explicit ClientState(std::shared_ptr<Device> opened) : device(std::move(opened)) {}
+  explicit ClientState(std::shared_ptr<Device> opened, std::function<void(std::string_view)> printer = {})
+      : device(std::move(opened)), print(std::move(printer)) {}
 
   [[nodiscard]] bool owns(const Allocation& allocation) const { return &allocation.device() == device.get(); }
 
@@ -23,6 +24,7 @@ struct ClientState {
   }
 
   std::shared_ptr<Device> device;
+  std::function<void(std::string_view)> print;
   ThreadStreams thread_streams;
   KernelCache cache;
 };

@@ -126,6 +126,9 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual void write(const Memory& to, std::span<const std::byte> from) = 0;
   virtual void read(const Memory& from, std::span<std::byte> to) = 0;
 
+  // Whether `compile` wants its function from `ir::prepare_for_checking`.
+  [[nodiscard]] virtual bool checks() const { return false; }
+
   // Takes a function from `ir::prepare` whose cube and shared memory are within the properties' limits.
   virtual Compilation compile(const ir::Function& function, const Specialisation& specialisation) = 0;
 

@@ -7,6 +7,7 @@
 
 #include "launch_checks.hpp"
 #include "module_state.hpp"
+#include "reports.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -97,6 +98,7 @@ struct EntryPoint::State {
     }
     check_signature(name, wanted, types);
     narrow_uses = NarrowUses(function);
+    report_log = report_log_of(function);
   }
 
   void find_foreign(const DeviceModule& foreign) {
@@ -113,6 +115,7 @@ struct EntryPoint::State {
   std::vector<ParameterType> types;
   std::vector<u32> line_sizes;
   NarrowUses narrow_uses;
+  std::shared_ptr<const ir::ReportLog> report_log;
   std::shared_ptr<const DeviceKernel> kernel;
 };
 
@@ -154,12 +157,15 @@ void EntryPoint::launch(const LaunchParams& params, std::span<const void* const>
   }
   state_->narrow_uses.check(request, params.grid);
 
+  std::optional<Reports> reports;
+  if (state_->report_log) reports.emplace(state_->module.client(), *state_->report_log, request);
   const Dispatch dispatch{params.grid, request.slots.span(), request.buffers.span(), params.block, params.shared_bytes};
   if (params.stream) {
     params.stream->stream_->launch(state_->kernel, dispatch);
   } else {
     client.after_streams().launch(state_->kernel, dispatch);
   }
+  if (reports) reports->deliver();
 }
 
 }  // namespace kiln::runtime

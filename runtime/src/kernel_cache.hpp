@@ -10,12 +10,14 @@
 
 #include "device.hpp"
 #include "narrow_uses.hpp"
+#include "reports.hpp"
 
 namespace kiln::runtime {
 
 struct CachedKernel {
   std::shared_ptr<const DeviceKernel> code;
   NarrowUses narrow_uses;
+  std::shared_ptr<const ir::ReportLog> report_log;
 };
 
 // One client's compiled kernels, by the name and the key of their requests. Keys are compared in full.

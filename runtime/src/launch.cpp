@@ -1,5 +1,6 @@
 #include <kiln/ir/analysis/shared_layout.hpp>
 #include <kiln/ir/expansions/grid.hpp>
+#include <kiln/ir/expansions/reports.hpp>
 #include <kiln/runtime/client.hpp>
 #include <kiln/runtime/request.hpp>
 
@@ -30,8 +31,10 @@ void complete_key(Request& request, bool in_pieces) {
   }
   const CubeDim cube = request.cube_dim;
   request.key.push_back((u64{cube.x} << 32) | cube.y);
-  request.key.push_back((u64{cube.z} << 32) | packed_bytes(request.options.math, request.options.bounds,
-                                                           has_large_buffers(request), in_pieces));
+  request.key.push_back(cube.z);
+  const KernelOptions options = request.options;
+  request.key.push_back(
+      packed_bytes(options.math, options.bounds, options.assertions, has_large_buffers(request), in_pieces));
 }
 
 CachedKernel compile(Device& device, const Request& request, const KernelSource& source, bool in_pieces) {
@@ -40,10 +43,11 @@ CachedKernel compile(Device& device, const Request& request, const KernelSource&
   check_shared_limit(*function, properties.max_shared_bytes, fmt::format("device \"{}\"", properties.name));
   const Specialisation specialisation = specialise(request);
   const Dump dump(*function, specialisation);
-  Compilation compilation =
-      in_pieces ? device.compile(ir::split_grid(*function), specialisation) : device.compile(*function, specialisation);
+  const std::shared_ptr<const ir::Function> run = device.checks() ? source.build_for_checking(request) : function;
+  Compilation compilation = in_pieces ? device.compile(ir::split_grid(ir::expand_reports(*run)), specialisation)
+                                      : device.compile(*run, specialisation);
   if (!compilation.source.empty()) dump.write(compilation.extension, compilation.source);
-  return {std::move(compilation.kernel), NarrowUses(*function)};
+  return {std::move(compilation.kernel), NarrowUses(*function), report_log_of(*run)};
 }
 
 // For a kernel from `ir::split_grid`.
@@ -79,11 +83,14 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
   if (!has_units) return;
   kernel->narrow_uses.check(request, cube_count);
   state.thread_streams.join();
+  std::optional<Reports> reports;
+  if (kernel->report_log) reports.emplace(client, *kernel->report_log, request);
   if (in_pieces) {
     launch_in_pieces(device, *kernel, cube_count, request);
   } else {
     device.launch(kernel->code, {cube_count, request.slots.span(), request.buffers.span()});
   }
+  if (reports) reports->deliver();
 }
 
 }  // namespace kiln::runtime

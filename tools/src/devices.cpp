@@ -22,6 +22,9 @@ std::string describe(const DeviceStatus& device) {
   add("flushes_subnormals", properties.flushes_subnormals);
   add("keeps_special_floats", properties.keeps_special_floats);
   add("divides_exactly", properties.divides_exactly);
+  for (const auto& [m, n, k, input, sum] : properties.matrix_shapes)
+    add("matrix_shape",
+        fmt::format("{}x{}x{} {} to {}", m, n, k, to_string(ir::Type{input}), to_string(ir::Type{sum})));
   return text;
 }
 

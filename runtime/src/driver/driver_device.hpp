@@ -27,6 +27,7 @@ class DriverDevice final : public Device {
       throw Error(fmt::format("its planes have {} units, not {}", properties.plane_dim, options.plane_dim));
     }
     const codegen::GpuTarget target = choose_target(*gpu, options.gpu_compiler);
+    properties.matrix_shapes = matrix_shapes(target);
     const bool by_llvm = target.route == codegen::GpuRoute::nvptx || target.route == codegen::GpuRoute::amdgpu;
     properties.description +=
         fmt::format(", compiled for {} by {}", target.options.arch, by_llvm ? "LLVM" : Gpu::kVendorCompiler);

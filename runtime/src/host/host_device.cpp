@@ -3,19 +3,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "host/host_memory.hpp"
-
 namespace kiln::runtime {
 namespace {
 
 static_assert(HostMemory::kAlignment % Allocation::kAlignment == 0);
-
-struct HostAllocation final : Allocation {
-  HostAllocation(std::shared_ptr<const Device> owner, HostMemory block)
-      : Allocation(std::move(owner)), memory(std::move(block)) {}
-
-  HostMemory memory;
-};
 
 std::byte* address_of(const Memory& memory) {
   return static_cast<const HostAllocation&>(*memory.allocation).memory.data() + memory.offset;

@@ -3,8 +3,16 @@
 #include <kiln/runtime/inline_vector.hpp>
 
 #include "device.hpp"
+#include "host/host_memory.hpp"
 
 namespace kiln::runtime {
+
+struct HostAllocation : Allocation {
+  HostAllocation(std::shared_ptr<const Device> owner, HostMemory block)
+      : Allocation(std::move(owner)), memory(std::move(block)) {}
+
+  HostMemory memory;
+};
 
 // What devices share that keep their buffers in this process and finish a launch before they return from it.
 class HostDevice : public Device {

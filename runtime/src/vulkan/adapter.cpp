@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "vulkan/matrices.hpp"
+
 namespace kiln::runtime::vulkan {
 namespace {
 
@@ -38,7 +40,17 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
   const bool float64 = chain.core.features.shaderFloat64 != 0;
   const auto in_each_width = [&](VkBool32 single, VkBool32 twice) { return single != 0 && (twice != 0 || !float64); };
   const VkPhysicalDeviceVulkan12Properties& floats = adapter.v12;
+  const bool has_halves = chain.v12.shaderFloat16 != 0;
+  const bool keeps_subnormals = in_each_width(floats.shaderDenormPreserveFloat32, floats.shaderDenormPreserveFloat64);
+  const bool sets_rounding = in_each_width(floats.shaderRoundingModeRTEFloat32, floats.shaderRoundingModeRTEFloat64);
+  // Some devices tie the modes of f16 to those of the wider floats.
+  const auto can_set = [](VkBool32 mode, VkShaderFloatControlsIndependence independence, bool is_set_for_others) {
+    return mode != 0 && (is_set_for_others || independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL);
+  };
   return {.float64 = float64,
+          .float16 = has_halves && floats.shaderSignedZeroInfNanPreserveFloat16 != 0 &&
+                     can_set(floats.shaderDenormPreserveFloat16, floats.denormBehaviorIndependence, keeps_subnormals) &&
+                     can_set(floats.shaderRoundingModeRTEFloat16, floats.roundingModeIndependence, sets_rounding),
           .int8 = chain.v12.shaderInt8 != 0,
           .int16 = chain.core.features.shaderInt16 != 0,
           .int64 = chain.core.features.shaderInt64 != 0,
@@ -54,10 +66,12 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
                                  chain.float_atomics.shaderSharedFloat64AtomicAdd != 0},
           .keeps_special_floats =
               in_each_width(floats.shaderSignedZeroInfNanPreserveFloat32, floats.shaderSignedZeroInfNanPreserveFloat64),
-          .keeps_subnormals = in_each_width(floats.shaderDenormPreserveFloat32, floats.shaderDenormPreserveFloat64),
-          .sets_rounding = in_each_width(floats.shaderRoundingModeRTEFloat32, floats.shaderRoundingModeRTEFloat64),
+          .keeps_subnormals = keeps_subnormals,
+          .sets_rounding = sets_rounding,
           .reconverges = chain.reconvergence.shaderSubgroupUniformControlFlow != 0,
-          .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U)};
+          .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
+          .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
+                                                               : std::vector<MatrixShape>{}};
 }
 
 int rank(const Adapter& adapter) {
@@ -103,13 +117,14 @@ VkDevice Adapter::create_device(const Instance& instance) const {
   const auto in_shared = features.shared_atomic_adds;
   const bool adds_floats = in_buffers.f32 || in_buffers.f64 || in_shared.f32 || in_shared.f64;
   FeatureChain chain(adds_floats, features.reconverges);
-  // Vulkan 1.3 requires these five.
+  // Vulkan 1.3 requires these six.
   chain.v12.bufferDeviceAddress = chain.v12.vulkanMemoryModel = chain.v12.shaderSubgroupExtendedTypes = VK_TRUE;
-  chain.v13.subgroupSizeControl = chain.v13.computeFullSubgroups = VK_TRUE;
+  chain.v13.subgroupSizeControl = chain.v13.computeFullSubgroups = chain.v13.shaderIntegerDotProduct = VK_TRUE;
   chain.core.features.shaderFloat64 = flag(features.float64);
   chain.core.features.shaderInt16 = flag(features.int16);
   chain.core.features.shaderInt64 = flag(features.int64);
   chain.v11.storageBuffer16BitAccess = flag(features.storage16);
+  chain.v12.shaderFloat16 = flag(features.float16 || !features.matrix_shapes.empty());
   chain.v12.shaderInt8 = flag(features.int8);
   chain.v12.storageBuffer8BitAccess = flag(features.storage8);
   chain.v12.shaderBufferInt64Atomics = flag(features.buffer_atomics64);
@@ -122,6 +137,8 @@ VkDevice Adapter::create_device(const Instance& instance) const {
   std::vector<const char*> extensions;
   if (adds_floats) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (features.reconverges) extensions.push_back(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME);
+  const std::shared_ptr<void> matrices = features.matrix_shapes.empty() ? nullptr : matrix_features(&chain.core);
+  if (matrices) extensions.push_back(kMatrixExtension);
 
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -129,7 +146,7 @@ VkDevice Adapter::create_device(const Instance& instance) const {
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                .pNext = &chain.core,
+                                .pNext = matrices ? matrices.get() : &chain.core,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,
                                 .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),

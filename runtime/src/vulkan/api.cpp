@@ -31,6 +31,7 @@ void check(VkResult result, std::string_view call, std::string_view device) {
 Instance::Instance() {
   const codegen::Library loader("KILN_VULKAN_LIBRARY", {"libvulkan.so.1"});
   auto* find = loader.find<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
+  vkGetInstanceProcAddr = find;
   const VkApplicationInfo application{
       .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "kiln", .apiVersion = VK_API_VERSION_1_3};
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};

@@ -36,6 +36,7 @@ class Instance {
   ~Instance();
 
   VkInstance handle = VK_NULL_HANDLE;
+  KILN_VULKAN_DECLARE(vkGetInstanceProcAddr)
   KILN_VULKAN_INSTANCE_FUNCTIONS(KILN_VULKAN_DECLARE)
 };
 

@@ -51,7 +51,8 @@ DeviceProperties describe(const Adapter& adapter, u32 plane_dim) {
       .max_buffer_bytes = largest / MemoryPool::kAlignment * MemoryPool::kAlignment,
       .flushes_subnormals = !adapter.features.keeps_subnormals,
       .keeps_special_floats = adapter.features.keeps_special_floats,
-      .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE};
+      .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
+      .matrix_shapes = adapter.features.matrix_shapes};
 }
 
 class VulkanDevice final : public Device {

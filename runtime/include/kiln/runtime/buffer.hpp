@@ -16,7 +16,7 @@ runtime::Memory slice(const runtime::Memory& memory, u64 scalar_bytes, WideInteg
 // A shared handle to elements in one client's memory. The memory lives as long as a handle or a pending launch has it.
 template <class T>
 class Buffer {
-  static_assert(detail::ElementType<T>, "kiln: a Buffer holds bool, i8 to i64, u8 to u64, f32 or f64");
+  static_assert(detail::ElementType<T>, "kiln: a Buffer holds bool, i8 to i64, u8 to u64, or a float type");
 
  public:
   // Has no memory, and is only good for assigning to.

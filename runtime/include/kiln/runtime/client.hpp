@@ -24,7 +24,9 @@ struct ClientOptions {
   u32 plane_dim = 0;   // 4, 8, 16 or 32. 0 takes KILN_PLANE_DIM, or else the device's own.
   std::string arch{};  // The processor that `cpu` compiles for. Empty takes KILN_CPU_ARCH, or else this machine's.
   std::string
-      gpu_compiler{};  // "vendor" or "llvm". Empty takes KILN_GPU_COMPILER, or else the vendor's if it can serve.
+      gpu_compiler{};        // "vendor" or "llvm". Empty takes KILN_GPU_COMPILER, or else the vendor's if it can serve.
+  bool check_reads = false;  // `check` throws at a read out of bounds too. KILN_CHECK_READS=1 also sets it.
+  std::function<void(std::string_view)> print{};  // Takes the lines that a launch printed. Empty for standard output.
 };
 
 struct ClientStatistics {

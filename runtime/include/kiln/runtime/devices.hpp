@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/ir/matrix.hpp>
 #include <kiln/runtime/element_types.hpp>
 
 #include <chrono>
@@ -23,6 +24,8 @@ struct DeviceProperties {
   bool flushes_subnormals = false;
   bool keeps_special_floats = true;  // The device promises to keep NaN, infinities and the sign of zero.
   bool divides_exactly = true;       // Float division and `sqrt` are correctly rounded.
+  std::vector<MatrixShape>
+      matrix_shapes{};  // The products that it has instructions for. Multiples of them are as fast.
 };
 
 // A device, or the reason for the lack of one.

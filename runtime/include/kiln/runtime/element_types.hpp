@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/ir/small_float.hpp>
 #include <kiln/ir/type.hpp>
 
 #include <bit>
@@ -19,6 +20,12 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 using f32 = float;
 using f64 = double;
+using f16 = ir::SmallFloat<ir::Scalar::f16>;
+using bf16 = ir::SmallFloat<ir::Scalar::bf16>;
+
+// For storage and conversion only. Anything too large becomes the largest finite number: 448, or 57344.
+using e4m3 = ir::SmallFloat<ir::Scalar::e4m3>;
+using e5m2 = ir::SmallFloat<ir::Scalar::e5m2>;
 
 namespace detail {
 
@@ -40,6 +47,9 @@ inline constexpr ir::Scalar kScalarOf = std::is_same_v<T, bool>  ? ir::Scalar::b
                                         : std::is_same_v<T, f64> ? ir::Scalar::f64
                                                                  : ir::Scalar::none;
 
+template <ir::Scalar kScalar>
+inline constexpr ir::Scalar kScalarOf<ir::SmallFloat<kScalar>> = kScalar;
+
 template <class T>
 concept ElementType = kScalarOf<T> != ir::Scalar::none;
 
@@ -47,12 +57,14 @@ template <class T>
 concept HostInteger = std::is_integral_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>);
 
 template <class T>
-concept HostNumber = HostInteger<T> || std::is_floating_point_v<T>;
+concept HostNumber = HostInteger<T> || std::is_floating_point_v<T> || ir::kIsSmallFloat<T>;
 
 template <ElementType T>
 constexpr ir::Bits bits_of(T value) {
   if constexpr (std::is_floating_point_v<T>) {
     return std::bit_cast<std::conditional_t<sizeof(T) == 4, u32, u64>>(value);
+  } else if constexpr (ir::kIsSmallFloat<T>) {
+    return value.bits();
   } else {
     return static_cast<ir::Bits>(value) & ir::Type{kScalarOf<T>}.all_ones();
   }
@@ -62,6 +74,8 @@ template <ElementType T>
 constexpr T number_from_bits(ir::Bits bits) {
   if constexpr (std::is_floating_point_v<T>) {
     return std::bit_cast<T>(static_cast<std::conditional_t<sizeof(T) == 4, u32, u64>>(bits));
+  } else if constexpr (ir::kIsSmallFloat<T>) {
+    return T::from_bits(static_cast<typename T::Word>(bits));
   } else {
     return static_cast<T>(bits);
   }

@@ -35,6 +35,17 @@ class KernelLauncher {
     request_->add_key(value);
   }
 
+  // Registers a part of the argument that will be gone before the launch returns.
+  template <class Part>
+  void add_temporary(const Part& part) {
+    const std::size_t first = request_->key_objects.span().size();
+    part.register_with(*this);
+    for (runtime::KeyObject& object : request_->key_objects.span().subspan(first)) {
+      object.kept = object.copy(object.value);
+      object.value = object.kept.get();
+    }
+  }
+
   // Throws an `Error` that names the launch's line, the kernel and this argument.
   [[noreturn]] void refuse(std::string_view what) const { request_->refuse(argument_, what); }
 

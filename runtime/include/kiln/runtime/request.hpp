@@ -20,6 +20,7 @@ class Client;
 struct KernelOptions {
   Math math = Math::standard;
   Bounds bounds = Bounds::checked;
+  bool assertions = true;  // Whether `assert_` does anything.
 };
 
 namespace runtime {
@@ -49,6 +50,7 @@ struct KeyObject {
   const void* value;
   bool (*equal)(const void*, const void*);
   std::shared_ptr<const void> (*copy)(const void*);
+  std::shared_ptr<const void> kept{};  // Holds the value, if the caller does not.
 };
 
 // All that is known of one launch apart from its device and grid. A usual one fits on the stack.
@@ -63,7 +65,7 @@ struct Request {
       const std::string_view text = value;
       key.push_back(text.size());
       add_key_bytes(text.data(), text.size());
-    } else if constexpr (std::is_scalar_v<T> || !std::equality_comparable<T>) {
+    } else if constexpr (std::is_scalar_v<T> || ir::kIsSmallFloat<T> || !std::equality_comparable<T>) {
       // Bytes tell 0.0 from -0.0, and find a NaN equal to itself.
       static_assert(std::is_trivially_copyable_v<T>, "kiln: a comptime value must be trivially copyable or have ==");
       add_key_bytes(static_cast<const void*>(std::addressof(value)), sizeof(T));
@@ -110,6 +112,9 @@ struct Request {
 class KernelSource {
  public:
   [[nodiscard]] virtual std::shared_ptr<const ir::Function> build(const Request& request) const = 0;
+
+  // The same kernel from `ir::prepare_for_checking`.
+  [[nodiscard]] virtual std::shared_ptr<const ir::Function> build_for_checking(const Request& request) const = 0;
 
  protected:
   KernelSource() = default;
