@@ -10,12 +10,10 @@
 namespace kiln::detail {
 namespace {
 
-ir::Header header_for(const runtime::Request& request) {
+ir::Header header_for(const runtime::Request& request, Bounds bounds) {
   constexpr std::array kSpaces{ir::Space::buffer, ir::Space::scalar, ir::Space::extent};
-  ir::Header header{.name = std::string(request.name),
-                    .cube_dim = request.cube_dim,
-                    .math = request.options.math,
-                    .bounds = request.options.bounds};
+  ir::Header header{
+      .name = std::string(request.name), .cube_dim = request.cube_dim, .math = request.options.math, .bounds = bounds};
   for (const runtime::Slot& slot : request.slots.span()) {
     header.resources.push_back({.space = kSpaces[static_cast<std::size_t>(slot.kind)], .type = slot.type});
   }
@@ -24,17 +22,28 @@ ir::Header header_for(const runtime::Request& request) {
 
 }  // namespace
 
-std::shared_ptr<const ir::Function> TracedSource::build(const runtime::Request& request) const {
+ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds) const {
   InferredLineSizes line_sizes;
   while (true) {
-    Tracer tracer(header_for(request), line_sizes);
+    Tracer tracer(header_for(request, bounds), line_sizes);
+    tracer.has_assertions = request.options.assertions;
     ParameterReader reader(request);
     call_(body_, reader);
-    if (std::exchange(line_sizes.changed, false)) continue;
-    auto function = std::make_shared<const ir::Function>(ir::prepare(tracer.finish()));
-    ir::verify(*function);
-    return function;
+    if (!std::exchange(line_sizes.changed, false)) return tracer.finish();
   }
+}
+
+std::shared_ptr<const ir::Function> TracedSource::build(const runtime::Request& request) const {
+  auto function = std::make_shared<const ir::Function>(ir::prepare(trace(request, request.options.bounds)));
+  ir::verify(*function);
+  return function;
+}
+
+// Only a checked trace records where its slices and views end.
+std::shared_ptr<const ir::Function> TracedSource::build_for_checking(const runtime::Request& request) const {
+  ir::Function function = trace(request, Bounds::checked);
+  function.bounds = request.options.bounds;
+  return std::make_shared<const ir::Function>(ir::prepare_for_checking(std::move(function)));
 }
 
 std::string TracedSource::kir(const runtime::Request& request) const { return ir::print(*build(request)); }

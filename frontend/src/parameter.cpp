@@ -1,4 +1,3 @@
-#include <kiln/frontend/layout.hpp>
 #include <kiln/frontend/tensor.hpp>
 #include <kiln/ir/error.hpp>
 
@@ -68,23 +67,6 @@ detail::Value detail::extent_along(const std::vector<Extent>& extents, Use dim, 
     chosen = apply(ir::Op::select, {is_wanted, extent(index), chosen}, dim.at);
   }
   return chosen;
-}
-
-void SimpleLayoutLaunch::register_with(KernelLauncher& launcher) const {
-  detail::check_line_size(launcher, line_size);
-  if (len % line_size != 0) {
-    launcher.refuse(fmt::format("the layout's length, {}, is not a multiple of its line size, {}", len, line_size));
-  }
-  launcher.add_extent(len);
-  launcher.add_key(line_size);
-}
-
-SimpleLayoutLaunch SimpleLayoutLaunch::from_dense(const TensorDims& shape, const TensorDims& strides, u64 line_size) {
-  if (!detail::is_dense(shape, strides)) {
-    throw Error(fmt::format("a SimpleLayout needs a dense tensor, and one of shape [{}] and strides [{}] is not",
-                            fmt::join(shape, ", "), fmt::join(strides, ", ")));
-  }
-  return from_shape(shape, line_size);
 }
 
 }  // namespace kiln

@@ -100,4 +100,15 @@ Value lane_of(Value line, Use lane) {
   return tracer.publish(tracer.out().emit(Op::extract, {whole, index}));
 }
 
+Value reduce_line(Op op, Value line, SourceLine at) {
+  std::vector<Value> lanes;
+  for (u32 lane = 0; lane < line_size(line, at); ++lane)
+    lanes.push_back(lane_of(line, {constant(ir::Scalar::u32, lane, at), at}));
+  for (std::size_t distance = 1; distance < lanes.size(); distance *= 2) {
+    for (std::size_t lane = 0; lane + distance < lanes.size(); lane += 2 * distance)
+      lanes[lane] = apply(op, {lanes[lane], lanes[lane + distance]}, at);
+  }
+  return lanes[0];
+}
+
 }  // namespace kiln::detail

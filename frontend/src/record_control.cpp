@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "tracer.hpp"
 
@@ -13,11 +14,14 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-// Takes back the `yield` that closed an arm.
-void reopen(Tracer& tracer, Id branch, std::size_t arm) {
+// Takes back the `yield` that closed an arm, and gives its operands.
+std::vector<Id> reopen(Tracer& tracer, Id branch, std::size_t arm) {
   tracer.enter(branch, arm);
-  tracer.function()[tracer.out().region()].nodes.pop_back();
+  std::vector<Id>& nodes = tracer.function()[tracer.out().region()].nodes;
+  std::vector<Id> yielded = std::move(tracer.function()[nodes.back()].operands);
+  nodes.pop_back();
   tracer.discount();
+  return yielded;
 }
 
 void close(Tracer& tracer, Id owner, Op jump, std::vector<Id> operands = {}) {
@@ -58,8 +62,9 @@ Value join_arms(Handle branch, Value if_true, Value if_false) {
   const ir::Type type = first.is_line() ? first : tracer.type(tracer.node(if_false));
   const std::array values{if_true, if_false};
   for (std::size_t arm = 0; arm < values.size(); ++arm) {
-    reopen(tracer, owner, arm);
-    close(tracer, owner, Op::yield, {tracer.with_lanes(tracer.value(values[arm]), type.lanes)});
+    std::vector<Id> yielded = reopen(tracer, owner, arm);
+    yielded.push_back(tracer.with_lanes(tracer.value(values[arm]), type.lanes));
+    close(tracer, owner, Op::yield, std::move(yielded));
   }
   return tracer.publish(tracer.out().add_result(owner, type));
 }
@@ -79,9 +84,31 @@ Value close_short_circuit(Handle branch, Value right, bool decisive) {
   return decisive ? join_arms(branch, decided, right) : join_arms(branch, right, decided);
 }
 
-Handle open_loop(SourceLine at) {
+Cases::Cases(Use selector) : selector_(selector.value), is_taken_(constant(ir::Scalar::boolean, 0, selector.at)) {}
+
+Handle Cases::open_case(std::initializer_list<WideInteger> labels, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
-  const Id loop = tracer.out().add_loop({});
+  if (has_default_) tracer.fail("default_ must be the last of a switch_'s cases");
+  const ir::Type type = tracer.type(tracer.value(selector_));
+  Value matches = constant(ir::Scalar::boolean, 0, at);
+  for (const WideInteger label : labels) {
+    const Value is_equal = apply(Op::eq, {selector_, integer_literal(type.scalar, label, at)}, at);
+    if (!labels_.insert(label.bits & type.all_ones()).second)
+      tracer.fail(fmt::format("the switch_ already has a case {}", label.text()));
+    matches = apply(Op::bit_or, {matches, is_equal}, at);
+  }
+  is_taken_ = apply(Op::bit_or, {is_taken_, matches}, at);
+  return open_if({matches, at});
+}
+
+Handle Cases::open_default(SourceLine at) {
+  if (std::exchange(has_default_, true)) refuse(at, "the switch_ already has a default_");
+  return open_if({apply(Op::bit_not, {is_taken_}, at), at});
+}
+
+Handle open_loop(SourceLine at, u32 unroll) {
+  Tracer& tracer = Tracer::at(at);
+  const Id loop = tracer.out().add_loop({}, unroll);
   const Handle handle = tracer.publish(loop);
   tracer.enter(loop, 0);
   return handle;

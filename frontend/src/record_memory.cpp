@@ -96,6 +96,20 @@ Span declare_local(ir::Scalar type, WideInteger length, WideInteger line_size, S
   return {array};
 }
 
+Span declare_table(ir::Scalar type, std::vector<ir::Bits> contents, SourceLine at) {
+  Tracer& tracer = Tracer::at(at);
+  if (contents.empty() || contents.size() > ir::kMaxTableLength) {
+    tracer.fail(fmt::format("a table must have from 1 to {} elements, not {}. A buffer can hold more",
+                            ir::kMaxTableLength, contents.size()));
+  }
+  Handle& table = tracer.tables[{type, contents}];
+  if (!table) {
+    table = declare(tracer, ir::Space::table, type, contents.size(), 1, at);
+    tracer.function()[tracer.resource(table)].contents = std::move(contents);
+  }
+  return {table};
+}
+
 Place declare_variable(Value initial, bool is_line, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
   const ir::Type type = tracer.type(tracer.value(initial));
@@ -144,6 +158,12 @@ Place element(const Span& span, Use index) {
   }
   place.guard = tracer.publish(inside);
   return place;
+}
+
+Place only_if(const Place& place, Use is_in_bounds) {
+  if (Tracer::at(is_in_bounds.at).function().bounds == Bounds::unchecked) return place;
+  return {place.array, place.index,
+          place.guard ? apply(Op::bit_and, {place.guard, is_in_bounds.value}, is_in_bounds.at) : is_in_bounds.value};
 }
 
 Place lane_of(const Place& line, Use lane) {

@@ -1,5 +1,6 @@
 #include <kiln/frontend/record_control.hpp>
 #include <kiln/frontend/record_memory.hpp>
+#include <kiln/ir/limits.hpp>
 
 #include <fmt/core.h>
 
@@ -23,7 +24,7 @@ class RangeLoop {
     const bool flagged = may_wrap();
     const Place ended = flagged ? declare_variable(apply(Op::eq, {step, number(0)}), false, bounds_.at) : Place{};
 
-    const Handle loop = open_loop(bounds_.at);
+    const Handle loop = open_loop(bounds_.at, bounds_.unroll);
     const Value current = load(counter, bounds_.at);
     const auto by_direction = [&](const auto& upward, const auto& downward) {
       if (!bounds_.step || type_.is_unsigned()) return bounds_.host_step.negative ? downward() : upward();
@@ -84,6 +85,12 @@ Value range_bound(ir::Scalar type, WideInteger number, SourceLine at) {
                            number.text(), ir::to_string({type})));
   }
   return constant(type, number.bits, at);
+}
+
+u32 unroll_factor(WideInteger factor, SourceLine at) {
+  if (factor.negative || factor.bits == 0 || factor.bits > ir::kMaxUnrollFactor)
+    refuse(at, fmt::format("an unroll factor must be from 1 to {}, not {}", ir::kMaxUnrollFactor, factor.text()));
+  return static_cast<u32>(factor.bits);
 }
 
 OpenRange open_range(const RangeBounds& bounds) { return RangeLoop(bounds).open(); }

@@ -82,6 +82,11 @@ class Tracer {
   // Changes whenever a region is entered or left.
   [[nodiscard]] u64 stretch() const { return stretch_; }
 
+  bool has_assertions = true;
+
+  // Equal tables are declared once.
+  std::map<std::pair<ir::Scalar, std::vector<ir::Bits>>, Handle> tables;
+
  private:
   struct Fault {
     ir::Location location;

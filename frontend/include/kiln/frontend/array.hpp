@@ -89,4 +89,29 @@ class Local : public Array<T> {
   }
 };
 
+// An array whose elements are part of the kernel's code.
+template <class T>
+class ConstantTable : public Array<const T> {
+  static_assert(detail::ElementType<T>, "kiln: a table holds scalars");
+
+ public:
+  ConstantTable(std::initializer_list<T> elements, detail::SourceLine at = {})
+      : Array<const T>(declare(elements, at)) {}
+
+  template <class Range>
+    requires requires(const Range& range) { static_cast<T>(*std::begin(range)); }
+  explicit ConstantTable(const Range& elements, detail::SourceLine at = {}) : Array<const T>(declare(elements, at)) {}
+
+ private:
+  template <class Range>
+  static detail::Span declare(const Range& elements, detail::SourceLine at) {
+    std::vector<ir::Bits> contents;
+    for (const auto& element : elements) contents.push_back(detail::bits_of(static_cast<T>(element)));
+    return detail::declare_table(detail::kScalarOf<T>, std::move(contents), at);
+  }
+};
+
+template <class Range>
+ConstantTable(const Range& elements) -> ConstantTable<std::remove_cvref_t<decltype(*std::begin(elements))>>;
+
 }  // namespace kiln

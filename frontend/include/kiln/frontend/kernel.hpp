@@ -45,9 +45,12 @@ class TracedSource final : public runtime::KernelSource {
         call_([](const void* erased, ParameterReader& reader) { (*static_cast<const Body*>(erased))(reader); }) {}
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build(const runtime::Request& request) const override;
+  [[nodiscard]] std::shared_ptr<const ir::Function> build_for_checking(const runtime::Request& request) const override;
   [[nodiscard]] std::string kir(const runtime::Request& request) const;
 
  private:
+  [[nodiscard]] ir::Function trace(const runtime::Request& request, Bounds bounds) const;
+
   const void* body_;
   void (*call_)(const void*, ParameterReader&);
 };

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <kiln/frontend/parameter.hpp>
-#include <kiln/runtime/tensor_handle.hpp>
+#include <kiln/frontend/any_layout.hpp>
 
 namespace kiln {
 
@@ -20,6 +19,8 @@ struct SimpleLayoutLaunch {
   }
 
   void register_with(KernelLauncher& launcher) const;
+  [[nodiscard]] LayoutSummary summary() const { return {{len}, line_size}; }
+  [[nodiscard]] AnyLayout trace(ParameterReader& reader) const;
 
  private:
   static SimpleLayoutLaunch from_dense(const TensorDims& shape, const TensorDims& strides, u64 line_size);

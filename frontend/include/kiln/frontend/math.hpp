@@ -3,6 +3,9 @@
 #include <kiln/frontend/value.hpp>
 #include <kiln/ir/evaluate.hpp>
 
+#include <limits>
+#include <utility>
+
 // Each function works lane by lane. One that the C library also has needs a traced operand, and leaves host numbers to
 // that library. The others give a host number for host numbers.
 namespace kiln {
@@ -103,6 +106,73 @@ template <detail::Traced A>
 auto erf(const A& a, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::erf>(at, a);
 }
+template <detail::Traced A>
+auto erfc(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::erfc>(at, a);
+}
+template <detail::Traced A>
+auto asin(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::asin>(at, a);
+}
+template <detail::Traced A>
+auto acos(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::acos>(at, a);
+}
+template <detail::Traced A>
+auto atan(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::atan>(at, a);
+}
+template <detail::Traced A>
+auto sinh(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::sinh>(at, a);
+}
+template <detail::Traced A>
+auto cosh(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::cosh>(at, a);
+}
+template <detail::Traced A>
+auto asinh(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::asinh>(at, a);
+}
+template <detail::Traced A>
+auto acosh(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::acosh>(at, a);
+}
+template <detail::Traced A>
+auto atanh(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::atanh>(at, a);
+}
+template <detail::Traced A>
+auto exp2(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::exp2>(at, a);
+}
+template <detail::Traced A>
+auto log2(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::log2>(at, a);
+}
+template <detail::Traced A>
+auto log10(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::log10>(at, a);
+}
+template <detail::Traced A>
+auto cbrt(const A& a, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::cbrt>(at, a);
+}
+template <class A, class B>
+  requires detail::SomeTraced<A, B>
+auto hypot(const A& a, const B& b, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::hypot>(at, a, b);
+}
+template <class A, class B>
+  requires detail::SomeTraced<A, B>
+auto fmod(const A& a, const B& b, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::fmod>(at, a, b);
+}
+template <class A, class B>
+  requires detail::SomeTraced<A, B>
+auto copysign(const A& a, const B& b, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::copysign>(at, a, b);
+}
 
 template <detail::Traced A>
 auto floor(const A& a, detail::SourceLine at = {}) {
@@ -151,6 +221,38 @@ auto reverse_bits(const A& a, detail::SourceLine at = {}) {
 template <detail::Number A, detail::Number B>
 auto mul_hi(const A& a, const B& b, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::mul_hi>(at, a, b);
+}
+
+// An integer result that does not fit becomes the nearest that does.
+template <detail::Number A, detail::Number B>
+auto saturating_add(const A& a, const B& b, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::saturating_add>(at, a, b);
+}
+template <detail::Number A, detail::Number B>
+auto saturating_sub(const A& a, const B& b, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::saturating_sub>(at, a, b);
+}
+template <detail::Number A, detail::Number B>
+auto saturating_mul(const A& a, const B& b, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::saturating_mul>(at, a, b);
+}
+template <class To, detail::Traced A>
+auto saturating_cast(const A& a, detail::SourceLine at = {}) {
+  using From = std::numeric_limits<detail::LaneOf<detail::TypeOf<A>>>;
+  using Limits = std::numeric_limits<detail::LaneOf<To>>;
+  static_assert(From::is_integer && Limits::is_integer && From::digits > 1 && Limits::digits > 1,
+                "kiln: saturating_cast is between integers: cast<T>() of a float saturates already");
+  constexpr auto kLow =
+      std::cmp_less(From::min(), Limits::min()) ? static_cast<decltype(From::min())>(Limits::min()) : From::min();
+  constexpr auto kHigh =
+      std::cmp_less(Limits::max(), From::max()) ? static_cast<decltype(From::max())>(Limits::max()) : From::max();
+  return cast<To>(kiln::clamp(a, kLow, kHigh, at), at);
+}
+
+// `sum` plus the products of a's four bytes with b's. The bytes are signed in an i32, and unsigned in a u32.
+template <detail::Number A, detail::Number B, detail::Number C>
+auto packed_dot(const A& a, const B& b, const C& sum, detail::SourceLine at = {}) {
+  return detail::compute<ir::Op::packed_dot>(at, a, b, sum);
 }
 
 }  // namespace kiln

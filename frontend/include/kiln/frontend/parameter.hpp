@@ -16,7 +16,8 @@ namespace kiln {
 template <class P>
 struct ParameterTraits {
   static_assert(detail::kNever<P>,
-                "kiln: a kernel's parameter is an Array, Tensor, Val, Comptime or layout, or has ParameterTraits");
+                "kiln: a kernel's parameter is an Array, Tensor, Val, Comptime, layout or struct of them, or has "
+                "ParameterTraits");
 };
 
 template <class P>
@@ -58,6 +59,8 @@ class ParameterReader {
   }
 
   Extent extent();
+
+  [[nodiscard]] detail::SourceLine launched_at() const { return request_->launched_at; }
 
   // A whole parameter, as part of another.
   template <class P>

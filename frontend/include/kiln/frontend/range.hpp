@@ -44,10 +44,20 @@ class Range {
     }
   }
 
+  // Hints, which change no result. The first needs bounds that are known while compiling. A factor of 1 keeps the loop.
+  [[nodiscard]] Range unroll() const { return hinted(ir::kUnrollFully); }
+  [[nodiscard]] Range unroll(WideInteger factor) const { return hinted(unroll_factor(factor, bounds_.at)); }
+
   [[nodiscard]] Iterator begin() const { return Iterator(bounds_); }
   [[nodiscard]] End end() const { return {}; }
 
  private:
+  [[nodiscard]] Range hinted(u32 factor) const {
+    Range copy = *this;
+    copy.bounds_.unroll = factor;
+    return copy;
+  }
+
   template <class X>
   static Value bound(const X& number, SourceLine at) {
     if constexpr (HostInteger<X>) {

@@ -39,9 +39,13 @@ Value apply(ir::Op op, std::initializer_list<Value> operands, SourceLine at);
 Value convert(ir::Op op, ir::Scalar to, Value value, SourceLine at);
 Value position(ir::Op op, ir::Axis axis, ir::Scalar type, SourceLine at);
 
+void record_print(std::string_view text, std::initializer_list<Value> values, SourceLine at);
+void record_assertion(Use condition, std::string_view text, std::initializer_list<Value> values);
+
 u32 line_size(Value line, SourceLine at);
 Value make_line(std::initializer_list<Value> lanes, SourceLine at);
 Value fill_line(Value scalar, WideInteger size, SourceLine at);
 Value lane_of(Value line, Use lane);
+Value reduce_line(ir::Op op, Value line, SourceLine at);
 
 }  // namespace kiln::detail

@@ -2,6 +2,8 @@
 
 #include <kiln/frontend/record.hpp>
 
+#include <unordered_set>
+
 // The part of `record.hpp` that concerns control flow. A handle is an `if` or a loop.
 namespace kiln::detail {
 
@@ -9,14 +11,29 @@ Handle open_if(Use condition);
 void open_else(Handle branch, SourceLine at);
 void close_arm(Handle branch);
 
-// Gives a closed `if` a result. Each value is one from its arm.
+// Gives a closed `if` one more result. Each value is one from its arm.
 Value join_arms(Handle branch, Value if_true, Value if_false);
 
 // The right operand of && or || is traced between these, and runs only where the left one is not `decisive`.
 Handle open_short_circuit(Use left, bool decisive);
 Value close_short_circuit(Handle branch, Value right, bool decisive);
 
-Handle open_loop(SourceLine at);
+// The cases of a `switch_` are branches in a row, of which at most one is taken.
+class Cases {
+ public:
+  explicit Cases(Use selector);
+
+  Handle open_case(std::initializer_list<WideInteger> labels, SourceLine at);
+  Handle open_default(SourceLine at);
+
+ private:
+  Value selector_;
+  Value is_taken_;
+  std::unordered_set<u64> labels_;
+  bool has_default_ = false;
+};
+
+Handle open_loop(SourceLine at, u32 unroll = 0);
 void close_loop(Handle loop);
 void jump_if(ir::Op jump, Use condition);
 
@@ -26,6 +43,7 @@ struct RangeBounds {
   Value step{};  // Unset if the step is `host_step`.
   WideInteger host_step{};
   SourceLine at;
+  u32 unroll = 0;
 };
 
 struct OpenRange {
@@ -34,6 +52,7 @@ struct OpenRange {
 };
 
 Value range_bound(ir::Scalar type, WideInteger number, SourceLine at);
+u32 unroll_factor(WideInteger factor, SourceLine at);
 OpenRange open_range(const RangeBounds& bounds);
 
 // C++ has left the loop's body without reaching its end. The next step of the trace throws.

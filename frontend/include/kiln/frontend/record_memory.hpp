@@ -2,6 +2,8 @@
 
 #include <kiln/frontend/record.hpp>
 
+#include <vector>
+
 // The part of `record.hpp` that concerns arrays and variables.
 namespace kiln::detail {
 
@@ -25,12 +27,14 @@ inline constexpr u32 kInferredLineSize = UINT32_MAX;
 
 Span declare_shared(ir::Scalar type, WideInteger length, WideInteger line_size, SourceLine at);
 Span declare_local(ir::Scalar type, WideInteger length, WideInteger line_size, SourceLine at);
+Span declare_table(ir::Scalar type, std::vector<ir::Bits> contents, SourceLine at);
 Place declare_variable(Value initial, bool is_line, SourceLine at);
 
 Value length_of(const Span& span, ir::Scalar type, SourceLine at);
 u32 line_size(Handle array, SourceLine at);
 Span slice(const Span& span, Use begin, Use end);
 Place element(const Span& span, Use index);
+Place only_if(const Place& place, Use is_in_bounds);
 Place lane_of(const Place& line, Use lane);
 
 Value load(const Place& place, SourceLine at);

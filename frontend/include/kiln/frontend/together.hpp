@@ -30,6 +30,11 @@ inline void sync_cube(detail::SourceLine at = {}) { detail::apply(ir::Op::sync_c
 // The same for a plane.
 inline void sync_plane(detail::SourceLine at = {}) { detail::apply(ir::Op::sync_plane, {}, at); }
 
+// What a unit did before a fence is seen by a unit of the cube, or of the device, that sees one of its later atomics
+// and then passes a fence itself. Neither waits.
+inline void fence_cube(detail::SourceLine at = {}) { detail::apply(ir::Op::fence_cube, {}, at); }
+inline void fence_device(detail::SourceLine at = {}) { detail::apply(ir::Op::fence_device, {}, at); }
+
 // An element of a shared array, read between two `sync_cube()`s. It is uniform in the cube, so it may decide whether a
 // barrier is reached.
 template <class T>

@@ -105,7 +105,11 @@ constexpr void check_domain() {
   constexpr ir::Domain kDomain = info(kOp).domain;
   constexpr ir::Type kType = kLaneType<T>;
   constexpr bool kIsWord = kType.scalar_bytes() >= 4;
-  static_assert(kDomain != number || !kType.is_bool(), "kiln: this operation takes numbers: cast<T>() the bool");
+  static_assert((kDomain != number && kDomain != stored) || !kType.is_bool(),
+                "kiln: this operation takes numbers: cast<T>() the bool");
+  static_assert((kDomain != number && kDomain != floating) || !kType.is_fp8(),
+                "kiln: a float of 8 bits is only stored and converted: cast<f32>() it");
+  static_assert(kDomain != int32 || kType == ir::kI32 || kType == ir::kU32, "kiln: this operation takes i32 or u32");
   static_assert(kDomain != integer || kType.is_integer(), "kiln: this operation takes integers");
   static_assert(kDomain != floating || kType.is_float(), "kiln: this operation takes floats: cast<f32>() the value");
   static_assert(kDomain != logical || !kType.is_float(), "kiln: this operation takes integers or bools");

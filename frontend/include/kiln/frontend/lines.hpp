@@ -1,0 +1,51 @@
+#pragma once
+
+#include <kiln/frontend/value.hpp>
+
+// From a line to a scalar. Neighbouring lanes are combined first, then neighbouring pairs, and so on, on every device.
+namespace kiln {
+namespace detail {
+
+template <ir::Op kOp, class X>
+Val<LaneOf<TypeOf<X>>> across_line(const X& line, SourceLine at) {
+  check_domain<kOp, TypeOf<X>>();
+  static_assert(info(kOp).domain != ir::Domain::logical || kLaneType<TypeOf<X>>.is_bool(),
+                "kiln: this operation takes bools");
+  return wrap<LaneOf<TypeOf<X>>>(reduce_line(kOp, value_of<TypeOf<X>>(line, at), at));
+}
+
+}  // namespace detail
+
+template <detail::Traced X>
+auto line_sum(const X& line, detail::SourceLine at = {}) {
+  return detail::across_line<ir::Op::add>(line, at);
+}
+template <detail::Traced X>
+auto line_prod(const X& line, detail::SourceLine at = {}) {
+  return detail::across_line<ir::Op::mul>(line, at);
+}
+template <detail::Traced X>
+auto line_min(const X& line, detail::SourceLine at = {}) {
+  return detail::across_line<ir::Op::min>(line, at);
+}
+template <detail::Traced X>
+auto line_max(const X& line, detail::SourceLine at = {}) {
+  return detail::across_line<ir::Op::max>(line, at);
+}
+template <detail::Traced X>
+auto line_all(const X& line, detail::SourceLine at = {}) {
+  return detail::across_line<ir::Op::bit_and>(line, at);
+}
+template <detail::Traced X>
+auto line_any(const X& line, detail::SourceLine at = {}) {
+  return detail::across_line<ir::Op::bit_or>(line, at);
+}
+
+template <class A, class B>
+  requires detail::SomeTraced<A, B>
+auto line_dot(const A& a, const B& b, detail::SourceLine at = {}) {
+  using T = detail::Common<A, B>;
+  return line_sum(detail::operate<ir::Op::mul, T>({detail::value_of<T>(a, at), detail::value_of<T>(b, at)}, at), at);
+}
+
+}  // namespace kiln

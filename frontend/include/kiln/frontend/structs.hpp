@@ -1,0 +1,101 @@
+#pragma once
+
+#include <kiln/frontend/fields.hpp>
+#include <kiln/frontend/variable.hpp>
+#include <kiln/ir/error.hpp>
+
+// A struct of `Val`s, and of other such structs, as a value.
+namespace kiln {
+namespace detail {
+
+template <class Field>
+struct VariableTraits {
+  static_assert(Struct<Field>, "kiln: a struct that is used as a value holds only Vals, and structs of them");
+  using Type = Var<Field>;
+};
+template <class T>
+struct VariableTraits<Val<T>> {
+  using Type = Var<T>;
+};
+
+template <class Field>
+using VariableFor = typename VariableTraits<Field>::Type;
+
+template <class T>
+auto snapshot(const Var<T>& variable) {
+  if constexpr (Struct<T>) {
+    return *variable;
+  } else {
+    return Val<T>(variable, kSameLine);
+  }
+}
+
+template <class... Field>
+using Variables = std::tuple<VariableFor<Field>...>;
+
+}  // namespace detail
+
+template <detail::Struct S>
+S select(detail::Condition condition, const S& if_true, const std::type_identity_t<S>& if_false) {
+  return detail::zip_values(if_true, if_false, [&](detail::Value a, detail::Value b) {
+    return detail::apply(ir::Op::select, {condition.value, a, b}, condition.at);
+  });
+}
+
+// A variable that holds such a struct. `*v` and `v->x` read it, and `v[&S::x]` is one member's own variable.
+template <detail::Struct S>
+class Var<S> {
+ public:
+  Var(const S& initial) : sample_(initial), members_(detail::fields_of(initial)) {}
+  Var(const Var& other) : Var(*other) {}
+  ~Var() = default;
+
+  Var& operator=(const S& value) {
+    members_ = detail::fields_of(value);
+    return *this;
+  }
+
+  // NOLINTNEXTLINE(*-unhandled-self-assignment,*-unconventional-assign-operator): it loads, then stores.
+  Var& operator=(const Var& other) { return *this = *other; }
+
+  S operator*() const {
+    return std::apply([](const auto&... member) { return S{detail::snapshot(member)...}; }, members_);
+  }
+  operator S() const { return **this; }
+
+  auto operator->() const {
+    struct Snapshot {
+      S value;
+      const S* operator->() const { return &value; }
+    };
+    return Snapshot{**this};
+  }
+
+  template <class Field>
+  detail::VariableFor<Field>& operator[](Field S::* member) {
+    return find<0>(sample_.*member);
+  }
+
+ private:
+  using Members = detail::WithFieldsOf<detail::Variables, S>;
+
+  template <std::size_t kIndex, class Field>
+  detail::VariableFor<Field>& find(const Field& wanted) {
+    if constexpr (kIndex == detail::kFieldCount<S>) {
+      ir::internal_error("a member is not in its struct");
+    } else {
+      if constexpr (std::is_same_v<std::tuple_element_t<kIndex, Members>, detail::VariableFor<Field>>) {
+        if (&std::get<kIndex>(detail::fields_of(sample_)) == &wanted) return std::get<kIndex>(members_);
+      }
+      return find<kIndex + 1>(wanted);
+    }
+  }
+
+  S sample_;  // Tells which member a pointer names.
+  Members members_;
+};
+
+template <detail::Struct S>
+Var(const S&) -> Var<S>;
+
+}  // namespace kiln
