@@ -1,0 +1,65 @@
+// The fuzzer itself: that it finds a fault, and leaves little of the kernel around it.
+#include <kiln/ir/rewriter.hpp>
+#include <kiln/ir/text.hpp>
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "fuzz/generate.hpp"
+#include "fuzz/shrink.hpp"
+
+namespace kiln::fuzz {
+namespace {
+
+using ir::Op;
+
+Tampering mistaking(Op op, Op for_other) {
+  return [=](const ir::Function& function) {
+    return replace_nodes(function, [=](ir::Builder& out, const ir::Node& node) {
+      return node.op == op ? out.emit(for_other, node.type, node.operands, node.immediate) : ir::Id::none;
+    });
+  };
+}
+
+TEST(Fuzzer, FindsAndShrinksAMiscompile) {
+  const Client client = Client::open("interp");
+  for (const auto& [op, other] :
+       {std::pair{Op::le, Op::lt}, {Op::saturating_sub, Op::sub}, {Op::plane_shuffle_up, Op::plane_shuffle_down}}) {
+    const Tampering tamper = mistaking(op, other);
+    u32 seed = 0;
+    while (seed < 1000 && difference(client, generate(seed, client.properties()), tamper).empty()) ++seed;
+    ASSERT_LT(seed, 1000U) << info(op).name;
+    const std::string text = ir::print(shrink(client, generate(seed, client.properties()), tamper));
+    const ir::Function small = ir::parse(text, "small.kir");
+    EXPECT_LE(small.nodes.size(), 40U) << text;
+    EXPECT_NE(difference(client, small, tamper), "") << text;
+    EXPECT_EQ(difference(client, small), "") << text;
+  }
+}
+
+TEST(Fuzzer, GivesTheSameKernelForASeed) {
+  const DeviceProperties device{.plane_dim = 8};
+  EXPECT_EQ(ir::print(generate(7, device)), ir::print(generate(7, device)));
+  EXPECT_NE(ir::print(generate(7, device)), ir::print(generate(8, device)));
+}
+
+TEST(Fuzzer, UsesEveryTypeAndEveryOperationOnValues) {
+  std::set<Op> operations;
+  std::set<ir::Scalar> types;
+  for (u32 seed = 0; seed < 3000; ++seed) {
+    for (const ir::Node& node : generate(seed, {.plane_dim = 8}).nodes) {
+      operations.insert(node.op);
+      types.insert(node.type.scalar);
+    }
+  }
+  EXPECT_EQ(types.size(), static_cast<std::size_t>(ir::Scalar::e5m2) + 1);
+  for (const ir::OpInfo& row : ir::kOps) {
+    if (is_elementwise(row.op) || is_access(row.op) || row.effect == ir::Effect::barrier) {
+      EXPECT_TRUE(operations.contains(row.op) || row.op == Op::cast_in_range) << row.name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::fuzz

@@ -1,0 +1,75 @@
+// Compares the default device with the unoptimised interpreter on generated kernels, and shrinks those that differ.
+#include <kiln/ir/text.hpp>
+
+#include <fmt/core.h>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "fuzz/generate.hpp"
+#include "fuzz/shrink.hpp"
+
+namespace kiln::fuzz {
+namespace {
+
+constexpr u32 kKernelsPerClient = 100;  // A client keeps all that it has compiled.
+constexpr u32 kMaxFailures = 5;
+
+int replay(const std::string& path) {
+  const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+  const std::string fault = difference(Client::open(), ir::parse(text, path));
+  fmt::print("{}\n", fault.empty() ? "No difference" : fault);
+  return fault.empty() ? 0 : 1;
+}
+
+int search(u32 first, u32 count, const std::filesystem::path& folder) {
+  std::filesystem::create_directories(folder);
+  Client client = Client::open();
+  u32 done = 0;
+  u32 failures = 0;
+  for (; done < count && failures < kMaxFailures; ++done) {
+    if (done % kKernelsPerClient == kKernelsPerClient - 1) client = Client::open();
+    const ir::Function function = generate(first + done, client.properties());
+    // Written first, so that a crash leaves it behind.
+    const std::filesystem::path path = folder / fmt::format("{}-{}.kir", client.properties().name, first + done);
+    std::ofstream(path) << ir::print(function);
+    check_soundness(function, client.properties().plane_dim);
+    if (difference(client, function).empty()) {
+      std::filesystem::remove(path);
+      continue;
+    }
+    ++failures;
+    const ir::Function small = shrink(client, function);
+    const std::string fault = difference(client, small);
+    std::ofstream(path) << ir::print(small);
+    fmt::print("{}: {}\n", path.string(), fault);
+    std::fflush(stdout);
+  }
+  fmt::print("{} of {} kernels differ on {} ({}, planes of {})\n", failures, done, client.properties().name,
+             client.properties().description, client.properties().plane_dim);
+  return failures == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace kiln::fuzz
+
+int main(int argc, char** argv) try {
+  kiln::u32 seed = 0;
+  kiln::u32 count = 100;
+  std::string folder = "fuzz-failures";
+  std::string kernel;
+  CLI::App app("Compares the device that KILN_DEVICE names with the interpreter.");
+  app.add_option("--seed", seed, "Of the first kernel");
+  app.add_option("--count", count, "How many kernels");
+  app.add_option("--failures", folder, "Where to write the kernels that differ");
+  app.add_option("kernel", kernel, "Runs one of those again")->check(CLI::ExistingFile);
+  CLI11_PARSE(app, argc, argv);
+  return kernel.empty() ? kiln::fuzz::search(seed, count, folder) : kiln::fuzz::replay(kernel);
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,129 @@
+#include "fuzz/shrink.hpp"
+
+#include <kiln/ir/passes/eliminate_dead_code.hpp>
+#include <kiln/ir/rewriter.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace kiln::fuzz {
+namespace {
+
+using ir::Function;
+using ir::Id;
+using ir::Node;
+using ir::Op;
+
+// A removed node's value is zero. The others put an operand, or an arm of an `if`, in the node's place.
+enum class Edit : std::uint8_t { remove, first, second };
+
+class Editor : public ir::Rewriter {
+ public:
+  Editor(const Function& function, Edit edit, std::span<const Id> chosen)
+      : Rewriter(function), edit_(edit), chosen_(chosen.begin(), chosen.end()) {}
+
+ private:
+  void visit(Id id, const Node& node) override {
+    const std::size_t which = edit_ == Edit::first ? 0 : 1;
+    if (!chosen_.contains(id)) {
+      copy(id, node);
+    } else if (edit_ == Edit::remove) {
+      if (!node.type.is_none()) map(id, out().constant(node.type, 0));
+      for (const Id result : node.results) map(result, out().constant(source()[result].type, 0));
+    } else if (node.op == Op::if_) {
+      const std::vector<Id> values = visit_in_place(node.regions[which]);
+      if (!ended()) map(node.results, values);
+    } else {
+      map(id, mapped(node.operands[which]));
+    }
+  }
+
+  Edit edit_;
+  std::set<Id> chosen_;
+};
+
+// What makes a loop end must stay.
+std::set<Id> loop_controls(const Function& function) {
+  std::set<Id> controls;
+  walk(function, [&](Id, const Node& node) {
+    if (node.op != Op::loop && node.op != Op::continue_) return;
+    std::vector<Id> roots = node.operands;
+    if (node.op == Op::loop) {
+      const Id test =
+          *std::ranges::find(function[node.regions[0]].nodes, Op::if_, [&](Id id) { return function[id].op; });
+      controls.insert(test);
+      roots.push_back(function[test].operands[0]);
+    }
+    for (const Id root : roots) {
+      controls.insert(root);
+      if (function[root].op != Op::bit_and)
+        controls.insert(function[root].operands.begin(), function[root].operands.end());
+    }
+  });
+  return controls;
+}
+
+// Only integers give way to an operand: some operations on floats are there to hide what devices may differ in.
+bool allows(const Function& function, const Node& node, Edit edit) {
+  if (is_jump(node.op) || node.op == Op::clear || node.op == Op::constant) return false;
+  if (edit == Edit::remove || node.op == Op::if_) return true;
+  const std::size_t which = edit == Edit::first ? 0 : 1;
+  return is_pure(node.op) && !node.type.is_float() && which < node.operands.size() &&
+         function[node.operands[which]].type == node.type;
+}
+
+std::vector<Id> candidates(const Function& function, Edit edit) {
+  const std::set<Id> controls = loop_controls(function);
+  std::vector<Id> found;
+  walk(function, [&](Id id, const Node& node) {
+    if (!controls.contains(id) && allows(function, node, edit)) found.push_back(id);
+  });
+  std::ranges::reverse(found);  // Removing a use takes what led to it along.
+  return found;
+}
+
+Function swept(const Function& function) {
+  Function tidy = eliminate_dead_code(function);
+  ir::ResourceTable<bool> is_used(tidy.resources.size());
+  walk(tidy, [&](Id, const Node& node) {
+    if (has_resource(node.op)) is_used[node.resource()] = true;
+  });
+  for (std::uint32_t index = 0; index < tidy.resources.size(); ++index) {
+    if (!is_used[ir::ResourceId{index}]) tidy.resources[index].space = ir::Space::local;
+  }
+  return eliminate_dead_code(tidy);
+}
+
+}  // namespace
+
+Function shrink(const Client& client, Function function, const Tampering& tamper) {
+  const auto still_fails = [&](const Function& smaller) {
+    try {
+      check_soundness(smaller, client.properties().plane_dim);
+    } catch (const Error&) {
+      return false;
+    }
+    return !difference(client, smaller, tamper).empty();
+  };
+  for (std::size_t before = SIZE_MAX; function.nodes.size() < before;) {
+    before = function.nodes.size();
+    for (const Edit edit : {Edit::remove, Edit::first, Edit::second}) {
+      std::vector<Id> open = candidates(function, edit);
+      for (std::size_t run = std::max<std::size_t>(open.size() / 2, 1); run > 0; run /= 2) {
+        for (std::size_t first = 0; first < open.size();) {
+          Function smaller =
+              swept(Editor(function, edit, std::span(open).subspan(first, std::min(run, open.size() - first))).run());
+          if (still_fails(smaller)) {
+            function = std::move(smaller);
+            open = candidates(function, edit);
+          } else {
+            first += run;
+          }
+        }
+      }
+    }
+  }
+  return function;
+}
+
+}  // namespace kiln::fuzz
