@@ -17,10 +17,35 @@ template <class T>
 void apply_function(Array<T> out, Array<const T> first, Array<const T> second, Comptime<std::string_view> name) {
   const Val<T> a = first[absolute_pos()];
   const Val<T> b = second[absolute_pos()];
-  const std::map<std::string_view, Val<T>> results{
-      {"sqrt", sqrt(a)},      {"rsqrt", rsqrt(a)}, {"exp", exp(a)}, {"expm1", expm1(a)}, {"log", log(a)},
-      {"log1p", log1p(a)},    {"pow", pow(a, b)},  {"sin", sin(a)}, {"cos", cos(a)},     {"tan", tan(a)},
-      {"atan2", atan2(a, b)}, {"tanh", tanh(a)},   {"erf", erf(a)}};
+  const std::map<std::string_view, Val<T>> results{{"sqrt", sqrt(a)},
+                                                   {"rsqrt", rsqrt(a)},
+                                                   {"exp", exp(a)},
+                                                   {"expm1", expm1(a)},
+                                                   {"log", log(a)},
+                                                   {"log1p", log1p(a)},
+                                                   {"pow", pow(a, b)},
+                                                   {"sin", sin(a)},
+                                                   {"cos", cos(a)},
+                                                   {"tan", tan(a)},
+                                                   {"atan2", atan2(a, b)},
+                                                   {"tanh", tanh(a)},
+                                                   {"erf", erf(a)},
+                                                   {"erfc", erfc(a)},
+                                                   {"asin", asin(a)},
+                                                   {"acos", acos(a)},
+                                                   {"atan", atan(a)},
+                                                   {"sinh", sinh(a)},
+                                                   {"cosh", cosh(a)},
+                                                   {"asinh", asinh(a)},
+                                                   {"acosh", acosh(a)},
+                                                   {"atanh", atanh(a)},
+                                                   {"exp2", exp2(a)},
+                                                   {"log2", log2(a)},
+                                                   {"log10", log10(a)},
+                                                   {"cbrt", cbrt(a)},
+                                                   {"hypot", hypot(a, b)},
+                                                   {"fmod", fmod(a, b)},
+                                                   {"copysign", copysign(a, b)}};
   out[absolute_pos()] = results.at(*name);
 }
 

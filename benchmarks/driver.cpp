@@ -87,12 +87,14 @@ int run(int argc, char** argv) {
   Settings settings;
   int batch = 1;
   bool check_only = false;
+  bool small = false;
   CLI::App app(
       "Checks and times the workloads. Also takes Google Benchmark's options, such as --benchmark_filter=saxpy.");
   app.add_option("--device", settings.device, "A kiln device's name, or a peer's device's number");
   app.add_flag("--unchecked", settings.unchecked, "Compile without bounds checks");
   app.add_option("--batch", batch, "Launches for each wait")->check(CLI::PositiveNumber);
   app.add_flag("--check", check_only, "Launch and check each workload once, and time nothing");
+  app.add_flag("--small", small, "Use sizes that suit an interpreter");
   app.allow_extras();
   CLI11_PARSE(app, argc, argv);
 
@@ -111,7 +113,7 @@ int run(int argc, char** argv) {
   };
 
   if (check_only) {
-    for (const Workload& workload : offered(throughput_workloads())) {
+    for (const Workload& workload : offered(throughput_workloads(small))) {
       current.of(workload);
       fmt::print("{}: right\n", workload.name);
     }
@@ -120,7 +122,8 @@ int run(int argc, char** argv) {
 
   // These come first, before anything has been compiled.
   for (const Workload& workload : offered(compile_workloads())) register_first_launch(*runner, workload);
-  for (const Workload& workload : offered(throughput_workloads())) register_later_launches(current, workload, batch);
+  for (const Workload& workload : offered(throughput_workloads(small)))
+    register_later_launches(current, workload, batch);
   for (const Workload& workload : offered({launch_workload()})) register_later_launches(current, workload, 1);
   for (const Workload& workload : offered({enqueue_workload()})) register_enqueues(current, workload);
   benchmark::AddCustomContext("device", runner->description());

@@ -37,8 +37,8 @@ struct Workload {
   std::function<Problem()> make;  // The inputs are large, so they are made on demand.
 };
 
-// The kernels whose running time is compared.
-std::vector<Workload> throughput_workloads();
+// The kernels whose running time is compared. Small ones, of about a 256th of the size, suit slow devices.
+std::vector<Workload> throughput_workloads(bool small = false);
 
 // Kernels small enough that their first launch is all compile time, in the order in which a process is to meet them.
 std::vector<Workload> compile_workloads();

@@ -122,23 +122,26 @@ Problem spmv(uint32_t row_bits, uint32_t per_row) {
 
 }  // namespace
 
-std::vector<Workload> throughput_workloads() {
+std::vector<Workload> throughput_workloads(bool small) {
+  const uint32_t less = small ? 8 : 0;  // Bits of a length, and half as many of a side.
+  const auto length = [=](uint32_t bits) { return 1U << (bits - less); };
+  const auto side = [=](uint32_t bits) { return 1U << (bits - (less / 2)); };
   return {
-      {"saxpy", [] { return saxpy(1 << 24); }},
-      {"saxpy_small", [] { return saxpy(1 << 16); }},
-      {"gelu", [] { return gelu(1 << 22); }},
-      {"black_scholes", [] { return black_scholes(1 << 20); }},
-      {"reduce", [] { return reduce(1 << 24); }},
-      {"softmax", [] { return softmax(4096); }},
-      {"transpose", [] { return image("transpose", 4096, check_transpose); }},
-      {"matmul_tiled", [] { return matmul("matmul_tiled", 1024, 1); }},
-      {"matmul_register", [] { return matmul("matmul_register", 1024, 4); }},
-      {"stencil", [] { return image("stencil", 4096, check_stencil); }},
-      {"mandelbrot", [] { return mandelbrot(1024, 256); }},
-      {"histogram", [] { return histogram(1 << 24); }},
-      {"scan", [] { return scan(1 << 22); }},
-      {"nbody", [] { return nbody(8192); }},
-      {"spmv", [] { return spmv(20, 16); }},
+      {"saxpy", [=] { return saxpy(length(24)); }},
+      {"saxpy_small", [=] { return saxpy(length(16)); }},
+      {"gelu", [=] { return gelu(length(22)); }},
+      {"black_scholes", [=] { return black_scholes(length(20)); }},
+      {"reduce", [=] { return reduce(length(24)); }},
+      {"softmax", [=] { return softmax(length(12)); }},
+      {"transpose", [=] { return image("transpose", side(12), check_transpose); }},
+      {"matmul_tiled", [=] { return matmul("matmul_tiled", side(10), 1); }},
+      {"matmul_register", [=] { return matmul("matmul_register", side(10), 4); }},
+      {"stencil", [=] { return image("stencil", side(12), check_stencil); }},
+      {"mandelbrot", [=] { return mandelbrot(side(10), 256); }},
+      {"histogram", [=] { return histogram(length(24)); }},
+      {"scan", [=] { return scan(length(22)); }},
+      {"nbody", [=] { return nbody(side(13)); }},
+      {"spmv", [=] { return spmv(20 - less, 16); }},
   };
 }
 

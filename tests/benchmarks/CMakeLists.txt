@@ -1,5 +1,7 @@
 kiln_add_test(workloads_test SOURCES workloads_test.cpp LINKS kiln_workloads)
 
+add_test(NAME workloads_check COMMAND kiln_benchmarks --check --small --device check)
+
 if(KILN_CPU)
   add_test(NAME workloads_cpu COMMAND kiln_benchmarks --check --device cpu)
 
@@ -14,9 +16,9 @@ if(KILN_CPU)
 endif()
 
 if(KILN_VULKAN)
-  add_test(NAME workloads_vulkan COMMAND kiln_benchmarks --check --device vulkan)
+  add_test(NAME workloads_vulkan COMMAND kiln_benchmarks --check --small --device vulkan)
   kiln_validate_vulkan(workloads_vulkan)
 endif()
 if(TARGET glsl_benchmarks)
-  add_test(NAME workloads_glsl COMMAND glsl_benchmarks --check)
+  add_test(NAME workloads_glsl COMMAND glsl_benchmarks --check --small)
 endif()

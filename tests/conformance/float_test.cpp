@@ -29,6 +29,22 @@ Real function_reference(std::string_view name, Real a, Real b) {
       {"tan", [](Real x, Real) { return std::tan(x); }},
       {"tanh", [](Real x, Real) { return std::tanh(x); }},
       {"erf", [](Real x, Real) { return std::erf(x); }},
+      {"erfc", [](Real x, Real) { return std::erfc(x); }},
+      {"asin", [](Real x, Real) { return std::asin(x); }},
+      {"acos", [](Real x, Real) { return std::acos(x); }},
+      {"atan", [](Real x, Real) { return std::atan(x); }},
+      {"sinh", [](Real x, Real) { return std::sinh(x); }},
+      {"cosh", [](Real x, Real) { return std::cosh(x); }},
+      {"asinh", [](Real x, Real) { return std::asinh(x); }},
+      {"acosh", [](Real x, Real) { return std::acosh(x); }},
+      {"atanh", [](Real x, Real) { return std::atanh(x); }},
+      {"exp2", [](Real x, Real) { return std::exp2(x); }},
+      {"log2", [](Real x, Real) { return std::log2(x); }},
+      {"log10", [](Real x, Real) { return std::log10(x); }},
+      {"cbrt", [](Real x, Real) { return std::cbrt(x); }},
+      {"hypot", [](Real x, Real y) { return std::hypot(x, y); }},
+      {"fmod", [](Real x, Real y) { return std::fmod(x, y); }},
+      {"copysign", [](Real x, Real y) { return std::copysign(x, y); }},
       {"pow", [](Real x, Real y) { return std::pow(x, y); }},
       {"atan2", [](Real x, Real y) { return std::atan2(x, y); }},
       {"limit of tanh", [](Real x, Real) { return std::copysign(1.L, x); }},
@@ -223,6 +239,19 @@ TYPED_TEST(Float, UnaryFunctions) {
     row("tan", tan(a));
     row("tanh", tanh(a));
     row("erf", erf(a));
+    row("erfc", erfc(a));
+    row("asin", asin(a));
+    row("acos", acos(a));
+    row("atan", atan(a));
+    row("sinh", sinh(a));
+    row("cosh", cosh(a));
+    row("asinh", asinh(a));
+    row("acosh", acosh(a));
+    row("atanh", atanh(a));
+    row("exp2", exp2(a));
+    row("log2", log2(a));
+    row("log10", log10(a));
+    row("cbrt", cbrt(a));
   };
   constexpr Real kPi = std::numbers::pi_v<Real>;
   const std::vector<u64> folded =
@@ -241,12 +270,16 @@ TYPED_TEST(Float, BinaryFunctions) {
     const auto [a, b, c] = row.template operands<T>();
     row("pow", pow(a, b));
     row("atan2", atan2(a, b));
+    row("hypot", hypot(a, b));
+    row("fmod", fmod(a, b));
+    row("copysign", copysign(a, b));
   };
   std::vector<Case> cases = pairs_of(special_values<T>() + rounded(kOwn, {0.5, -0.5, 2, -2, 3, -3, 0x1p24L - 1}));
   for (u64 i = 0; i < 60; ++i) {
     const u64 base = random_real(kOwn, i, 5);
     cases.push_back({base, random_real(kOwn, i + 100, 20)});
     cases.push_back({base, kOwn.from_integer(Wide{i} - 30)});
+    cases.push_back({random_real(kOwn, i + 200, 1e30L), random_real(kOwn, i + 300, 1e-20L)});
   }
   Table table = this->table_of(operations, cases, pairs_of(rounded(kOwn, {-0.L, 0.5, 1, -2, 3, -kInfinity, kNan})));
   table.constants = rounded(kOwn, {0.5, 2});  // A square root differs from the first at -0 and -infinity.
@@ -261,6 +294,8 @@ TYPED_TEST(Float, FunctionsOfLargeArgumentsSaturate) {
     row("limit of erf", erf(a));
     row("limit of exp", exp(a));
     row("limit of expm1", expm1(a));
+    row("sinh", sinh(a));
+    row("cosh", cosh(a));
   };
   constexpr Real kMax = std::numeric_limits<T>::max();
   const std::vector<Case> cases =

@@ -29,6 +29,15 @@ Wide reversed(const Integers& x) {
   return result;
 }
 
+Wide saturated(ElementType type, Wide exact) { return std::clamp(exact, type.lowest(), type.highest()); }
+
+Wide packed_products(const Integers& x) {
+  const ElementType byte{x.type.kind, 8};
+  Wide sum = x.c;
+  for (int shift = 0; shift < 32; shift += 8) sum += byte.wrap(x.a >> shift) * byte.wrap(x.b >> shift);
+  return sum;
+}
+
 // Results are exact here, and wrapped to their type afterwards.
 u64 reference(std::string_view name, ElementType type, ElementType result, const Case& operands) {
   using X = const Integers&;
@@ -54,6 +63,13 @@ u64 reference(std::string_view name, ElementType type, ElementType result, const
       {"a / b", [](X x) { return x.b == 0 ? x.a : x.a / x.b; }},
       {"a % b", [](X x) { return x.b == 0 ? 0 : x.a % x.b; }},
       {"mul_hi", [](X x) { return x.product() >> x.type.width; }},
+      {"saturating_add", [](X x) { return saturated(x.type, x.a + x.b); }},
+      {"saturating_sub", [](X x) { return saturated(x.type, x.a - x.b); }},
+      {"saturating_mul",
+       [](X x) { return !x.type.is_signed() && x.product() < 0 ? x.type.highest() : saturated(x.type, x.product()); }},
+      {"saturating_cast<i16>", [](X x) { return saturated(kTypeOf<i16>, x.a); }},
+      {"saturating_cast<u32>", [](X x) { return saturated(kTypeOf<u32>, x.a); }},
+      {"packed_dot", packed_products},
       {"min", [](X x) { return std::min(x.a, x.b); }},
       {"max", [](X x) { return std::max(x.a, x.b); }},
       {"clamp", [](X x) { return std::clamp(x.c, std::min(x.a, x.b), std::max(x.a, x.b)); }},
@@ -87,6 +103,11 @@ void unary_operations(const Rows<Word>& row) {
   row("trailing_zeros", trailing_zeros(a));
   row("reverse_bits", reverse_bits(a));
   add_casts(row, a);
+  row("cast", cast<f16>(a));
+  row("cast", cast<bf16>(a));
+  row("cast", cast<e4m3>(a));
+  row("saturating_cast<i16>", saturating_cast<i16>(a));
+  row("saturating_cast<u32>", saturating_cast<u32>(a));
   row("bitcast", bitcast<std::make_signed_t<T>>(a));
   row("bitcast", bitcast<UnsignedOf<T>>(a));
 
@@ -109,6 +130,10 @@ void binary_operations(const Rows<Word>& row) {
   row("a / b", a / b);
   row("a % b", a % b);
   row("mul_hi", mul_hi(a, b));
+  row("saturating_add", saturating_add(a, b));
+  row("saturating_sub", saturating_sub(a, b));
+  row("saturating_mul", saturating_mul(a, b));
+  if constexpr (sizeof(T) == 4) row("packed_dot", packed_dot(a, b, c));
   row("min", min(a, b));
   row("max", max(a, b));
   row("clamp", clamp(c, min(a, b), max(a, b)));
@@ -133,10 +158,12 @@ Wide top_bit(ElementType type) { return Wide{1} << (type.width - 1); }
 Table unary_table(Table table) {
   const ElementType type = table.type;
   const Wide top = top_bit(type);
-  // 2^24 + 1, 2^24 + 3 and 2^53 + 1 are ties for a float. The last two round wrongly to f32 by way of f64.
+  // 2^24 + 1, 2^24 + 3 and 2^53 + 1 are ties for a float. The next two round wrongly to f32 by way of f64,
+  // and the last two to bf16 by way of f32.
   std::vector<u64> values =
       wrapped(type, {0, 1, -1, 2, -100, 128, 256, top, top - 1, top + 1, top / 2, (1 << 24) + 1, (1 << 24) + 3,
-                     (Wide{1} << 53) + 1, (Wide{1} << 60) + (Wide{1} << 36) + 1, top + (top >> 24) + 1});
+                     (Wide{1} << 53) + 1, (Wide{1} << 60) + (Wide{1} << 36) + 1, top + (top >> 24) + 1,
+                     (1 << 30) + (1 << 22) + 1, -(Wide{3} << 52) - (Wide{1} << 60) + 1});
   table.folded = each_of(values);
   for (int bit = 0; bit < type.width; ++bit) {
     values.push_back(u64{1} << bit);

@@ -14,8 +14,10 @@ namespace {
 using math_reference::Arguments;
 using math_reference::Reference;
 
-constexpr std::array kExpanded{Op::exp, Op::expm1, Op::log,   Op::log1p, Op::pow, Op::sin,
-                               Op::cos, Op::tan,   Op::atan2, Op::tanh,  Op::erf};
+constexpr std::array kExpanded{Op::exp,  Op::expm1, Op::log,  Op::log1p, Op::pow,   Op::sin,     Op::cos,
+                               Op::tan,  Op::atan2, Op::tanh, Op::erf,   Op::erfc,  Op::asin,    Op::acos,
+                               Op::atan, Op::sinh,  Op::cosh, Op::asinh, Op::acosh, Op::atanh,   Op::exp2,
+                               Op::log2, Op::log10, Op::cbrt, Op::hypot, Op::fmod,  Op::copysign};
 constexpr double kMaxUlp = 4;
 
 template <class T>
@@ -62,7 +64,8 @@ template <class T>
 void expect_accurate(Op op, const Arguments<T>& arguments, std::uint32_t lanes = 1) {
   math_reference::Worst<T> worst;
   worst.observe(reference_for<T>(op), arguments, run_expanded(op, arguments, lanes));
-  EXPECT_LE(worst.ulp, kMaxUlp) << fmt::format("{}({}, {}) in {} lanes", info(op).name, worst.a, worst.b, lanes);
+  EXPECT_LE(worst.ulp, op == Op::fmod || op == Op::copysign ? 0 : kMaxUlp)
+      << fmt::format("{}({}, {}) in {} lanes", info(op).name, worst.a, worst.b, lanes);
 }
 
 // Each value with both signs, and for two arguments in every pair.
@@ -111,8 +114,12 @@ TYPED_TEST(MathExpansion, GivesSpecialCasesExactly) {
   for (const Op op : kExpanded) {
     std::vector<T> values{0, std::numeric_limits<T>::infinity(), std::numeric_limits<T>::quiet_NaN()};
     if (op == Op::pow) values.insert(values.end(), {1, 2});
-    if (op == Op::log) values.push_back(1);
+    if (op == Op::log || op == Op::acosh || op == Op::atanh) values.push_back(1);
     if (op == Op::tanh || op == Op::erf) values.push_back(20);
+    if (op == Op::exp2) values.insert(values.end(), {1, 100, 149});
+    if (op == Op::log2) values.insert(values.end(), {1, 8, T{0x1p-140}});
+    if (op == Op::log10) values.insert(values.end(), {1, 10, 1000, T{1e10}});
+    if (op == Op::cbrt) values.insert(values.end(), {1, 27, 125, 1331, T{0x1p-147}});
     Arguments<T> arguments = combinations(op, values);
     if (op == Op::pow) {
       for (const T special : {T{0}, T{1}, std::numeric_limits<T>::infinity()}) {

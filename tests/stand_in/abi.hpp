@@ -7,7 +7,7 @@ struct Dim3 {
   unsigned x, y, z;
 };
 
-enum class PlaneCall : unsigned char { sync, ballot, shuffle };
+enum class PlaneCall : unsigned char { sync, ballot, shuffle, gather };
 
 inline constexpr unsigned kSharedBytes = 256 << 10;
 
@@ -17,6 +17,7 @@ struct Runtime {
   // `mask` is 0 where the language has none.
   unsigned long long (*exchange)(PlaneCall call, unsigned long long mask, unsigned long long value, unsigned lane);
   void (*trap)();
+  unsigned long long gathered[64];  // Each lane's value in the last plane call.
 };
 
 struct Kernel {

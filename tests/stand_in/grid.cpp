@@ -116,7 +116,10 @@ class Cube {
   void finish_call(std::span<Unit> plane) {
     const Word lanes = ~Word{0} >> (64 - plane.size());
     Word votes = 0;
-    for (std::size_t lane = 0; lane < plane.size(); ++lane) votes |= plane[lane].value << lane;
+    for (std::size_t lane = 0; lane < plane.size(); ++lane) {
+      votes |= plane[lane].value << lane;
+      runtime_->gathered[lane] = plane[lane].value;
+    }
     for (Unit& unit : plane) {
       if (unit.state != Unit::State::in_plane_call || unit.call != plane[0].call) {
         fault_ = "only a part of a plane makes a plane call";

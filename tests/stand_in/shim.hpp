@@ -28,6 +28,8 @@ void stand_in_trap() { stand_in_runtime.trap(); }
 // clang-format off
 UNARY(fabs) UNARY(sqrt) UNARY(floor) UNARY(ceil) UNARY(rint) UNARY(trunc) UNARY(exp) UNARY(expm1) UNARY(log)
 UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(tan) UNARY(tanh) UNARY(erf) BINARY(pow) BINARY(atan2) BINARY(fmin) BINARY(fmax)
+UNARY(erfc) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh) UNARY(cosh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
+UNARY(exp2) UNARY(log2) UNARY(log10) UNARY(cbrt) BINARY(hypot) BINARY(fmod) BINARY(copysign)
 float fmaf(float, float, float);
 // clang-format on
 double fma(double, double, double);
@@ -104,6 +106,8 @@ constexpr Kernel describe(void (*)(Parameters...)) {
       stand_in::describe<name>(name);
 
 inline void __syncthreads() { stand_in_runtime.sync_cube(); }
+inline void __threadfence() {}
+inline void __threadfence_block() {}
 
 #ifdef STAND_IN_HIP
 inline void sync_plane() { stand_in_runtime.exchange(stand_in::PlaneCall::sync, 0, 0, 0); }
@@ -171,3 +175,5 @@ inline long long __mul64hi(long long a, long long b) { return static_cast<__int1
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned __int128>(a) * b >> 64;
 }
+
+#include "shim_builtins.hpp"

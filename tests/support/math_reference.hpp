@@ -27,7 +27,7 @@ struct Reference {
 };
 
 template <class T, class E = Exact<T>>
-inline constexpr std::array<Reference<T>, 13> kReferences{{
+inline constexpr std::array<Reference<T>, 29> kReferences{{
     {"sqrt", 1, [](E a, E) { return std::sqrt(a); }},
     {"rsqrt", 1, [](E a, E) { return 1 / std::sqrt(a); }},
     {"exp", 1, [](E a, E) { return std::exp(a); }},
@@ -41,6 +41,22 @@ inline constexpr std::array<Reference<T>, 13> kReferences{{
     {"atan2", 2, [](E a, E b) { return std::atan2(a, b); }},
     {"tanh", 1, [](E a, E) { return std::tanh(a); }},
     {"erf", 1, [](E a, E) { return std::erf(a); }},
+    {"erfc", 1, [](E a, E) { return std::erfc(a); }},
+    {"asin", 1, [](E a, E) { return std::asin(a); }},
+    {"acos", 1, [](E a, E) { return std::acos(a); }},
+    {"atan", 1, [](E a, E) { return std::atan(a); }},
+    {"sinh", 1, [](E a, E) { return std::sinh(a); }},
+    {"cosh", 1, [](E a, E) { return std::cosh(a); }},
+    {"asinh", 1, [](E a, E) { return std::asinh(a); }},
+    {"acosh", 1, [](E a, E) { return std::acosh(a); }},
+    {"atanh", 1, [](E a, E) { return std::atanh(a); }},
+    {"exp2", 1, [](E a, E) { return std::exp2(a); }},
+    {"log2", 1, [](E a, E) { return std::log2(a); }},
+    {"log10", 1, [](E a, E) { return std::log10(a); }},
+    {"cbrt", 1, [](E a, E) { return std::cbrt(a); }},
+    {"hypot", 2, [](E a, E b) { return std::hypot(a, b); }},
+    {"fmod", 2, [](E a, E b) { return std::fmod(a, b); }},
+    {"copysign", 2, [](E a, E b) { return std::copysign(a, b); }},
 }};
 
 // In units of T's spacing at the exact value. A wrong sign, even of zero, or a wrong infinity or NaN counts as
@@ -107,7 +123,14 @@ Arguments<T> sample(std::string_view function, std::size_t count, std::uint64_t 
       b = static_cast<T>(within(largest_log) / std::log2(static_cast<double>(a)));
     } else if (function == "pow" && kind == 2) {
       b = std::round(b);
-    } else if (kind == 3 && function.starts_with("exp")) {
+    } else if (kind == 3 && function == "exp2") {
+      a = static_cast<T>(within(largest_log));
+    } else if (kind == 3 && function == "erfc") {
+      a = static_cast<T>(within(std::sqrt(largest_log * std::numbers::ln2)));
+    } else if (kind == 3 && (function.starts_with('a') || function.starts_with("log")) &&
+               function != "atan2") {  // Near 1.
+      a = static_cast<T>(1 + within(std::exp2(within(12) - 12)));
+    } else if (kind == 3 && (function.starts_with("exp") || function == "sinh" || function == "cosh")) {
       a = static_cast<T>(within(largest_log * std::numbers::ln2));
     } else if (kind == 3 && (function == "sin" || function == "cos" || function == "tan")) {
       a = static_cast<T>(std::round(within(0x1p17)) * std::numbers::pi_v<long double> / 2);

@@ -15,8 +15,10 @@ Client& client() {
 u32 plane_width() { return client().properties().plane_dim; }
 
 u64 allowed_ulps(std::string_view operation) {
-  static constexpr auto kApproximate = std::to_array<std::string_view>(
-      {"rsqrt", "exp", "expm1", "log", "log1p", "pow", "sin", "cos", "tan", "atan2", "tanh", "erf"});
+  static constexpr auto kApproximate =
+      std::to_array<std::string_view>({"rsqrt", "exp",   "expm1", "log",  "log1p", "pow",   "sin",  "cos",  "tan",
+                                       "atan2", "tanh",  "erf",   "erfc", "asin",  "acos",  "atan", "sinh", "cosh",
+                                       "asinh", "acosh", "atanh", "exp2", "log2",  "log10", "cbrt", "hypot"});
   if (std::ranges::count(kApproximate, operation) != 0) return 4;
   // Vulkan allows a division 2.5 ULP, and `sqrt` what 1 / rsqrt would have.
   if (client().properties().divides_exactly) return 0;

@@ -26,7 +26,7 @@ struct Row {
 };
 
 bool is_subnormal(ElementType type, u64 bits) {
-  const long double smallest = type.width == 32 ? std::numeric_limits<f32>::min() : std::numeric_limits<f64>::min();
+  const long double smallest = type.width <= 32 ? std::numeric_limits<f32>::min() : std::numeric_limits<f64>::min();
   return type.is_float() && type.real(bits) != 0 && std::abs(type.real(bits)) < smallest;
 }
 
@@ -37,7 +37,8 @@ bool matches(const Row& row, u64 expected, u64 actual) {
   if (std::isnan(wanted)) return std::isnan(got);
   if (!std::isfinite(wanted) || !std::isfinite(got)) return expected == actual;
   // Floats of one sign are ordered as their bits are, and those of different signs are far apart.
-  return std::max(expected, actual) - std::min(expected, actual) <= allowed_ulps(row.name);
+  return std::max(expected, actual) - std::min(expected, actual) <=
+         std::min<u64>(allowed_ulps(row.name), row.type.width < 32 ? 1 : UINT64_MAX);
 }
 
 // One kernel's results: a row for each operation, and a column for each case.

@@ -24,6 +24,7 @@ struct ElementType {
   enum class Kind : u8 { boolean, signed_integer, unsigned_integer, floating };
   Kind kind;
   int width;
+  int fraction_bits = 0;  // Only for a float that is narrower than f32.
 
   [[nodiscard]] bool is_bool() const { return kind == Kind::boolean; }
   [[nodiscard]] bool is_signed() const { return kind == Kind::signed_integer; }
@@ -46,12 +47,22 @@ struct ElementType {
   [[nodiscard]] Wide wrap(Wide value) const { return integer(from_integer(value)); }
 };
 
+template <class T>
+inline constexpr int kFractionBits = std::is_same_v<T, f16>    ? 10
+                                     : std::is_same_v<T, bf16> ? 7
+                                     : std::is_same_v<T, e4m3> ? 3
+                                     : std::is_same_v<T, e5m2> ? 2
+                                                               : 0;
+
+template <class T>
+inline constexpr bool kIsFloat = std::is_floating_point_v<T> || kFractionBits<T> != 0;
+
 template <class V, class T = typename Lane<V>::Type>
-inline constexpr ElementType kTypeOf{std::is_same_v<T, bool>       ? ElementType::Kind::boolean
-                                     : std::is_floating_point_v<T> ? ElementType::Kind::floating
-                                     : std::is_signed_v<T>         ? ElementType::Kind::signed_integer
-                                                                   : ElementType::Kind::unsigned_integer,
-                                     8 * sizeof(T)};
+inline constexpr ElementType kTypeOf{std::is_same_v<T, bool> ? ElementType::Kind::boolean
+                                     : kIsFloat<T>           ? ElementType::Kind::floating
+                                     : std::is_signed_v<T>   ? ElementType::Kind::signed_integer
+                                                             : ElementType::Kind::unsigned_integer,
+                                     8 * sizeof(T), kFractionBits<T>};
 
 template <class T>
 using UnsignedOf =
@@ -61,7 +72,7 @@ using UnsignedOf =
 // The bits of a traced scalar or line, extended with zeros.
 template <class V, class T = typename Lane<V>::Type>
 auto to_bits(const Val<V>& value) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (kIsFloat<T>) {
     return cast<u64>(bitcast<UnsignedOf<T>>(value));
   } else {
     return cast<u64>(cast<UnsignedOf<T>>(value));
@@ -70,7 +81,7 @@ auto to_bits(const Val<V>& value) {
 
 template <class T, class Word>
 auto from_bits(const Val<Word>& bits) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (kIsFloat<T>) {
     return bitcast<T>(cast<UnsignedOf<T>>(bits));
   } else {
     return cast<T>(bits);
