@@ -28,10 +28,12 @@ target_link_libraries(kiln_workload_kernels PUBLIC kiln::kiln)
 
 kiln_add_benchmark(kiln_benchmarks SOURCES kiln_runner.cpp LINKS kiln_workload_kernels)
 
-add_executable(kiln_overheads overheads.cpp)
-kiln_configure_target(kiln_overheads)
-target_link_libraries(kiln_overheads PRIVATE kiln_workload_kernels benchmark::benchmark)
-add_dependencies(all_benchmarks kiln_overheads)
+foreach(name overheads scaling)
+  add_executable(kiln_${name} ${name}.cpp)
+  kiln_configure_target(kiln_${name})
+  target_link_libraries(kiln_${name} PRIVATE kiln_workload_kernels benchmark::benchmark)
+  add_dependencies(all_benchmarks kiln_${name})
+endforeach()
 
 add_executable(kiln_accuracy accuracy.cpp)
 kiln_configure_target(kiln_accuracy)

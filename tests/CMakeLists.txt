@@ -35,6 +35,9 @@ function(kiln_validate_vulkan test)
   set_property(TEST ${test} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
 endfunction()
 
+# Debian 12's lavapipe and validator predate cooperative matrices.
+find_file(KILN_RECENT_LAVAPIPE lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PATHS ${KILN_DEV_CACHE}/lavapipe/share/vulkan/icd.d NO_DEFAULT_PATH)
+
 find_program(KILN_CLANG clang++-22)
 set(KILN_STAND_IN_ARCHS "")
 if(KILN_CUDA AND KILN_HIP AND KILN_CLANG)

@@ -25,6 +25,10 @@ if(KILN_VULKAN)
   foreach(width 4 8 16)
     kiln_validate_vulkan(conformance_vulkan_${width})
   endforeach()
+
+  if(KILN_RECENT_LAVAPIPE)
+    add_conformance_run(vulkan_recent KILN_DEVICE=vulkan VK_DRIVER_FILES=${KILN_RECENT_LAVAPIPE} GTEST_FILTER=Matrices*:Small*)
+  endif()
 endif()
 
 foreach(arch IN LISTS KILN_STAND_IN_ARCHS)

@@ -38,6 +38,16 @@ void kernel(Array<f32> out, Array<const u32> in, Array<Line<f32>> vectors) {
 #ifdef ATOMIC_ON_LINES  // array of scalars, not of lines
   atomic_add(vectors, 0, 1);
 #endif
+#ifdef FP8_ARITHMETIC  // only stored and converted
+  cast<e4m3>(x) + cast<e4m3>(x);
+#endif
+#ifdef SWITCH_ON_FLOAT  // switch_ takes a scalar integer
+  switch_(x);
+#endif
+#ifdef NARROW_ACCUMULATOR  // an accumulator has its inputs' type
+  PlaneMatrix<f16>(MatrixUse::accumulator, 4, 4)
+      .multiply_add(PlaneMatrix<f32>(MatrixUse::a, 4, 4), PlaneMatrix<f32>(MatrixUse::b, 4, 4));
+#endif
 #ifdef PLAIN_PARAMETER  // a kernel's parameter is an Array
   Kernel{"k", [](int) {}};
 #endif

@@ -93,6 +93,29 @@ TEST(TraceErrors, NameTheirCause) {
   EXPECT_THAT(error_in([](Array<u32>) { line_of(1U, 2U) + line_of(1U, 2U, 3U); }), HasSubstr("does not match a line"));
 }
 
+TEST(TraceErrors, OfCasesTablesAndMessages) {
+  EXPECT_THAT(error_in([](Array<u32>) { switch_(unit_pos()).case_(1, [] {}).case_({2, 1}, [] {}); }),
+              HasSubstr("already has a case 1"));
+  EXPECT_THAT(error_in([](Array<u32>) { (void)range(4).unroll(0); }), HasSubstr("unroll factor must be from 1 to 256"));
+  EXPECT_THAT(error_in([](Array<u32>) { ConstantTable(std::vector<u8>(20'000)); }), HasSubstr("from 1 to 16384"));
+  EXPECT_THAT(error_in([](Array<u32>) { print("{} {}", unit_pos()); }), HasSubstr("more fields than there are values"));
+  EXPECT_THAT(error_in([](Array<u32>) { print("{:.2f}", unit_pos()); }), HasSubstr("cannot format"));
+  EXPECT_THAT(error_in([](Array<u32>) { print("{:1000000000}", unit_pos()); }), HasSubstr("at most 99"));
+}
+
+TEST(TraceErrors, OfMatrices) {
+  EXPECT_THAT(error_in([](Array<u32>) { PlaneMatrix<f32>(MatrixUse::a, 65, 4); }), HasSubstr("from 1 to 64 rows"));
+  EXPECT_THAT(error_in([](Array<u32>) {
+                PlaneMatrix<f32>(MatrixUse::accumulator, 4, 4)
+                    .multiply_add(PlaneMatrix<f32>(MatrixUse::a, 4, 8), PlaneMatrix<f32>(MatrixUse::b, 4, 4));
+              }),
+              HasSubstr("the product of 4 by 8 and 4 by 4"));
+  EXPECT_THAT(error_in([](Array<u32> out) {
+                if_(unit_pos() == 0, [&] { PlaneMatrix<u32>(MatrixUse::a, 4, 4).store(out, 0, 4); });
+              }),
+              HasSubstr("matrix"));
+}
+
 void nest(u32 depth) {
   if_(unit_pos() < depth, [&] { nest(depth + 1); });
 }

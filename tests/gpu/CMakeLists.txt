@@ -22,6 +22,8 @@ kiln_add_test(nvidia_test LINKS kiln_workload_kernels SOURCES nvidia_test.cpp)
 target_include_directories(nvidia_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/benchmarks)
 target_compile_definitions(nvidia_test PRIVATE KILN_CUDA_TOOLS="${KILN_CUDA_TOOLS}")
 
+kiln_add_test(instructions_test LINKS kiln::kiln SOURCES instructions_test.cpp)
+
 kiln_add_test(amd_test LINKS kiln::kiln Threads::Threads SOURCES amd_test.cpp)
 target_include_directories(amd_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 

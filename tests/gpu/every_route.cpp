@@ -1,5 +1,6 @@
 // Compiles each `.kir` of a folder to a binary with one of the GPU compilers: every_route FOLDER TARGET ARCH
 #include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/vendor_compilers.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
@@ -11,34 +12,67 @@
 #include <map>
 #include <sstream>
 
+namespace kiln::codegen {
+namespace {
+
+// HIPRTC takes longer over its own header than over a usual kernel, so it gets several at once.
+constexpr int kHipBatch = 40;
+
+void check_binary(const std::string& bytes) {
+  if (!bytes.starts_with("\177ELF")) throw Error("no ELF file");
+}
+
+std::string set_apart(const std::string& source, const ir::Function& function, const std::string& path, int number) {
+  return fmt::format("#define kiln_{0} kernel_{1}\nnamespace file_{1} {{\n#line 1 {2:?}\n{3}\n}}\n#undef kiln_{0}\n",
+                     safe_name(function.name), number, path, source);
+}
+
+int compile_folder(const std::string& folder, GpuRoute route, const std::string& arch) {
+  const bool is_batched = route == GpuRoute::hip;
+  GpuTarget target = find_gpu_target(route, {arch, is_batched ? GpuStage::source : GpuStage::binary});
+  target.needs_source = false;
+  // Of a vendor's architectures, one gets the code of a usual launch and the others that which assumes nothing.
+  const bool is_usual = arch == "sm_90" || arch == "gfx942";
+  const Specialisation specialisation{.buffers = {1024, {is_usual, is_usual}}, .large_buffers = !is_usual};
+
+  int compiled = 0;
+  std::string batch;
+  const auto finish_batch = [&] {
+    if (!batch.empty()) check_binary(run_hiprtc({"batch", batch, {"-fbracket-depth=1024"}}, {.arch = arch}));
+    batch.clear();
+  };
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() != ".kir") continue;
+    const std::string path = entry.path();
+    const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+    const ir::Function function = ir::prepare(ir::parse(text, path));
+    try {
+      const GpuCode code = compile_for_gpu(target, function, specialisation);
+      if (is_batched) {
+        batch += set_apart(code.source, function, path, compiled);
+      } else {
+        check_binary(code.image.value().bytes);
+      }
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", path, error.what()));
+    }
+    if (++compiled % kHipBatch == 0) finish_batch();
+  }
+  finish_batch();
+  return compiled;
+}
+
+}  // namespace
+}  // namespace kiln::codegen
+
 int main(int argc, char** argv) try {
   using kiln::codegen::GpuRoute;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const std::map<std::string, GpuRoute> routes{
       {"cuda", GpuRoute::cuda}, {"nvptx", GpuRoute::nvptx}, {"hip", GpuRoute::hip}, {"amdgpu", GpuRoute::amdgpu}};
-  const kiln::codegen::GpuTarget target = find_gpu_target(routes.at(arguments.at(1)), {.arch = arguments.at(2)});
-  // Of a vendor's architectures, one gets the code of a usual launch and the others that which assumes nothing.
-  const bool is_usual = target.options.arch == "sm_90" || target.options.arch == "gfx942";
-  const kiln::Specialisation specialisation{.buffers = {1024, {is_usual, is_usual}}, .large_buffers = !is_usual};
-
-  int compiled = 0;
-  int failed = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(arguments.at(0))) {
-    if (entry.path().extension() != ".kir") continue;
-    const std::string path = entry.path();
-    const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
-    const kiln::ir::Function function = kiln::ir::prepare(kiln::ir::parse(text, path));
-    try {
-      if (!compile_for_gpu(target, function, specialisation).image.value().bytes.starts_with("\177ELF"))
-        throw kiln::Error("no ELF file");
-      ++compiled;
-    } catch (const kiln::Error& error) {
-      fmt::print("{}: {}\n", path, error.what());
-      ++failed;
-    }
-  }
-  fmt::print("{} compiled, {} failed\n", compiled, failed);
-  return compiled > 0 && failed == 0 ? 0 : 1;
+  const int compiled = kiln::codegen::compile_folder(arguments.at(0), routes.at(arguments.at(1)), arguments.at(2));
+  fmt::print("{} compiled\n", compiled);
+  return compiled > 0 ? 0 : 1;
 } catch (const std::exception& error) {
   fmt::print("{}\n", error.what());
   return 1;

@@ -117,9 +117,9 @@ TYPED_TEST(MathExpansion, GivesSpecialCasesExactly) {
     if (op == Op::log || op == Op::acosh || op == Op::atanh) values.push_back(1);
     if (op == Op::tanh || op == Op::erf) values.push_back(20);
     if (op == Op::exp2) values.insert(values.end(), {1, 100, 149});
-    if (op == Op::log2) values.insert(values.end(), {1, 8, T{0x1p-140}});
+    if (op == Op::log2) values.insert(values.end(), {1, 8, T{0x1p-140F}});
     if (op == Op::log10) values.insert(values.end(), {1, 10, 1000, T{1e10}});
-    if (op == Op::cbrt) values.insert(values.end(), {1, 27, 125, 1331, T{0x1p-147}});
+    if (op == Op::cbrt) values.insert(values.end(), {1, 27, 125, 1331, T{0x1p-147F}});
     Arguments<T> arguments = combinations(op, values);
     if (op == Op::pow) {
       for (const T special : {T{0}, T{1}, std::numeric_limits<T>::infinity()}) {

@@ -106,7 +106,7 @@ TEST(Text, VersionOneStaysReadable) {
 TEST(Text, TheManualNamesEveryOperationAndItsExampleParses) {
   const std::string manual = fixture("../../../docs/kir.md");
   for (const OpInfo& row : kOps) {
-    if (row.form == Form::bound) continue;
+    if (row.form == Form::bound || row.form == Form::fragments) continue;
     EXPECT_TRUE(manual.find(fmt::format("`{}`", row.name)) != std::string::npos) << row.name;
   }
   const std::size_t start = manual.find("kir 1\n");
@@ -140,7 +140,7 @@ TEST(Text, ConstantsAreExactToTheBitInAnyLocale) {
       patterns.insert(patterns.end(), {bits << shift, bits >> shift});
     }
   }
-  for (auto scalar = static_cast<int>(Scalar::boolean); scalar <= static_cast<int>(Scalar::f64); ++scalar) {
+  for (auto scalar = static_cast<int>(Scalar::boolean); scalar <= static_cast<int>(Scalar::e5m2); ++scalar) {
     const Type type{static_cast<Scalar>(scalar)};
     for (const Bits bits : patterns) {
       const std::string text = constant_kernel(type, bits);

@@ -244,7 +244,7 @@ TEST(Verifier, AcceptsOnlyElementwiseOperationsThatCanBeEvaluated) {
   for (const OpInfo& row : kOps) {
     if (!is_elementwise(row.op)) continue;
     int accepted = 0;
-    for (auto scalar = static_cast<int>(Scalar::boolean); scalar <= static_cast<int>(Scalar::f64); ++scalar) {
+    for (auto scalar = static_cast<int>(Scalar::boolean); scalar <= static_cast<int>(Scalar::e5m2); ++scalar) {
       const Type type{static_cast<Scalar>(scalar)};
       Function function;
       Builder out(function);

@@ -12,3 +12,12 @@ add_test(NAME vulkan_validation_is_on COMMAND vulkan_test --gtest_filter=*Staged
 kiln_validate_vulkan(vulkan_validation_is_on)
 set_property(TEST vulkan_validation_is_on APPEND PROPERTY ENVIRONMENT SPY_DROPS_BARRIERS=1)
 set_tests_properties(vulkan_validation_is_on PROPERTIES FAIL_REGULAR_EXPRESSION "" PASS_REGULAR_EXPRESSION "Validation Error.*SYNC-HAZARD")
+
+if(KILN_RECENT_LAVAPIPE)
+  kiln_add_test(vulkan_matrices_test LINKS kiln::kiln SOURCES matrices_test.cpp)
+  target_compile_definitions(vulkan_matrices_test PRIVATE KILN_SPIRV_VAL="${KILN_DEV_CACHE}/lavapipe/bin/spirv-val")
+  set_tests_properties(vulkan_matrices_test PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${KILN_RECENT_LAVAPIPE})
+else()
+  add_test(NAME vulkan_matrices_test COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs conda-forge's lavapipe")
+  kiln_skip_test_on(vulkan_matrices_test "Skipped: ")
+endif()
