@@ -33,6 +33,7 @@ kiln_add_layer(ir SOURCES
   src/expansions/planes.cpp
   src/expansions/positions.cpp
   src/expansions/reports.cpp
+  src/expansions/rounding.cpp
   src/expansions/small_conversions.cpp
   src/expansions/small_floats.cpp
   src/expansions/zeros.cpp

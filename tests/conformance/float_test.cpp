@@ -187,7 +187,7 @@ TYPED_TEST(Float, ExactUnaryOperationsAndCasts) {
   const std::vector<u64> folded =
       special_values<T>() + rounded(kOwn, {0.5, -0.5, 1.5, 2.5, -2.5, 0.5L - 0x1p-25L, 1 + 0x1p-24L, 1 + 0x3p-24L,
                                            -128.9L, 255.9L, 0x1p31L, 0x1p32L, 0x1p63L, 0x1p64L});
-  std::vector<u64> values = folded;
+  std::vector<u64> values = folded + rounded(kOwn, {0x1p40L + 0.25, -0x1p40L - 1.5, 0x1p52L - 0.5});
   for (const int exponent : {0, 7, 8, 15, 16, 23, 24, 31, 32, 52, 53, 63, 64}) {
     for (const Real power : {std::ldexp(1.L, exponent), -std::ldexp(1.L, exponent)}) {
       const u64 bits = kOwn.from_real(power);

@@ -186,6 +186,14 @@ TYPED_TEST(SmallFloat, BitsSurviveEveryKindOfStorage) {
   for (std::size_t i = 0; i < values.size(); ++i) ASSERT_EQ(results[i].bits(), values[i].bits()) << i;
 }
 
+TEST(F16, AnIntegerWithFewBitsCanStillOverflow) {
+  const Buffer<f32> out = client().empty<f32>(1);
+  test_kernel([](Array<f32> to, Val<u32> bits) {
+    to[0] = cast<f32>(cast<f16>(bits & (1U << 30)));
+  }).launch({CubeCount{1}, CubeDim{1}}, out, UINT32_MAX);
+  EXPECT_EQ(client().download(out)[0], HUGE_VALF);
+}
+
 TYPED_TEST(Half, PlanesReduceThem) {
   using T = TypeParam;
   const Buffer<T> out = client().empty<T>(128);

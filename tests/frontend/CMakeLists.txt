@@ -7,7 +7,7 @@ target_link_libraries(misuse PRIVATE kiln::kiln)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cpp)
 file(STRINGS misuse.cpp cases REGEX "^#ifdef ")
 foreach(case IN LISTS cases)
-  string(REGEX MATCH "^#ifdef ([A-Z_]+) +// (.*)" case "${case}")
+  string(REGEX MATCH "^#ifdef ([A-Z0-9_]+) +// (.*)" case "${case}")
   string(TOLOWER misuse_${CMAKE_MATCH_1} name)
   add_test(NAME ${name} COMMAND_EXPAND_LISTS
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${CMAKE_MATCH_1}

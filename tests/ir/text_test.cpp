@@ -1,5 +1,6 @@
 #include <kiln/ir/builder.hpp>
 #include <kiln/ir/interpreter.hpp>
+#include <kiln/ir/report_log.hpp>
 #include <kiln/ir/text.hpp>
 
 #include <gmock/gmock.h>
@@ -101,6 +102,22 @@ TEST(Text, VersionOneStaysReadable) {
   Interpreter(function, 4).run(arguments, {1, 1, 1});
   constexpr float kInf = std::numeric_limits<float>::infinity();
   EXPECT_THAT(out, ElementsAre(5, -kInf, 15, -kInf));
+}
+
+TEST(Text, VersionOneMatricesAndReportsStayReadable) {
+  const Function function = parse(fixture("version1_matrices.kir"), "version1_matrices.kir");
+  EXPECT_EQ(reprint(print(function)), print(function));
+
+  const ReportLog log(function);
+  std::vector<std::uint32_t> words(log.words());
+  std::array<float, 4> out{};
+  const std::array<std::uint64_t, 4> arguments{std::bit_cast<std::uint64_t>(out.data()), 4,
+                                               std::bit_cast<std::uint64_t>(words.data()), words.size()};
+  Interpreter(function, 4).run(arguments, {1, 1, 1});
+  EXPECT_THAT(out, ElementsAre(8, 8, 12, 12));
+  const ReportLog::Section& prints = log.section(Op::print);
+  EXPECT_EQ(log.printed(words[prints.count_word], std::span(words).subspan(prints.first_word, prints.record_words)),
+            "product.cpp:20: unit 0 of cube (0, 0, 0): 2 of 2.00 {\n");
 }
 
 TEST(Text, TheManualNamesEveryOperationAndItsExampleParses) {

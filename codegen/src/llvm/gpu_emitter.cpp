@@ -169,6 +169,7 @@ class Emitter {
     Values arguments;
     for (std::size_t index = 0; index < operands.size(); ++index) {
       const bool is_whole =
+          !operands[index]->getType()->isVectorTy() ||
           callee->getArg(static_cast<unsigned>(arguments.size()))->getType()->getPrimitiveSizeInBits() > 32;
       for (std::uint32_t word = 0; word < (is_whole ? 1U : (*function_)[node.operands[index]].type.lanes); ++word) {
         llvm::Type* wanted = callee->getArg(static_cast<unsigned>(arguments.size()))->getType();

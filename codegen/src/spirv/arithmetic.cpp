@@ -79,12 +79,12 @@ Word convert(Shader& shader, Op op, ir::Type from, ir::Type to, Word value) {
     return shader.emit(spv::OpSelect, type,
                        {value, shader.number(to, to.is_float() ? real_one : 1), shader.number(to, 0)});
   }
-  if (from.is_float()) {
-    return shader.emit(to.is_float()    ? spv::OpFConvert
-                       : to.is_signed() ? spv::OpConvertFToS
-                                        : spv::OpConvertFToU,
-                       type, {value});
+  if (from.is_float() && to.is_float()) {
+    const Word result = shader.emit(spv::OpFConvert, type, {value});
+    shader.decorate(result, spv::DecorationNoContraction);  // Or Mesa drops a narrowing that is widened again.
+    return result;
   }
+  if (from.is_float()) return shader.emit(to.is_signed() ? spv::OpConvertFToS : spv::OpConvertFToU, type, {value});
   if (to.is_float()) return shader.emit(from.is_signed() ? spv::OpConvertSToF : spv::OpConvertUToF, type, {value});
   return shader.emit(from.is_signed() ? spv::OpSConvert : spv::OpUConvert, type, {value});
 }

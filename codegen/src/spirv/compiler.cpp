@@ -13,6 +13,7 @@
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/expansions/rounding.hpp>
 #include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
@@ -63,6 +64,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
                         (op != Op::exp && op != Op::log && op != Op::sin && op != Op::cos);
                }));
   pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
+  if (!has.rounds_f64) pipeline.run("expand_f64_rounding", ir::expand_f64_rounding);
   pipeline.run("expand_bit_operations", ir::expand_bit_operations, 32U);
   pipeline.run("expand_float_atomics", ir::expand_float_atomics,
                ir::AtomicSupport([&](Op op, const ir::Resource& array) {

@@ -287,6 +287,10 @@ Word Resources::semantics() {
 }
 
 void Resources::barrier(spv::Scope scope) {
+  if (scope == spv::ScopeSubgroup && !shader_->features().has_subgroup_barriers) {
+    fence(scope);
+    return;
+  }
   shader_->emit_statement(spv::OpControlBarrier, {shader_->word(scope), shader_->word(scope), semantics()});
 }
 

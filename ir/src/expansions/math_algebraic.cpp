@@ -29,7 +29,12 @@ Expr reduce(Expr rest, Expr divisor, Expr mantissa) {
   const Expr binade = bitcast(bits_of(rest) & ~format.fraction_mask(), format.real);
   const Expr unit = max((mantissa * power(4 - format.fraction_bits)) * binade, divisor);
   const Expr quotient = apply(Op::round, rest / unit);
-  const Expr left = fma(-quotient, unit, rest);
+  // An emulated `fma` would overflow at the top of the range.
+  const Expr is_large = rest > 4;
+  const Expr down = select(is_large, 0.25, like(rest, 1));
+  const Expr lowered = rest * down;
+  const Expr shortened = fma(-quotient * down, unit, lowered);
+  const Expr left = shortened * select(is_large, 4, like(rest, 1));
   const Expr raised = left + unit;
   return select(left < 0, raised, left);
 }

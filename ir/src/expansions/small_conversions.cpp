@@ -72,9 +72,11 @@ Expr encode_small_float(Expr single, Scalar format) {
 Expr before_narrowing(Expr number, Scalar format) {
   const Type type = number.type();
   if (type.scalar == Scalar::f64) return double_rounded_to_odd(number);
-  // An integer that f32 cannot hold is past the range of the other formats.
-  const bool may_round_twice = type.is_integer() && type.width() >= 32 && format == Scalar::bf16;
-  return may_round_twice ? integer_rounded_to_odd(number) : cast(number, Scalar::f32);
+  if (!type.is_integer() || type.width() < 32) return cast(number, Scalar::f32);
+  if (format == Scalar::bf16) return integer_rounded_to_odd(number);
+  // An integer that f32 cannot hold is past the range of the other formats. The limit changes no result, but without it
+  // LLVM takes any integer with few significant bits to fit in an f16.
+  return min(cast(number, Scalar::f32), 0x1p17);
 }
 
 }  // namespace kiln::ir

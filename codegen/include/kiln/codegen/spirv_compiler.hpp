@@ -43,6 +43,8 @@ struct SpirvFeatures {
   bool sets_rounding = false;  // To nearest even, which is then not left to the driver.
   bool reconverges = false;    // VK_KHR_shader_subgroup_uniform_control_flow.
   bool fuses_fma = true;
+  bool rounds_f64 = true;             // Its `round` and the like are right for every f64.
+  bool has_subgroup_barriers = true;  // Without them, a subgroup must run in step.
   std::uint32_t push_constant_bytes = 128;
   std::vector<MatrixShape>
       matrix_shapes{};  // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.
