@@ -54,6 +54,9 @@ int compile_folder(const std::string& folder, GpuRoute route, const std::string&
         check_binary(code.image.value().bytes);
       }
     } catch (const Error& error) {
+      // The suite launches one such kernel to see it refused.
+      const bool has_partial_plane = function.cube_dim.units() % 2 != 0;
+      if (has_partial_plane && std::string_view(error.what()).find("needs whole planes") != std::string::npos) continue;
       throw Error(fmt::format("{}: {}", path, error.what()));
     }
     if (++compiled % kHipBatch == 0) finish_batch();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace kiln::ir {
 namespace {
@@ -34,28 +35,36 @@ double to_double(Type type, Bits bits) {
 
 }  // namespace
 
-std::size_t Folder::KeyHash::operator()(const Key& key) const {
+std::uint32_t& Folder::bucket_of(const Key& key) {
   constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
   std::uint64_t hash =
       (key.immediate * kGolden) + (std::uint64_t(key.op) << 40) + (std::uint64_t(key.type.scalar) << 32);
   for (const Id operand : key.operands) hash = (std::rotl(hash, 29) ^ std::uint64_t(operand)) * kGolden;
-  return hash + key.version;
+  return buckets_[((hash + key.version) * kGolden) >> (64 - std::countr_zero(buckets_.size()))];
+}
+
+void Folder::add_buckets() {
+  buckets_.assign(4 * buckets_.size(), kNoEntry);
+  for (std::uint32_t index = 0; index < visible_.size(); ++index)
+    visible_[index].older = std::exchange(bucket_of(visible_[index].key), index);
 }
 
 Id Folder::intern(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate, std::uint32_t version) {
   Key key{op, type, version, {Id::none, Id::none, Id::none}, immediate};
   std::ranges::copy(operands, key.operands.begin());
   if (is_commutative(op, type) && key.operands[0] > key.operands[1]) std::swap(key.operands[0], key.operands[1]);
-  const auto [entry, is_new] = visible_.try_emplace(key);
-  if (is_new) {
-    entry->second = builder_->emit(op, type, std::move(operands), immediate);
-    log_.push_back(key);
+  std::uint32_t& bucket = bucket_of(key);
+  for (std::uint32_t index = bucket; index != kNoEntry; index = visible_[index].older) {
+    if (visible_[index].key == key) return visible_[index].value;
   }
-  return entry->second;
+  const Id value = builder_->emit(op, type, std::move(operands), immediate);
+  visible_.push_back({key, value, std::exchange(bucket, static_cast<std::uint32_t>(visible_.size()))});
+  if (2 * visible_.size() > buckets_.size()) add_buckets();
+  return value;
 }
 
 void Folder::forget_since(std::size_t mark) {
-  for (; log_.size() > mark; log_.pop_back()) visible_.erase(log_.back());
+  for (; visible_.size() > mark; visible_.pop_back()) bucket_of(visible_.back().key) = visible_.back().older;
 }
 
 Id Folder::make(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate) {

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 namespace kiln::ir {
@@ -23,7 +22,7 @@ class Folder {
   Id intern(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate, std::uint32_t version = 0);
 
   // Leaving a region forgets what was added since its mark.
-  [[nodiscard]] std::size_t mark() const { return log_.size(); }
+  [[nodiscard]] std::size_t mark() const { return visible_.size(); }
   void forget_since(std::size_t mark);
 
  private:
@@ -36,9 +35,17 @@ class Folder {
 
     bool operator==(const Key&) const = default;
   };
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
+
+  struct Entry {
+    Key key;
+    Id value;
+    std::uint32_t older;  // The next in its bucket.
   };
+
+  static constexpr std::uint32_t kNoEntry = UINT32_MAX;
+
+  std::uint32_t& bucket_of(const Key& key);
+  void add_buckets();
 
   // Each gives none if no identity applies.
   Id fold_constants(Op op, Type type, const std::vector<Id>& operands);
@@ -55,8 +62,9 @@ class Folder {
   [[nodiscard]] std::optional<Bits> known(Id id) const { return builder_->function().constant(id); }
 
   Builder* builder_;
-  std::unordered_map<Key, Id, KeyHash> visible_;
-  std::vector<Key> log_;
+  // A hash table whose entries are a stack, so that forgetting one is a pop and none is a block of the heap.
+  std::vector<Entry> visible_;
+  std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(256, kNoEntry);
 };
 
 }  // namespace kiln::ir
