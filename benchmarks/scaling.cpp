@@ -81,7 +81,7 @@ void add_compiles(const std::string& target, const C& compiler) {
       state.counters["kir_lines"] = static_cast<double>(std::ranges::count(kernel.kir({64}, data, steps), '\n'));
     };
     // NOLINTNEXTLINE(*NewDeleteLeaks): the library keeps it.
-    benchmark::RegisterBenchmark((target + "/" + name).c_str(), run)
+    benchmark::RegisterBenchmark((target + "/").append(name).c_str(), run)
         ->Arg(10'000)
         ->Arg(100'000)
         ->Unit(benchmark::kMillisecond);

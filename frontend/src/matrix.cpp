@@ -13,7 +13,7 @@ using ir::Op;
 
 void record(Op op, std::initializer_list<Value> values, u64 immediate, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
-  std::vector<ir::Id> operands;
+  ir::Ids operands;
   for (const Value value : values) operands.push_back(tracer.value(value));
   verify_types(tracer.function(), tracer.function()[tracer.out().emit(op, ir::kNone, std::move(operands), immediate)]);
 }

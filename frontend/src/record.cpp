@@ -29,7 +29,7 @@ Value integer_literal(ir::Scalar type, WideInteger number, SourceLine at) {
 
 Value apply(Op op, std::initializer_list<Value> operands, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
-  std::vector<Id> values;
+  ir::Ids values;
   u32 lanes = 1;
   for (const Value operand : operands) {
     values.push_back(tracer.value(operand));

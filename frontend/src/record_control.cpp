@@ -15,16 +15,16 @@ using ir::Id;
 using ir::Op;
 
 // Takes back the `yield` that closed an arm, and gives its operands.
-std::vector<Id> reopen(Tracer& tracer, Id branch, std::size_t arm) {
+ir::Ids reopen(Tracer& tracer, Id branch, std::size_t arm) {
   tracer.enter(branch, arm);
-  std::vector<Id>& nodes = tracer.function()[tracer.out().region()].nodes;
-  std::vector<Id> yielded = std::move(tracer.function()[nodes.back()].operands);
+  ir::Ids& nodes = tracer.function()[tracer.out().region()].nodes;
+  ir::Ids yielded = std::move(tracer.function()[nodes.back()].operands);
   nodes.pop_back();
   tracer.discount();
   return yielded;
 }
 
-void close(Tracer& tracer, Id owner, Op jump, std::vector<Id> operands = {}) {
+void close(Tracer& tracer, Id owner, Op jump, ir::Ids operands = {}) {
   tracer.out().set_location(tracer.function()[owner].location);
   tracer.out().emit(jump, std::move(operands));
   tracer.leave(owner);
@@ -45,7 +45,7 @@ Handle open_if(Use condition) {
 void open_else(Handle branch, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
   const Id owner = tracer.node(branch);
-  const std::vector<Id>& nodes = tracer.function()[tracer.out().region()].nodes;
+  const ir::Ids& nodes = tracer.function()[tracer.out().region()].nodes;
   if (nodes.empty() || nodes.back() != owner) tracer.fail("else_ must follow its if_ at once");
   reopen(tracer, owner, 1);
 }
@@ -62,7 +62,7 @@ Value join_arms(Handle branch, Value if_true, Value if_false) {
   const ir::Type type = first.is_line() ? first : tracer.type(tracer.node(if_false));
   const std::array values{if_true, if_false};
   for (std::size_t arm = 0; arm < values.size(); ++arm) {
-    std::vector<Id> yielded = reopen(tracer, owner, arm);
+    ir::Ids yielded = reopen(tracer, owner, arm);
     yielded.push_back(tracer.with_lanes(tracer.value(values[arm]), type.lanes));
     close(tracer, owner, Op::yield, std::move(yielded));
   }

@@ -36,7 +36,7 @@ Handle declare(Tracer& tracer, ir::Space space, ir::Scalar type, WideInteger len
   return tracer.publish(tracer.out().declare(resource), facts);
 }
 
-Id access(Tracer& tracer, Op op, const Place& place, std::vector<Id> operands = {}) {
+Id access(Tracer& tracer, Op op, const Place& place, ir::Ids operands = {}) {
   const ResourceId array = tracer.resource(place.array);
   operands.insert(operands.begin(), place.index ? tracer.value(place.index) : tracer.constant(ir::kU32, 0));
   if (place.guard) operands.push_back(tracer.value(place.guard));
@@ -194,7 +194,7 @@ Value atomic(Op op, const Place& place, std::initializer_list<Value> operands, S
   if (tracer.function()[tracer.resource(place.array)].space == ir::Space::local) {
     tracer.fail("an atomic takes a buffer or a shared array, not a local one");
   }
-  std::vector<Id> values;
+  ir::Ids values;
   for (const Value operand : operands) values.push_back(tracer.value(operand));
   return tracer.publish(access(tracer, op, place, std::move(values)));
 }

@@ -8,7 +8,7 @@ namespace {
 
 void report(ir::Op op, std::string_view text, std::initializer_list<Value> values, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
-  std::vector<ir::Id> operands;
+  ir::Ids operands;
   for (const Value value : values) operands.push_back(tracer.value(value));
   std::vector<std::string>& messages = tracer.function().messages;
   if (messages.empty() || messages.back() != text) messages.emplace_back(text);

@@ -77,7 +77,7 @@ class Tracer {
 
   void enter(ir::Id owner, std::size_t region);
   void leave(ir::Id owner);
-  [[nodiscard]] const std::vector<ir::Id>& owners() const { return owners_; }
+  [[nodiscard]] const ir::Ids& owners() const { return owners_; }
 
   // Changes whenever a region is entered or left.
   [[nodiscard]] u64 stretch() const { return stretch_; }
@@ -109,7 +109,7 @@ class Tracer {
   std::vector<Array> arrays_;
   std::vector<ir::RegionId> regions_;  // Of the nodes that have been published.
   std::vector<bool> open_{true};
-  std::vector<ir::Id> owners_;  // The `if`s and loops that are open.
+  ir::Ids owners_;  // The `if`s and loops that are open.
   u64 stretch_ = 1;
   u64 uncounted_ = 0;
 

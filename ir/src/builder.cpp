@@ -63,9 +63,9 @@ Id Builder::number(Type type, double value) {
   return constant(type, value < 0 ? static_cast<Bits>(static_cast<std::int64_t>(value)) : static_cast<Bits>(value));
 }
 
-Id Builder::emit(Op op, std::vector<Id> operands) { return emit(op, kNone, std::move(operands)); }
+Id Builder::emit(Op op, Ids operands) { return emit(op, kNone, std::move(operands)); }
 
-Id Builder::emit(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate) {
+Id Builder::emit(Op op, Type type, Ids operands, std::uint64_t immediate) {
   Node node{.op = op, .type = type, .immediate = immediate, .operands = std::move(operands)};
   node.type = result_type(*function_, node);
   return append(std::move(node));
@@ -77,7 +77,7 @@ Id Builder::query(Op op, ResourceId resource, Type type) {
   return emit(op, type, {}, static_cast<std::uint64_t>(resource));
 }
 
-Id Builder::access(Op op, ResourceId resource, std::vector<Id> operands) {
+Id Builder::access(Op op, ResourceId resource, Ids operands) {
   return emit(op, kNone, std::move(operands), static_cast<std::uint64_t>(resource));
 }
 
@@ -87,7 +87,7 @@ Id Builder::add_if(Id condition) {
   return append({.op = Op::if_, .operands = {condition}, .regions = {create_region(), create_region()}});
 }
 
-void Builder::jump_if(Id condition, Op jump, std::vector<Id> values) {
+void Builder::jump_if(Id condition, Op jump, Ids values) {
   const Id branch = add_if(condition);
   enter(function()[branch].regions[0]);
   emit(jump, std::move(values));
@@ -97,7 +97,7 @@ void Builder::jump_if(Id condition, Op jump, std::vector<Id> values) {
   leave();
 }
 
-Id Builder::add_loop(std::vector<Id> initial, std::uint64_t unroll) {
+Id Builder::add_loop(Ids initial, std::uint64_t unroll) {
   const RegionId body = create_region();
   for (const Id value : initial)
     function()[body].arguments.push_back(create({.op = Op::argument, .type = type(value)}));

@@ -34,7 +34,7 @@ void Rewriter::visit_into(RegionId from, RegionId into) {
   builder_.leave();
 }
 
-std::vector<Id> Rewriter::visit_in_place(RegionId arm) {
+Ids Rewriter::visit_in_place(RegionId arm) {
   for (const Id id : source()[arm].nodes) {
     if (source()[id].op == Op::yield) return mapped(source()[id].operands);
     visit_at(id);
@@ -63,15 +63,15 @@ void Rewriter::map(std::span<const Id> old_values, std::span<const Id> new_value
   for (std::size_t index = 0; index < old_values.size(); ++index) map(old_values[index], new_values[index]);
 }
 
-std::vector<Id> Rewriter::mapped(std::span<const Id> old_values) const {
-  std::vector<Id> values;
+Ids Rewriter::mapped(std::span<const Id> old_values) const {
+  Ids values;
   values.reserve(old_values.size());
   for (const Id value : old_values) values.push_back(mapped(value));
   return values;
 }
 
 bool Rewriter::ended() const {
-  const std::vector<Id>& nodes = target_[builder_.region()].nodes;
+  const Ids& nodes = target_[builder_.region()].nodes;
   return !nodes.empty() && is_jump(target_[nodes.back()].op);
 }
 

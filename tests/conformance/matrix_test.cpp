@@ -14,7 +14,7 @@ std::vector<T> small_numbers(u32 count, u64 seed) {
   constexpr int kSpread = sizeof(T) == 1 ? 255 : 7;
   std::vector<T> numbers;
   while (numbers.size() < count)
-    numbers.push_back(static_cast<T>(static_cast<int>(scramble(seed++) % kSpread) - (kSpread / 2)));
+    numbers.push_back(static_cast<T>(static_cast<int>(scramble(seed++) % kSpread) - (kSpread >> 1)));
   return numbers;
 }
 

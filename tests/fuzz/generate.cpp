@@ -185,7 +185,7 @@ class Generator {
     if (context.reach > level || (!in_loop && dice_.one_in(2))) return false;
     const Op jump = in_loop ? dice_.pick({Op::break_, Op::continue_}) : Op::return_;
     const Id rarely = out_.emit(Op::eq, {values_.below(in_loop ? 3 : 5, level), word(1)});
-    out_.jump_if(rarely, jump, jump == Op::continue_ ? std::vector{context.next_count} : std::vector<Id>{});
+    out_.jump_if(rarely, jump, jump == Op::continue_ ? ir::Ids{context.next_count} : ir::Ids{});
     return true;
   }
 
@@ -238,7 +238,7 @@ class Generator {
       out_.access(Op::store, values_.parameter(kSummed, type), {own_slot(), out_.emit(op, {value})});
       return;
     }
-    std::vector<Id> operands{value};
+    ir::Ids operands{value};
     if (arity(op) == 2)
       operands.push_back(
           values_.below(plane_dim_ + 2, values_.up_to(op == Op::plane_broadcast ? Level::plane : Level::unit)));
@@ -262,7 +262,7 @@ class Generator {
       return;
     }
     const Op own = dice_.pick({op, Op::atomic_and, Op::atomic_swap, Op::atomic_compare_swap});
-    std::vector<Id> operands{own_slot(), value};
+    ir::Ids operands{own_slot(), value};
     if (own == Op::atomic_compare_swap) operands.insert(operands.begin() + 1, out_.constant(type, dice_.below(2)));
     record(out_.access(own, values_.parameter("own", type), operands));
   }
@@ -272,7 +272,7 @@ class Generator {
     if (!type.is_float() || type.is_fp8()) return false;
     Op op = Op::constant;
     while (!is_math_function(op) && op != Op::rsqrt) op = dice_.pick(ir::kOps).op;
-    std::vector<Id> operands;
+    ir::Ids operands;
     while (operands.size() < arity(op)) operands.push_back(values_.make(type, Level::unit, 1));
     if (op == Op::copysign) op = Op::hypot;
     out_.access(Op::store, values_.parameter(kApproximate, type), {own_slot(), out_.emit(op, operands)});

@@ -31,7 +31,7 @@ class Editor : public ir::Rewriter {
       if (!node.type.is_none()) map(id, out().constant(node.type, 0));
       for (const Id result : node.results) map(result, out().constant(source()[result].type, 0));
     } else if (node.op == Op::if_) {
-      const std::vector<Id> values = visit_in_place(node.regions[which]);
+      const ir::Ids values = visit_in_place(node.regions[which]);
       if (!ended()) map(node.results, values);
     } else {
       map(id, mapped(node.operands[which]));
@@ -47,7 +47,7 @@ std::set<Id> loop_controls(const Function& function) {
   std::set<Id> controls;
   walk(function, [&](Id, const Node& node) {
     if (node.op != Op::loop && node.op != Op::continue_) return;
-    std::vector<Id> roots = node.operands;
+    ir::Ids roots = node.operands;
     if (node.op == Op::loop) {
       const Id test =
           *std::ranges::find(function[node.regions[0]].nodes, Op::if_, [&](Id id) { return function[id].op; });
@@ -72,9 +72,9 @@ bool allows(const Function& function, const Node& node, Edit edit) {
          function[node.operands[which]].type == node.type;
 }
 
-std::vector<Id> candidates(const Function& function, Edit edit) {
+ir::Ids candidates(const Function& function, Edit edit) {
   const std::set<Id> controls = loop_controls(function);
-  std::vector<Id> found;
+  ir::Ids found;
   walk(function, [&](Id id, const Node& node) {
     if (!controls.contains(id) && allows(function, node, edit)) found.push_back(id);
   });
@@ -108,7 +108,7 @@ Function shrink(const Client& client, Function function, const Tampering& tamper
   for (std::size_t before = SIZE_MAX; function.nodes.size() < before;) {
     before = function.nodes.size();
     for (const Edit edit : {Edit::remove, Edit::first, Edit::second}) {
-      std::vector<Id> open = candidates(function, edit);
+      ir::Ids open = candidates(function, edit);
       for (std::size_t run = std::max<std::size_t>(open.size() / 2, 1); run > 0; run /= 2) {
         for (std::size_t first = 0; first < open.size();) {
           Function smaller =

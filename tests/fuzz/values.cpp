@@ -167,7 +167,7 @@ Id Values::arithmetic(Type type, Level level, int depth) {
                       Op::saturating_mul,
                       type.width() == 32 ? Op::packed_dot : Op::add});
   }
-  std::vector<Id> operands;
+  ir::Ids operands;
   while (operands.size() < arity(op)) {
     const bool is_constant = !operands.empty() && dice_->one_in(3);
     operands.push_back(is_constant ? tame(out_->constant(type, dice_->number(type))) : make(type, level, depth - 1));

@@ -29,8 +29,8 @@ Function map_kernel(Op op, Type type) {
   function.name = info(op).name;
   Builder builder(function);
   const Id position = builder.position(Op::absolute_pos, Axis::linear);
-  std::vector<Id> operands{builder.access(Op::load, builder.declare({.type = type}), {position}),
-                           builder.access(Op::load, builder.declare({.type = type}), {position})};
+  Ids operands{builder.access(Op::load, builder.declare({.type = type}), {position}),
+               builder.access(Op::load, builder.declare({.type = type}), {position})};
   operands.resize(arity(op));
   builder.access(Op::store, builder.declare({.type = type}), {position, builder.emit(op, operands)});
   builder.emit(Op::return_);

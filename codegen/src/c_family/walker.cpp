@@ -133,7 +133,7 @@ class Walker {
 
   // The jump that is all there is to an arm, or none.
   [[nodiscard]] Id only_jump(ir::RegionId arm) const {
-    const std::vector<Id>& nodes = (*function_)[arm].nodes;
+    const ir::Ids& nodes = (*function_)[arm].nodes;
     return nodes.size() == 1 ? nodes[0] : Id::none;
   }
 
@@ -177,7 +177,7 @@ class Walker {
     const bool counter_is_local = counted != nullptr && std::ranges::none_of(node.results, [&](Id result) {
                                     return layout_.continues_as[result] == counted->counter;
                                   });
-    const std::vector<Id>& arguments = function_->arguments(node);
+    const ir::Ids& arguments = function_->arguments(node);
     std::string start;
     for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
       std::string declaration = declare(arguments[slot], &value(node.operands[slot]));

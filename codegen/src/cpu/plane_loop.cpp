@@ -94,7 +94,7 @@ class Footprint {
 
   const Plan* plan_;
   std::unordered_map<Id, Life> lives_;
-  std::vector<Id> loops_;
+  ir::Ids loops_;
   std::uint64_t size_ = 0;
   bool has_loop_ = false;
   bool planes_loop_apart_ = false;

@@ -25,8 +25,8 @@ struct Transfer {
 
 // The stretch of a cube-level region up to its next cube-level node, which becomes one loop over planes.
 struct Phase {
-  std::vector<ir::Id> hoisted;  // Run once, ahead of the loop.
-  std::vector<ir::Id> nodes;
+  ir::Ids hoisted;  // Run once, ahead of the loop.
+  ir::Ids nodes;
   ir::Id closer = ir::Id::none;  // A barrier, a cube-level `if` or loop, or the region's jump.
 
   // What the closer hands on. Each plane does its own part at the end of the loop's body, and the cube does the rest.

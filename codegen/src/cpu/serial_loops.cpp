@@ -50,7 +50,7 @@ class Serialiser : public ir::Rewriter {
         walks |= follows(node.operands[0], counted->counter);
       }
     });
-    const std::vector<Id> inputs = varying_inputs(loop);
+    const ir::Ids inputs = varying_inputs(loop);
     possible &= std::ranges::none_of(inputs, [&](Id value) { return source()[value].type.is_line(); });
     return possible && walks && work <= gathers * kWorkPerGather;
   }
@@ -66,8 +66,8 @@ class Serialiser : public ir::Rewriter {
            (source()[index].op == Op::add && std::ranges::count(source()[index].operands, counter) > 0);
   }
 
-  [[nodiscard]] std::vector<Id> varying_inputs(Id loop) const {
-    std::vector<Id> inputs;
+  [[nodiscard]] ir::Ids varying_inputs(Id loop) const {
+    ir::Ids inputs;
     const auto note = [&](Id, const ir::Node& node) {
       for (const Id operand : node.operands) {
         const bool is_own = structure_.holds(loop, operand) || structure_.parent(operand) == loop;
@@ -85,17 +85,17 @@ class Serialiser : public ir::Rewriter {
     ir::Builder& b = out();
     const Id position = b.position(Op::unit_pos, tiling_.linear ? ir::Axis::linear : ir::Axis::x);
     const Id own_lane = b.emit(Op::bit_and, {position, b.constant(ir::kU32, tiling_.width - 1)});
-    std::vector<Id> initial{b.emit(Op::plane_ballot, {b.boolean(true)})};
+    ir::Ids initial{b.emit(Op::plane_ballot, {b.boolean(true)})};
     for (const Id result : node.results) initial.push_back(b.constant(source()[result].type, 0));
     const Id outer = b.add_loop(initial);
     b.enter(target()[outer].regions[0]);
-    std::vector<Id> carried = target().arguments(target()[outer]);
+    ir::Ids carried = target().arguments(target()[outer]);
     const Id pending = carried[0];
     b.jump_if(b.emit(Op::eq, {pending, b.constant(ir::kU64, 0)}), Op::break_, {carried.begin() + 1, carried.end()});
     const Id lane = b.cast(b.emit(Op::trailing_zeros, {pending}), ir::Scalar::u32);
 
-    const std::vector<Id> inputs = varying_inputs(id);
-    const std::vector<Id> whole = mapped(inputs);
+    const ir::Ids inputs = varying_inputs(id);
+    const ir::Ids whole = mapped(inputs);
     for (const Id input : inputs) map(input, b.emit(Op::plane_broadcast, {mapped(input), lane}));
     inside_ = true;
     copy(id, node);

@@ -151,7 +151,7 @@ class Emitter {
   }
 
   void emit_loop(Id id, const ir::Node& node) {
-    const std::vector<Id>& arguments = function_->arguments(node);
+    const ir::Ids& arguments = function_->arguments(node);
     const Target& target = targets_[id] = {add_merge(node.results.size()), add_merge(arguments.size())};
     const Word before = shader_.block();
     const Word header = shader_.new_id();

@@ -17,7 +17,7 @@ class FloatAtomics : public Rewriter {
       return;
     }
     const Type real = source()[node.resource()].type;
-    std::vector<Id> operands = mapped(node.operands);
+    Ids operands = mapped(node.operands);
     const bool moves_bits = !is_atomic(node.op) || node.op == Op::atomic_swap;
     if (moves_bits && arity(node.op) == 2) operands[1] = out().emit(Op::bitcast, real.as_unsigned(), {operands[1]});
     const Id bits = moves_bits ? out().access(node.op, node.resource(), std::move(operands)) : retry(node, operands);
@@ -25,7 +25,7 @@ class FloatAtomics : public Rewriter {
   }
 
   // The first guess is zero, not a load: a plain load would race with other units' atomics.
-  Id retry(const Node& node, std::vector<Id> operands) {
+  Id retry(const Node& node, Ids operands) {
     Builder& b = out();
     const Type word = node.type.as_unsigned();
     const Id loop = b.add_loop({b.constant(word, 0)});

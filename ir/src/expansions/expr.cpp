@@ -32,7 +32,7 @@ Id Operand::as(Builder& builder, Type type) const {
 
 Expr apply(Op op, std::initializer_list<Operand> operands) {
   const Expr model = first_value(operands);
-  std::vector<Id> ids;
+  Ids ids;
   ids.reserve(operands.size());
   for (const Operand& operand : operands) ids.push_back(like(model, operand).id());
   return {model.builder(), model.builder().emit(op, std::move(ids))};

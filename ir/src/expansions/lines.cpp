@@ -12,7 +12,7 @@ class Scalariser : public Rewriter {
   explicit Scalariser(const Function& function) : Rewriter(function), lanes_(function.nodes.size()) {}
 
  private:
-  using Lanes = std::vector<Id>;
+  using Lanes = Ids;
 
   void visit(Id id, const Node& node) override {
     if (info(node.op).effect == Effect::control) {
@@ -34,7 +34,7 @@ class Scalariser : public Rewriter {
     if (is_access(node.op) || node.op == Op::plane_mma) return on_whole_lines(node);
     Lanes lanes;
     for (std::size_t lane = 0; lane < node.type.lanes; ++lane) {
-      std::vector<Id> operands;
+      Ids operands;
       for (const Id operand : node.operands)
         operands.push_back(lanes_[operand][std::min(lane, lanes_[operand].size() - 1)]);
       lanes.push_back(out().emit(node.op, node.type.element(), std::move(operands), node.immediate));
@@ -43,7 +43,7 @@ class Scalariser : public Rewriter {
   }
 
   Lanes on_whole_lines(const Node& node) {
-    std::vector<Id> operands;
+    Ids operands;
     for (const Id operand : node.operands) operands.push_back(whole(operand));
     const Id value = out().emit(node.op, node.type, std::move(operands), node.immediate);
     if (!node.type.is_line()) return {value};
@@ -65,7 +65,7 @@ class Scalariser : public Rewriter {
   }
 
   void visit_control(const Node& node) {
-    std::vector<Id> operands;
+    Ids operands;
     for (const Id operand : node.operands)
       operands.insert(operands.end(), lanes_[operand].begin(), lanes_[operand].end());
     if (is_jump(node.op)) {
@@ -79,7 +79,7 @@ class Scalariser : public Rewriter {
       auto next = target()[region].arguments.begin();
       for (const Id argument : source()[node.regions[index]].arguments) {
         const auto first = std::exchange(next, next + source()[argument].type.lanes);
-        lanes_[argument].assign(first, next);
+        lanes_[argument] = Ids(first, next);
       }
       visit_into(node.regions[index], region);
     }

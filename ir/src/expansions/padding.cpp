@@ -47,7 +47,7 @@ class Padder : public Rewriter {
   }
 
   void guard(Id id, const Node& node) {
-    std::vector<Id> operands = mapped(node.operands);
+    Ids operands = mapped(node.operands);
     if (node.guard() == Id::none) {
       operands.push_back(exists_);
     } else {
@@ -60,7 +60,7 @@ class Padder : public Rewriter {
   void visit_region(RegionId region) override {
     const Id owner = structure_.parent(source()[region].nodes.front());
     if (keeps_padding_ && owner != Id::none && source()[owner].op == Op::loop && ends_apart_[owner]) {
-      std::vector<Id> zeros;
+      Ids zeros;
       for (const Id result : source()[owner].results) zeros.push_back(out().constant(source()[result].type, 0));
       out().jump_if(is_padding_, Op::break_, std::move(zeros));
     }

@@ -58,7 +58,7 @@ class Plane {
     return min(units_ - (unit_ / width_ * width_), width_);
   }
 
-  [[nodiscard]] Expr raw(Op op, std::vector<Id> operands) const { return {*out_, out_->emit(op, std::move(operands))}; }
+  [[nodiscard]] Expr raw(Op op, Ids operands) const { return {*out_, out_->emit(op, std::move(operands))}; }
   [[nodiscard]] Expr has_above(Expr distance) const { return distance < size_ - lane_; }
 
   [[nodiscard]] Expr shuffle(Expr value, Expr from, Expr exists) const {

@@ -32,8 +32,8 @@ class Reports : public Rewriter {
     ++site_;
   }
 
-  std::vector<Id> words_of(const Node& report) {
-    std::vector<Id> words{word(site_)};
+  Ids words_of(const Node& report) {
+    Ids words{word(site_)};
     for (const Axis axis : {Axis::x, Axis::y, Axis::z}) words.push_back(out().position(Op::cube_pos, axis));
     words.push_back(out().position(Op::unit_pos, Axis::linear));
     for (const Id value : mapped(report.operands)) {

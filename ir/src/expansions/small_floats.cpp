@@ -41,7 +41,7 @@ class SmallFloats : public Rewriter {
   }
 
   Id move(const Node& node) {
-    std::vector<Id> operands = mapped(node.operands);
+    Ids operands = mapped(node.operands);
     if (node.op == Op::store || node.op == Op::matrix_fill) {
       const Type wanted = node.op == Op::store ? target()[node.resource()].type : out().type(operands[0]);
       operands[1] = bitcast({out(), operands[1]}, wanted.scalar).id();
@@ -67,7 +67,7 @@ class SmallFloats : public Rewriter {
       return narrow(before_narrowing(number, node.type.scalar), node.type.scalar);
     }
     const bool is_native = (*is_native_)(node.op, from.scalar);
-    std::vector<Id> operands;
+    Ids operands;
     for (std::size_t index = 0; index < node.operands.size(); ++index)
       operands.push_back((is_native ? bitcast(bits(index), from.scalar) : widen(bits(index), from.scalar)).id());
     Expr result(out(), out().emit(node.op, operands));

@@ -10,7 +10,7 @@ Function hide_zeros(const Function& function) {
     const Op op = node.op;
     const bool is_arithmetic = op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma;
     if (!is_arithmetic || !node.type.is_float()) return Id::none;
-    std::vector<Id> operands = node.operands;
+    Ids operands = node.operands;
     for (Id& operand : operands) {
       const std::optional<Bits> bits = out.function().constant(operand);
       if (!bits || (*bits & (node.type.all_ones() >> 1)) != 0) continue;

@@ -67,8 +67,8 @@ class Liveness {
   const Structure* structure_;
   NodeTable<bool> nodes_;
   ResourceTable<bool> resources_;
-  ResourceTable<std::vector<Id>> writers_;
-  std::vector<Id> pending_;
+  ResourceTable<Ids> writers_;
+  Ids pending_;
 };
 
 class Sweeper : public Rewriter {
@@ -116,8 +116,8 @@ class Sweeper : public Rewriter {
     }
   }
 
-  std::vector<Id> live_operands(Id id) {
-    std::vector<Id> operands;
+  Ids live_operands(Id id) {
+    Ids operands;
     for (const Id receiver : structure_.receivers(id)) {
       if (live_[receiver]) operands.push_back(mapped(source()[id].operands[structure_.slot(receiver)]));
     }

@@ -113,7 +113,7 @@ class RangeFolder : public Rewriter {
     if (has_regions(node.op)) {
       visit_construct(id, node);
     } else if (is_access(node.op) && node.guard() != Id::none) {
-      std::vector<Id> operands = mapped(node.operands);
+      Ids operands = mapped(node.operands);
       operands.back() = condition(node.guard());
       map(id, out().access(node.op, node.resource(), std::move(operands)));
     } else if (const Id folded = is_integral(node.type) ? fold(node) : Id::none; folded != Id::none) {
@@ -158,7 +158,7 @@ class RangeFolder : public Rewriter {
     const Interval interval = known_.interval(value);
     if (interval.low == interval.high) return out().boolean(interval.low != 0);
     if (node.op == Op::bit_and && depth > 0) {
-      const std::vector<Id> parts{condition(node.operands[0], depth - 1), condition(node.operands[1], depth - 1)};
+      const Ids parts{condition(node.operands[0], depth - 1), condition(node.operands[1], depth - 1)};
       if (parts != mapped(node.operands)) return out().emit(Op::bit_and, parts);
     }
     const Id folded = info(node.op).form == Form::compare ? fold(node) : Id::none;

@@ -49,7 +49,7 @@ void Folder::add_buckets() {
     visible_[index].older = std::exchange(bucket_of(visible_[index].key), index);
 }
 
-Id Folder::intern(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate, std::uint32_t version) {
+Id Folder::intern(Op op, Type type, Ids operands, std::uint64_t immediate, std::uint32_t version) {
   Key key{op, type, version, {Id::none, Id::none, Id::none}, immediate};
   std::ranges::copy(operands, key.operands.begin());
   if (is_commutative(op, type) && key.operands[0] > key.operands[1]) std::swap(key.operands[0], key.operands[1]);
@@ -67,7 +67,7 @@ void Folder::forget_since(std::size_t mark) {
   for (; visible_.size() > mark; visible_.pop_back()) bucket_of(visible_.back().key) = visible_.back().older;
 }
 
-Id Folder::make(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate) {
+Id Folder::make(Op op, Type type, Ids operands, std::uint64_t immediate) {
   if (!operands.empty()) {
     if (const Id value = fold_constants(op, type, operands); value != Id::none) return value;
     if (is_commutative(op, type) && known(operands[0])) std::swap(operands[0], operands[1]);
@@ -76,7 +76,7 @@ Id Folder::make(Op op, Type type, std::vector<Id> operands, std::uint64_t immedi
   return intern(op, type, std::move(operands), immediate);
 }
 
-Id Folder::fold_constants(Op op, Type type, const std::vector<Id>& operands) {
+Id Folder::fold_constants(Op op, Type type, const Ids& operands) {
   if (!is_elementwise(op) && op != Op::splat) return Id::none;
   std::array<Bits, 3> bits{};
   for (std::size_t index = 0; index < operands.size(); ++index) {
@@ -88,7 +88,7 @@ Id Folder::fold_constants(Op op, Type type, const std::vector<Id>& operands) {
   return constant(type, evaluate(op, type.scalar, node(operands.back()).type.scalar, bits[0], bits[1], bits[2]));
 }
 
-Id Folder::fold_identities(Op op, Type type, const std::vector<Id>& operands) {
+Id Folder::fold_identities(Op op, Type type, const Ids& operands) {
   const Id first = operands[0];
   switch (op) {
     case Op::select: return fold_select(type, first, operands[1], operands[2]);

@@ -15,11 +15,11 @@ class Folder {
   explicit Folder(Builder& builder) : builder_(&builder) {}
 
   // For a pure operation.
-  Id make(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate = 0);
+  Id make(Op op, Type type, Ids operands, std::uint64_t immediate = 0);
   Id constant(Type type, Bits bits) { return intern(Op::constant, type, {}, bits & type.all_ones()); }
 
   // Adds the node as it is, unless there is one like it with the same `version` of memory.
-  Id intern(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate, std::uint32_t version = 0);
+  Id intern(Op op, Type type, Ids operands, std::uint64_t immediate, std::uint32_t version = 0);
 
   // Leaving a region forgets what was added since its mark.
   [[nodiscard]] std::size_t mark() const { return visible_.size(); }
@@ -48,8 +48,8 @@ class Folder {
   void add_buckets();
 
   // Each gives none if no identity applies.
-  Id fold_constants(Op op, Type type, const std::vector<Id>& operands);
-  Id fold_identities(Op op, Type type, const std::vector<Id>& operands);
+  Id fold_constants(Op op, Type type, const Ids& operands);
+  Id fold_identities(Op op, Type type, const Ids& operands);
   Id fold_equal_operands(Op op, Type type, Id value);
   Id fold_integer(Op op, Type type, Id value, Bits bits);
   Id fold_float(Op op, Type type, Id value, Bits bits);

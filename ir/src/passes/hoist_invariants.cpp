@@ -52,10 +52,10 @@ class Hoister : public Rewriter {
     copy(id, node);
   }
 
-  std::vector<Id> loops_;
+  Ids loops_;
   NodeTable<std::size_t> depths_;  // The number of loops around each value, once it has moved.
   NodeTable<bool> hoisted_;
-  NodeTable<std::vector<Id>> ahead_of_;
+  NodeTable<Ids> ahead_of_;
 };
 
 }  // namespace

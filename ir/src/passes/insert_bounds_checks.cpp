@@ -7,7 +7,7 @@ Function insert_bounds_checks(const Function& function, bool large_buffers) {
   Function result = replace_nodes(function, [&](Builder& out, const Node& node) {
     if (!is_access(node.op)) return Id::none;
     const Type index_type = large_buffers && function[node.resource()].space == Space::buffer ? kU64 : kU32;
-    std::vector<Id> operands = node.operands;
+    Ids operands = node.operands;
     const Id index = operands[0];
     operands[0] = out.cast(index, index_type.scalar);
     if (function.bounds == Bounds::checked) {

@@ -119,11 +119,11 @@ class Promoter : public Rewriter {
     const bool is_loop = node.op == Op::loop;
     const Id owner = is_loop ? out().add_loop(with_cells(node.operands, id), node.immediate)
                              : out().add_if(mapped(node.operands[0]));
-    std::vector<Id> at_entry;
+    Ids at_entry;
     if (is_loop) {
-      const std::vector<Id>& arguments = target().arguments(target()[owner]);
+      const Ids& arguments = target().arguments(target()[owner]);
       map(source().arguments(node), arguments);
-      at_entry.assign(arguments.begin() + std::ssize(node.operands), arguments.end());
+      at_entry = Ids(arguments.begin() + std::ssize(node.operands), arguments.end());
     } else {
       for (const Cell cell : merged) at_entry.push_back(values_[cell]);
     }
@@ -135,8 +135,8 @@ class Promoter : public Rewriter {
     for (const Cell cell : merged) values_[cell] = out().add_result(owner, types_[cell]);
   }
 
-  std::vector<Id> with_cells(std::span<const Id> operands, Id owner) {
-    std::vector<Id> values = mapped(operands);
+  Ids with_cells(std::span<const Id> operands, Id owner) {
+    Ids values = mapped(operands);
     for (const Cell cell : merged_[owner]) values.push_back(value(cell));
     return values;
   }
@@ -148,8 +148,8 @@ class Promoter : public Rewriter {
   ResourceTable<Candidate> candidates_;
   NodeTable<std::vector<Cell>> merged_;  // The cells that each `if` or loop changes and passes on.
   std::vector<Type> types_;
-  std::vector<Id> values_;  // None stands for zero.
-  std::vector<Id> last_write_;
+  Ids values_;  // None stands for zero.
+  Ids last_write_;
 };
 
 }  // namespace

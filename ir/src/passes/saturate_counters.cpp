@@ -36,13 +36,13 @@ class Matcher {
     if (next == Id::none || wraps == Id::none || node(next).op != Op::add || node(wraps).op != Op::lt ||
         node(wraps).operands[1] != counter)
       return {};
-    const std::vector<Id>& terms = node(next).operands;
+    const Ids& terms = node(next).operands;
     const FlaggedRange range{counter, flag, terms[terms[0] == counter ? 1 : 0], node(wraps).operands[0]};
     if (!node(counter).type.is_integer() || std::ranges::count(terms, counter) != 1 || !adds_up_to_largest(range))
       return {};
 
     // The first test takes over from the second, so they must give the same, and nothing that changes.
-    const std::vector<Id>& given = function_->terminator(tests[0]->regions[0]).operands;
+    const Ids& given = function_->terminator(tests[0]->regions[0]).operands;
     const auto is_unchanged = [&](Id value) {
       return is_argument(value) ? value != counter && value != flag
                                 : structure_->position(value) < structure_->position(loop_);
@@ -98,7 +98,7 @@ class Saturator : public Rewriter {
       return;
     }
     const FlaggedRange& range = found->second;
-    std::vector<Id> operands = mapped(node.operands);
+    Ids operands = mapped(node.operands);
     const Id held = out().emit(Op::min, {mapped(range.counter), mapped(range.last_safe)});
     operands[structure_.slot(range.counter)] = out().emit(Op::add, {held, mapped(range.step)});
     operands[structure_.slot(range.flag)] = mapped(range.flag);

@@ -63,7 +63,7 @@ class Simplifier : public Rewriter {
   }
 
   void visit_access(Id id, const Node& node) {
-    std::vector<Id> operands = mapped(node.operands);
+    Ids operands = mapped(node.operands);
     const std::optional<Bits> guard = node.guard() == Id::none ? std::nullopt : target().constant(operands.back());
     if (guard == Bits{0}) {
       if (!node.type.is_none()) map(id, folder_.constant(node.type, 0));
@@ -85,11 +85,11 @@ class Simplifier : public Rewriter {
   void visit_if(Id id, const Node& node) {
     const Id condition = mapped(node.operands[0]);
     if (const std::optional<Bits> known = target().constant(condition)) {
-      const std::vector<Id> values = visit_in_place(node.regions[*known != 0 ? 0 : 1]);
+      const Ids values = visit_in_place(node.regions[*known != 0 ? 0 : 1]);
       if (!ended()) map(node.results, values);
     } else if (is_small_and_pure(node)) {
-      const std::vector<Id> if_true = visit_in_place(node.regions[0]);
-      const std::vector<Id> if_false = visit_in_place(node.regions[1]);
+      const Ids if_true = visit_in_place(node.regions[0]);
+      const Ids if_false = visit_in_place(node.regions[1]);
       out().set_location(node.location);
       for (std::size_t slot = 0; slot < node.results.size(); ++slot) {
         map(node.results[slot],
@@ -126,7 +126,7 @@ class Simplifier : public Rewriter {
   void visit_loop(Id /*id*/, const Node& node) {
     memory_.write_everything();  // A later part of the body may write what an earlier part reads.
     const Id loop = out().add_loop(mapped(node.operands), node.immediate);
-    const std::vector<Id>& arguments = source().arguments(node);
+    const Ids& arguments = source().arguments(node);
     map(arguments, target().arguments(target()[loop]));
     for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
       const Id next = structure_.only_source(arguments[slot]);

@@ -146,7 +146,7 @@ class Parser {
   // `%name: type, ... = operation`. A plain operation is its own value; `if` and `loop` have results.
   Id parse_head() {
     const Token start = lexer_.peek();
-    std::vector<Id> defined;
+    Ids defined;
     if (lexer_.at(TokenKind::value)) {
       for (bool more = true; more; more = lexer_.accept(",")) defined.push_back(parse_definition(Op::result));
       lexer_.expect("=");
@@ -195,7 +195,7 @@ class Parser {
 
   // The latest arm may leave out a `yield` that gives nothing.
   void imply_yield(const Node& branch, const Token& end) {
-    std::vector<Id>& nodes = function_[branch.regions.back()].nodes;
+    Ids& nodes = function_[branch.regions.back()].nodes;
     if (!nodes.empty() && is_jump(function_[nodes.back()].op)) return;
     if (!branch.results.empty()) {
       lexer_.fail(end, fmt::format("the `if` on line {} has results, so it needs two arms that end in `yield` or "

@@ -162,7 +162,7 @@ class Verifier {
   const Function* function_;
   NodeTable<Visibility> visibility_;
   Table<RegionId, bool> entered_;
-  std::vector<Id> visible_;
+  Ids visible_;
   std::uint32_t operations_ = 0;
 };
 

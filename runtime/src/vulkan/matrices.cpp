@@ -27,8 +27,8 @@ std::vector<MatrixShape> find_matrix_shapes(const Instance& instance, VkPhysical
   std::uint32_t count = 0;
   if (query == nullptr || query(device, &count, nullptr) != VK_SUCCESS) return {};
   // NOLINTNEXTLINE(*-invalid-enum-default-initialization): the driver fills them in.
-  std::vector<VkCooperativeMatrixPropertiesKHR> offers(count,
-                                                       {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+  const VkCooperativeMatrixPropertiesKHR blank{.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
+  std::vector offers(count, blank);
   query(device, &count, offers.data());
   std::vector<MatrixShape> shapes;
   for (const VkCooperativeMatrixPropertiesKHR& offer : offers) {

@@ -30,9 +30,9 @@ class AnyCoords {
   [[nodiscard]] std::size_t rank() const { return values_.size(); }
   Val<u32> operator[](std::size_t dim) const;
 
-  // For layouts: the line that gave them, and an `Error` there unless there are `rank`.
+  // For layouts: the line that gave them, and an `Error` there unless there are `wanted`.
   [[nodiscard]] detail::SourceLine line() const { return at_; }
-  const std::vector<detail::Value>& values(std::size_t rank) const;
+  const std::vector<detail::Value>& values(std::size_t wanted) const;
 
  private:
   std::vector<detail::Value> values_;
@@ -62,8 +62,10 @@ class Coords<kRank, std::index_sequence<kDim...>> : public AnyCoords {
 
 }  // namespace kiln
 
+// NOLINTBEGIN(*-std-namespace-modification): this is how a type takes part in structured bindings.
 template <std::size_t kRank>
 struct std::tuple_size<kiln::Coords<kRank>> : std::integral_constant<std::size_t, kRank> {};
 
 template <std::size_t kIndex, std::size_t kRank>
 struct std::tuple_element<kIndex, kiln::Coords<kRank>> : std::type_identity<kiln::Val<kiln::u32>> {};
+// NOLINTEND(*-std-namespace-modification)

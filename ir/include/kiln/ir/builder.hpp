@@ -28,16 +28,16 @@ class Builder {
   Id boolean(bool value) { return constant(kBool, value ? 1 : 0); }
   Id number(Type type, double value);  // Converted to the type, which must hold it.
 
-  Id emit(Op op, std::vector<Id> operands = {});
-  Id emit(Op op, Type type, std::vector<Id> operands, std::uint64_t immediate = 0);
+  Id emit(Op op, Ids operands = {});
+  Id emit(Op op, Type type, Ids operands, std::uint64_t immediate = 0);
   Id position(Op op, Axis axis, Type type = kU32);
   Id query(Op op, ResourceId resource, Type type);  // `read` or `length`.
-  Id access(Op op, ResourceId resource, std::vector<Id> operands = {});
+  Id access(Op op, ResourceId resource, Ids operands = {});
   Id cast(Id value, Scalar to);  // Adds nothing if the value has that type.
 
   // These add the node with empty regions. Enter each, end it with a jump, and leave it.
   Id add_if(Id condition);
-  Id add_loop(std::vector<Id> initial, std::uint64_t unroll = 0);
+  Id add_loop(Ids initial, std::uint64_t unroll = 0);
   Id add_result(Id owner, Type type);
 
   void enter(RegionId region) { open_.push_back(region); }
@@ -46,7 +46,7 @@ class Builder {
   [[nodiscard]] std::size_t depth() const { return open_.size() - 1; }
 
   // A whole `if` that takes a jump or does nothing.
-  void jump_if(Id condition, Op jump, std::vector<Id> values = {});
+  void jump_if(Id condition, Op jump, Ids values = {});
 
   // A whole `if` with no result and one arm, which `body` adds.
   template <class Body>

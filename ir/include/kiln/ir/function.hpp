@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/ir/containers.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/matrix.hpp>
 #include <kiln/ir/op.hpp>
@@ -19,6 +20,8 @@ namespace kiln::ir {
 enum class Id : std::uint32_t { none = UINT32_MAX };
 enum class RegionId : std::uint32_t { body = 0 };
 enum class ResourceId : std::uint32_t {};
+
+using Ids = SmallVector<Id>;
 
 // A line of 0 is unknown.
 struct Location {
@@ -56,9 +59,9 @@ struct Node {
   Type type;  // Of the value, or none.
   Location location;
   std::uint64_t immediate = 0;
-  std::vector<Id> operands;
-  std::vector<RegionId> regions;  // Then and else, or a loop's body.
-  std::vector<Id> results;        // Of an `if` or a loop.
+  Ids operands;
+  SmallVector<RegionId> regions;  // Then and else, or a loop's body.
+  Ids results;                    // Of an `if` or a loop.
 
   [[nodiscard]] ResourceId resource() const { return static_cast<ResourceId>(immediate); }
   [[nodiscard]] Axis axis() const { return static_cast<Axis>(immediate); }
@@ -70,8 +73,8 @@ struct Node {
 
 // A straight run of nodes that ends in its only jump. A value is visible to the rest of its region, nested ones too.
 struct Region {
-  std::vector<Id> arguments;  // Of a loop's body.
-  std::vector<Id> nodes;
+  Ids arguments;  // Of a loop's body.
+  Ids nodes;
 };
 
 // What a kernel declares, apart from its code.
@@ -91,7 +94,7 @@ struct Function : Header {
   Function() = default;
   explicit Function(Header header) : Header(std::move(header)) {}
 
-  std::deque<Node> nodes;
+  Arena<Node> nodes;
   std::deque<Region> regions{1};
 
   Node& operator[](Id id) { return nodes[static_cast<std::size_t>(id)]; }
@@ -102,7 +105,7 @@ struct Function : Header {
   const Resource& operator[](ResourceId id) const { return resources[static_cast<std::size_t>(id)]; }
 
   [[nodiscard]] const Node& terminator(RegionId id) const { return (*this)[(*this)[id].nodes.back()]; }
-  [[nodiscard]] const std::vector<Id>& arguments(const Node& loop) const { return (*this)[loop.regions[0]].arguments; }
+  [[nodiscard]] const Ids& arguments(const Node& loop) const { return (*this)[loop.regions[0]].arguments; }
 
   // The bits of a constant; nothing for any other value.
   [[nodiscard]] std::optional<Bits> constant(Id id) const {

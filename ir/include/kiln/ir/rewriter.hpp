@@ -31,12 +31,12 @@ class Rewriter {
   void visit_at(Id id);
 
   // Visits an arm's nodes into the current region, and gives what the arm yields, if it does.
-  std::vector<Id> visit_in_place(RegionId arm);
+  Ids visit_in_place(RegionId arm);
 
   void map(Id old_value, Id new_value) { mapping_[old_value] = new_value; }
   void map(std::span<const Id> old_values, std::span<const Id> new_values);
   [[nodiscard]] Id mapped(Id old_value) const { return mapping_[old_value]; }
-  [[nodiscard]] std::vector<Id> mapped(std::span<const Id> old_values) const;
+  [[nodiscard]] Ids mapped(std::span<const Id> old_values) const;
 
   // Whether the current region has its jump.
   [[nodiscard]] bool ended() const;

@@ -29,7 +29,7 @@ Choices choose_instructions(const Function& function, std::span<const MatrixInst
   });
   Choices choices;
   while (!products.empty()) {
-    std::vector<Id> group{products.begin()->first};
+    Ids group{products.begin()->first};
     std::vector<const Node*> linked;
     for (std::size_t next = 0; next < group.size(); ++next) {
       const auto entry = products.extract(group[next]);

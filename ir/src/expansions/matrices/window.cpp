@@ -3,7 +3,7 @@
 namespace kiln::ir::matrices {
 namespace {
 
-Id access(const Window& window, Op op, Expr distance, std::vector<Id> operands) {
+Id access(const Window& window, Op op, Expr distance, Ids operands) {
   operands.insert(operands.begin(), (window.first + cast(distance, window.first.type().scalar)).id());
   if (window.is_limited()) operands.push_back((distance < window.count).id());
   return distance.builder().access(op, window.array, std::move(operands));

@@ -26,7 +26,7 @@ class Faults {
 
   void set_argument(ResourceId buffer, std::uint32_t number) { arguments_[buffer] = number; }
 
-  [[nodiscard]] Error out_of_bounds(Culprit culprit, const Unit& unit, std::uint64_t length) const;
+  [[nodiscard]] Error out_of_bounds(Culprit culprit, const Unit& running, std::uint64_t length) const;
   [[nodiscard]] Error race(Culprit later, Culprit earlier, std::uint64_t index) const;
 
   // `use` completes "and unit 3 ...". It is empty if the read is itself the use.

@@ -46,8 +46,8 @@ class DivergenceSolver {
     // For an `if` or a jump, how its innermost loop's units agree on getting there. For a bound value, its merge's.
     Level choice = Level::cube;
     Id last_continue = Id::none;  // Of a loop, among those linked so far.
-    std::vector<Id> users;
-    std::vector<Id> followers;  // Whose `choice` is at least this one's.
+    Ids users;
+    Ids followers;  // Whose `choice` is at least this one's.
   };
 
   void link(Id id, const Node& node) {
@@ -137,7 +137,7 @@ class DivergenceSolver {
   const Rules* rules_;
   NodeTable<Fact> facts_;
   NodeTable<State> states_;
-  std::vector<Id> changed_;
+  Ids changed_;
 };
 
 }  // namespace kiln::ir

@@ -49,8 +49,8 @@ class Structure {
     std::uint32_t slot = 0;
     std::uint32_t position = 0;
     std::uint32_t last = 0;
-    std::vector<Id> exits;
-    std::vector<Id> continues;
+    Ids exits;
+    Ids continues;
   };
 
   void record(RegionId region, Id parent, Id loop);
