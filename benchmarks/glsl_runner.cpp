@@ -42,7 +42,7 @@ class GlslJob : public Job {
 
   void launch() override {
     VkCommandBuffer commands = after_the_last();
-    queue_.bind(pipeline_.get());
+    queue_.bind(commands, pipeline_.get());
     DEVICE_CALL(vkCmdBindDescriptorSets, commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0, 1, &set_, 0,
                 nullptr);
     vk_->vkCmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof scalars_, scalars_.data());
@@ -122,7 +122,8 @@ class GlslJob : public Job {
                                             .pushConstantRangeCount = 1,
                                             .pPushConstantRanges = &range};
     layout_ = create<PipelineLayout>(*vk_, vk_->vkCreatePipelineLayout, layout, "vkCreatePipelineLayout");
-    pipeline_ = create_pipeline(*vk_, words, layout_.get(), {});
+    std::string compiled;
+    pipeline_ = create_pipeline(*vk_, words, layout_.get(), {}, compiled);
   }
 
   const Context* vk_;

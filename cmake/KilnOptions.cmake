@@ -1,4 +1,5 @@
 option(KILN_COMMAND "Build the kiln command (needs CLI11)" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_C_LIBRARY "Build libkiln.so, with the C interface" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add the install rules and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_EXAMPLES "Build the examples even without the tests" OFF)
 option(KILN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)

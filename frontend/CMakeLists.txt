@@ -1,5 +1,6 @@
 kiln_add_layer(frontend NEEDS runtime SOURCES
   src/kernel.cpp
+  src/kernel_builder.cpp
   src/layouts/any_layout.cpp
   src/layouts/storage.cpp
   src/layouts/wrappers.cpp

@@ -1,33 +1,64 @@
 kiln_add_layer(runtime NEEDS codegen SOURCES
+  src/any_buffer.cpp
   src/back_ends.cpp
-  src/buffer.cpp
+  src/cache/compile.cpp
+  src/cache/disk_cache.cpp
+  src/cache/kernel_cache.cpp
   src/client.cpp
+  src/commands.cpp
+  src/cpu/cores.cpp
   src/cube_count.cpp
   src/device.cpp
   src/driver/images.cpp
   src/dump.cpp
+  src/dynamic_kernel.cpp
   src/entry_point.cpp
-  src/gpu/memory_pool.cpp
+  src/files.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
   src/interp/check_device.cpp
   src/interp/interp_device.cpp
-  src/kernel_cache.cpp
   src/launch.cpp
   src/launch_checks.cpp
+  src/launch_graph.cpp
+  src/launchable.cpp
   src/launcher.cpp
+  src/memory_pool.cpp
   src/module.cpp
   src/narrow_uses.cpp
+  src/outcomes.cpp
+  src/process.cpp
+  src/recording.cpp
   src/reports.cpp
+  src/route.cpp
+  src/settings.cpp
   src/stream.cpp
+  src/suspects.cpp
   src/tensor_handle.cpp
   src/thread_stream.cpp
+  src/tuning/autotune.cpp
+  src/tuning/scratch.cpp
 )
 target_link_libraries(kiln_runtime PRIVATE Threads::Threads)
 
 # xxHash is used as a header, so a consumer needs nothing of it.
 find_path(KILN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
+
+# The disk cache must tell any two builds apart, not only two releases.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ir/* ${PROJECT_SOURCE_DIR}/codegen/* src/*)
+add_custom_command(OUTPUT build_id.cpp
+                   COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} "-DSOURCES=${compiler_sources}"
+                           -P ${PROJECT_SOURCE_DIR}/cmake/KilnBuildId.cmake
+                   DEPENDS ${compiler_sources} ${PROJECT_SOURCE_DIR}/cmake/KilnBuildId.cmake VERBATIM)
+target_sources(kiln_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp)
+
+if(KILN_DLPACK)
+  target_sources(kiln_runtime PRIVATE src/dlpack.cpp)
+  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+else()
+  target_sources(kiln_runtime PRIVATE src/dlpack_absent.cpp)
+endif()
 
 if(KILN_CPU)
   target_sources(kiln_runtime PRIVATE src/cpu/cpu_device.cpp src/cpu/thread_pool.cpp)
@@ -39,10 +70,13 @@ if(KILN_VULKAN)
     src/vulkan/api.cpp
     src/vulkan/block.cpp
     src/vulkan/context.cpp
+    src/vulkan/encoder.cpp
     src/vulkan/fma_probe.cpp
+    src/vulkan/graph.cpp
     src/vulkan/matrices.cpp
     src/vulkan/pipeline.cpp
     src/vulkan/queue.cpp
+    src/vulkan/recorder.cpp
     src/vulkan/vulkan_device.cpp
   )
   target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR})

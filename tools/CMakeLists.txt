@@ -1,9 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(kiln_command
+  src/c_header.cpp
+  src/cache.cpp
   src/compile.cpp
   src/devices.cpp
-  src/files.cpp
   src/main.cpp
   src/targets.cpp
 )

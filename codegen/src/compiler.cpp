@@ -18,13 +18,17 @@ void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::st
        fmt::format("a cube of ({}, {}, {}) exceeds the limit of {} units on {}", cube.x, cube.y, cube.z, limit, place));
 }
 
-std::string kernel_id(const ir::Function& function, const Specialisation& specialisation) {
-  std::string text = ir::print(function);
-  text += specialisation.large_buffers ? 'L' : 'l';
+std::string to_string(const Specialisation& specialisation) {
+  std::string text = specialisation.large_buffers ? "L" : "l";
   for (const Specialisation::BufferFacts facts : specialisation.buffers) {
     text += facts.exclusive ? 'X' : 'x';
     text += facts.aligned ? 'A' : 'a';
   }
+  return text;
+}
+
+std::string kernel_id(const ir::Function& function, const Specialisation& specialisation) {
+  const std::string text = ir::print(function) + to_string(specialisation);
   return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
 }
 

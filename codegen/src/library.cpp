@@ -4,9 +4,11 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <array>
 #include <climits>
+#include <filesystem>
 
 namespace kiln::codegen {
 namespace {
@@ -58,6 +60,18 @@ Library Library::helper(const std::vector<std::string>& names) const {
     }
   }
   return found;
+}
+
+std::string Library::identity() const {
+  const link_map* map = nullptr;
+  return file_identity(dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : path_);
+}
+
+std::string file_identity(const std::string& path) {
+  std::error_code missing;
+  const std::filesystem::path real = std::filesystem::canonical(path, missing);
+  return fmt::format("{} {} {}", real.filename().string(), std::filesystem::file_size(real, missing),
+                     std::filesystem::last_write_time(real, missing).time_since_epoch().count());
 }
 
 std::vector<std::string> library_paths(const std::vector<std::string>& names, const std::vector<std::string>& folders) {

@@ -8,29 +8,30 @@
 #include "tracer.hpp"
 
 namespace kiln::detail {
-namespace {
 
-ir::Header header_for(const runtime::Request& request, Bounds bounds) {
+ir::Resource parameter_for(const runtime::Slot& slot) {
   constexpr std::array kSpaces{ir::Space::buffer, ir::Space::scalar, ir::Space::extent};
-  ir::Header header{
-      .name = std::string(request.name), .cube_dim = request.cube_dim, .math = request.options.math, .bounds = bounds};
-  for (const runtime::Slot& slot : request.slots.span()) {
-    header.resources.push_back({.space = kSpaces[static_cast<std::size_t>(slot.kind)], .type = slot.type});
-  }
-  return header;
+  return {.space = kSpaces[static_cast<std::size_t>(slot.kind)], .type = slot.type};
 }
 
-}  // namespace
-
-ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds) const {
+ir::Function trace(const ir::Header& header, bool has_assertions, const std::function<void()>& body) {
   InferredLineSizes line_sizes;
   while (true) {
-    Tracer tracer(header_for(request, bounds), line_sizes);
-    tracer.has_assertions = request.options.assertions;
-    ParameterReader reader(request);
-    call_(body_, reader);
+    Tracer tracer(header, line_sizes);
+    tracer.has_assertions = has_assertions;
+    body();
     if (!std::exchange(line_sizes.changed, false)) return tracer.finish();
   }
+}
+
+ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds) const {
+  ir::Header header{
+      .name = std::string(request.name), .cube_dim = request.cube_dim, .math = request.options.math, .bounds = bounds};
+  for (const runtime::Slot& slot : request.slots.span()) header.resources.push_back(parameter_for(slot));
+  return detail::trace(header, request.options.assertions, [&] {
+    ParameterReader reader(request);
+    call_(body_, reader);
+  });
 }
 
 std::shared_ptr<const ir::Function> TracedSource::build(const runtime::Request& request) const {

@@ -31,7 +31,10 @@ detail::Handle ParameterReader::next(Kind kind, ir::Scalar type, bool may_be_lin
     request_->refuse(slot.argument, fmt::format("it registered {}, where the parameter takes {}",
                                                 describe(slot.kind, slot.type), describe(kind, {type})));
   }
-  return Tracer::at(detail::kSameLine).handle(ir::ResourceId{taken_++});
+  Tracer& tracer = Tracer::at(detail::kSameLine);
+  const u32 index = taken_++;
+  if (index < declared_) return tracer.handle(ir::ResourceId{index});
+  return tracer.publish(tracer.out().declare(detail::parameter_for(slot)), {});
 }
 
 detail::Span ParameterReader::next_array(ir::Scalar type, bool is_line, bool read_only) {

@@ -2,7 +2,9 @@
 
 #include <kiln/frontend/record.hpp>
 #include <kiln/ir/builder.hpp>
+#include <kiln/runtime/request.hpp>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -117,5 +119,10 @@ class Tracer {
   ir::Location poisoned_at_;
   const char* poison_ = nullptr;
 };
+
+// Records what `body` does, as often as it takes to learn the sizes of its lines.
+ir::Function trace(const ir::Header& header, bool has_assertions, const std::function<void()>& body);
+
+ir::Resource parameter_for(const runtime::Slot& slot);
 
 }  // namespace kiln::detail

@@ -6,12 +6,14 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <atomic>
 #include <optional>
 
 #include "cpu/cpu_device.hpp"
 #include "driver/devices.hpp"
 #include "interp/interp_device.hpp"
+#include "process.hpp"
+#include "settings.hpp"
 #include "vulkan/vulkan_device.hpp"
 
 namespace kiln {
@@ -54,24 +56,15 @@ constexpr std::array kBackEnds{
     BackEnd{"check", just_one, [](u32, const ClientOptions& options) { return open_check_device(options); }},
 };
 
-std::optional<u32> parse_number(std::string_view text) {
-  u32 number = 0;
-  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return status == std::errc{} && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-ClientOptions with_environment(ClientOptions options) {
-  if (options.arch.empty()) options.arch = ir::environment("KILN_CPU_ARCH");
-  if (options.gpu_compiler.empty()) options.gpu_compiler = ir::environment("KILN_GPU_COMPILER");
-  const std::string check_reads = ir::environment("KILN_CHECK_READS");
-  options.check_reads |= !check_reads.empty() && check_reads != "0";
-  const std::string plane_dim = ir::environment("KILN_PLANE_DIM");
-  if (options.plane_dim == 0 && !plane_dim.empty()) {
-    const std::optional<u32> number = parse_number(plane_dim);
-    if (!number) throw Error(fmt::format("KILN_PLANE_DIM is {:?}, which is not a number", plane_dim));
-    options.plane_dim = *number;
-  }
-  return options;
+// A GPU's driver has threads and mappings that a child does not inherit.
+Census take_census(const BackEnd& back_end) {
+  static std::array<std::atomic<u32>, kBackEnds.size()> started;  // One more than the fork depth at which it was.
+  std::atomic<u32>& own = started[&back_end - kBackEnds.data()];
+  if (own != 0 && own != fork_depth() + 1)
+    throw Error("its driver was started before a fork, and cannot be used in the child; start a new program instead");
+  const Census census = back_end.count();
+  if (back_end.count != just_one) own = fork_depth() + 1;
+  return census;
 }
 
 const BackEnd& find_back_end(std::string_view name) {
@@ -84,7 +77,7 @@ const BackEnd& find_back_end(std::string_view name) {
 
 bool is_good_default(const BackEnd& back_end) {
   try {
-    return back_end.count().outruns_cpu || back_end.name == "cpu" || back_end.name == "interp";
+    return take_census(back_end).outruns_cpu || back_end.name == "cpu" || back_end.name == "interp";
   } catch (const Error&) {
     return false;
   }
@@ -93,7 +86,7 @@ bool is_good_default(const BackEnd& back_end) {
 void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
   std::string name(back_end.name);
   try {
-    const u32 count = back_end.count().devices;
+    const u32 count = take_census(back_end).devices;
     for (u32 index = 0; index < count; ++index) {
       if (count > 1) name = fmt::format("{}:{}", back_end.name, index);
       list.push_back({name, back_end.open(index, with_environment({}))->properties(), ""});
@@ -106,12 +99,13 @@ void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
 }  // namespace
 
 std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& options) {
+  const ForkBarrier no_fork;
   try {
     const std::size_t colon = name.find(':');
     const BackEnd& back_end = find_back_end(name.substr(0, colon));
     const std::optional<u32> index = colon == std::string_view::npos ? 0 : parse_number(name.substr(colon + 1));
     if (!index) throw Error("what follows the colon must be a device's index");
-    const u32 count = back_end.count().devices;
+    const u32 count = take_census(back_end).devices;
     if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
     return back_end.open(*index, with_environment(options));
   } catch (const Error& error) {
@@ -120,6 +114,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
 }
 
 std::shared_ptr<Device> open_default_device() {
+  const ForkBarrier no_fork;
   const std::string chosen = ir::environment("KILN_DEVICE");
   // The interpreter needs nothing, so it is always present.
   return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
@@ -128,6 +123,7 @@ std::shared_ptr<Device> open_default_device() {
 }  // namespace runtime
 
 std::vector<DeviceStatus> devices() {
+  const runtime::ForkBarrier no_fork;
   std::vector<DeviceStatus> list;
   for (const runtime::BackEnd& back_end : runtime::kBackEnds) runtime::list_devices(back_end, list);
   return list;

@@ -1,67 +1,103 @@
 #include <kiln/runtime/client.hpp>
 
-#include <fmt/core.h>
+#include <cstdio>
 
 #include "back_ends.hpp"
-#include "client_state.hpp"
+#include "route.hpp"
 
 namespace kiln {
+namespace runtime {
+namespace {
 
-runtime::ClientState& runtime::state_of(const Client& client) { return *client.state_; }
+constexpr u32 kDefaultMaxKernels = 1024;
 
-Client Client::open(std::string_view device, const ClientOptions& options) {
-  return Client(std::make_shared<runtime::ClientState>(runtime::open_device(device, options), options.print));
+void print_to_standard_output(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
 }
 
-Client Client::open() { return Client(std::make_shared<runtime::ClientState>(runtime::open_default_device())); }
+std::shared_ptr<ClientState> start(std::shared_ptr<Device> device, const ClientOptions& options) {
+  auto state = std::make_shared<ClientState>(std::move(device), options);
+  finish_at_exit(state);
+  return for_this_process(std::move(state));
+}
+
+}  // namespace
+
+ClientState::ClientState(std::shared_ptr<Device> opened, const ClientOptions& options)
+    : device(std::move(opened)),
+      print(options.print ? options.print : print_to_standard_output),
+      cache(options.max_kernels != 0 ? options.max_kernels : kDefaultMaxKernels),
+      disk(options.cache_dir, options.disk_cache) {}
+
+void ClientState::finish() noexcept {
+  try {
+    after_streams().sync();
+    outcomes.settle(StreamId::own);
+  } catch (...) {  // NOLINT(*-empty-catch)
+  }
+}
+
+void refuse_inherited_client() {
+  throw Error("this client was opened before a fork, and only the parent can use it; open another in the child");
+}
+
+}  // namespace runtime
+
+using runtime::Destination;
+
+Client Client::open(std::string_view device, const ClientOptions& options) {
+  return {runtime::start(runtime::open_device(device, options), options), nullptr};
+}
+
+Client Client::open() { return {runtime::start(runtime::open_default_device(), {}), nullptr}; }
 
 const DeviceProperties& Client::properties() const { return state_->device->properties(); }
 
-ClientStatistics Client::statistics() const { return {.compiles = state_->cache.compiles()}; }
+ClientStatistics Client::statistics() const {
+  const runtime::ClientState& state = runtime::state_of(*this);
+  const runtime::MemoryPool::Usage memory = state.device->memory_usage();
+  return {.compiles = state.compiles,
+          .disk_hits = state.disk_hits,
+          .kernels = state.cache.size(),
+          .used_bytes = memory.used,
+          .peak_bytes = memory.peak,
+          .reserved_bytes = memory.reserved};
+}
 
-void Client::sync() const { state_->after_streams().sync(); }
+void Client::sync() const { Destination(*this).wait(); }
 
 Seconds Client::time(const std::function<void()>& work) const {
-  return state_->after_streams().time([&] {
-    work();
-    state_->thread_streams.join();
+  const Destination to(*this);
+  to.refuse_recording("take a time");
+  const Seconds taken = to.blaming([&] {
+    return to.state().after_streams().time([&] {
+      work();
+      to.state().thread_streams.join();
+    });
   });
+  to.wait();
+  return taken;
+}
+
+void Client::precompile(const std::function<void(const Client&)>& launches) const {
+  runtime::record(*this, runtime::Recording::Purpose::compile, launches);
+}
+
+void Client::release_memory() const {
+  runtime::base_of(*this).sync();
+  state_->device->release_memory();
 }
 
 Buffer<bool> Client::upload(const std::vector<bool>& elements) const {
   const std::vector<u8> bytes(elements.begin(), elements.end());
-  return Buffer<bool>(copy_in(bytes.data(), bytes.size(), 1));
+  return runtime::typed<bool>(runtime::upload(*this, bytes.data(), bytes.size(), ir::Scalar::boolean));
 }
 
 std::vector<bool> Client::download(const Buffer<bool>& buffer) const {
   std::vector<u8> bytes(buffer.size());
-  copy_out(buffer.memory_, bytes.data(), bytes.size(), 1);
+  runtime::download(*this, runtime::untyped(buffer), bytes.data(), bytes.size());
   return {bytes.begin(), bytes.end()};
-}
-
-runtime::Memory Client::allocate(u64 size, u64 scalar_bytes, bool zeroed) const {
-  const auto refusal = [&](std::string_view why) {
-    return Error(fmt::format("cannot allocate {} elements of {} bytes on device \"{}\": {}", size, scalar_bytes,
-                             properties().name, why));
-  };
-  const u64 limit = properties().max_buffer_bytes;
-  if (size > limit / scalar_bytes) throw refusal(fmt::format("the limit for a buffer is {} bytes", limit));
-  runtime::Memory memory{state_->device->allocate(size * scalar_bytes, zeroed), 0, size};
-  if (!memory.allocation) throw refusal("out of memory");
-  return memory;
-}
-
-runtime::Memory Client::copy_in(const void* from, u64 size, u64 scalar_bytes) const {
-  runtime::Memory memory = allocate(size, scalar_bytes, false);
-  state_->device->write(memory, {static_cast<const std::byte*>(from), size * scalar_bytes});
-  return memory;
-}
-
-void Client::copy_out(const runtime::Memory& memory, void* to, u64 size, u64 scalar_bytes) const {
-  if (size != memory.size) throw Error(fmt::format("cannot download {} elements into room for {}", memory.size, size));
-  if (!memory.allocation) throw Error(fmt::format("cannot download: {}", runtime::kNullBuffer));
-  if (!state_->owns(*memory.allocation)) throw Error(fmt::format("cannot download: {}", runtime::kForeignBuffer));
-  state_->after_streams().read(memory, {static_cast<std::byte*>(to), memory.size * scalar_bytes});
 }
 
 }  // namespace kiln

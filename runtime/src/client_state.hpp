@@ -1,19 +1,28 @@
 #pragma once
 
+#include <kiln/runtime/client.hpp>
+#include <kiln/runtime/disk_cache.hpp>
+
+#include <atomic>
 #include <memory>
 #include <string_view>
-#include <utility>
 
+#include "cache/kernel_cache.hpp"
 #include "device.hpp"
-#include "kernel_cache.hpp"
+#include "outcomes.hpp"
+#include "process.hpp"
+#include "suspects.hpp"
 #include "thread_stream.hpp"
+#include "tuning/winners.hpp"
 
 namespace kiln::runtime {
 
-// What the copies of a `Client` share.
-struct ClientState {
-  explicit ClientState(std::shared_ptr<Device> opened, std::function<void(std::string_view)> printer = {})
-      : device(std::move(opened)), print(std::move(printer)) {}
+// What the copies of a `Client`, and its streams, share.
+struct ClientState : std::enable_shared_from_this<ClientState> {
+  ClientState(std::shared_ptr<Device> opened, const ClientOptions& options);
+  ClientState(const ClientState&) = delete;
+  ClientState& operator=(const ClientState&) = delete;
+  ~ClientState() { finish(); }
 
   [[nodiscard]] bool owns(const Allocation& allocation) const { return &allocation.device() == device.get(); }
 
@@ -23,11 +32,41 @@ struct ClientState {
     return *device;
   }
 
+  // Waits for all work, when nobody is left to tell of a failure.
+  void finish() noexcept;
+
+  u32 fork_depth = runtime::fork_depth();
   std::shared_ptr<Device> device;
-  std::function<void(std::string_view)> print;
+  bool is_asynchronous = device->is_asynchronous();
+  Printer print;
   ThreadStreams thread_streams;
+  std::atomic<u64> streams{0};  // Made so far.
+  Suspects suspects;
+  Outcomes outcomes{print};
   KernelCache cache;
+  DiskCache disk;
+  Winners winners;
+  std::atomic<u64> compiles{0};
+  std::atomic<u64> disk_hits{0};
 };
+
+[[noreturn]] void refuse_inherited_client();
+
+struct ClientAccess {
+  static Route* route_of(const Client& client) { return client.route_.get(); }
+  static Client routed(const Client& client, std::shared_ptr<Route> route) { return {client.state_, std::move(route)}; }
+
+  static ClientState& state_of(const Client& client) {
+    if (client.state_->fork_depth != fork_depth()) refuse_inherited_client();
+    return *client.state_;
+  }
+};
+
+// Throws an `Error` in a child of the process that opened the client.
+inline ClientState& state_of(const Client& client) { return ClientAccess::state_of(client); }
+
+// The client whose work goes to the device itself.
+inline Client base_of(const Client& client) { return ClientAccess::routed(client, nullptr); }
 
 inline constexpr std::string_view kForeignBuffer =
     "the buffer belongs to another client; download it there and upload it here";

@@ -3,7 +3,7 @@
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/runtime/devices.hpp>
-#include <kiln/runtime/request.hpp>
+#include <kiln/runtime/errors.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -13,6 +13,9 @@
 #include <string_view>
 #include <utility>
 
+#include "commands.hpp"
+#include "memory_pool.hpp"
+
 namespace kiln::runtime {
 
 class Device;
@@ -20,19 +23,31 @@ class Device;
 // A block of a device's memory. It keeps its device alive, so clients and buffers may be destroyed in any order.
 class Allocation {
  public:
-  // Every device starts its allocations at a multiple of this many bytes.
+  // Every device starts its own allocations at a multiple of this many bytes.
   static constexpr u64 kAlignment = 64;
 
-  explicit Allocation(std::shared_ptr<const Device> device) : device_(std::move(device)) {}
+  Allocation(std::shared_ptr<const Device> device, u64 address) : device_(std::move(device)), address_(address) {}
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   virtual ~Allocation() = default;
 
   [[nodiscard]] const Device& device() const { return *device_; }
+  [[nodiscard]] u64 address() const { return address_; }  // As kernels see it.
+
+  bool is_read_only = false;
 
  private:
   std::shared_ptr<const Device> device_;
+  u64 address_;
 };
+
+inline u64 address_of(const Memory& memory) { return memory.allocation->address() + memory.offset; }
+
+// By address, since borrowed buffers may overlap any others.
+inline bool overlap(const Memory& a, u64 a_bytes, const Memory& b, u64 b_bytes) {
+  return address_of(a) < address_of(b) + b_bytes && address_of(b) < address_of(a) + a_bytes && a_bytes != 0 &&
+         b_bytes != 0;
+}
 
 // A kernel that one device is ready to run.
 class DeviceKernel {
@@ -47,16 +62,7 @@ struct Compilation {
   std::shared_ptr<const DeviceKernel> kernel;
   std::string source;  // Empty if the device runs the IR itself.
   std::string_view extension;
-};
-
-// A launch that has passed every check. The spans last only for the call that takes it: a device that runs the kernel
-// later copies them, and with them the handles that keep the buffers alive.
-struct Dispatch {
-  CubeCount cube_count;  // No axis is 0, and the grid has fewer than 2^63 units.
-  std::span<const Slot> slots;
-  std::span<const Memory> buffers;
-  CubeDim cube_dim{};  // These two are for a kernel from a `DeviceModule`. One of kiln's own knows them.
-  u32 shared_bytes = 0;
+  std::string binary;  // For `Device::restore`.
 };
 
 // A point in a stream.
@@ -67,20 +73,20 @@ class DeviceEvent {
   DeviceEvent& operator=(const DeviceEvent&) = delete;
   virtual ~DeviceEvent() = default;
 
-  // Both throw an `Error` if the work before it has failed.
+  // Both throw a `DeviceError` if the device has failed.
   virtual void wait() const = 0;
   [[nodiscard]] virtual bool is_done() const = 0;
 };
 
 // Work that runs in order, beside that of other streams. Destroying a stream does not cancel it.
-class DeviceStream {
+class DeviceStream : public Commands {
  public:
-  DeviceStream() = default;
-  DeviceStream(const DeviceStream&) = delete;
-  DeviceStream& operator=(const DeviceStream&) = delete;
-  virtual ~DeviceStream() = default;
+  // Both may use the host's bytes until an event that is recorded after them is done. Neither span is empty.
+  virtual void write(const Memory& to, std::span<const std::byte> from) = 0;
+  virtual void read(const Memory& from, std::span<std::byte> to) = 0;
 
-  virtual void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) = 0;
+  [[nodiscard]] virtual std::optional<void*> native() const { return {}; }
+
   virtual std::shared_ptr<const DeviceEvent> record() = 0;
   virtual void wait_for(std::shared_ptr<const DeviceEvent> event) = 0;  // Of this device.
 };
@@ -106,21 +112,31 @@ class DeviceModule {
 
 // What a back end supplies. Any function may be called from several threads at once, and reports failure by an `Error`.
 // Copies and launches take effect in the order in which they were called.
-class Device : public std::enable_shared_from_this<Device> {
+class Device : public Commands, public std::enable_shared_from_this<Device> {
  public:
   explicit Device(DeviceProperties properties, CubeCount grid_limit = {UINT32_MAX, UINT32_MAX, UINT32_MAX})
       : properties_(std::move(properties)), grid_limit_(grid_limit) {}
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
-  virtual ~Device() = default;
 
   [[nodiscard]] const DeviceProperties& properties() const { return properties_; }
 
   // A larger grid is launched in pieces.
   [[nodiscard]] CubeCount grid_limit() const { return grid_limit_; }
 
-  // `bytes` may be 0, and is at most `max_buffer_bytes`. Gives nothing if memory is exhausted.
-  virtual std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) = 0;
+  // Whether it returns from its commands before they have run.
+  [[nodiscard]] virtual bool is_asynchronous() const { return true; }
+
+  // `bytes` may be 0, and is at most `max_buffer_bytes`. Gives nothing if memory is exhausted. `stream` is where the
+  // memory is first wanted, or null.
+  virtual std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* stream) = 0;
+  virtual MemoryPool::Usage memory_usage() = 0;
+  virtual void release_memory() = 0;  // After a `sync`.
+
+  // By default, plain host memory. Null if that is exhausted.
+  virtual std::shared_ptr<void> allocate_pinned(u64 bytes);
+
+  // By default, each throws an `Error` that says that the device does not share memory by pointers.
+  virtual std::shared_ptr<Allocation> borrow(u64 address, u64 bytes, std::shared_ptr<const void> owner);
+  [[nodiscard]] virtual void* pointer_to(const AnyBuffer& buffer) const;
 
   // Both are done with the host's bytes when they return.
   virtual void write(const Memory& to, std::span<const std::byte> from) = 0;
@@ -132,8 +148,14 @@ class Device : public std::enable_shared_from_this<Device> {
   // Takes a function from `ir::prepare` whose cube and shared memory are within the properties' limits.
   virtual Compilation compile(const ir::Function& function, const Specialisation& specialisation) = 0;
 
-  // May return before the kernel has run. Does not use the heap.
-  virtual void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) = 0;
+  // All but kiln itself that decides what `compile` makes of a function. Empty if it gives no binary.
+  [[nodiscard]] virtual std::string compiler_identity() const { return ""; }
+
+  // Takes the binary that this build of kiln gave, for a device with the same compiler identity.
+  virtual std::shared_ptr<const DeviceKernel> restore(std::string_view binary);
+
+  // There is at least one command. By default, a plain list.
+  virtual std::shared_ptr<const DeviceGraph> create_graph(std::vector<Command> commands);
 
   virtual void sync() = 0;
 
@@ -142,6 +164,7 @@ class Device : public std::enable_shared_from_this<Device> {
 
   // The device's own work is ordered with that of every stream. Null, the default, leaves streams to a `ThreadStream`.
   virtual std::shared_ptr<DeviceStream> create_stream() { return nullptr; }
+  virtual std::shared_ptr<DeviceStream> borrow_stream(void* handle);
 
   // By default, each throws an `Error` that says that the device takes no such code.
   virtual std::shared_ptr<const DeviceKernel> load(const codegen::CpuObject& object);

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "launch_checks.hpp"
+#include "launchable.hpp"
 #include "module_state.hpp"
-#include "reports.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -77,10 +77,11 @@ void check_assumptions(const codegen::Origin& origin, const Request& request, u3
 struct EntryPoint::State {
   State(const Module& of, std::string_view wanted, std::span<const ParameterType> given)
       : module(of), name(wanted), types(given.begin(), given.end()), line_sizes(given.size(), 1) {
+    state_of(module.client());
     const ModuleState& state = *module.state_;
     if (state.origin) {
       find_own(*state.origin->function);
-      kernel = state.kernel;
+      kernel.emplace(*state.origin->function, state.kernel);
     } else {
       find_foreign(*state.foreign);
     }
@@ -97,8 +98,6 @@ struct EntryPoint::State {
       line_sizes.push_back(resource.type.lanes);
     }
     check_signature(name, wanted, types);
-    narrow_uses = NarrowUses(function);
-    report_log = report_log_of(function);
   }
 
   void find_foreign(const DeviceModule& foreign) {
@@ -107,20 +106,18 @@ struct EntryPoint::State {
     wanted.reserve(places.size());
     for (const ParameterPlace& place : places) wanted.push_back({false, ir::Scalar::none, place.bytes});
     check_signature(name, wanted, types);
-    kernel = foreign.kernel(name, lay_out(places, types));
+    kernel.emplace(name, foreign.kernel(name, lay_out(places, types)));
   }
 
   Module module;
   std::string name;
   std::vector<ParameterType> types;
   std::vector<u32> line_sizes;
-  NarrowUses narrow_uses;
-  std::shared_ptr<const ir::ReportLog> report_log;
-  std::shared_ptr<const DeviceKernel> kernel;
+  std::optional<Launchable> kernel;
 };
 
 EntryPoint::EntryPoint(const Module& module, std::string_view name, std::span<const ParameterType> types)
-    : state_(std::make_shared<const State>(module, name, types)) {}
+    : state_(for_this_process(std::make_shared<const State>(module, name, types))) {}
 
 void EntryPoint::launch(const LaunchParams& params, std::span<const void* const> arguments,
                         detail::SourceLine at) const {
@@ -142,8 +139,7 @@ void EntryPoint::launch(const LaunchParams& params, std::span<const void* const>
 
   ClientState& client = state_of(state_->module.client());
   const DeviceProperties& device = client.device->properties();
-  if (params.stream && &state_of(params.stream->client()) != &client)
-    request.refuse(0, "the stream belongs to another client");
+  if (params.stream && &state_of(*params.stream) != &client) request.refuse(0, "the stream belongs to another client");
   const bool has_units = check_launch(client, request, params.grid);
   if (const auto& origin = state_->module.state_->origin) check_assumptions(*origin, request, params.shared_bytes);
   if (params.shared_bytes > device.max_shared_bytes) {
@@ -155,17 +151,8 @@ void EntryPoint::launch(const LaunchParams& params, std::span<const void* const>
     request.refuse(0, fmt::format("a ready-made kernel's grid cannot exceed ({}, {}, {}) on device \"{}\"", most.x,
                                   most.y, most.z, device.name));
   }
-  state_->narrow_uses.check(request, params.grid);
-
-  std::optional<Reports> reports;
-  if (state_->report_log) reports.emplace(state_->module.client(), *state_->report_log, request);
-  const Dispatch dispatch{params.grid, request.slots.span(), request.buffers.span(), params.block, params.shared_bytes};
-  if (params.stream) {
-    params.stream->stream_->launch(state_->kernel, dispatch);
-  } else {
-    client.after_streams().launch(state_->kernel, dispatch);
-  }
-  if (reports) reports->deliver();
+  enqueue(params.stream ? *params.stream : state_->module.client(), *state_->kernel, request, params.grid,
+          params.shared_bytes);
 }
 
 }  // namespace kiln::runtime

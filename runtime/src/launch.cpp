@@ -1,16 +1,8 @@
-#include <kiln/ir/analysis/shared_layout.hpp>
-#include <kiln/ir/expansions/grid.hpp>
-#include <kiln/ir/expansions/reports.hpp>
-#include <kiln/runtime/client.hpp>
 #include <kiln/runtime/request.hpp>
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "client_state.hpp"
-#include "dump.hpp"
+#include "cache/compile.hpp"
 #include "launch_checks.hpp"
+#include "route.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -37,60 +29,45 @@ void complete_key(Request& request, bool in_pieces) {
       packed_bytes(options.math, options.bounds, options.assertions, has_large_buffers(request), in_pieces));
 }
 
-CachedKernel compile(Device& device, const Request& request, const KernelSource& source, bool in_pieces) {
-  const std::shared_ptr<const ir::Function> function = source.build(request);
-  const DeviceProperties& properties = device.properties();
-  check_shared_limit(*function, properties.max_shared_bytes, fmt::format("device \"{}\"", properties.name));
-  const Specialisation specialisation = specialise(request);
-  const Dump dump(*function, specialisation);
-  const std::shared_ptr<const ir::Function> run = device.checks() ? source.build_for_checking(request) : function;
-  Compilation compilation = in_pieces ? device.compile(ir::split_grid(ir::expand_reports(*run)), specialisation)
-                                      : device.compile(*run, specialisation);
-  if (!compilation.source.empty()) dump.write(compilation.extension, compilation.source);
-  return {std::move(compilation.kernel), NarrowUses(*function), report_log_of(*run)};
+// Threads that want one kernel compile it once. If that fails, the error names one launch, and the next tries again.
+KernelCache::Kernel compile(ClientState& state, const Request& request, const KernelSource& source, bool in_pieces) {
+  while (true) {
+    if (std::optional<KernelCache::Claim> claim = state.cache.try_to_claim(request)) {
+      KernelCache::Kernel kernel = CompileJob(state, request, source, in_pieces).run();
+      claim->fulfil(kernel);
+      return kernel;
+    }
+    if (KernelCache::Kernel kernel = state.cache.await(request)) return kernel;
+  }
 }
 
-// For a kernel from `ir::split_grid`.
-void launch_in_pieces(Device& device, const CachedKernel& kernel, CubeCount whole, const Request& request) {
-  const CubeCount limit = device.grid_limit();
-  const auto part = [](u64 first, u32 count, u32 most) { return std::min<u64>(count - first, most); };
-  for (u64 z = 0; z < whole.z; z += limit.z) {
-    for (u64 y = 0; y < whole.y; y += limit.y) {
-      for (u64 x = 0; x < whole.x; x += limit.x) {
-        decltype(request.slots) slots;
-        for (const Slot& slot : request.slots.span()) slots.push_back(slot);
-        for (const u64 value : {x, y, z, u64{whole.x}, u64{whole.y}, u64{whole.z}})
-          slots.push_back({Slot::Kind::scalar, ir::kU32, 0, value});
-        const CubeCount piece{part(x, whole.x, limit.x), part(y, whole.y, limit.y), part(z, whole.z, limit.z)};
-        device.launch(kernel.code, {piece, slots.span(), request.buffers.span()});
-      }
-    }
-  }
+// The trace needs the caller's arguments, so it runs here.
+void start_compile(Recording& jobs, ClientState& state, const Request& request, const KernelSource& source,
+                   bool in_pieces) {
+  std::optional<KernelCache::Claim> claim = state.cache.try_to_claim(request);
+  if (!claim) return;
+  jobs.compile(std::packaged_task<void()>(
+      [held = std::move(*claim), job = CompileJob(state, request, source, in_pieces)]() mutable {
+        KernelCache::Claim own = std::move(held);  // A failure gives it up at once.
+        own.fulfil(job.run());
+      }));
 }
 
 }  // namespace
 
 void launch(const Client& client, CubeCount cube_count, Request& request, const KernelSource& source) {
-  ClientState& state = state_of(client);
-  Device& device = *state.device;
+  const Destination to(client);
+  ClientState& state = to.state();
   const bool has_units = check_launch(state, request, cube_count);
-  const bool in_pieces = exceeds(cube_count, device.grid_limit());
+  const bool in_pieces = exceeds(cube_count, to.device().grid_limit());
   complete_key(request, in_pieces);
-  const CachedKernel* kernel = state.cache.find(request);
-  if (kernel == nullptr)
-    kernel = &state.cache.find_or_compile(request, [&] { return compile(device, request, source, in_pieces); });
-
-  if (!has_units) return;
-  kernel->narrow_uses.check(request, cube_count);
-  state.thread_streams.join();
-  std::optional<Reports> reports;
-  if (kernel->report_log) reports.emplace(client, *kernel->report_log, request);
-  if (in_pieces) {
-    launch_in_pieces(device, *kernel, cube_count, request);
-  } else {
-    device.launch(kernel->code, {cube_count, request.slots.span(), request.buffers.span()});
+  if (Recording* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
+    start_compile(*recording, state, request, source, in_pieces);
+    return;
   }
-  if (reports) reports->deliver();
+  KernelCache::Kernel kernel = state.cache.find(request);
+  if (!kernel) kernel = to.blaming([&] { return compile(state, request, source, in_pieces); });
+  if (has_units) enqueue(client, *kernel, request, cube_count);
 }
 
 }  // namespace kiln::runtime

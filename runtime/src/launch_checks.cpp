@@ -16,9 +16,7 @@ const Memory& memory_of(const Request& request, const Slot& slot) { return reque
 bool overlap(const Request& request, const Slot& one, const Slot& other) {
   const Memory& a = memory_of(request, one);
   const Memory& b = memory_of(request, other);
-  if (a.allocation != b.allocation || a.size == 0 || b.size == 0) return false;
-  const u64 scalar_bytes = one.type.scalar_bytes();
-  return a.offset < b.offset + (b.size * scalar_bytes) && b.offset < a.offset + (a.size * scalar_bytes);
+  return runtime::overlap(a, a.size * one.type.scalar_bytes(), b, b.size * other.type.scalar_bytes());
 }
 
 }  // namespace
@@ -27,7 +25,7 @@ Specialisation::BufferFacts facts_of(const Request& request, const Slot& buffer)
   // Where a line's size does not divide the allocation's alignment, the answer would depend on the allocator's luck.
   const u64 line_bytes = buffer.type.bytes();
   const bool aligned = std::has_single_bit(line_bytes) && line_bytes <= Allocation::kAlignment &&
-                       (memory_of(request, buffer).offset & (line_bytes - 1)) == 0;
+                       (address_of(memory_of(request, buffer)) & (line_bytes - 1)) == 0;
   for (const Slot& other : request.slots.span()) {
     if (&other != &buffer && is_buffer(other) && overlap(request, buffer, other)) return {false, aligned};
   }

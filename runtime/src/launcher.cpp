@@ -10,7 +10,8 @@ namespace kiln {
 
 void runtime::Request::refuse(u32 argument, std::string_view what) const {
   const std::string which = argument == 0 ? "" : fmt::format("argument {}: ", argument);
-  throw Error(fmt::format("{}:{}: kernel \"{}\": {}{}", launched_at.file, launched_at.line, name, which, what));
+  const std::string place = launched_at.line == 0 ? "" : fmt::format("{}:{}: ", launched_at.file, launched_at.line);
+  throw Error(fmt::format("{}kernel \"{}\": {}{}", place, name, which, what));
 }
 
 void KernelLauncher::add_memory(const runtime::Memory& memory, ir::Scalar scalar, u64 line_size) {

@@ -6,7 +6,10 @@
 namespace kiln {
 namespace {
 
-auto shared(runtime::ModuleState state) { return std::make_shared<const runtime::ModuleState>(std::move(state)); }
+auto shared(runtime::ModuleState state) {
+  return runtime::for_this_process(std::make_shared<const runtime::ModuleState>(std::move(state)));
+}
+
 runtime::Device& device_of(const Client& client) { return *runtime::state_of(client).device; }
 
 }  // namespace

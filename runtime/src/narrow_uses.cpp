@@ -1,4 +1,4 @@
-#include "narrow_uses.hpp"
+#include <kiln/runtime/narrow_uses.hpp>
 
 #include <fmt/core.h>
 

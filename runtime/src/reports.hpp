@@ -1,30 +1,32 @@
 #pragma once
 
 #include <kiln/ir/report_log.hpp>
-#include <kiln/runtime/client.hpp>
 
+#include <functional>
 #include <memory>
 
+#include "device.hpp"
+
 namespace kiln::runtime {
+
+using Printer = std::function<void(std::string_view)>;
 
 // Null unless the kernel prints or asserts.
 std::shared_ptr<const ir::ReportLog> report_log_of(const ir::Function& function);
 
 // The buffer that one launch of such a kernel reports to.
-class Reports {
- public:
-  // Adds it to the request's arguments.
-  Reports(const Client& client, const ir::ReportLog& log, Request& request);
+struct Reports {
+  // Waits for the device's memory, and reads it.
+  using Reader = std::function<void(const Memory& from, std::span<std::byte> to)>;
 
-  // Waits for the launch, and hands on what it printed. Throws an `Error` if an assertion failed.
-  void deliver() const;
+  // What must be cleared before the launch.
+  [[nodiscard]] AnyBuffer counts() const { return slice(words, 0, ir::ReportLog::kCountWords); }
 
- private:
-  [[nodiscard]] std::vector<u32> records(const ir::ReportLog::Section& section, u32 count) const;
+  // Hands on what the launch printed. Throws an `Error` if an assertion failed.
+  void deliver(const Reader& read, const Printer& print) const;
 
-  const Client* client_;
-  const ir::ReportLog* log_;
-  Buffer<u32> words_;
+  std::shared_ptr<const ir::ReportLog> log;
+  AnyBuffer words;
 };
 
 }  // namespace kiln::runtime

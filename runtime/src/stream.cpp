@@ -1,33 +1,79 @@
 #include <kiln/runtime/stream.hpp>
 
-#include "client_state.hpp"
+#include <fmt/core.h>
+
+#include "route.hpp"
 
 namespace kiln {
+namespace {
 
-void Event::wait() const { event_->wait(); }
-bool Event::is_done() const { return event_->is_done(); }
+using runtime::ClientAccess;
+using runtime::Destination;
+using runtime::StreamId;
 
-Stream::Stream(const Client& client) : client_(client) {
-  runtime::ClientState& state = runtime::state_of(client);
-  stream_ = state.device->create_stream();
-  if (!stream_) stream_ = state.thread_streams.create(*state.device);
+std::shared_ptr<runtime::Route> route_to(const Client& client, std::optional<void*> native) {
+  const Destination on(client);
+  on.refuse_recording("make a stream");
+  runtime::ClientState& state = on.state();
+  auto route = std::make_shared<runtime::Route>(client);
+  route->id = StreamId{++state.streams};
+  route->stream = native ? on.device().borrow_stream(*native) : on.device().create_stream();
+  if (!route->stream) {
+    route->stream = state.thread_streams.create(
+        on.device(), [&state, id = route->id] { state.outcomes.fail(id, std::current_exception()); });
+  }
+  return runtime::for_this_process(std::move(route));
 }
 
-// The old stream must go before its client does.
-Stream& Stream::operator=(const Stream& other) {
-  if (this == &other) return *this;
-  stream_ = other.stream_;
-  client_ = other.client_;
-  return *this;
+// A stream may have been assigned to as a `Client`.
+runtime::DeviceStream& stream_of(const Destination& on) {
+  if (on.stream() == nullptr) throw Error("this stream has been overwritten with a client");
+  return *on.stream();
 }
 
-Event Stream::record() const { return {client_, stream_->record()}; }
+}  // namespace
+
+void Event::wait() const {
+  const Destination on(client_);
+  on.blaming([&] {
+    event_->wait();
+    on.state().outcomes.settle(StreamId{stream_});
+  });
+}
+
+bool Event::is_done() const {
+  const bool is_done = Destination(client_).blaming([&] { return event_->is_done(); });
+  if (is_done) wait();
+  return is_done;
+}
+
+Stream::Stream(const Client& client) : Stream(client, route_to(client, std::nullopt)) {}
+
+Stream::Stream(const Client& client, std::shared_ptr<runtime::Route> route)
+    : Client(ClientAccess::routed(client, std::move(route))) {}
+
+Stream Stream::from_native(const Client& client, void* handle) { return {client, route_to(client, handle)}; }
+
+void* Stream::native() const {
+  const std::optional<void*> handle = stream_of(Destination(*this)).native();
+  if (!handle) throw Error(fmt::format("device \"{}\" has no native streams", properties().name));
+  return *handle;
+}
+
+Client Stream::client() const { return runtime::base_of(*this); }
+
+Event Stream::record() const {
+  const Destination on(*this);
+  return {client(), static_cast<u64>(on.id()),
+          runtime::for_this_process(on.blaming([&] { return stream_of(on).record(); }))};
+}
 
 void Stream::wait_for(const Event& event) const {
-  if (&runtime::state_of(event.client_) != &runtime::state_of(client_)) {
+  const Destination on(*this);
+  if (&runtime::state_of(event.client_) != &on.state()) {
     throw Error("a stream cannot wait for an event of another client; call the event's own wait()");
   }
-  stream_->wait_for(event.event_);
+  on.blaming([&] { stream_of(on).wait_for(event.event_); });
 }
 
 }  // namespace kiln

@@ -11,13 +11,8 @@ namespace {
 struct FutureEvent final : DeviceEvent {
   explicit FutureEvent(std::shared_future<void> reached) : future(std::move(reached)) {}
 
-  void wait() const override { future.get(); }
-
-  [[nodiscard]] bool is_done() const override {
-    if (future.wait_for(Seconds::zero()) != std::future_status::ready) return false;
-    future.get();
-    return true;
-  }
+  void wait() const override { future.wait(); }
+  [[nodiscard]] bool is_done() const override { return future.wait_for(Seconds::zero()) == std::future_status::ready; }
 
   std::shared_future<void> future;
 };
@@ -26,8 +21,11 @@ struct FutureEvent final : DeviceEvent {
 
 class ThreadStream final : public DeviceStream {
  public:
-  ThreadStream(ThreadStreams& all, Device& device)
-      : all_(&all), device_(&device), worker_([this](const std::stop_token& stop) { work(stop); }) {
+  ThreadStream(ThreadStreams& all, Device& device, std::function<void()> on_failure)
+      : all_(&all),
+        device_(&device),
+        on_failure_(std::move(on_failure)),
+        worker_([this](const std::stop_token& stop) { work(stop); }) {
     const std::scoped_lock lock(all.mutex_);
     all.streams_.push_back(this);
     ++all.count_;
@@ -41,17 +39,31 @@ class ThreadStream final : public DeviceStream {
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-    push([this, kernel, count = dispatch.cube_count, slots = std::vector(dispatch.slots.begin(), dispatch.slots.end()),
-          buffers = std::vector(dispatch.buffers.begin(), dispatch.buffers.end())] {
-      device_->launch(kernel, {count, slots, buffers});
-      device_->sync();
-    });
+    push(Command::launch(kernel, dispatch));
+  }
+
+  void copy(const AnyBuffer& from, const AnyBuffer& to) override { push(Command::copy(from, to)); }
+  void clear(const AnyBuffer& buffer) override { push(Command::clear(buffer)); }
+
+  void replay(const std::shared_ptr<const DeviceGraph>& graph) override {
+    push([this, graph] { device_->replay(graph); });
+  }
+
+  void write(const Memory& to, std::span<const std::byte> from) override {
+    push([this, to, from] { device_->write(to, from); });
+  }
+
+  void read(const Memory& from, std::span<std::byte> to) override {
+    push([this, from, to] { device_->read(from, to); });
   }
 
   std::shared_ptr<const DeviceEvent> record() override {
     const auto reached = std::make_shared<std::promise<void>>();
     auto event = std::make_shared<FutureEvent>(reached->get_future());
-    push([this, reached] { failure_ ? reached->set_exception(failure_) : reached->set_value(); });
+    push([this, reached] {
+      attempt([this] { device_->sync(); });
+      reached->set_value();
+    });
     return event;
   }
 
@@ -68,6 +80,18 @@ class ThreadStream final : public DeviceStream {
   // A host that runs ahead waits here, as it would for a driver's queue.
   static constexpr std::size_t kMaxPending = 4096;
 
+  void attempt(const std::function<void()>& task) const {
+    try {
+      task();
+    } catch (...) {
+      on_failure_();
+    }
+  }
+
+  void push(Command command) {
+    push([this, kept = std::move(command)] { kept.issue(*device_); });
+  }
+
   void push(std::function<void()> task) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return tasks_.size() < kMaxPending; });
@@ -82,11 +106,7 @@ class ThreadStream final : public DeviceStream {
       std::function<void()> task = std::move(tasks_.front());
       tasks_.pop_front();
       lock.unlock();
-      try {
-        std::exchange(task, nullptr)();
-      } catch (...) {
-        if (!failure_) failure_ = std::current_exception();
-      }
+      attempt(std::exchange(task, nullptr));
       lock.lock();
       ++finished_;
       changed_.notify_all();
@@ -95,17 +115,17 @@ class ThreadStream final : public DeviceStream {
 
   ThreadStreams* all_;
   Device* device_;
+  std::function<void()> on_failure_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<std::function<void()>> tasks_;
   u64 pushed_ = 0;
   u64 finished_ = 0;
-  std::exception_ptr failure_;  // The worker's own. Every later event reports it.
   std::jthread worker_;
 };
 
-std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device) {
-  return std::make_shared<ThreadStream>(*this, device);
+std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device, std::function<void()> on_failure) {
+  return std::make_shared<ThreadStream>(*this, device, std::move(on_failure));
 }
 
 void ThreadStreams::join_each() {

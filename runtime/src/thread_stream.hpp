@@ -14,9 +14,10 @@ class ThreadStream;
 // Streams for a device that has none of its own: each is a thread that launches on the device. This outlives them.
 class ThreadStreams {
  public:
-  std::shared_ptr<DeviceStream> create(Device& device);
+  // `on_failure` is called on the stream's thread, while the exception is being handled.
+  std::shared_ptr<DeviceStream> create(Device& device, std::function<void()> on_failure);
 
-  // Waits for what the streams have been given so far. Does not use the heap.
+  // Waits until the device has what the streams have been given so far. Does not use the heap.
   void join() {
     if (count_.load(std::memory_order_acquire) != 0) join_each();
   }

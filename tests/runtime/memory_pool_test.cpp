@@ -1,6 +1,6 @@
-#include "gpu/memory_pool.hpp"
+#include "memory_pool.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <random>
 #include <vector>
@@ -22,13 +22,15 @@ class Pool : public testing::Test {
     return piece ? piece : pool_.grow(bytes);
   }
 
+  static constexpr u64 kMaxIdleBytes = 256 << 20;
   u64 capacity_ = u64{1} << 30;
   u64 used_ = 0;
   u32 calls_ = 0;
   MemoryPool pool_{[this](u64 bytes) {
-    ++calls_;
-    return used_ + bytes > capacity_ ? nullptr : std::make_unique<Counted>(*this, bytes);
-  }};
+                     ++calls_;
+                     return used_ + bytes > capacity_ ? nullptr : std::make_unique<Counted>(*this, bytes);
+                   },
+                   kMaxIdleBytes};
 };
 
 TEST_F(Pool, AsksTheDriverSeldom) {
@@ -70,8 +72,17 @@ TEST_F(Pool, NeverHandsOutAByteTwiceAndMergesWhatComesBack) {
     live.push_back(piece);
   }
   for (const MemoryPool::Piece& piece : live) pool_.release(piece);
-  EXPECT_EQ(pool_.reserved_bytes(), used_);
-  EXPECT_TRUE(pool_.reuse(used_)) << "one whole block is left";
+  EXPECT_EQ(pool_.usage().reserved, used_);
+  pool_.free_empty_blocks();
+  EXPECT_EQ(used_, 0) << "every block is whole again";
+}
+
+TEST_F(Pool, KeepsEmptyBlocksUpToItsLimit) {
+  const std::array pieces{take(100 << 20).value(), take(100 << 20).value(), take(100 << 20).value()};
+  EXPECT_TRUE(pieces[0].is_fresh);
+  for (const MemoryPool::Piece& piece : pieces) pool_.release(piece);
+  EXPECT_THAT(used_, testing::AllOf(testing::Gt(0), testing::Le(kMaxIdleBytes)));
+  EXPECT_FALSE(pool_.reuse(1).value().is_fresh);
 }
 
 }  // namespace

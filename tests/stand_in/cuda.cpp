@@ -80,6 +80,10 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   DO(gpu.copy(to, pointer(from), bytes, false, stream));
 }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  DO(gpu.copy_within(pointer(to), pointer(from), bytes, stream));
+}
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute, CUdeviceptr at) { DO(*static_cast<void**>(value) = gpu.reach(pointer(at))); }
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream) {
   DO(gpu.fill(pointer(to), value, bytes, stream));
 }
@@ -95,6 +99,15 @@ CUresult cuEventSynchronize(CUevent event) { DO(gpu.sync_event(event)); }
 CUresult cuEventQuery(CUevent event) { DO(gpu.query(event)); }
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* time, CUevent start, CUevent stop) { DO(*time = gpu.milliseconds(start, stop)); }
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) { DO(gpu.begin_capture(stream)); }
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) { DO(*graph = static_cast<CUgraph>(gpu.end_capture(stream))); }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* loaded, CUgraph graph, unsigned long long) {
+  DO(*loaded = static_cast<CUgraphExec>(gpu.instantiate(graph)));
+}
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) { DO(gpu.launch_graph(graph, stream)); }
+CUresult cuGraphDestroy(CUgraph graph) { DO(gpu.destroy_graph(graph)); }
+CUresult cuGraphExecDestroy(CUgraphExec graph) { DO(gpu.destroy_graph(graph)); }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
   DO(*module = static_cast<CUmodule>(gpu.load(image)));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "../support/allocations.hpp"
 #include "image.hpp"
@@ -71,15 +72,25 @@ const Gpu::Memory* Gpu::memory_at(const void* address, std::size_t bytes) const 
 
 std::shared_ptr<char> Gpu::hold(const void* address, std::size_t bytes, bool pinned) const {
   const Memory* memory = memory_at(address, bytes);
-  if (memory == nullptr || memory->pinned != pinned)
-    break_rule(pinned ? "an asynchronous copy needs pinned memory" : "a range is outside device memory");
-  return memory->bytes;
+  if (memory == nullptr && !pinned) break_rule("a range is outside device memory");
+  return memory == nullptr ? nullptr : memory->bytes;
 }
 
+// A copy waits unless the host's memory is pinned.
 void Gpu::copy(void* to, const void* from, std::size_t bytes, bool to_device, void* stream) {
-  enqueue(stream, [=, held = std::pair(hold(to, bytes, !to_device), hold(from, bytes, to_device))] {
-    std::memcpy(to, from, bytes);
-  });
+  const auto held = std::pair(hold(to, bytes, !to_device), hold(from, bytes, to_device));
+  enqueue(stream, [to, from, bytes, held] { std::memcpy(to, from, bytes); });
+  if (!held.first || !held.second) sync_stream(stream);
+}
+
+void Gpu::copy_within(void* to, const void* from, std::size_t bytes, void* stream) {
+  enqueue(stream,
+          [=, held = std::pair(hold(to, bytes, false), hold(from, bytes, false))] { std::memcpy(to, from, bytes); });
+}
+
+void* Gpu::reach(void* address) const {
+  if (memory_at(address, 1) == nullptr) throw Failure{Status::invalid_value, "the driver does not know the pointer"};
+  return address;
 }
 
 void Gpu::fill(void* to, unsigned char value, std::size_t bytes, void* stream) {
@@ -88,17 +99,23 @@ void Gpu::fill(void* to, unsigned char value, std::size_t bytes, void* stream) {
 
 void Gpu::enqueue(void* stream, std::function<void()> run) {
   check_health();
-  stream_of(stream)->push_back({++tasks_, std::move(run)});
+  if (std::optional<Graph>& captured = stream_of(stream)->captured) {
+    captured->push_back(std::move(run));
+  } else {
+    stream_of(stream)->push_back({++tasks_, std::move(run)});
+  }
 }
 
-// The default stream is ordered with every other.
+// The default stream is ordered with every blocking one.
 void Gpu::drain(Stream& stream, std::uint64_t last) {
   while (!stream.empty() && stream.front().number <= last) {
     const Task task = std::move(stream.front());
     stream.pop_front();
     if (&stream == default_stream_.get()) {
-      for (const auto& [handle, other] : streams_) drain(*other, task.number);
-    } else {
+      for (const auto& [handle, other] : streams_) {
+        if (other->is_blocking) drain(*other, task.number);
+      }
+    } else if (stream.is_blocking) {
       drain(*default_stream_, task.number);
     }
     if (fault_.empty()) task.run();
@@ -106,13 +123,28 @@ void Gpu::drain(Stream& stream, std::uint64_t last) {
 }
 
 void* Gpu::create_stream(unsigned flags) {
-  if (flags != 0) break_rule("the stand-in has only blocking streams");
-  return add(streams_, std::make_shared<Stream>());
+  const auto stream = std::make_shared<Stream>();
+  stream->is_blocking = flags == 0;
+  return add(streams_, stream);
 }
 
-void Gpu::destroy_stream(void* stream) {
-  drain(*find(streams_, stream), tasks_);
-  streams_.erase(stream);
+// Its work goes on for whoever waits for an event of it.
+void Gpu::destroy_stream(void* stream) { streams_.erase(find(streams_, stream).get()); }
+
+void Gpu::begin_capture(void* stream) {
+  if (stream_of(stream)->is_blocking) break_rule("a blocking stream is captured, which stops the default stream");
+  stream_of(stream)->captured.emplace();
+}
+
+void* Gpu::end_capture(void* stream) {
+  return add(graphs_, std::make_shared<Graph>(std::exchange(stream_of(stream)->captured, {}).value()));
+}
+
+void* Gpu::instantiate(void* graph) { return add(graphs_, std::make_shared<Graph>(*find(graphs_, graph))); }
+void Gpu::destroy_graph(void* graph) { graphs_.erase(find(graphs_, graph).get()); }
+
+void Gpu::launch_graph(void* graph, void* stream) {
+  for (const std::function<void()>& run : *find(graphs_, graph)) enqueue(stream, run);
 }
 
 void Gpu::sync_stream(void* stream) {
@@ -224,9 +256,9 @@ void Gpu::launch(void* function, Dim3 grid, Dim3 block, unsigned shared_bytes, v
 }
 
 void Gpu::reset() {
-  const bool is_clean = memory_.empty() && streams_.empty() && events_.empty() && modules_.empty();
+  const bool is_clean = memory_.empty() && streams_.empty() && events_.empty() && modules_.empty() && graphs_.empty();
   *this = {};
-  if (!is_clean) break_rule("a context is released while it has memory, streams, events or modules");
+  if (!is_clean) break_rule("a context is released while it has memory, streams, events, modules or graphs");
 }
 
 int call_erased(int index, const std::function<void(Gpu&)>& action) {

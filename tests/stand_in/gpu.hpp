@@ -6,6 +6,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 #include "grid.hpp"
 
@@ -48,12 +50,20 @@ class Gpu {
   void* allocate(std::size_t bytes, bool pinned);
   void free(void* start, bool pinned);
   void copy(void* to, const void* from, std::size_t bytes, bool to_device, void* stream);
+  void copy_within(void* to, const void* from, std::size_t bytes, void* stream);
+  void* reach(void* address) const;
   void fill(void* to, unsigned char value, std::size_t bytes, void* stream);
 
   void* create_stream(unsigned flags);
   void destroy_stream(void* stream);
   void sync_stream(void* stream);
   void wait_for(void* stream, void* event);
+
+  void begin_capture(void* stream);
+  void* end_capture(void* stream);
+  void* instantiate(void* graph);
+  void destroy_graph(void* graph);
+  void launch_graph(void* graph, void* stream);
 
   void* create_event(unsigned flags);
   void destroy_event(void* event);
@@ -77,7 +87,12 @@ class Gpu {
     std::uint64_t number;
     std::function<void()> run;
   };
-  using Stream = std::deque<Task>;
+  using Graph = std::vector<std::function<void()>>;
+
+  struct Stream : std::deque<Task> {
+    bool is_blocking = true;  // Ordered with the default stream.
+    std::optional<Graph> captured;
+  };
 
   struct Event {
     bool keeps_time;
@@ -117,6 +132,7 @@ class Gpu {
   std::map<const char*, Memory> memory_;
   std::shared_ptr<Stream> default_stream_ = std::make_shared<Stream>();
   Handles<Stream> streams_;
+  Handles<Graph> graphs_;
   Handles<Event> events_;
   Handles<Program> modules_;
   Handles<Function> functions_;

@@ -47,6 +47,10 @@ hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, std::size_t bytes, 
 hipError_t hipMemcpyDtoHAsync(void* to, hipDeviceptr_t from, std::size_t bytes, hipStream_t stream) {
   DO(gpu.copy(to, from, bytes, false, stream));
 }
+hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, std::size_t bytes, hipStream_t stream) {
+  DO(gpu.copy_within(to, from, bytes, stream));
+}
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute, hipDeviceptr_t at) { DO(*static_cast<void**>(value) = gpu.reach(at)); }
 hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, std::size_t bytes, hipStream_t stream) {
   DO(gpu.fill(to, value, bytes, stream));
 }
@@ -63,6 +67,15 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { DO(gpu.record(
 hipError_t hipEventSynchronize(hipEvent_t event) { DO(gpu.sync_event(event)); }
 hipError_t hipEventQuery(hipEvent_t event) { DO(gpu.query(event)); }
 hipError_t hipEventElapsedTime(float* time, hipEvent_t start, hipEvent_t stop) { DO(*time = gpu.milliseconds(start, stop)); }
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) { DO(gpu.begin_capture(stream)); }
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) { DO(*graph = static_cast<hipGraph_t>(gpu.end_capture(stream))); }
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* loaded, hipGraph_t graph, unsigned long long) {
+  DO(*loaded = static_cast<hipGraphExec_t>(gpu.instantiate(graph)));
+}
+hipError_t hipGraphLaunch(hipGraphExec_t graph, hipStream_t stream) { DO(gpu.launch_graph(graph, stream)); }
+hipError_t hipGraphDestroy(hipGraph_t graph) { DO(gpu.destroy_graph(graph)); }
+hipError_t hipGraphExecDestroy(hipGraphExec_t graph) { DO(gpu.destroy_graph(graph)); }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) { DO(*module = static_cast<hipModule_t>(gpu.load(image))); }
 hipError_t hipModuleUnload(hipModule_t module) { DO(gpu.unload(module)); }

@@ -28,5 +28,7 @@ struct CompileOptions {
 
 void run_compile(const CompileOptions& options);
 void run_devices();
+void run_cache_info();
+void run_cache_clear();
 
 }  // namespace kiln::tools

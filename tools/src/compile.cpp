@@ -1,13 +1,14 @@
 #include <kiln/ir/limits.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
+#include <kiln/runtime/files.hpp>
 
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "c_header.hpp"
 #include "commands.hpp"
-#include "files.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -20,7 +21,30 @@ Specialisation specialisation_for(const ir::Function& function, const CompileOpt
   return specialisation;
 }
 
+std::filesystem::path header_path(const CompileOptions& options) {
+  return std::filesystem::path(options.output).replace_extension(".h");
+}
+
+void check_library_output(const CompileOptions& options) {
+  if (options.target != "cpu") throw UsageError("--emit library is for --target cpu");
+  if (options.output.empty() || options.output == header_path(options))
+    throw UsageError("--emit library writes NAME.o and NAME.h: give -o NAME.o");
+  if (std::error_code missing; std::filesystem::equivalent(options.input, header_path(options), missing))
+    throw UsageError("the header would take the input file's place");
+}
+
+void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused]] const CompileOptions& options) {
+#ifdef KILN_HAS_CPU
+  const CpuCompiler compiler({.arch = options.target_options.arch, .plane_dim = options.target_options.plane_dim});
+  const codegen::CpuObject object = compiler.compile(function, specialisation_for(function, options)).repr.value();
+  const std::string header = c_header_for(object, compiler.arch());
+  runtime::write_file(options.output, {object.bytes.data(), object.bytes.size()});
+  runtime::write_file(header_path(options), header);
+#endif
+}
+
 void check_output(const CompileOptions& options) {
+  if (options.emit == Emit::library) check_library_output(options);
   if (options.output.empty() && options.emit == Emit::binary && isatty(STDOUT_FILENO) != 0) {
     throw UsageError("a binary is not written to a terminal: give -o OUT");
   }
@@ -34,14 +58,18 @@ void check_output(const CompileOptions& options) {
 void run_compile(const CompileOptions& options) {
   check_output(options);
   const ir::Function function =
-      ir::prepare(ir::parse(read_file(options.input, ir::kMaxTextBytes), options.input.string()));
+      ir::prepare(ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
+  const Target& target = find_target(options.target);
+  if (options.emit == Emit::library) {
+    write_library(function, options);
+    return;
+  }
   const std::string bytes =
-      find_target(options.target)
-          .compile(function, specialisation_for(function, options), options.target_options, options.emit);
+      target.compile(function, specialisation_for(function, options), options.target_options, options.emit);
   if (options.output.empty()) {
-    write_standard_output(bytes);
+    runtime::write_standard_output(bytes);
   } else {
-    write_file(options.output, bytes);
+    runtime::write_file(options.output, bytes);
   }
 }
 

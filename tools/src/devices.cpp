@@ -1,9 +1,9 @@
 #include <kiln/runtime/devices.hpp>
+#include <kiln/runtime/files.hpp>
 
 #include <fmt/core.h>
 
 #include "commands.hpp"
-#include "files.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -31,7 +31,7 @@ std::string describe(const DeviceStatus& device) {
 }  // namespace
 
 void run_devices() {
-  for (const DeviceStatus& device : devices()) write_standard_output(describe(device));
+  for (const DeviceStatus& device : devices()) runtime::write_standard_output(describe(device));
 }
 
 }  // namespace kiln::tools

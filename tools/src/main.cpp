@@ -1,3 +1,5 @@
+#include <kiln/runtime/files.hpp>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -10,7 +12,6 @@
 #include <sstream>
 
 #include "commands.hpp"
-#include "files.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -26,7 +27,7 @@ void add_devices(CLI::App& app) {
 
 void add_compile(CLI::App& app) {
   static const std::map<std::string, Emit> emits{
-      {"source", Emit::source}, {"binary", Emit::binary}, {"report", Emit::report}};
+      {"source", Emit::source}, {"binary", Emit::binary}, {"report", Emit::report}, {"library", Emit::library}};
   const auto options = std::make_shared<CompileOptions>();
   CLI::App& command = *app.add_subcommand("compile", "Compile a .kir file for a target, which need not be here");
   command.add_option("FILE", options->input, "The kernel, as KILN_DUMP=DIR writes it")->required()->type_name("");
@@ -54,6 +55,14 @@ void add_compile(CLI::App& app) {
   command.callback([options] { run_compile(*options); });
 }
 
+void add_cache(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("cache", "Look at or empty the disk cache, which KILN_CACHE_DIR can move");
+  command.require_subcommand(1);
+  command.footer("Example:\n  kiln cache info");
+  command.add_subcommand("info", "Show its folder, contents and limit")->callback(run_cache_info);
+  command.add_subcommand("clear", "Remove its kernels and tuning results")->callback(run_cache_clear);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Compiles and inspects kiln kernels.", "kiln");
   app.set_version_flag("--version", "kiln " KILN_VERSION);
@@ -61,12 +70,13 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  kiln compile axpy.kir --target cpu");
   add_devices(app);
   add_compile(app);
+  add_cache(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     std::ostringstream help;
     if (app.exit(error, help) != 0) return kBadUsage;
-    write_standard_output(help.str());
+    runtime::write_standard_output(help.str());
     return 0;
   }
   if (app.get_subcommands().empty()) throw UsageError(app.help());

@@ -9,7 +9,7 @@
 
 namespace kiln::tools {
 
-enum class Emit : std::uint8_t { source, binary, report };
+enum class Emit : std::uint8_t { source, binary, report, library };
 
 struct TargetOptions {
   std::string arch;             // Empty for the target's default.

@@ -13,6 +13,7 @@
 #include <kiln/ir/passes/unroll_loops.hpp>
 #include <kiln/ir/pipeline.hpp>
 
+#include <fmt/core.h>
 #include <llvm/IR/Module.h>
 
 #include "cpu/cube_flow.hpp"
@@ -68,6 +69,12 @@ const std::string& CpuCompiler::arch() const { return target_->machine().cpu; }
 std::string_view CpuCompiler::instruction_set() const { return target_->isa().name; }
 std::uint32_t CpuCompiler::plane_dim() const { return target_->plane_dim(); }
 bool CpuCompiler::runs_here() const { return target_->runs_here(); }
+
+std::string CpuCompiler::identity() const {
+  const codegen::MachineName& machine = target_->machine();
+  return fmt::format("{} {} {} {} {}", codegen::llvm_identity(), machine.triple, machine.cpu, machine.features,
+                     plane_dim());
+}
 
 CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
                                                  const Specialisation& specialisation) const {

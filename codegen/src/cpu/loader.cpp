@@ -48,12 +48,16 @@ class Linker {
   }
 
   orc::JITDylib& create() { return session_.createBareJITDylib(std::to_string(created_++)); }
-  void remove(orc::JITDylib& library) { llvm::consumeError(session_.removeJITDylib(library)); }
 
-  CpuEntry link(orc::JITDylib& library, const CpuObject& object) {
+  void remove(orc::JITDylib& library) {
+    llvm::consumeError(session_.removeJITDylib(library));
+    session_.getSymbolStringPool()->clearDeadEntries();
+  }
+
+  CpuEntry link(orc::JITDylib& library, const std::vector<char>& bytes, const std::string& symbol) {
     library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess('\0')));
-    check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy({object.bytes.data(), object.bytes.size()})));
-    return checked(session_.lookup({&library}, object.symbol)).getAddress().toPtr<CpuEntry>();
+    check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy({bytes.data(), bytes.size()})));
+    return checked(session_.lookup({&library}, symbol)).getAddress().toPtr<CpuEntry>();
   }
 
  private:
@@ -75,8 +79,8 @@ struct LoadedCpuObject::Library {
   orc::JITDylib& symbols = linker->create();
 };
 
-LoadedCpuObject::LoadedCpuObject(const CpuObject& object)
-    : library_(std::make_unique<Library>()), entry_(library_->linker->link(library_->symbols, object)) {}
+LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol)
+    : library_(std::make_unique<Library>()), entry_(library_->linker->link(library_->symbols, bytes, symbol)) {}
 
 LoadedCpuObject::~LoadedCpuObject() = default;
 

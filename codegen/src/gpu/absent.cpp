@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "llvm/gpu_routes.hpp"
+#include "llvm/machine.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 
 #ifndef KILN_HAS_CUDA
 const NvrtcAbilities& nvrtc_abilities() { refuse("KILN_CUDA", "the CUDA toolkit's headers"); }
+std::string nvrtc_identity() { refuse("KILN_CUDA", "the CUDA toolkit's headers"); }
 std::string run_nvrtc(const VendorSource& /*source*/, const GpuOptions& /*options*/) {
   refuse("KILN_CUDA", "the CUDA toolkit's headers");
 }
@@ -27,9 +29,14 @@ std::string assemble_ptx(const std::string& /*ptx*/, const std::string& /*arch*/
 
 #ifndef KILN_HAS_HIP
 void check_hiprtc_knows(const std::string& /*arch*/) { refuse("KILN_HIP", "HIP's headers"); }
+std::string hiprtc_identity() { refuse("KILN_HIP", "HIP's headers"); }
 std::string run_hiprtc(const VendorSource& /*source*/, const GpuOptions& /*options*/) {
   refuse("KILN_HIP", "HIP's headers");
 }
+#endif
+
+#if !defined(KILN_HAS_CPU) && !defined(KILN_HAS_NVPTX) && !defined(KILN_HAS_AMDGPU)
+std::string llvm_identity() { return "no LLVM"; }
 #endif
 
 #ifndef KILN_HAS_NVPTX

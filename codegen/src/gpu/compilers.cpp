@@ -1,10 +1,14 @@
 #include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/library.hpp>
 #include <kiln/codegen/vendor_compilers.hpp>
 #include <kiln/ir/error.hpp>
+
+#include <fmt/core.h>
 
 #include "c_family/walker.hpp"
 #include "gpu/kernel.hpp"
 #include "llvm/gpu_routes.hpp"
+#include "llvm/machine.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -27,7 +31,19 @@ GpuOutput emit(const GpuKernel& kernel) {
   return output;
 }
 
+std::string compiler_identity(GpuRoute route) {
+  if (route == GpuRoute::cuda) return nvrtc_identity();
+  if (route == GpuRoute::hip) return hiprtc_identity();
+  return route == GpuRoute::amdgpu ? llvm_identity() : llvm_identity() + " " + file_identity(find_libdevice());
+}
+
 }  // namespace
+
+std::string identity_of(const GpuTarget& target) {
+  return fmt::format("{} {} {} {} {} {} {}", language_of(target.route).tag, target.options.arch,
+                     static_cast<int>(target.options.stage), target.options.source_lines, target.plane_dim,
+                     target.max_shared_bytes, compiler_identity(target.route));
+}
 
 GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, const Specialisation& specialisation) {
   check_cube_limit(function, 1024, target.options.arch);

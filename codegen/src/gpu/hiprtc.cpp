@@ -32,11 +32,16 @@ struct Hiprtc {
   decltype(&hiprtcGetErrorString) error_string = KILN_FIND(library, hiprtcGetErrorString);
 };
 
-// HIPRTC's version number says nothing of its age, so this asks the compiler library that its first program loads.
-std::set<std::string> ask_architectures(const Hiprtc& api) {
+// The compiler itself, which HIPRTC's first program loads.
+Library comgr_of(const Hiprtc& api) {
   hiprtcProgram program = nullptr;
   if (api.create(&program, "", "empty", 0, nullptr, nullptr) == HIPRTC_SUCCESS) api.destroy(&program);
-  const Library comgr = api.library.helper({"libamd_comgr.so.3", "libamd_comgr.so.2"});
+  return api.library.helper({"libamd_comgr.so.3", "libamd_comgr.so.2"});
+}
+
+// HIPRTC's version number says nothing of its age.
+std::set<std::string> ask_architectures(const Hiprtc& api) {
+  const Library comgr = comgr_of(api);
   std::size_t count = 0;
   KILN_FIND(comgr, amd_comgr_get_isa_count)(&count);
   std::set<std::string> names;
@@ -85,6 +90,11 @@ class Turn {
 }  // namespace
 
 void check_hiprtc_knows(const std::string& arch) { Turn().check_knows(arch); }
+
+std::string hiprtc_identity() {
+  const Turn turn;
+  return turn.api().library.identity() + " " + comgr_of(turn.api()).identity();
+}
 
 std::string run_hiprtc(const VendorSource& source, const GpuOptions& options) {
   for (const std::string& option : source.options) {

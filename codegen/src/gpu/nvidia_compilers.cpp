@@ -62,6 +62,8 @@ const NvrtcAbilities& nvrtc_abilities() {
   return abilities;
 }
 
+std::string nvrtc_identity() { return Nvrtc::get().library.identity(); }
+
 std::string run_nvrtc(const VendorSource& source, const GpuOptions& options) {
   const Nvrtc& api = Nvrtc::get();
   if (options.stage == GpuStage::binary) {

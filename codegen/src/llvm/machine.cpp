@@ -2,6 +2,8 @@
 
 #include <kiln/ir/error.hpp>
 
+#include <fmt/core.h>
+#include <llvm-c/Core.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -87,6 +89,14 @@ const llvm::Target& find_llvm_target(const std::string& triple) {
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), problem);
   if (target == nullptr) throw Error("LLVM cannot compile for " + triple + ": " + problem);
   return *target;
+}
+
+std::string llvm_identity() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned patch = 0;
+  LLVMGetVersion(&major, &minor, &patch);
+  return fmt::format("LLVM {}.{}.{}", major, minor, patch);
 }
 
 bool is_known_processor(const MachineName& name) {

@@ -24,6 +24,9 @@ const llvm::Target& find_llvm_target(const std::string& triple);
 
 bool is_known_processor(const MachineName& name);
 
+// Of the library that is loaded, which may be newer than the headers were.
+std::string llvm_identity();
+
 // Takes one module from LLVM IR to machine code. Not to be shared between threads.
 class Machine {
  public:

@@ -10,6 +10,7 @@
 #include <kiln/frontend/control.hpp>
 #include <kiln/frontend/divisor.hpp>
 #include <kiln/frontend/kernel.hpp>
+#include <kiln/frontend/kernel_builder.hpp>
 #include <kiln/frontend/layout.hpp>
 #include <kiln/frontend/lines.hpp>
 #include <kiln/frontend/math.hpp>
@@ -23,5 +24,8 @@
 #include <kiln/frontend/value.hpp>
 #include <kiln/frontend/variable.hpp>
 #include <kiln/frontend/view.hpp>
+#include <kiln/runtime/autotune.hpp>
 #include <kiln/runtime/client.hpp>
+#include <kiln/runtime/dlpack.hpp>
+#include <kiln/runtime/launch_graph.hpp>
 #include <kiln/runtime/typed_launcher.hpp>

@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <array>
 
+#include "cache/binary.hpp"
+#include "cpu/cores.hpp"
 #include "cpu/thread_pool.hpp"
 #include "host/host_device.hpp"
 #include "host/host_memory.hpp"
+#include "process.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -19,20 +22,37 @@ namespace {
 constexpr u64 kSmallLaunchCost = 16384;
 constexpr u64 kChunkCost = 2048;
 
+constexpr u32 kMaxThreads = 8192;
+
 constexpr std::size_t kStackScratchBytes = std::size_t{16} << 10;
 
 static_assert(HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
 
 struct CpuKernel final : DeviceKernel {
-  explicit CpuKernel(const codegen::CpuObject& object) : code(object), scratch_bytes(object.scratch_bytes) {
-    if (!object.cube_cost) return;
-    const u64 cost = std::max<u64>(*object.cube_cost, 1);
+  explicit CpuKernel(std::string_view binary) {
+    std::vector<char> object;
+    std::string symbol;
+    std::optional<u64> cube_cost;
+    unpack_binary(binary, object, symbol, scratch_bytes, cube_cost);
+    const ForkBarrier linking;
+    code = std::make_unique<codegen::LoadedCpuObject>(object, symbol);
+    if (!cube_cost) return;
+    const u64 cost = std::max<u64>(*cube_cost, 1);
     small_launch = std::max<u64>(kSmallLaunchCost / cost, 1);
     least_chunk = std::max<u64>(kChunkCost / cost, 1);
   }
 
-  codegen::LoadedCpuObject code;
-  u64 scratch_bytes;
+  ~CpuKernel() override {
+    const ForkBarrier unlinking;
+    code.reset();
+  }
+
+  static std::string binary_of(const codegen::CpuObject& object) {
+    return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.cube_cost);
+  }
+
+  std::unique_ptr<codegen::LoadedCpuObject> code;
+  u64 scratch_bytes = 0;
   u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
   u64 least_chunk = 1;
 };
@@ -62,12 +82,19 @@ class CpuDevice final : public HostDevice {
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
     CompiledKernel<CpuCompiler> compiled = compiler_.compile(function, specialisation);
     if (!compiled.repr) ir::internal_error("the CPU compiler gave no object");
-    return {std::make_shared<CpuKernel>(*compiled.repr), std::move(compiled.source), CpuCompiler::kExtension};
+    const std::string binary = CpuKernel::binary_of(*compiled.repr);
+    return {restore(binary), std::move(compiled.source), CpuCompiler::kExtension, binary};
+  }
+
+  [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+
+  std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
+    return std::make_shared<CpuKernel>(binary);
   }
 
   std::shared_ptr<const DeviceKernel> load(const codegen::CpuObject& object) override {
     if (!object.runs_here) throw Error("the kernel was compiled for a processor with instructions that this one lacks");
-    return std::make_shared<CpuKernel>(object);
+    return restore(CpuKernel::binary_of(object));
   }
   using Device::load;
 
@@ -75,7 +102,7 @@ class CpuDevice final : public HostDevice {
     const auto& kernel = static_cast<const CpuKernel&>(*compiled);
     Arguments arguments;
     pack(dispatch, arguments);
-    const Grid grid(kernel.code.entry(), arguments.span().data(), dispatch.cube_count);
+    const Grid grid(kernel.code->entry(), arguments.span().data(), dispatch.cube_count);
     const u64 cubes = grid.cubes();
     const bool small = cubes <= kernel.small_launch;
     if (small && kernel.scratch_bytes <= kStackScratchBytes) {
@@ -95,13 +122,15 @@ class CpuDevice final : public HostDevice {
 }  // namespace
 
 std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
+  if (options.threads > kMaxThreads)
+    throw Error(fmt::format("{} threads exceed the limit of {}", options.threads, kMaxThreads));
   CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim});
   if (!compiler.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", compiler.arch()));
   const DeviceProperties properties{.name = "cpu",
                                     .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),
                                     .arch = compiler.arch(),
                                     .plane_dim = compiler.plane_dim(),
-                                    .compute_units = ThreadPool::usable_cores(),
+                                    .compute_units = options.threads != 0 ? options.threads : usable_cores(),
                                     .max_cube_units = codegen::kCpuMaxCubeUnits,
                                     .max_shared_bytes = codegen::kCpuMaxSharedBytes,
                                     .max_buffer_bytes = HostMemory::capacity()};

@@ -8,7 +8,7 @@
 
 namespace kiln::runtime {
 
-// Runs kernels from `CpuCompiler` on every core that this process may use. Starts no thread until a launch needs it.
+// Runs kernels from `CpuCompiler` on a pool of threads. Starts no thread until a launch needs it.
 std::shared_ptr<Device> open_cpu_device(const ClientOptions& options);
 
 }  // namespace kiln::runtime

@@ -1,13 +1,11 @@
 #include "cpu/thread_pool.hpp"
 
-#include <kiln/ir/error.hpp>
+#include <kiln/runtime/errors.hpp>
 
 #include <fmt/core.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <system_error>
 
@@ -67,12 +65,6 @@ ThreadPool::~ThreadPool() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-u32 ThreadPool::usable_cores() {
-  std::array<cpu_set_t, 8> mask{};  // Linux allows at most 8,192 processors.
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
-  return static_cast<u32>(CPU_COUNT_S(sizeof mask, mask.data()));
-}
-
 void ThreadPool::run(const Work& work, u64 items, u64 least_chunk, u64 scratch_bytes) {
   const std::scoped_lock turn(turn_);
   if (scratch_bytes > scratch_bytes_) reserve_scratch(scratch_bytes);
@@ -105,8 +97,9 @@ void ThreadPool::reserve_scratch(u64 bytes) {
   for (Share& share : shares_) {
     HostMemory larger = bytes <= HostMemory::capacity() ? HostMemory(bytes, false) : HostMemory();
     if (larger.data() == nullptr) {
-      throw Error(fmt::format("out of memory: a kernel's shared and local arrays need {} bytes for each of {} threads",
-                              bytes, shares_.size()));
+      throw OutOfMemory(
+          fmt::format("out of memory: a kernel's shared and local arrays need {} bytes for each of {} threads", bytes,
+                      shares_.size()));
     }
     share.scratch = std::move(larger);
   }

@@ -40,9 +40,6 @@ class ThreadPool {
   // from 1 to 2^63 items. Calls from several threads take turns.
   void run(const Work& work, u64 items, u64 least_chunk, u64 scratch_bytes);
 
-  // The size of the calling thread's affinity mask.
-  static u32 usable_cores();
-
  private:
   static constexpr std::size_t kCacheLine = 64;
 

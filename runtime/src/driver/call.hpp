@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/codegen/library.hpp>
-#include <kiln/ir/error.hpp>
+#include <kiln/runtime/errors.hpp>
 
 #include <fmt/core.h>
 
@@ -21,14 +21,15 @@ namespace kiln::runtime::driver {
 template <class Api, class Function>
 struct Call;
 
-// A driver's function. Calling it throws an `Error` with the vendor's message unless it succeeds.
+// A driver's function. Calling it throws a `DeviceError` with the vendor's message unless it succeeds.
 template <class Api, class Result, class... Arguments>
 struct Call<Api, Result(Arguments...)> {
   void operator()(Arguments... arguments) const { check(raw(arguments...)); }
 
   void check(Result result, std::string_view log = {}) const {
     if (result != 0)
-      throw Error(fmt::format("{} failed: {}{}{}", name, Api::get().explain(result), log.empty() ? "" : "\n", log));
+      throw DeviceError(
+          fmt::format("{} failed: {}{}{}", name, Api::get().explain(result), log.empty() ? "" : "\n", log));
   }
 
   // For destructors: after a fault, or as the process ends, every call fails.

@@ -17,13 +17,18 @@ class CudaGpu {
     using Event = CUevent;
     using Module = CUmodule;
     using Function = CUfunction;
+    using Graph = CUgraph;
+    using LoadedGraph = CUgraphExec;
     static constexpr CUresult kNotReady = CUDA_ERROR_NOT_READY;
     static constexpr CUresult kNotFound = CUDA_ERROR_NOT_FOUND;
     static constexpr CUresult kOutOfMemory = CUDA_ERROR_OUT_OF_MEMORY;
     static constexpr unsigned kEventWithoutTiming = CU_EVENT_DISABLE_TIMING;
+    static constexpr unsigned kNonBlocking = CU_STREAM_NON_BLOCKING;
+    static constexpr auto kCaptureRelaxed = CU_STREAM_CAPTURE_MODE_RELAXED;
+    static constexpr auto kDevicePointer = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
 
     static const Api& get() {
-      static const Api api;
+      static const Api& api = *new Api;  // A static client may outlive it otherwise.
       return api;
     }
 
@@ -49,6 +54,8 @@ class CudaGpu {
     KILN_DRIVER_CALL(free_pinned, cuMemFreeHost);
     KILN_DRIVER_CALL(copy_in, cuMemcpyHtoDAsync);
     KILN_DRIVER_CALL(copy_out, cuMemcpyDtoHAsync);
+    KILN_DRIVER_CALL(copy, cuMemcpyDtoDAsync);
+    KILN_DRIVER_CALL(pointer_attribute, cuPointerGetAttribute);
     KILN_DRIVER_CALL(fill, cuMemsetD8Async);
     KILN_DRIVER_CALL(stream_create, cuStreamCreate);
     KILN_DRIVER_CALL(stream_destroy, cuStreamDestroy);
@@ -59,6 +66,12 @@ class CudaGpu {
     KILN_DRIVER_CALL(event_record, cuEventRecord);
     KILN_DRIVER_CALL(event_sync, cuEventSynchronize);
     KILN_DRIVER_CALL(event_query, cuEventQuery);
+    KILN_DRIVER_CALL(capture_begin, cuStreamBeginCapture);
+    KILN_DRIVER_CALL(capture_end, cuStreamEndCapture);
+    KILN_DRIVER_CALL(graph_destroy, cuGraphDestroy);
+    KILN_DRIVER_CALL(graph_instantiate, cuGraphInstantiateWithFlags);
+    KILN_DRIVER_CALL(graph_launch, cuGraphLaunch);
+    KILN_DRIVER_CALL(graph_unload, cuGraphExecDestroy);
     KILN_DRIVER_CALL(module_unload, cuModuleUnload);
     KILN_DRIVER_CALL(module_function, cuModuleGetFunction);
     KILN_DRIVER_CALL(launch, cuLaunchKernel);

@@ -1,20 +1,16 @@
 #pragma once
 
+#include <kiln/codegen/vendor_compilers.hpp>
 #include <kiln/runtime/client.hpp>
 
-#include <atomic>
-#include <set>
-
+#include "cache/binary.hpp"
 #include "driver/heap.hpp"
-#include "driver/module.hpp"
 #include "driver/staging.hpp"
+#include "driver/stream.hpp"
 #include "dump.hpp"
-#include "gpu/arguments.hpp"
 
 namespace kiln::runtime::driver {
 
-// The device's own work goes on the legacy default stream. Both vendors order that with every stream that is created
-// without the non-blocking flag, other libraries' too.
 template <class Gpu>
 class DriverDevice final : public Device {
  public:
@@ -27,6 +23,7 @@ class DriverDevice final : public Device {
       throw Error(fmt::format("its planes have {} units, not {}", properties.plane_dim, options.plane_dim));
     }
     const codegen::GpuTarget target = choose_target(*gpu, options.gpu_compiler);
+    properties.index = index;
     properties.matrix_shapes = matrix_shapes(target);
     const bool by_llvm = target.route == codegen::GpuRoute::nvptx || target.route == codegen::GpuRoute::amdgpu;
     properties.description +=
@@ -34,34 +31,92 @@ class DriverDevice final : public Device {
     return std::make_shared<DriverDevice>(gpu, std::move(properties), target);
   }
 
-  DriverDevice(const std::shared_ptr<const Gpu>& gpu, DeviceProperties properties, codegen::GpuTarget target)
-      : Device(std::move(properties), gpu->grid_limit()),
+  DriverDevice(const std::shared_ptr<const Gpu>& gpu, DeviceProperties described, codegen::GpuTarget target)
+      : Device(std::move(described), gpu->grid_limit()),
         gpu_(gpu),
         target_(std::move(target)),
-        heap_(gpu),
+        streams_(std::make_shared<Streams<Gpu>>(gpu)),
+        heap_(gpu, properties().max_buffer_bytes),
         staging_(gpu) {}
 
-  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) override {
-    const std::optional<MemoryPool::Piece> piece = heap_.take(bytes);
-    if (!piece) return nullptr;
-    const auto storage = std::make_shared<Storage>(*this, *piece);
-    const typename Gpu::Scope scope(*gpu_);
-    if (zeroed && bytes > 0) Api::get().fill(Api::address(storage->address), 0, bytes, nullptr);
+  ~DriverDevice() override { streams_->wait_quietly(); }
+
+  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* stream) override {
+    const auto* track = stream == nullptr ? nullptr : &static_cast<Stream<Gpu>*>(stream)->track();
+    const auto taken = heap_.take(bytes, track == nullptr ? 0 : track->id);
+    if (!taken) return nullptr;
+    const auto storage = std::make_shared<Pooled>(*this, *taken);
+    if (taken->after.mark && track != nullptr) storage->users = track->bit();
+    if (!zeroed || bytes == 0) return storage;
+    (stream != nullptr ? static_cast<Commands&>(*stream) : *this).clear({{storage, 0, bytes}, ir::Scalar::u8});
     return storage;
   }
 
-  void write(const Memory& to, std::span<const std::byte> from) override { staging_.write(address_of(to), from); }
-  void read(const Memory& from, std::span<std::byte> to) override { staging_.read(address_of(from), to); }
+  MemoryPool::Usage memory_usage() override { return heap_.usage(); }
+  void release_memory() override { heap_.release_memory(); }
+
+  std::shared_ptr<void> allocate_pinned(u64 bytes) override {
+    const typename Gpu::Scope scope(*gpu_);
+    void* start = nullptr;
+    const auto result = Api::get().allocate_pinned.raw(&start, bytes, 0);
+    if (result == Api::kOutOfMemory) return nullptr;
+    Api::get().allocate_pinned.check(result);
+    return {start, [streams = streams_](void* own) {
+              streams->wait_quietly();
+              const typename Gpu::Scope freeing(*streams->gpu());
+              Api::get().free_pinned.quietly(own);
+            }};
+  }
+
+  // A kernel that is given a pointer of the host's would ruin the context, and with it the rest of the program.
+  std::shared_ptr<Allocation> borrow(u64 address, u64 bytes, std::shared_ptr<const void> owner) override {
+    const typename Gpu::Scope scope(*gpu_);
+    const auto reached = [](u64 at) {
+      u64 seen = 0;
+      return Api::get().pointer_attribute.raw(&seen, Api::kDevicePointer, Api::address(at)) == 0 ? seen : 0;
+    };
+    if (bytes != 0 && (reached(address) == 0 || reached(address + bytes - 1) == 0)) {
+      throw Error(fmt::format("cannot borrow {} bytes at {:#x}: device \"{}:{}\" cannot reach them", bytes, address,
+                              properties().name, properties().index));
+    }
+    return std::make_shared<Loan>(*this, bytes == 0 ? address : reached(address), std::move(owner));
+  }
+
+  [[nodiscard]] void* pointer_to(const AnyBuffer& buffer) const override {
+    return std::bit_cast<void*>(address_of(buffer.memory));
+  }
+
+  void write(const Memory& to, std::span<const std::byte> from) override {
+    streams_->on_default([&](auto /*handle*/) { staging_.write(address_of(to), from); });
+  }
+
+  void read(const Memory& from, std::span<std::byte> to) override {
+    streams_->on_default([&](auto /*handle*/) { staging_.read(address_of(from), to); });
+  }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
     codegen::GpuTarget target = target_;
     target.needs_source = Dump::is_on();
     codegen::GpuCode code = compile_for_gpu(target, function, specialisation);
-    return {load(code.image.value()), std::move(code.source), language_of(target_.route).extension};
+    const std::string binary = binary_of(code.image.value());
+    return {restore(binary), std::move(code.source), language_of(target_.route).extension, binary};
+  }
+
+  [[nodiscard]] std::string compiler_identity() const override { return identity_of(target_); }
+
+  std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
+    std::string image;
+    std::string symbol;
+    codegen::ArgumentLayout arguments;
+    CubeDim block;
+    u32 shared_bytes = 0;
+    unpack_binary(binary, image, symbol, arguments.fields, arguments.bytes, block, shared_bytes);
+    return std::make_shared<Module<Gpu>>(streams_, image)
+        ->own_kernel(symbol, std::move(arguments), block, shared_bytes);
   }
 
   std::shared_ptr<const DeviceKernel> load(const codegen::GpuImage& image) override {
-    return std::make_shared<Module<Gpu>>(gpu_, image.bytes)->kernel(image);
+    return restore(binary_of(image));
   }
   using Device::load;
 
@@ -71,24 +126,40 @@ class DriverDevice final : public Device {
   }
 
   std::shared_ptr<const DeviceModule> load_binary(std::string_view image) override {
-    return std::make_shared<Module<Gpu>>(gpu_, image);
+    return std::make_shared<Module<Gpu>>(streams_, image);
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-    launch_on(nullptr, *kernel, dispatch);
+    streams_->on_default([&](auto handle) { Issuer<Gpu>(handle).launch(kernel, dispatch); });
+  }
+
+  void copy(const AnyBuffer& from, const AnyBuffer& to) override {
+    streams_->on_default([&](auto handle) { Issuer<Gpu>(handle).copy(from, to); });
+  }
+
+  void clear(const AnyBuffer& buffer) override {
+    streams_->on_default([&](auto handle) { Issuer<Gpu>(handle).clear(buffer); });
+  }
+
+  std::shared_ptr<const DeviceGraph> create_graph(std::vector<Command> commands) override {
+    return std::make_shared<Graph<Gpu>>(streams_, std::move(commands));
+  }
+
+  void replay(const std::shared_ptr<const DeviceGraph>& graph) override {
+    streams_->on_default([&](auto handle) { static_cast<const Graph<Gpu>&>(*graph).launch(handle); });
   }
 
   void sync() override {
-    const typename Gpu::Scope scope(*gpu_);
-    Api::get().stream_sync(nullptr);
+    streams_->on_default(Api::get().stream_sync);
+    loans_.collect();
   }
 
   Seconds time(const std::function<void()>& work) override {
     const Event<Gpu> start(gpu_, true);
     const Event<Gpu> stop(gpu_, true);
-    start.record(nullptr);
+    streams_->on_default([&](auto handle) { start.record(handle); });
     work();
-    stop.record(nullptr);
+    streams_->on_default([&](auto handle) { stop.record(handle); });
     stop.wait();
     const typename Gpu::Scope scope(*gpu_);
     float milliseconds = 0;
@@ -96,73 +167,57 @@ class DriverDevice final : public Device {
     return Seconds(milliseconds / 1e3);
   }
 
-  std::shared_ptr<DeviceStream> create_stream() override { return std::make_shared<Stream>(*this); }
+  std::shared_ptr<DeviceStream> create_stream() override {
+    return std::make_shared<Stream<Gpu>>(streams_, std::nullopt);
+  }
+
+  std::shared_ptr<DeviceStream> borrow_stream(void* handle) override {
+    constexpr u64 kPerThread = 2;  // For both vendors.
+    if (std::bit_cast<u64>(handle) == kPerThread)
+      throw Error("cannot borrow the per-thread default stream, which is another stream on each thread");
+    return std::make_shared<Stream<Gpu>>(streams_, static_cast<typename Api::Stream>(handle));
+  }
 
  private:
-  struct Storage final : Allocation {
-    Storage(DriverDevice& device, MemoryPool::Piece own)
-        : Allocation(device.shared_from_this()), owner(&device), piece(own), address(Heap<Gpu>::address_of(own)) {}
+  // In both destructors, an exception means that the GPU has failed. Nothing more will run then.
+  struct Pooled final : Storage<Gpu> {
+    Pooled(DriverDevice& device, const typename Heap<Gpu>::Taken& taken)
+        : Storage<Gpu>(device.shared_from_this(), Heap<Gpu>::address_of(taken.piece)),
+          owner(&device),
+          piece(taken.piece) {
+      this->after = taken.after;
+    }
 
-    ~Storage() override {
+    ~Pooled() override {
       try {
-        owner->heap_.give_back(piece, owner->ends_of_streams());
-      } catch (const std::exception&) {  // NOLINT(*-empty-catch): the GPU has failed, and the piece goes with the heap.
+        owner->heap_.give_back(piece, owner->streams_->ends(this->users, false));
+      } catch (const std::exception&) {  // NOLINT(*-empty-catch)
       }
     }
 
     DriverDevice* owner;
     MemoryPool::Piece piece;
-    u64 address;
   };
 
-  // Its client keeps the device alive.
-  class Stream final : public DeviceStream {
-   public:
-    explicit Stream(DriverDevice& device) : device_(&device) {
-      const typename Gpu::Scope scope(*device.gpu_);
-      Api::get().stream_create(&handle_, 0);
-      const std::scoped_lock lock(device.streams_mutex_);
-      device.streams_.insert(this);
+  struct Loan final : Storage<Gpu> {
+    Loan(DriverDevice& device, u64 start, std::shared_ptr<const void> of)
+        : Storage<Gpu>(device.shared_from_this(), start), borrower(&device), owner(std::move(of)) {}
+
+    ~Loan() override {
+      try {
+        if (owner) borrower->loans_.give_back(owner, borrower->streams_->ends(this->users, true));
+      } catch (const std::exception&) {  // NOLINT(*-empty-catch)
+      }
     }
 
-    ~Stream() override {
-      const typename Gpu::Scope scope(*device_->gpu_);
-      Api::get().stream_sync.quietly(handle_);
-      const std::scoped_lock lock(device_->streams_mutex_);
-      device_->streams_.erase(this);
-      Api::get().stream_destroy.quietly(handle_);
-    }
-
-    void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-      device_->launch_on(handle_, *kernel, dispatch);
-      has_launched_ = true;
-    }
-
-    std::shared_ptr<const DeviceEvent> record() override { return new_event(); }
-
-    void wait_for(std::shared_ptr<const DeviceEvent> event) override {
-      const typename Gpu::Scope scope(*device_->gpu_);
-      Api::get().stream_wait(handle_, static_cast<const Event<Gpu>&>(*event).handle(), 0);
-    }
-
-    // An event after its last launch, or null. The caller holds `streams_mutex_`.
-    const std::shared_ptr<const Event<Gpu>>& end() {
-      if (has_launched_.exchange(false)) end_ = new_event();
-      return end_;
-    }
-
-   private:
-    std::shared_ptr<const Event<Gpu>> new_event() {
-      const auto event = std::make_shared<const Event<Gpu>>(device_->gpu_);
-      event->record(handle_);
-      return event;
-    }
-
-    DriverDevice* device_;
-    typename Api::Stream handle_ = nullptr;
-    std::atomic<bool> has_launched_ = false;
-    std::shared_ptr<const Event<Gpu>> end_;
+    DriverDevice* borrower;
+    std::shared_ptr<const void> owner;
   };
+
+  static std::string binary_of(const codegen::GpuImage& image) {
+    return pack_binary(image.bytes, image.symbol, image.arguments.fields, image.arguments.bytes, image.block,
+                       image.dynamic_shared_bytes);
+  }
 
   static codegen::GpuTarget choose_target(const Gpu& gpu, const std::string& compiler) {
     if (compiler == "vendor") return gpu.vendor_target();
@@ -177,40 +232,12 @@ class DriverDevice final : public Device {
     }
   }
 
-  static u64 address_of(const Memory& memory) {
-    return static_cast<const Storage&>(*memory.allocation).address + memory.offset;
-  }
-
-  typename Heap<Gpu>::Events ends_of_streams() {
-    const std::scoped_lock lock(streams_mutex_);
-    typename Heap<Gpu>::Events ends;
-    for (Stream* stream : streams_) {
-      if (const auto& end = stream->end()) ends.push_back(end);
-    }
-    return ends;
-  }
-
-  void launch_on(typename Api::Stream stream, const DeviceKernel& compiled, const Dispatch& dispatch) const {
-    const auto& kernel = static_cast<const Kernel<Gpu>&>(compiled);
-    alignas(16) std::array<std::byte, codegen::kMaxGpuArgumentBytes> arguments;  // NOLINT(*-member-init)
-    pack_arguments(kernel.arguments, dispatch, arguments.data(),
-                   [](const Memory& memory, const auto& /*field*/) { return address_of(memory); });
-    std::size_t bytes = kernel.arguments.bytes;
-    std::array<void*, 5> extra = Api::argument_buffer(arguments.data(), &bytes);
-    const CubeCount grid = dispatch.cube_count;
-    const CubeDim block = kernel.block.value_or(dispatch.cube_dim);
-    const typename Gpu::Scope scope(*gpu_);
-    Api::get().launch(kernel.function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                      kernel.shared_bytes + dispatch.shared_bytes, stream, nullptr,
-                      bytes == 0 ? nullptr : extra.data());
-  }
-
   std::shared_ptr<const Gpu> gpu_;
   codegen::GpuTarget target_;
+  std::shared_ptr<Streams<Gpu>> streams_;
   Heap<Gpu> heap_;
+  Loans<Gpu> loans_;
   Staging<Gpu> staging_;
-  std::mutex streams_mutex_;
-  std::set<Stream*> streams_;
 };
 
 }  // namespace kiln::runtime::driver

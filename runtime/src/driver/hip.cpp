@@ -19,13 +19,18 @@ class HipGpu {
     using Event = hipEvent_t;
     using Module = hipModule_t;
     using Function = hipFunction_t;
+    using Graph = hipGraph_t;
+    using LoadedGraph = hipGraphExec_t;
     static constexpr hipError_t kNotReady = hipErrorNotReady;
     static constexpr hipError_t kNotFound = hipErrorNotFound;
     static constexpr hipError_t kOutOfMemory = hipErrorOutOfMemory;
     static constexpr unsigned kEventWithoutTiming = hipEventDisableTiming;
+    static constexpr unsigned kNonBlocking = hipStreamNonBlocking;
+    static constexpr auto kCaptureRelaxed = hipStreamCaptureModeRelaxed;
+    static constexpr auto kDevicePointer = HIP_POINTER_ATTRIBUTE_DEVICE_POINTER;
 
     static const Api& get() {
-      static const Api api;
+      static const Api& api = *new Api;  // A static client may outlive it otherwise.
       return api;
     }
 
@@ -48,6 +53,8 @@ class HipGpu {
     KILN_DRIVER_CALL(free_pinned, hipHostFree);
     KILN_DRIVER_CALL(copy_in, hipMemcpyHtoDAsync);
     KILN_DRIVER_CALL(copy_out, hipMemcpyDtoHAsync);
+    KILN_DRIVER_CALL(copy, hipMemcpyDtoDAsync);
+    KILN_DRIVER_CALL(pointer_attribute, hipPointerGetAttribute);
     KILN_DRIVER_CALL(fill, hipMemsetD8Async);
     KILN_DRIVER_CALL(stream_create, hipStreamCreateWithFlags);
     KILN_DRIVER_CALL(stream_destroy, hipStreamDestroy);
@@ -59,6 +66,12 @@ class HipGpu {
     KILN_DRIVER_CALL(event_sync, hipEventSynchronize);
     KILN_DRIVER_CALL(event_query, hipEventQuery);
     KILN_DRIVER_CALL(event_elapsed, hipEventElapsedTime);
+    KILN_DRIVER_CALL(capture_begin, hipStreamBeginCapture);
+    KILN_DRIVER_CALL(capture_end, hipStreamEndCapture);
+    KILN_DRIVER_CALL(graph_destroy, hipGraphDestroy);
+    KILN_DRIVER_CALL(graph_instantiate, hipGraphInstantiateWithFlags);
+    KILN_DRIVER_CALL(graph_launch, hipGraphLaunch);
+    KILN_DRIVER_CALL(graph_unload, hipGraphExecDestroy);
     KILN_DRIVER_CALL(module_unload, hipModuleUnload);
     KILN_DRIVER_CALL(module_function, hipModuleGetFunction);
     KILN_DRIVER_CALL(launch, hipModuleLaunchKernel);

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "device.hpp"
+#include "driver/streams.hpp"
 
 namespace kiln::runtime::driver {
 
@@ -23,15 +23,15 @@ class Module final : public DeviceModule, public std::enable_shared_from_this<Mo
   using Api = typename Gpu::Api;
 
   // The image is kept, since HIP reads it when a function is first used.
-  Module(std::shared_ptr<const Gpu> gpu, std::string_view image)
-      : gpu_(std::move(gpu)), image_(gpu_->checked_image(image)) {
+  Module(std::shared_ptr<Streams<Gpu>> streams, std::string_view image)
+      : streams_(std::move(streams)), gpu_(streams_->gpu().get()), image_(gpu_->checked_image(image)) {
     const typename Gpu::Scope scope(*gpu_);
     handle_ = Gpu::load(image_);
   }
 
   ~Module() override {
+    streams_->wait_quietly();
     const typename Gpu::Scope scope(*gpu_);
-    Api::get().stream_sync.quietly(nullptr);
     Api::get().module_unload.quietly(handle_);
   }
 
@@ -49,10 +49,12 @@ class Module final : public DeviceModule, public std::enable_shared_from_this<Mo
     return make_kernel(name, std::move(arguments), true);
   }
 
-  [[nodiscard]] std::shared_ptr<const DeviceKernel> kernel(const codegen::GpuImage& image) const {
-    const auto own = make_kernel(image.symbol, image.arguments, image.dynamic_shared_bytes > 0);
-    own->block = image.block;
-    own->shared_bytes = image.dynamic_shared_bytes;
+  [[nodiscard]] std::shared_ptr<const DeviceKernel> own_kernel(const std::string& name,
+                                                               codegen::ArgumentLayout arguments, CubeDim block,
+                                                               u32 shared_bytes) const {
+    const auto own = make_kernel(name, std::move(arguments), shared_bytes > 0);
+    own->block = block;
+    own->shared_bytes = shared_bytes;
     return own;
   }
 
@@ -79,7 +81,8 @@ class Module final : public DeviceModule, public std::enable_shared_from_this<Mo
     return made;
   }
 
-  std::shared_ptr<const Gpu> gpu_;
+  std::shared_ptr<Streams<Gpu>> streams_;
+  const Gpu* gpu_;
   std::string image_;
   typename Api::Module handle_ = nullptr;
 };

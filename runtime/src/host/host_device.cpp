@@ -8,31 +8,100 @@ namespace {
 
 static_assert(HostMemory::kAlignment % Allocation::kAlignment == 0);
 
-std::byte* address_of(const Memory& memory) {
-  return static_cast<const HostAllocation&>(*memory.allocation).memory.data() + memory.offset;
+constexpr u64 kMaxIdleBytes = u64{1} << 30;
+
+struct Block final : MemoryPool::Block {
+  explicit Block(u64 bytes) : memory(bytes, true) {}
+
+  HostMemory memory;
+};
+
+struct Loan final : Allocation {
+  Loan(std::shared_ptr<const Device> device, u64 start, std::shared_ptr<const void> kept)
+      : Allocation(std::move(device), start), owner(std::move(kept)) {}
+
+  std::shared_ptr<const void> owner;
+};
+
+std::unique_ptr<Block> allocate_block(u64 bytes) {
+  auto block = std::make_unique<Block>(bytes);
+  return block->memory.data() == nullptr ? nullptr : std::move(block);
 }
+
+// Neighbours whose sizes are powers of two would otherwise meet in the same cache sets, as `HostMemory` explains.
+u64 staggered(u64 bytes) {
+  constexpr u64 kPage = 4096;
+  if (bytes < kPage) return bytes;
+  return bytes + MemoryPool::kAlignment + (bytes < 16 * kPage ? 0 : kPage);
+}
+
+std::byte* bytes_of(const Memory& memory) { return std::bit_cast<std::byte*>(address_of(memory)); }
 
 }  // namespace
 
-std::shared_ptr<Allocation> HostDevice::allocate(u64 bytes, bool zeroed) {
-  HostMemory block(bytes, zeroed);
-  if (block.data() == nullptr) return nullptr;
-  return std::make_shared<HostAllocation>(shared_from_this(), std::move(block));
+struct HostDevice::Storage final : Allocation {
+  Storage(HostDevice& device, MemoryPool::Piece own)
+      : Allocation(device.shared_from_this(),
+                   std::bit_cast<u64>(static_cast<const Block&>(*own.block).memory.data()) + own.offset),
+        owner(&device),
+        piece(own) {}
+
+  ~Storage() override {
+    const std::scoped_lock lock(owner->mutex_);
+    owner->pool_.release(piece);
+  }
+
+  HostDevice* owner;
+  MemoryPool::Piece piece;
+};
+
+HostDevice::HostDevice(DeviceProperties properties)
+    : Device(std::move(properties)), pool_(allocate_block, std::min(HostMemory::capacity() / 8, kMaxIdleBytes)) {}
+
+std::shared_ptr<Allocation> HostDevice::allocate(u64 bytes, bool zeroed, DeviceStream* /*stream*/) {
+  std::unique_lock lock(mutex_);
+  std::optional<MemoryPool::Piece> piece = pool_.reuse(staggered(bytes));
+  if (!piece) piece = pool_.grow(staggered(bytes));
+  lock.unlock();
+  if (!piece) return nullptr;
+  auto storage = std::make_shared<Storage>(*this, *piece);
+  if (zeroed && !piece->is_fresh) std::fill_n(std::bit_cast<std::byte*>(storage->address()), bytes, std::byte{0});
+  return storage;
 }
 
-void HostDevice::write(const Memory& to, std::span<const std::byte> from) {
-  std::copy_n(from.data(), from.size(), address_of(to));
+MemoryPool::Usage HostDevice::memory_usage() {
+  const std::scoped_lock lock(mutex_);
+  return pool_.usage();
 }
+
+void HostDevice::release_memory() {
+  const std::scoped_lock lock(mutex_);
+  pool_.free_empty_blocks();
+}
+
+std::shared_ptr<Allocation> HostDevice::borrow(u64 address, u64 /*bytes*/, std::shared_ptr<const void> owner) {
+  return std::make_shared<Loan>(shared_from_this(), address, std::move(owner));
+}
+
+void* HostDevice::pointer_to(const AnyBuffer& buffer) const { return bytes_of(buffer.memory); }
+
+void HostDevice::write(const Memory& to, std::span<const std::byte> from) { std::ranges::copy(from, bytes_of(to)); }
 
 void HostDevice::read(const Memory& from, std::span<std::byte> to) {
-  std::copy_n(address_of(from), to.size(), to.data());
+  std::copy_n(bytes_of(from), to.size(), to.data());
 }
+
+void HostDevice::copy(const AnyBuffer& from, const AnyBuffer& to) {
+  std::copy_n(bytes_of(from.memory), from.bytes(), bytes_of(to.memory));
+}
+
+void HostDevice::clear(const AnyBuffer& buffer) { std::fill_n(bytes_of(buffer.memory), buffer.bytes(), std::byte{0}); }
 
 void HostDevice::pack(const Dispatch& dispatch, Arguments& arguments) {
   for (const Slot& slot : dispatch.slots) {
     if (slot.kind == Slot::Kind::buffer) {
       const Memory& memory = dispatch.buffers[slot.value];
-      arguments.push_back(std::bit_cast<std::uintptr_t>(address_of(memory)));
+      arguments.push_back(address_of(memory));
       arguments.push_back(slot.type.is_line() ? memory.size / slot.type.lanes : memory.size);
     } else {
       arguments.push_back(slot.value);

@@ -2,26 +2,30 @@
 
 #include <kiln/runtime/inline_vector.hpp>
 
+#include <mutex>
+
 #include "device.hpp"
 #include "host/host_memory.hpp"
 
 namespace kiln::runtime {
 
-struct HostAllocation : Allocation {
-  HostAllocation(std::shared_ptr<const Device> owner, HostMemory block)
-      : Allocation(std::move(owner)), memory(std::move(block)) {}
-
-  HostMemory memory;
-};
-
 // What devices share that keep their buffers in this process and finish a launch before they return from it.
 class HostDevice : public Device {
  public:
-  using Device::Device;
+  explicit HostDevice(DeviceProperties properties);
 
-  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) override;
+  [[nodiscard]] bool is_asynchronous() const override { return false; }
+
+  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* stream) override;
+  MemoryPool::Usage memory_usage() override;
+  void release_memory() override;
+  std::shared_ptr<Allocation> borrow(u64 address, u64 bytes, std::shared_ptr<const void> owner) override;
+  [[nodiscard]] void* pointer_to(const AnyBuffer& buffer) const override;
+
   void write(const Memory& to, std::span<const std::byte> from) override;
   void read(const Memory& from, std::span<std::byte> to) override;
+  void copy(const AnyBuffer& from, const AnyBuffer& to) override;
+  void clear(const AnyBuffer& buffer) override;
   void sync() override {}
 
  protected:
@@ -29,6 +33,12 @@ class HostDevice : public Device {
 
   // Adds, for each slot, a buffer's address and its length in lines, or a scalar's or an extent's bits.
   static void pack(const Dispatch& dispatch, Arguments& arguments);
+
+ private:
+  struct Storage;
+
+  std::mutex mutex_;
+  MemoryPool pool_;
 };
 
 }  // namespace kiln::runtime

@@ -6,31 +6,57 @@ namespace kiln::runtime {
 namespace {
 
 // Memory that starts unspecified has a flag for each byte, which a write sets.
-struct TrackedAllocation final : HostAllocation {
-  using HostAllocation::HostAllocation;
+struct TrackedAllocation final : Allocation {
+  TrackedAllocation(std::shared_ptr<const Device> device, std::shared_ptr<Allocation> own, u64 bytes)
+      : Allocation(std::move(device), own->address()), memory(std::move(own)), written(bytes, true) {}
 
+  std::shared_ptr<Allocation> memory;
   HostMemory written;
 };
 
 std::byte* flags_of(const Memory& memory) {
-  std::byte* flags = static_cast<const TrackedAllocation&>(*memory.allocation).written.data();
-  return flags == nullptr ? nullptr : flags + memory.offset;
+  const auto* tracked = dynamic_cast<const TrackedAllocation*>(memory.allocation.get());
+  return tracked == nullptr ? nullptr : tracked->written.data() + memory.offset;
+}
+
+void mark_written(const Memory& memory, u64 bytes) {
+  if (std::byte* flags = flags_of(memory)) std::fill_n(flags, bytes, std::byte{1});
 }
 
 class CheckDevice final : public InterpDevice {
  public:
   using InterpDevice::InterpDevice;
 
-  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) override {
-    auto allocation = std::make_shared<TrackedAllocation>(shared_from_this(), HostMemory(bytes, true));
-    if (!zeroed) allocation->written = HostMemory(bytes, true);
-    const bool is_whole = allocation->memory.data() != nullptr && (zeroed || allocation->written.data() != nullptr);
-    return is_whole ? allocation : nullptr;
+  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* stream) override {
+    std::shared_ptr<Allocation> memory = InterpDevice::allocate(bytes, true, stream);
+    if (zeroed || !memory) return memory;
+    auto tracked = std::make_shared<TrackedAllocation>(shared_from_this(), std::move(memory), bytes);
+    return tracked->written.data() == nullptr ? nullptr : std::move(tracked);
+  }
+
+  // Whoever has the pointer can write unseen.
+  [[nodiscard]] void* pointer_to(const AnyBuffer& buffer) const override {
+    mark_written(buffer.memory, buffer.bytes());
+    return InterpDevice::pointer_to(buffer);
   }
 
   void write(const Memory& to, std::span<const std::byte> from) override {
     InterpDevice::write(to, from);
-    if (std::byte* flags = flags_of(to)) std::fill_n(flags, from.size(), std::byte{1});
+    mark_written(to, from.size());
+  }
+
+  void copy(const AnyBuffer& from, const AnyBuffer& to) override {
+    InterpDevice::copy(from, to);
+    if (flags_of(from.memory) != nullptr && flags_of(to.memory) != nullptr) {
+      std::copy_n(flags_of(from.memory), from.bytes(), flags_of(to.memory));
+    } else {
+      mark_written(to.memory, to.bytes());
+    }
+  }
+
+  void clear(const AnyBuffer& buffer) override {
+    InterpDevice::clear(buffer);
+    mark_written(buffer.memory, buffer.bytes());
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {

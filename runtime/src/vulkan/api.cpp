@@ -1,7 +1,7 @@
 #include "vulkan/api.hpp"
 
 #include <kiln/codegen/library.hpp>
-#include <kiln/ir/error.hpp>
+#include <kiln/runtime/errors.hpp>
 
 #include <fmt/core.h>
 
@@ -25,7 +25,7 @@ std::string explain(VkResult result) {
 
 void check(VkResult result, std::string_view call, std::string_view device) {
   if (result < VK_SUCCESS)
-    throw Error(fmt::format("{} failed{}{}: {}", call, device.empty() ? "" : " on ", device, explain(result)));
+    throw DeviceError(fmt::format("{} failed{}{}: {}", call, device.empty() ? "" : " on ", device, explain(result)));
 }
 
 Instance::Instance() {

@@ -19,6 +19,7 @@ namespace kiln::runtime::vulkan {
   X(vkAllocateMemory) X(vkFreeMemory) X(vkBindBufferMemory) X(vkMapMemory) \
   X(vkCreateShaderModule) X(vkDestroyShaderModule) X(vkCreatePipelineLayout) X(vkDestroyPipelineLayout) \
   X(vkCreateComputePipelines) X(vkDestroyPipeline) \
+  X(vkCreatePipelineCache) X(vkDestroyPipelineCache) X(vkGetPipelineCacheData) X(vkCmdExecuteCommands) \
   X(vkCreateCommandPool) X(vkDestroyCommandPool) X(vkAllocateCommandBuffers) X(vkBeginCommandBuffer) X(vkEndCommandBuffer) \
   X(vkCreateFence) X(vkDestroyFence) X(vkResetFences) X(vkWaitForFences) X(vkGetFenceStatus) \
   X(vkCreateQueryPool) X(vkDestroyQueryPool) X(vkGetQueryPoolResults) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) \
@@ -40,7 +41,7 @@ class Instance {
   KILN_VULKAN_INSTANCE_FUNCTIONS(KILN_VULKAN_DECLARE)
 };
 
-// Throws an `Error` unless the result is a success.
+// Throws a `DeviceError` unless the result is a success.
 void check(VkResult result, std::string_view call, std::string_view device = {});
 
 }  // namespace kiln::runtime::vulkan

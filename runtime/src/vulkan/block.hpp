@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "gpu/memory_pool.hpp"
+#include "memory_pool.hpp"
 #include "vulkan/context.hpp"
 
 namespace kiln::runtime::vulkan {

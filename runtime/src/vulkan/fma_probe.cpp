@@ -22,7 +22,7 @@ bool fuses(Device& device, const std::function<Compilation(const ir::Function&)>
   out.emit(ir::Op::return_);
 
   std::array<T, 3> numbers{1 + kEpsilon, 1 + kEpsilon, -1 - (2 * kEpsilon)};
-  const std::array buffers{Memory{device.allocate(sizeof numbers, false), 0, numbers.size()}};
+  const std::array buffers{Memory{device.allocate(sizeof numbers, false, nullptr), 0, numbers.size()}};
   if (!buffers[0].allocation) throw Error("device \"vulkan\" is out of memory");
   const std::array slots{Slot{Slot::Kind::buffer, kType, 1, 0}};
   device.write(buffers[0], std::as_bytes(std::span(numbers)));

@@ -3,7 +3,7 @@
 namespace kiln::runtime::vulkan {
 
 Pipeline create_pipeline(const Context& vk, std::span<const std::uint32_t> words, VkPipelineLayout layout,
-                         Planes planes) {
+                         Planes planes, std::string& compiled) {
   const VkShaderModuleCreateInfo code{
       .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()};
   const auto shader = create<Owned<VkShaderModule, &Context::vkDestroyShaderModule>>(vk, vk.vkCreateShaderModule, code,
@@ -23,10 +23,22 @@ Pipeline create_pipeline(const Context& vk, std::span<const std::uint32_t> words
     if (vk.adapter.can_choose_plane_dim() && planes.count <= vk.adapter.v13.maxComputeWorkgroupSubgroups)
       info.stage.pNext = &width;
   }
-  VkPipeline pipeline = VK_NULL_HANDLE;
-  vk.check(vk.vkCreateComputePipelines(vk.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
-           "vkCreateComputePipelines");
-  return {pipeline, {&vk}};
+  const VkPipelineCacheCreateInfo earlier{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                          .initialDataSize = compiled.size(),
+                                          .pInitialData = compiled.data()};
+  const auto cache = create<Owned<VkPipelineCache, &Context::vkDestroyPipelineCache>>(vk, vk.vkCreatePipelineCache,
+                                                                                      earlier, "vkCreatePipelineCache");
+  VkPipeline handle = VK_NULL_HANDLE;
+  vk.check(vk.vkCreateComputePipelines(vk.device, cache.get(), 1, &info, nullptr, &handle), "vkCreateComputePipelines");
+  Pipeline pipeline(handle, {&vk});
+  if (compiled.empty()) {
+    std::size_t bytes = 0;
+    vk.check(vk.vkGetPipelineCacheData(vk.device, cache.get(), &bytes, nullptr), "vkGetPipelineCacheData");
+    compiled.resize(bytes);
+    vk.check(vk.vkGetPipelineCacheData(vk.device, cache.get(), &bytes, compiled.data()), "vkGetPipelineCacheData");
+    compiled.resize(bytes);
+  }
+  return pipeline;
 }
 
 }  // namespace kiln::runtime::vulkan

@@ -15,8 +15,8 @@ struct Planes {
   std::uint32_t count = 0;
 };
 
-// Has the driver compile a module's `main`.
+// Has the driver compile a module's `main`. `compiled` is what the driver made of it: if it is empty, it is filled in.
 Pipeline create_pipeline(const Context& vk, std::span<const std::uint32_t> words, VkPipelineLayout layout,
-                         Planes planes);
+                         Planes planes, std::string& compiled);
 
 }  // namespace kiln::runtime::vulkan

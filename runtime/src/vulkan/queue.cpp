@@ -14,31 +14,27 @@ constexpr u32 kMaxCommands = 512;
 // A watchdog times a submission as a whole, so launches of any size go by themselves.
 constexpr u64 kMaxUnits = u64{1} << 20;
 
-constexpr VkPipelineStageFlags kWork = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
-constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
-
 }  // namespace
 
-Queue::Queue(const Context& context) : context_(&context) {
-  const u32 family = context.adapter.queue_family.value();
-  context.vkGetDeviceQueue(context.device, family, 0, &queue_);
+Queue::Queue(const Context& vk) : Recorder(vk) {
+  const u32 family = vk.adapter.queue_family.value();
+  vk.vkGetDeviceQueue(vk.device, family, 0, &queue_);
   const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                      .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                      .queueFamilyIndex = family};
-  pool_ = create<decltype(pool_)>(context, context.vkCreateCommandPool, info, "vkCreateCommandPool");
+  pool_ = create<decltype(pool_)>(vk, vk.vkCreateCommandPool, info, "vkCreateCommandPool");
 }
 
-Queue::~Queue() { context_->vkDeviceWaitIdle(context_->device); }
+Queue::~Queue() { context().vkDeviceWaitIdle(context().device); }
 
 // Once a batch has been lost, no later result can be trusted.
 void Queue::check(VkResult result, std::string_view call) {
   if (result < VK_SUCCESS) failure_ = result;
-  context_->check(result, call);
+  context().check(result, call);
 }
 
 void Queue::open() {
-  const Context& vk = *context_;
+  const Context& vk = context();
   if (submitted_ >= batches_.size()) wait(submitted_ + 1 - batches_.size());
   Batch& batch = slot(submitted_ + 1);
   if (!batch.fence) {
@@ -54,48 +50,24 @@ void Queue::open() {
   is_open_ = true;
   commands_ = 0;
   units_ = 0;
-  bound_ = VK_NULL_HANDLE;
-}
-
-void Queue::barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) {
-  const VkMemoryBarrier memory{
-      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = kWrites, .dstAccessMask = accesses};
-  context_->vkCmdPipelineBarrier(slot(submitted_ + 1).commands, kWork, stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
+  forget_binding();
 }
 
 VkCommandBuffer Queue::record(std::span<const Touch> touches) {
-  context_->check(failure_, "an earlier submission");
+  context().check(failure_, "an earlier submission");
   if (!is_open_) open();
-  const bool conflicts = std::ranges::any_of(touches, [&](const Touch& touch) {
-    const auto meets = [&](const Usage::Span& span) {
-      return span.epoch == epoch_ && span.begin < touch.end && touch.begin < span.end;
-    };
-    return meets(touch.usage->written) || (touch.writes && meets(touch.usage->read));
-  });
-  if (conflicts) {
-    barrier(kWork, kReads | kWrites);
-    ++epoch_;
-  }
-  for (const Touch& touch : touches) {
-    Usage::Span& span = touch.writes ? touch.usage->written : touch.usage->read;
-    if (span.epoch != epoch_) span = {epoch_, touch.begin, touch.end};
-    span = {epoch_, std::min(span.begin, touch.begin), std::max(span.end, touch.end)};
-    touch.usage->batch = submitted_ + 1;
-  }
+  VkCommandBuffer commands = slot(submitted_ + 1).commands;
+  order(commands, touches);
+  for (const Touch& touch : touches) touch.usage->batch = submitted_ + 1;
   ++commands_;
-  return slot(submitted_ + 1).commands;
-}
-
-void Queue::bind(VkPipeline pipeline) {
-  if (std::exchange(bound_, pipeline) == pipeline) return;
-  context_->vkCmdBindPipeline(slot(submitted_ + 1).commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  return commands;
 }
 
 // The host fills one half while the device empties the other.
 Queue::Staged Queue::stage(u64 bytes) {
-  if (!staging_) staging_ = Block::allocate(*context_, 2 * kMaxStagedBytes, Placement::host);
-  if (!staging_) throw Error(context_->name + " has no memory left for staging");
-  bytes = (bytes + 63) / 64 * 64;
+  if (!staging_) staging_ = Block::allocate(context(), 2 * kMaxStagedBytes, Placement::host);
+  if (!staging_) throw Error(context().name + " has no memory left for staging");
+  bytes = (bytes + kStagingAlignment - 1) / kStagingAlignment * kStagingAlignment;
   u64 half = staged_bytes_ == 0 ? 0 : (staged_bytes_ - 1) / kMaxStagedBytes;
   if (staged_bytes_ + bytes > (half + 1) * kMaxStagedBytes) {
     if (is_open_) submit();
@@ -109,9 +81,10 @@ Queue::Staged Queue::stage(u64 bytes) {
 }
 
 void Queue::submit() {
-  const Context& vk = *context_;
-  const Batch& batch = slot(submitted_ + 1);
-  barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+  const Context& vk = context();
+  Batch& batch = slot(submitted_ + 1);
+  const std::scoped_lock no_waiters(batch.waiters);
+  barrier(batch.commands, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
   is_open_ = false;
   VkFence fence = batch.fence.get();
   check(vk.vkEndCommandBuffer(batch.commands), "vkEndCommandBuffer");
@@ -134,19 +107,34 @@ void Queue::submit_if_due(u64 units) {
 
 bool Queue::has_finished(u64 batch) {
   while (finished_ < std::min(batch, submitted_) &&
-         context_->vkGetFenceStatus(context_->device, slot(finished_ + 1).fence.get()) == VK_SUCCESS) {
+         context().vkGetFenceStatus(context().device, slot(finished_ + 1).fence.get()) == VK_SUCCESS) {
     ++finished_;
   }
   return finished_ >= batch;
 }
 
 void Queue::wait(u64 batch) {
-  context_->check(failure_, "an earlier submission");
+  context().check(failure_, "an earlier submission");
   if (batch > submitted_ && is_open_) submit();
   for (; finished_ < std::min(batch, submitted_); ++finished_) {
     VkFence fence = slot(finished_ + 1).fence.get();
-    check(context_->vkWaitForFences(context_->device, 1, &fence, VK_TRUE, UINT64_MAX), "vkWaitForFences");
+    check(context().vkWaitForFences(context().device, 1, &fence, VK_TRUE, UINT64_MAX), "vkWaitForFences");
   }
+}
+
+void Queue::wait(u64 batch, std::unique_lock<std::mutex>& lock) {
+  context().check(failure_, "an earlier submission");
+  if (batch > submitted_ && is_open_) submit();
+  batch = std::min(batch, submitted_);
+  if (has_finished(batch)) return;
+  std::shared_lock waiting(slot(batch).waiters);
+  VkFence fence = slot(batch).fence.get();
+  lock.unlock();
+  const VkResult result = context().vkWaitForFences(context().device, 1, &fence, VK_TRUE, UINT64_MAX);
+  waiting.unlock();
+  lock.lock();
+  check(result, "vkWaitForFences");
+  wait(batch);
 }
 
 }  // namespace kiln::runtime::vulkan

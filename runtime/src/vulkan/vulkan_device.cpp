@@ -3,18 +3,18 @@
 #include <kiln/ir/environment.hpp>
 #include <kiln/ir/function.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <deque>
 #include <mutex>
 
-#include "gpu/arguments.hpp"
+#include "cache/binary.hpp"
+#include "vulkan/encoder.hpp"
 #include "vulkan/flusher.hpp"
 #include "vulkan/fma_probe.hpp"
-#include "vulkan/pipeline.hpp"
-#include "vulkan/queue.hpp"
+#include "vulkan/graph.hpp"
 
 namespace kiln::runtime::vulkan {
 namespace {
@@ -31,7 +31,7 @@ u32 choose_plane_dim(const Adapter& adapter, u32 wanted) {
   return wanted;
 }
 
-DeviceProperties describe(const Adapter& adapter, u32 plane_dim) {
+DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
   const VkPhysicalDeviceLimits& limits = adapter.core.limits;
   u32 units = std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0], 1024U});
   if (plane_dim != adapter.v11.subgroupSize)
@@ -45,6 +45,7 @@ DeviceProperties describe(const Adapter& adapter, u32 plane_dim) {
       .name = "vulkan",
       .description = fmt::format("{}, {} {}", std::string_view(adapter.core.deviceName),
                                  std::string_view(adapter.v12.driverName), std::string_view(adapter.v12.driverInfo)),
+      .index = index,
       .plane_dim = plane_dim,
       .max_cube_units = units / plane_dim * plane_dim,
       .max_shared_bytes = limits.maxComputeSharedMemorySize,
@@ -55,17 +56,17 @@ DeviceProperties describe(const Adapter& adapter, u32 plane_dim) {
       .matrix_shapes = adapter.features.matrix_shapes};
 }
 
-class VulkanDevice final : public Device {
+class VulkanDevice final : public Device, public Keeper {
  public:
-  VulkanDevice(std::unique_ptr<Instance> instance, const Adapter& adapter, u32 plane_dim)
-      : Device(describe(adapter, plane_dim),
+  VulkanDevice(std::unique_ptr<Instance> instance, const Adapter& adapter, u32 index, u32 plane_dim)
+      : Device(describe(adapter, index, plane_dim),
                {adapter.core.limits.maxComputeWorkGroupCount[0], adapter.core.limits.maxComputeWorkGroupCount[1],
                 adapter.core.limits.maxComputeWorkGroupCount[2]}),
         vk_(std::move(instance), adapter),
-        pool_([this, placement = ir::environment("KILN_VULKAN_STAGING").empty() ? Placement::device
-                                                                                : Placement::unmapped](u64 bytes) {
-          return Block::allocate(vk_, bytes, placement);
-        }),
+        pool_([this,
+               placement = ir::environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
+                  u64 bytes) { return Block::allocate(vk_, bytes, placement); },
+              properties().max_buffer_bytes / 4),
         queue_(vk_) {
     const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter.features.push_constant_bytes};
     const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -74,18 +75,27 @@ class VulkanDevice final : public Device {
     layout_ = create<decltype(layout_)>(vk_, vk_.vkCreatePipelineLayout, info, "vkCreatePipelineLayout");
   }
 
-  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed) override {
+  std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* /*stream*/) override {
     const std::optional<MemoryPool::Piece> piece = take(bytes);
     if (!piece) return nullptr;
-    const auto storage = std::make_shared<Storage>(*this, *piece);
+    const auto storage = std::make_shared<Storage>(shared_from_this(), *this, *piece);
     if (zeroed && storage->block().mapped() != nullptr) {
       std::memset(storage->block().mapped() + piece->offset, 0, bytes);
-    } else if (zeroed) {
-      const std::scoped_lock lock(mutex_);
-      const std::array touches{Touch{&storage->usage, 0, piece->bytes, true}};
-      vk_.vkCmdFillBuffer(queue_.record(touches), storage->block().buffer(), piece->offset, piece->bytes, 0);
+    } else if (zeroed && bytes > 0) {
+      clear({{storage, 0, bytes}, ir::Scalar::u8});
     }
     return storage;
+  }
+
+  MemoryPool::Usage memory_usage() override {
+    const std::scoped_lock lock(mutex_);
+    collect();
+    return pool_.usage();
+  }
+
+  void release_memory() override {
+    const std::scoped_lock lock(mutex_);
+    pool_.free_empty_blocks();
   }
 
   void write(const Memory& to, std::span<const std::byte> from) override {
@@ -104,40 +114,48 @@ class VulkanDevice final : public Device {
     return compile(function, specialisation, !has_floats || is_fma_fused());
   }
 
-  void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
-    const auto& kernel = static_cast<const Kernel&>(*compiled);
-    const std::scoped_lock lock(mutex_);
-    std::array<std::byte, 256> constants{};
-    std::byte* arguments = constants.data();
-    u32 constant_bytes = kernel.arguments.bytes;
-    if (kernel.spills) {
-      const Queue::Staged staged = queue_.stage(kernel.arguments.bytes);
-      arguments = staged.data;
-      constant_bytes = sizeof staged.address;
-      std::memcpy(constants.data(), &staged.address, constant_bytes);
-    }
-    detail::InlineVector<Touch, 64> touches;
-    pack_arguments(kernel.arguments, dispatch, arguments,
-                   [&](const Memory& memory, const codegen::ArgumentLayout::Field& field) {
-                     const Storage& storage = storage_of(memory);
-                     const u64 bytes = memory.size * dispatch.slots[field.parameter].type.scalar_bytes();
-                     touches.push_back({&storage.usage, memory.offset, memory.offset + bytes, field.writes});
-                     return storage.block().address() + storage.piece.offset + memory.offset;
-                   });
-    VkCommandBuffer commands = queue_.record(touches.span());
-    queue_.bind(kernel.pipeline.get());
-    if (constant_bytes > 0)
-      vk_.vkCmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, constant_bytes, constants.data());
-    vk_.vkCmdDispatch(commands, dispatch.cube_count.x, dispatch.cube_count.y, dispatch.cube_count.z);
-    kernel.batch = queue_.last_batch();
-    const CubeCount count = dispatch.cube_count;
-    queue_.submit_if_due(kernel.cube_units * count.x * count.y * count.z);
-    flusher_.wake();
+  // The driver's identity settles the features, and whether its `fma` is fused.
+  [[nodiscard]] std::string compiler_identity() const override {
+    const VkPhysicalDeviceProperties& core = vk_.adapter.core;
+    return fmt::format("{} {} {} {} {:02x} {}", properties().description, core.vendorID, core.deviceID,
+                       core.driverVersion, fmt::join(core.pipelineCacheUUID, ""), properties().plane_dim);
+  }
+
+  std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
+    codegen::SpirvModule module;
+    u64 cube_units = 0;
+    std::string compiled;
+    unpack_binary(binary, module.words, module.arguments.fields, module.arguments.bytes, module.spills_arguments,
+                  module.uses_planes, cube_units, compiled);
+    return load(module, cube_units, compiled);
+  }
+
+  void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
+    encode([&](Encoder& encoder) {
+      encoder.launch(kernel, dispatch);
+      static_cast<const Kernel&>(*kernel).batch = queue_.last_batch();
+    });
+  }
+
+  void copy(const AnyBuffer& from, const AnyBuffer& to) override {
+    encode([&](Encoder& encoder) { encoder.copy(from, to); });
+  }
+
+  void clear(const AnyBuffer& buffer) override {
+    encode([&](Encoder& encoder) { encoder.clear(buffer); });
+  }
+
+  std::shared_ptr<const DeviceGraph> create_graph(std::vector<Command> commands) override {
+    return std::make_shared<Graph>(keeper(), vk_, layout_.get(), std::move(commands));
+  }
+
+  void replay(const std::shared_ptr<const DeviceGraph>& graph) override {
+    encode([&](Encoder& /*encoder*/) { static_cast<const Graph&>(*graph).replay(queue_); });
   }
 
   void sync() override {
-    const std::scoped_lock lock(mutex_);
-    queue_.wait(queue_.last_batch());
+    std::unique_lock lock(mutex_);
+    queue_.wait(queue_.last_batch(), lock);
     collect();
   }
 
@@ -172,48 +190,34 @@ class VulkanDevice final : public Device {
     return Seconds(static_cast<double>(elapsed) * vk_.adapter.core.limits.timestampPeriod * 1e-9);
   }
 
+  using Device::load;
+
  private:
-  // Launches hold no reference to what they use. What is dropped waits here until its last batch has finished.
-  struct Retired {
-    u64 batch;
-    MemoryPool::Piece piece;
-    Pipeline pipeline;
-  };
+  std::shared_ptr<Keeper> keeper() { return {shared_from_this(), this}; }
 
-  struct Storage final : Allocation {
-    Storage(VulkanDevice& device, MemoryPool::Piece own)
-        : Allocation(device.shared_from_this()), owner(&device), piece(own) {}
-    ~Storage() override { owner->retire({usage.batch, piece}); }
+  template <class Action>
+  void encode(const Action& action) {
+    const std::scoped_lock lock(mutex_);
+    Encoder encoder(vk_, layout_.get(), queue_);
+    action(encoder);
+    queue_.submit_if_due(encoder.units());
+    flusher_.wake();
+  }
 
-    [[nodiscard]] const Block& block() const { return static_cast<const Block&>(*piece.block); }
-
-    VulkanDevice* owner;
-    MemoryPool::Piece piece;
-    mutable Usage usage;
-  };
-
-  struct Kernel final : DeviceKernel {
-    Kernel(VulkanDevice& device, Pipeline code, const codegen::SpirvModule& module, u64 units)
-        : owner(std::static_pointer_cast<VulkanDevice>(device.shared_from_this())),
-          pipeline(std::move(code)),
-          arguments(module.arguments),
-          spills(module.spills_arguments),
-          cube_units(units) {}
-    ~Kernel() override { owner->retire({batch, {}, std::move(pipeline)}); }
-
-    std::shared_ptr<VulkanDevice> owner;
-    Pipeline pipeline;
-    codegen::ArgumentLayout arguments;
-    bool spills;
-    u64 cube_units;
-    mutable u64 batch = 0;
-  };
-
-  static const Storage& storage_of(const Memory& memory) { return static_cast<const Storage&>(*memory.allocation); }
+  std::shared_ptr<const DeviceKernel> load(const codegen::SpirvModule& module, u64 cube_units, std::string& compiled) {
+    const u32 width = properties().plane_dim;
+    const Planes planes{module.uses_planes ? width : 0, static_cast<u32>((cube_units + width - 1) / width)};
+    const auto kernel = std::make_shared<Kernel>(keeper());
+    kernel->pipeline = create_pipeline(vk_, module.words, layout_.get(), planes, compiled);
+    kernel->arguments = module.arguments;
+    kernel->spills = module.spills_arguments;
+    kernel->cube_units = cube_units;
+    return kernel;
+  }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation, bool trusts_fma) {
-    const u32 width = properties().plane_dim;
-    SpirvCompiler::Options options{.plane_dim = width, .features = vk_.adapter.features, .device_name = vk_.name};
+    SpirvCompiler::Options options{
+        .plane_dim = properties().plane_dim, .features = vk_.adapter.features, .device_name = vk_.name};
     options.features.fuses_fma = trusts_fma;
     CompiledKernel<SpirvCompiler> compiled = SpirvCompiler(std::move(options)).compile(function, specialisation);
     if (compiled.shared_mem_bytes > properties().max_shared_bytes) {
@@ -223,11 +227,12 @@ class VulkanDevice final : public Device {
                        compiled.shared_mem_bytes, properties().max_shared_bytes, vk_.name));
     }
     const codegen::SpirvModule& module = compiled.repr.value();
-    const Planes planes{module.uses_planes ? width : 0,
-                        static_cast<u32>((function.cube_dim.units() + width - 1) / width)};
-    Pipeline pipeline = create_pipeline(vk_, module.words, layout_.get(), planes);
-    return {std::make_shared<Kernel>(*this, std::move(pipeline), module, function.cube_dim.units()),
-            std::move(compiled.source), SpirvCompiler::kExtension};
+    const u64 cube_units = function.cube_dim.units();
+    std::string by_driver;
+    std::shared_ptr<const DeviceKernel> kernel = load(module, cube_units, by_driver);
+    return {std::move(kernel), std::move(compiled.source), SpirvCompiler::kExtension,
+            pack_binary(module.words, module.arguments.fields, module.arguments.bytes, module.spills_arguments,
+                        module.uses_planes, cube_units, by_driver)};
   }
 
   bool is_fma_fused() {
@@ -240,7 +245,7 @@ class VulkanDevice final : public Device {
     return *fuses_fma_;
   }
 
-  void retire(Retired dropped) {
+  void retire(Retired dropped) override {
     const std::scoped_lock lock(mutex_);
     if (queue_.has_finished(dropped.batch)) {
       retired_.push_front(std::move(dropped));
@@ -272,11 +277,11 @@ class VulkanDevice final : public Device {
   // `copy(host, done, bytes)` moves one stretch, to or from mapped memory.
   template <class Copy>
   void transfer(const Memory& memory, u64 total, bool writes, const Copy& copy) {
-    const Storage& storage = storage_of(memory);
+    const Storage& storage = Storage::of(memory);
     const u64 start = storage.piece.offset + memory.offset;
     std::unique_lock lock(mutex_);
     if (storage.block().mapped() != nullptr) {
-      queue_.wait(storage.usage.batch);
+      queue_.wait(storage.usage.batch, lock);
       lock.unlock();
       if (total > 0) copy(storage.block().mapped() + start, 0, total);
       return;
@@ -323,7 +328,7 @@ Census count_vulkan_devices() {
 std::shared_ptr<Device> open_vulkan_device(u32 index, const ClientOptions& options) {
   auto instance = std::make_unique<vulkan::Instance>();
   const vulkan::Adapter adapter = find_adapters(*instance).at(index);
-  return std::make_shared<vulkan::VulkanDevice>(std::move(instance), adapter,
+  return std::make_shared<vulkan::VulkanDevice>(std::move(instance), adapter, index,
                                                 vulkan::choose_plane_dim(adapter, options.plane_dim));
 }
 

@@ -51,6 +51,9 @@ struct Origin {
 // Throws an `Error` if the cube has more than `limit` units, which is the limit on `place`.
 void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place);
 
+// A letter for each fact.
+std::string to_string(const Specialisation& specialisation);
+
 // Sixteen hex digits that stand for a function's text and a specialisation.
 std::string kernel_id(const ir::Function& function, const Specialisation& specialisation);
 

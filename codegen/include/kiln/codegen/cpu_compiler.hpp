@@ -39,7 +39,7 @@ inline constexpr std::uint64_t kCpuMaxSharedBytes = std::uint64_t{1} << 20;
 // An object linked into this process. Its code is freed with it.
 class LoadedCpuObject {
  public:
-  explicit LoadedCpuObject(const CpuObject& object);
+  LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol);
   LoadedCpuObject(const LoadedCpuObject&) = delete;
   LoadedCpuObject& operator=(const LoadedCpuObject&) = delete;
   ~LoadedCpuObject();
@@ -79,6 +79,9 @@ class CpuCompiler {
 
   // Whether this machine has every instruction that the code may use.
   [[nodiscard]] bool runs_here() const;
+
+  // The settings and the LLVM that decide what it makes of a function.
+  [[nodiscard]] std::string identity() const;
 
  private:
   std::shared_ptr<const codegen::CpuTarget> target_;

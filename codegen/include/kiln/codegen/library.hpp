@@ -38,12 +38,18 @@ class Library {
   // The first of `names` that this library has itself opened, or else this library.
   [[nodiscard]] Library helper(const std::vector<std::string>& names) const;
 
+  // Its `file_identity`. Vendors' version numbers leave out patch releases.
+  [[nodiscard]] std::string identity() const;
+
  private:
   [[nodiscard]] void* find_symbol(const char* name) const;
 
   void* handle_ = nullptr;
   std::string path_;
 };
+
+// Text that changes when the file is replaced: its real name, size and time.
+std::string file_identity(const std::string& path);
 
 // Each name by itself, for the loader to look for, and then in each folder.
 std::vector<std::string> library_paths(const std::vector<std::string>& names, const std::vector<std::string>& folders);

@@ -22,13 +22,18 @@ struct NvrtcAbilities {
 };
 
 const NvrtcAbilities& nvrtc_abilities();
+std::string nvrtc_identity();
 std::string run_nvrtc(const VendorSource& source, const GpuOptions& options);
 
 // By nvJitLink, which holds `ptxas`.
 std::string assemble_ptx(const std::string& ptx, const std::string& arch);
 
 void check_hiprtc_knows(const std::string& arch);
+std::string hiprtc_identity();
 std::string run_hiprtc(const VendorSource& source, const GpuOptions& options);
+
+// The settings and the compilers that decide what a target makes of a function.
+std::string identity_of(const GpuTarget& target);
 
 // The newest architecture that LLVM writes PTX for, up to `capability`.
 int newest_nvptx_architecture(int capability);

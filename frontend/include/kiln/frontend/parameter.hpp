@@ -45,7 +45,8 @@ class Extent {
 // Gives a trace what the arguments registered with the `KernelLauncher`, in order.
 class ParameterReader {
  public:
-  explicit ParameterReader(const runtime::Request& request) : request_(&request) {}
+  explicit ParameterReader(const runtime::Request& request)
+      : request_(&request), declared_(request.slots.span().size()) {}
 
   template <class T>
   Array<T> array() {
@@ -74,6 +75,7 @@ class ParameterReader {
   detail::Value next_scalar(ir::Scalar type);
 
   const runtime::Request* request_;
+  std::size_t declared_;  // The slots that the trace began with. A `KernelBuilder` adds its own later.
   u32 taken_ = 0;
 };
 

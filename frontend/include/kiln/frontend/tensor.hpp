@@ -34,6 +34,7 @@ class Tensor : public Array<T> {
   }
 
  private:
+  friend class KernelBuilder;
   friend ParameterTraits<Tensor>;
   friend Tensor<const T>;
 

@@ -1,17 +1,25 @@
 #pragma once
 
+#include <kiln/runtime/any_buffer.hpp>
 #include <kiln/runtime/element_types.hpp>
-#include <kiln/runtime/launcher.hpp>
 
 #include <utility>
 
 namespace kiln {
 
-namespace detail {
+namespace runtime {
 
-runtime::Memory slice(const runtime::Memory& memory, u64 scalar_bytes, WideInteger begin, WideInteger end);
+template <class T>
+AnyBuffer untyped(const Buffer<T>& buffer) {
+  return {buffer.memory_, detail::kScalarOf<T>};
+}
 
-}  // namespace detail
+template <class T>
+Buffer<T> typed(AnyBuffer buffer) {
+  return Buffer<T>(std::move(buffer.memory));
+}
+
+}  // namespace runtime
 
 // A shared handle to elements in one client's memory. The memory lives as long as a handle or a pending launch has it.
 template <class T>
@@ -26,13 +34,17 @@ class Buffer {
 
   // The elements [begin, end) of the same memory. Throws an `Error` if they are not all there.
   [[nodiscard]] Buffer slice(detail::WideInteger begin, detail::WideInteger end) const {
-    return Buffer(detail::slice(memory_, sizeof(T), begin, end));
+    return runtime::typed<T>(runtime::slice(runtime::untyped(*this), begin, end));
   }
+
+  // A host pointer on `cpu`, `interp` and `check`, and a device pointer on `cuda` and `hip`. It does not wait.
+  [[nodiscard]] T* data() const { return static_cast<T*>(runtime::pointer_to(runtime::untyped(*this))); }
 
   void register_with(KernelLauncher& launcher) const { launcher.add_buffer(*this); }
 
  private:
-  friend class Client;
+  friend runtime::AnyBuffer runtime::untyped<T>(const Buffer& buffer);
+  friend Buffer runtime::typed<T>(runtime::AnyBuffer buffer);
   friend class KernelLauncher;
   friend runtime::EntryPoint;
 

@@ -16,21 +16,40 @@
 namespace kiln {
 
 namespace runtime {
+struct ClientAccess;
 struct ClientState;
-ClientState& state_of(const Client& client);
+struct Route;
 }  // namespace runtime
 
+// A field that is 0 or empty takes its environment variable, or else the default.
 struct ClientOptions {
-  u32 plane_dim = 0;   // 4, 8, 16 or 32. 0 takes KILN_PLANE_DIM, or else the device's own.
-  std::string arch{};  // The processor that `cpu` compiles for. Empty takes KILN_CPU_ARCH, or else this machine's.
-  std::string
-      gpu_compiler{};        // "vendor" or "llvm". Empty takes KILN_GPU_COMPILER, or else the vendor's if it can serve.
-  bool check_reads = false;  // `check` throws at a read out of bounds too. KILN_CHECK_READS=1 also sets it.
-  std::function<void(std::string_view)> print{};  // Takes the lines that a launch printed. Empty for standard output.
+  // 4, 8, 16 or 32. KILN_PLANE_DIM.
+  u32 plane_dim = 0;
+  // The processor that `cpu` compiles for. KILN_CPU_ARCH.
+  std::string arch{};
+  // "vendor" or "llvm". KILN_GPU_COMPILER.
+  std::string gpu_compiler{};
+  // `check` throws at a read out of bounds too. KILN_CHECK_READS.
+  bool check_reads = false;
+  // Takes the lines that a launch printed, in place of standard output.
+  std::function<void(std::string_view)> print{};
+  // How many run a launch on `cpu`, the caller included. KILN_CPU_THREADS.
+  u32 threads = 0;
+  // How many compiled kernels stay loaded: 1,024 by default.
+  u32 max_kernels = 0;
+  // KILN_CACHE=off turns it off too.
+  bool disk_cache = true;
+  // KILN_CACHE_DIR.
+  std::string cache_dir{};
 };
 
 struct ClientStatistics {
-  u64 compiles = 0;  // That succeeded.
+  u64 compiles = 0;        // That succeeded.
+  u64 disk_hits = 0;       // Kernels that came from the disk cache, with no compile.
+  u64 kernels = 0;         // In the memory cache.
+  u64 used_bytes = 0;      // By buffers, including dropped ones that pending work has.
+  u64 peak_bytes = 0;      // The most that have been used.
+  u64 reserved_bytes = 0;  // Taken from the system, used or not.
 };
 
 // A cheap handle to one device and the kernels compiled for it. Copies share them, and threads may share a client.
@@ -53,12 +72,12 @@ class Client {
   // Its contents are unspecified.
   template <class T>
   [[nodiscard]] Buffer<T> empty(u64 size) const {
-    return Buffer<T>(allocate(size, sizeof(T), false));
+    return runtime::typed<T>(runtime::allocate(*this, size, detail::kScalarOf<T>, false));
   }
 
   template <class T>
   [[nodiscard]] Buffer<T> zeros(u64 size) const {
-    return Buffer<T>(allocate(size, sizeof(T), true));
+    return runtime::typed<T>(runtime::allocate(*this, size, detail::kScalarOf<T>, true));
   }
 
   // Copies a contiguous range.
@@ -66,15 +85,25 @@ class Client {
     requires requires(const Range& range) { std::data(range) + std::size(range); }
   [[nodiscard]] auto upload(const Range& elements) const {
     using T = std::remove_cvref_t<decltype(*std::data(elements))>;
-    return Buffer<T>(copy_in(std::data(elements), std::size(elements), sizeof(T)));
+    return runtime::typed<T>(runtime::upload(*this, std::data(elements), std::size(elements), detail::kScalarOf<T>));
   }
 
   template <class T>
   [[nodiscard]] Buffer<T> upload(std::initializer_list<T> elements) const {
-    return Buffer<T>(copy_in(elements.begin(), elements.size(), sizeof(T)));
+    return upload(std::span<const T>(elements));
   }
 
   [[nodiscard]] Buffer<bool> upload(const std::vector<bool>& elements) const;
+
+  // A buffer over memory that the device can reach, with no copy. No kernel may write it if T is const. `owner` is let
+  // go once neither a handle nor pending work has the buffer.
+  template <class T>
+  [[nodiscard]] Buffer<std::remove_const_t<T>> borrow(T* address, u64 size,
+                                                      std::shared_ptr<const void> owner = {}) const {
+    using Element = std::remove_const_t<T>;
+    return runtime::typed<Element>(
+        runtime::borrow(*this, {address, size, detail::kScalarOf<Element>, std::is_const_v<T>, std::move(owner)}));
+  }
 
   // Waits for the launches that were made before it.
   template <class T>
@@ -87,27 +116,57 @@ class Client {
   // The same, into host memory of the buffer's size.
   template <class T>
   void download(const Buffer<T>& buffer, std::type_identity_t<std::span<T>> to) const {
-    copy_out(buffer.memory_, to.data(), to.size(), sizeof(T));
+    runtime::download(*this, runtime::untyped(buffer), to.data(), to.size());
   }
 
   [[nodiscard]] std::vector<bool> download(const Buffer<bool>& buffer) const;
 
-  // Waits for the launches that were made before it.
+  // Each is in order with launches. A stream goes on using the host's memory until it has been waited for.
+  template <class T>
+  void copy(const Buffer<T>& from, const Buffer<T>& to) const {
+    runtime::copy(*this, runtime::untyped(from), runtime::untyped(to));
+  }
+
+  template <class T>
+  void copy(std::type_identity_t<std::span<const T>> from, const Buffer<T>& to) const {
+    runtime::copy_in(*this, from.data(), from.size(), runtime::untyped(to));
+  }
+
+  template <class T>
+  void copy(const Buffer<T>& from, std::type_identity_t<std::span<T>> to) const {
+    runtime::copy_out(*this, runtime::untyped(from), to.data(), to.size());
+  }
+
+  template <class T>
+  void copy(std::vector<T>&& gone_too_soon, const Buffer<T>& to) const = delete;
+
+  // Host memory that a GPU can copy to and from while the host goes on. Its contents are unspecified.
+  template <detail::ElementType T>
+  [[nodiscard]] std::shared_ptr<T[]> pinned(u64 size) const {  // NOLINT(*-avoid-c-arrays)
+    return std::static_pointer_cast<T[]>(                      // NOLINT(*-avoid-c-arrays)
+        runtime::allocate_pinned(*this, size, detail::kScalarOf<T>));
+  }
+
+  // Waits for the work that was given before it.
   void sync() const;
 
   // Calls `work`, waits, and gives how long the device took over its launches, by the device's own clock.
   Seconds time(const std::function<void()>& work) const;
 
+  // Compiles, in parallel, the kernels that `launches` launches on the client that it is given. None of them runs.
+  void precompile(const std::function<void(const Client&)>& launches) const;
+
+  // Waits, and gives the system back the memory that no buffer uses.
+  void release_memory() const;
+
  private:
-  friend runtime::ClientState& runtime::state_of(const Client& client);
+  friend runtime::ClientAccess;
 
-  explicit Client(std::shared_ptr<runtime::ClientState> state) : state_(std::move(state)) {}
-
-  [[nodiscard]] runtime::Memory allocate(u64 size, u64 scalar_bytes, bool zeroed) const;
-  [[nodiscard]] runtime::Memory copy_in(const void* from, u64 size, u64 scalar_bytes) const;
-  void copy_out(const runtime::Memory& memory, void* to, u64 size, u64 scalar_bytes) const;
+  Client(std::shared_ptr<runtime::ClientState> state, std::shared_ptr<runtime::Route> route)
+      : state_(std::move(state)), route_(std::move(route)) {}
 
   std::shared_ptr<runtime::ClientState> state_;
+  std::shared_ptr<runtime::Route> route_;  // Null where work goes to the device itself.
 };
 
 }  // namespace kiln

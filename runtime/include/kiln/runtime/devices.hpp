@@ -15,6 +15,7 @@ using Seconds = std::chrono::duration<double>;
 struct DeviceProperties {
   std::string name;         // What `Client::open` takes.
   std::string description;  // For people.
+  u32 index = 0;            // Among the devices of that name.
   std::string arch{};       // What a compiler's options call it, such as "sm_90". Empty where no compiler asks.
   u32 plane_dim = 0;
   u32 compute_units = 0;  // How many cubes can run at once, or the multiprocessors of a GPU. 0 if unknown.

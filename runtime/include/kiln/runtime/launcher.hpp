@@ -50,6 +50,7 @@ class KernelLauncher {
   [[noreturn]] void refuse(std::string_view what) const { request_->refuse(argument_, what); }
 
  private:
+  friend runtime::AnyBuffer;
   friend runtime::EntryPoint;
 
   void add_memory(const runtime::Memory& memory, ir::Scalar scalar, u64 line_size);

@@ -26,6 +26,7 @@ struct KernelOptions {
 namespace runtime {
 
 class Allocation;
+struct AnyBuffer;
 class EntryPoint;
 
 // A run of elements in a device's memory.

@@ -8,51 +8,47 @@ namespace kiln {
 
 namespace runtime {
 class DeviceEvent;
-class DeviceStream;
-}  // namespace runtime
+}
 
 // The point that a stream had reached when this was recorded.
 class Event {
  public:
-  // Both throw an `Error` if work before that point has failed.
+  // Both throw an `Error` if work on that stream has failed.
   void wait() const;
   [[nodiscard]] bool is_done() const;
 
  private:
   friend class Stream;
 
-  Event(const Client& client, std::shared_ptr<const runtime::DeviceEvent> event)
-      : client_(client), event_(std::move(event)) {}
+  Event(const Client& client, u64 stream, std::shared_ptr<const runtime::DeviceEvent> event)
+      : client_(client), stream_(stream), event_(std::move(event)) {}
 
   Client client_;
+  u64 stream_;
   std::shared_ptr<const runtime::DeviceEvent> event_;
 };
 
-// A shared handle to a queue of launches. They run in order, and beside those of other streams. What is asked of the
-// client itself, such as `Kernel::launch` or a download, is ordered with every stream.
-class Stream {
+// A client whose work runs in order, beside that of other streams, and whose waits are for that work alone. It shares
+// the buffers and kernels of the client that it is made from. That client's own work is ordered with every stream.
+class Stream : public Client {
  public:
   explicit Stream(const Client& client);
 
-  // A move is a copy, so that no handle is ever empty.
-  Stream(const Stream&) = default;
-  Stream& operator=(const Stream& other);
-  ~Stream() = default;
+  // Over a `CUstream` or a `hipStream_t`, which must outlast every copy of the result.
+  static Stream from_native(const Client& client, void* handle);
 
-  [[nodiscard]] const Client& client() const { return client_; }
+  [[nodiscard]] void* native() const;
+
+  // The client that it was made from.
+  [[nodiscard]] Client client() const;
 
   [[nodiscard]] Event record() const;
 
-  // Later launches on this stream wait for the event, which must be of the same client. The host does not.
+  // Later work on this stream waits for the event, which must be of the same client. The host does not.
   void wait_for(const Event& event) const;
 
-  void sync() const { record().wait(); }
-
  private:
-  friend runtime::EntryPoint;
-
-  Client client_;
-  std::shared_ptr<runtime::DeviceStream> stream_;
+  Stream(const Client& client, std::shared_ptr<runtime::Route> route);
 };
 
 }  // namespace kiln

@@ -14,7 +14,7 @@ struct LaunchParams {
   CubeCount grid;
   CubeDim block;
   u32 shared_bytes = 0;            // Of dynamic shared memory, for a kernel in CUDA or HIP.
-  std::optional<Stream> stream{};  // With none, the launch is ordered as `Kernel::launch` is.
+  std::optional<Client> stream{};  // A `Stream`, or a client that records. With none, the module's own client.
 };
 
 namespace detail {

@@ -99,7 +99,7 @@ class Launcher {
  private:
   template <class... Given, std::size_t... kIndex>
   auto lend(std::tuple<Given...> given, std::index_sequence<kIndex...> /*indices*/) const {
-    [[maybe_unused]] const Client& client = stream_.client();
+    [[maybe_unused]] const Client client = stream_.client();
     [[maybe_unused]] const std::tuple<detail::Loan<Args>...> loans{detail::Loan<Args>(
         client, std::forward<std::tuple_element_t<kIndex, std::tuple<Given...>>>(std::get<kIndex>(given)))...};
     const auto give_back = [&] {

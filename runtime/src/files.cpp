@@ -1,6 +1,5 @@
-#include "files.hpp"
-
 #include <kiln/ir/error.hpp>
+#include <kiln/runtime/files.hpp>
 
 #include <fmt/core.h>
 
@@ -11,7 +10,7 @@
 #include <random>
 #include <system_error>
 
-namespace kiln::tools {
+namespace kiln::runtime {
 namespace {
 
 namespace fs = std::filesystem;
@@ -103,4 +102,4 @@ void write_standard_output(std::string_view bytes) try {
   throw Error(fmt::format("standard output: cannot write: {}", error.code().message()));
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::runtime

@@ -1,4 +1,4 @@
-#include "gpu/memory_pool.hpp"
+#include "memory_pool.hpp"
 
 #include <algorithm>
 
@@ -32,14 +32,18 @@ std::optional<MemoryPool::Piece> MemoryPool::reuse(u64 bytes) {
   const auto [size, block, offset] = *best;
   remove_gap({block, offset, size});
   if (size > bytes) add_gap({block, offset + bytes, size - bytes});
-  return Piece{block, offset, bytes};
+  usage_.used += bytes;
+  usage_.peak = std::max(usage_.peak, usage_.used);
+  const bool is_fresh = offset >= block->fresh_from_;
+  block->fresh_from_ = std::max(block->fresh_from_, offset + bytes);
+  return Piece{block, offset, bytes, is_fresh};
 }
 
 bool MemoryPool::add_block(u64 bytes) {
   std::unique_ptr<Block> block = source_(bytes);
   if (!block) return false;
   block->bytes_ = bytes;
-  reserved_ += bytes;
+  usage_.reserved += bytes;
   add_gap({block.get(), 0, bytes});
   blocks_.push_back(std::move(block));
   return true;
@@ -47,14 +51,15 @@ bool MemoryPool::add_block(u64 bytes) {
 
 std::optional<MemoryPool::Piece> MemoryPool::grow(u64 bytes) {
   bytes = rounded(bytes);
-  const u64 roomy = std::clamp(reserved_, kSmallestBlock, kLargestSharedBlock);
-  free_empty_blocks(nullptr);
+  const u64 roomy = std::clamp(usage_.reserved, kSmallestBlock, kLargestSharedBlock);
+  free_empty_blocks();  // They are too small.
   if ((roomy > bytes && add_block(roomy)) || add_block(bytes)) return reuse(bytes);
   return {};
 }
 
 void MemoryPool::release(Piece piece) {
   Block* block = piece.block;
+  usage_.used -= piece.bytes;
   if (const auto after = block->gaps_.find(piece.offset + piece.bytes); after != block->gaps_.end()) {
     piece.bytes += after->second;
     remove_gap({block, after->first, after->second});
@@ -67,15 +72,18 @@ void MemoryPool::release(Piece piece) {
     }
   }
   add_gap(piece);
-  // One empty block stays, or a loop that allocates and frees would call the driver each time.
-  if (piece.bytes == block->bytes_) free_empty_blocks(block);
+  if (piece.bytes == block->bytes_) keep_empty_blocks(max_idle_bytes_);
 }
 
-void MemoryPool::free_empty_blocks(const Block* except) {
+void MemoryPool::keep_empty_blocks(u64 most_bytes) {
   blocks_.remove_if([&](const std::unique_ptr<Block>& block) {
-    if (block.get() == except || block->gaps_.empty() || block->gaps_.begin()->second != block->bytes_) return false;
+    if (block->gaps_.empty() || block->gaps_.begin()->second != block->bytes_) return false;
+    if (block->bytes_ <= most_bytes) {
+      most_bytes -= block->bytes_;
+      return false;
+    }
     remove_gap({block.get(), 0, block->bytes_});
-    reserved_ -= block->bytes_;
+    usage_.reserved -= block->bytes_;
     return true;
   });
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 // Each function throws an `Error` that names the file and the system's reason.
-namespace kiln::tools {
+namespace kiln::runtime {
 
 // A file that is known to be past the limit is refused unread; a pipe, as soon as it passes it.
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
@@ -16,4 +16,4 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 void write_standard_output(std::string_view bytes);
 
-}  // namespace kiln::tools
+}  // namespace kiln::runtime

@@ -30,6 +30,7 @@ class MemoryPool {
    private:
     friend MemoryPool;
     u64 bytes_ = 0;
+    u64 fresh_from_ = 0;
     std::map<u64, u64> gaps_;  // Offset to size.
   };
 
@@ -37,12 +38,20 @@ class MemoryPool {
     Block* block = nullptr;
     u64 offset = 0;
     u64 bytes = 0;
+    bool is_fresh = false;  // No part of it has been handed out before.
+  };
+
+  struct Usage {
+    u64 used = 0;
+    u64 peak = 0;
+    u64 reserved = 0;
   };
 
   // Gives null if the device is out of memory.
   using Source = std::function<std::unique_ptr<Block>(u64 bytes)>;
 
-  explicit MemoryPool(Source source) : source_(std::move(source)) {}
+  // Empty blocks stay, up to `max_idle_bytes`, or a loop that allocates and frees would call the driver each time.
+  MemoryPool(Source source, u64 max_idle_bytes) : source_(std::move(source)), max_idle_bytes_(max_idle_bytes) {}
 
   // From the blocks that the pool has, or nothing.
   std::optional<Piece> reuse(u64 bytes);
@@ -52,18 +61,21 @@ class MemoryPool {
 
   void release(Piece piece);
 
-  [[nodiscard]] u64 reserved_bytes() const { return reserved_; }
+  void free_empty_blocks() { keep_empty_blocks(0); }
+
+  [[nodiscard]] Usage usage() const { return usage_; }
 
  private:
   void add_gap(Piece gap);
   void remove_gap(Piece gap);
-  void free_empty_blocks(const Block* except);
+  void keep_empty_blocks(u64 most_bytes);
   bool add_block(u64 bytes);
 
   Source source_;
+  u64 max_idle_bytes_;
   std::list<std::unique_ptr<Block>> blocks_;
   std::set<std::tuple<u64, Block*, u64>> gaps_;  // Size, block, offset.
-  u64 reserved_ = 0;
+  Usage usage_;
 };
 
 }  // namespace kiln::runtime

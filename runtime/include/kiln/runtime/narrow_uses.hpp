@@ -11,13 +11,6 @@ namespace kiln::runtime {
 // The positions, lengths and extents that a kernel reads as u32.
 class NarrowUses {
  public:
-  NarrowUses() = default;
-  explicit NarrowUses(const ir::Function& function);
-
-  // Refuses a launch in which one of them would overflow. The grid has fewer than 2^63 units.
-  void check(const Request& request, CubeCount cube_count) const;
-
- private:
   struct Use {
     ir::Op op;
     ir::Axis axis;     // Of a position.
@@ -25,6 +18,15 @@ class NarrowUses {
     std::string place;
   };
 
+  NarrowUses() = default;
+  explicit NarrowUses(const ir::Function& function);
+
+  // Refuses a launch in which one of them would overflow. The grid has fewer than 2^63 units.
+  void check(const Request& request, CubeCount cube_count) const;
+
+  [[nodiscard]] const std::vector<Use>& uses() const { return uses_; }
+
+ private:
   [[noreturn]] static void refuse(const Request& request, const Use& use, u64 largest);
 
   std::vector<Use> uses_;

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <kiln/runtime/client.hpp>
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace kiln {
+
+// A buffer, a number, or a copy of any other argument. Only the last uses the heap.
+class DynamicArgument {
+ public:
+  // NOLINTBEGIN(*-explicit-constructor)
+  DynamicArgument(runtime::AnyBuffer buffer) : buffer_(std::move(buffer)) {}
+
+  template <class T>
+  DynamicArgument(const Buffer<T>& buffer) : buffer_(runtime::untyped(buffer)) {}
+
+  // It is converted to the parameter's type. An integer must fit, and a float cannot become an integer.
+  template <detail::HostNumber Number>
+  DynamicArgument(Number number) {
+    if constexpr (detail::HostInteger<Number>) {
+      const detail::WideInteger wide(number);
+      add_ = wide.negative ? scalar(static_cast<i64>(wide.bits)) : scalar(wide.bits);
+    } else if constexpr (detail::ElementType<Number>) {
+      add_ = scalar(number);
+    } else {
+      add_ = scalar(static_cast<f64>(number));
+    }
+  }
+
+  template <ArgSettings Other>
+  DynamicArgument(const Other& other) : add_([other](KernelLauncher& launcher) { other.register_with(launcher); }) {}
+  // NOLINTEND(*-explicit-constructor)
+
+ private:
+  friend class DynamicKernel;
+  using Adder = std::function<void(KernelLauncher&)>;
+
+  template <class T>
+  static Adder scalar(T value) {
+    return [value](KernelLauncher& launcher) { launcher.add_scalar(value); };
+  }
+
+  runtime::AnyBuffer buffer_;
+  Adder add_;  // Empty for a buffer.
+};
+
+// A shared handle to a kernel whose parameters are known only at run time, and are checked at each launch. It comes
+// from a `.kir` or a `KernelBuilder`, and serves any client.
+class DynamicKernel {
+ public:
+  // Both throw an `Error` that starts with `path:line:column: `.
+  static DynamicKernel load(const std::string& path);
+  static DynamicKernel parse(std::string_view text, std::string_view path = "<text>");
+
+  // A move is a copy, so that no handle is ever empty.
+  DynamicKernel(const DynamicKernel&) = default;
+  DynamicKernel& operator=(const DynamicKernel&) = default;
+  ~DynamicKernel() = default;
+
+  [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] CubeDim cube_dim() const;
+  [[nodiscard]] const std::string& kir() const;
+
+  void launch(const Client& client, CubeCount cube_count, std::span<const DynamicArgument> arguments,
+              detail::SourceLine at = {}) const;
+
+  void launch(const Client& client, CubeCount cube_count, std::initializer_list<DynamicArgument> arguments,
+              detail::SourceLine at = {}) const {
+    launch(client, cube_count, std::span(arguments), at);
+  }
+
+ private:
+  friend class KernelBuilder;
+  class Source;
+
+  // Neither is prepared yet. The second is what `check` runs.
+  DynamicKernel(ir::Function function, ir::Function for_checking);
+
+  std::shared_ptr<const Source> source_;
+};
+
+}  // namespace kiln

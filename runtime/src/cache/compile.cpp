@@ -1,0 +1,63 @@
+#include "cache/compile.hpp"
+
+#include <kiln/ir/analysis/shared_layout.hpp>
+#include <kiln/ir/expansions/grid.hpp>
+#include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/text.hpp>
+
+#include <fmt/core.h>
+
+#include "dump.hpp"
+
+namespace kiln::runtime {
+
+CompileJob::CompileJob(ClientState& state, const Request& request, const KernelSource& source, bool in_pieces)
+    : state_(&state), function_(source.build(request)), specialisation_(specialise(request)), in_pieces_(in_pieces) {
+  const DeviceProperties& device = state.device->properties();
+  check_shared_limit(*function_, device.max_shared_bytes, fmt::format("device \"{}\"", device.name));
+  to_run_ = state.device->checks() ? source.build_for_checking(request) : function_;
+}
+
+// Empty if the kernel is not for the disk.
+std::string CompileJob::disk_key() const {
+  const std::string compiler = state_->disk.is_on() ? state_->device->compiler_identity() : "";
+  if (compiler.empty()) return "";
+  return fmt::format("{}\n{}\n{}\n{}\n{}", kBuildId, compiler, codegen::to_string(specialisation_), in_pieces_,
+                     ir::print(*function_));
+}
+
+// A dump needs the source, which is not stored.
+std::shared_ptr<const DeviceKernel> CompileJob::restore(const std::string& key) const try {
+  if (key.empty() || Dump::is_on()) return nullptr;
+  const std::optional<std::string> binary = state_->disk.load(DiskCache::Kind::kernel, key);
+  return binary ? state_->device->restore(*binary) : nullptr;
+} catch (const Error&) {
+  return nullptr;
+}
+
+std::shared_ptr<const DeviceKernel> CompileJob::compile(const std::string& key) const {
+  Device& device = *state_->device;
+  const Dump dump(*function_, specialisation_);
+  Compilation compilation = in_pieces_ ? device.compile(ir::split_grid(ir::expand_reports(*to_run_)), specialisation_)
+                                       : device.compile(*to_run_, specialisation_);
+  if (!compilation.source.empty()) dump.write(compilation.extension, compilation.source);
+  if (!key.empty()) state_->disk.store(DiskCache::Kind::kernel, key, compilation.binary);
+  return std::move(compilation.kernel);
+}
+
+std::shared_ptr<const Launchable> CompileJob::run() const {
+  const ForkBarrier no_fork;
+  const std::string key = disk_key();
+  std::shared_ptr<const DeviceKernel> code = restore(key);
+  std::atomic<u64>& count = code ? state_->disk_hits : state_->compiles;
+  if (!code) code = compile(key);
+  // A compiler starts when it is first used.
+  if (++count == 1) finish_at_exit(state_->shared_from_this());
+
+  auto kernel = std::make_shared<Launchable>(*function_, std::move(code));
+  if (to_run_ != function_) kernel->report_log = report_log_of(*to_run_);
+  kernel->takes_pieces = in_pieces_;
+  return kernel;
+}
+
+}  // namespace kiln::runtime

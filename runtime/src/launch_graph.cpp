@@ -1,0 +1,36 @@
+#include <kiln/runtime/launch_graph.hpp>
+
+#include "route.hpp"
+
+namespace kiln {
+
+struct LaunchGraph::State {
+  State(const Client& of, runtime::Recorded recorded)
+      : client(runtime::base_of(of)), reports(std::move(recorded.reports)), names(std::move(recorded.names)) {
+    if (!recorded.commands.empty()) graph = runtime::state_of(of).device->create_graph(std::move(recorded.commands));
+  }
+
+  Client client;
+  std::vector<runtime::Reports> reports;
+  std::set<runtime::KernelName> names;
+  std::shared_ptr<const runtime::DeviceGraph> graph;
+  std::mutex reporting;
+};
+
+LaunchGraph::LaunchGraph(const Client& client, const std::function<void(const Client&)>& work)
+    : state_(runtime::for_this_process(
+          std::make_shared<State>(client, runtime::record(client, runtime::Recording::Purpose::replay, work)))) {}
+
+void LaunchGraph::launch(const Client& client) const {
+  const runtime::Destination to(client);
+  if (&to.state() != &runtime::state_of(state_->client)) throw Error("the graph was recorded for another client");
+  if (!state_->graph) return;
+  // Every replay reports to the same buffers, so they are read before the next can begin.
+  std::unique_lock lock(state_->reporting, std::defer_lock);
+  if (!state_->reports.empty()) lock.lock();
+  for (const runtime::KernelName& name : state_->names) to.suspect(name);
+  to.give([&](runtime::Commands& commands) { commands.replay(state_->graph); });
+  for (const runtime::Reports& reports : state_->reports) to.deliver(reports);
+}
+
+}  // namespace kiln

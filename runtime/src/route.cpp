@@ -1,0 +1,71 @@
+#include "route.hpp"
+
+#include <fmt/core.h>
+
+namespace kiln::runtime {
+
+void Destination::suspect(const KernelName& name) const {
+  if (Recording* kept = recording()) {
+    kept->add(name);
+  } else if (state_->is_asynchronous) {
+    state_->suspects.add(name, id());
+  }
+}
+
+// It may be called once the stream is gone, but not once the client is.
+Reports::Reader Destination::reader() const {
+  const std::weak_ptr<DeviceStream> own = route_ == nullptr ? nullptr : route_->stream;
+  return [state = state_, own](const Memory& from, std::span<std::byte> to) {
+    if (const std::shared_ptr<DeviceStream> alive = own.lock()) {
+      alive->read(from, to);
+      alive->record()->wait();
+    } else {
+      state->device->read(from, to);
+    }
+  };
+}
+
+void Destination::expect(const Reports& reports) const {
+  if (stream() == nullptr) {
+    deliver(reports);
+    return;
+  }
+  blaming([&] { state_->outcomes.expect({id(), stream()->record(), reports, reader()}); });
+}
+
+void Destination::deliver(const Reports& reports) const {
+  if (Recording* kept = recording()) {
+    kept->add(reports);
+    return;
+  }
+  blaming([&] { reports.deliver(reader(), state_->print); });
+}
+
+void Destination::refuse_recording(std::string_view action) const {
+  if (recording() == nullptr) return;
+  throw Error(fmt::format("cannot {} while work is only recorded, for a graph, for tuning or to compile it", action));
+}
+
+void Destination::write(const Memory& to, std::span<const std::byte> from) const {
+  refuse_recording("copy from the host");
+  if (from.empty()) return;
+  blaming([&] { stream() != nullptr ? stream()->write(to, from) : state_->after_streams().write(to, from); });
+}
+
+void Destination::read(const Memory& from, std::span<std::byte> to) const {
+  refuse_recording("copy to the host");
+  if (to.empty()) return;
+  blaming([&] { stream() != nullptr ? stream()->read(from, to) : state_->after_streams().read(from, to); });
+}
+
+void Destination::wait() const {
+  refuse_recording("wait");
+  blaming([&] {
+    const u64 mark = state_->is_asynchronous ? state_->suspects.mark() : 0;
+    stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync();
+    state_->outcomes.settle(id());
+    if (mark != 0) state_->suspects.acquit(id(), mark);
+  });
+}
+
+}  // namespace kiln::runtime

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+
+#include "client_state.hpp"
+#include "recording.hpp"
+
+namespace kiln::runtime {
+
+// Where a client sends its work in place of the device: to a stream, or else to a recording.
+struct Route {
+  explicit Route(const Client& client) : base(base_of(client)) {}
+
+  Client base;  // It outlasts the rest.
+  StreamId id = StreamId::own;
+  std::shared_ptr<DeviceStream> stream;
+  std::optional<Recording> recording;
+};
+
+// A client's way to its device, for the length of one call. A `DeviceError` that passes through gains its suspects.
+class Destination {
+ public:
+  explicit Destination(const Client& client) : state_(&state_of(client)), route_(ClientAccess::route_of(client)) {}
+
+  [[nodiscard]] ClientState& state() const { return *state_; }
+  [[nodiscard]] Device& device() const { return *state_->device; }
+  [[nodiscard]] StreamId id() const { return route_ == nullptr ? StreamId::own : route_->id; }
+  [[nodiscard]] DeviceStream* stream() const { return route_ == nullptr ? nullptr : route_->stream.get(); }
+  [[nodiscard]] Recording* recording() const {
+    return route_ != nullptr && route_->recording ? &*route_->recording : nullptr;
+  }
+
+  template <class Action>
+  [[nodiscard]] auto blaming(const Action& action) const {
+    try {
+      return action();
+    } catch (const DeviceError& error) {
+      state_->suspects.blame(error);
+    }
+  }
+
+  // Calls `action(commands)`.
+  template <class Action>
+  void give(const Action& action) const {
+    blaming([&] { action(commands()); });
+  }
+
+  // Before a kernel is given.
+  void suspect(const KernelName& name) const;
+
+  // After a kernel that reports is given. The client itself waits for it now, and a stream at its next wait.
+  void expect(const Reports& reports) const;
+
+  // Waits, and delivers at once.
+  void deliver(const Reports& reports) const;
+
+  // Throws an `Error` if this is a recording, as those below do.
+  void refuse_recording(std::string_view action) const;
+
+  // A stream returns before the copy is done.
+  void write(const Memory& to, std::span<const std::byte> from) const;
+  void read(const Memory& from, std::span<std::byte> to) const;
+
+  // Then it throws the failure of any work that it has waited for.
+  void wait() const;
+
+ private:
+  [[nodiscard]] Commands& commands() const {
+    if (route_ == nullptr) return state_->after_streams();
+    return route_->stream ? static_cast<Commands&>(*route_->stream) : *recording();
+  }
+
+  [[nodiscard]] Reports::Reader reader() const;
+
+  ClientState* state_;
+  Route* route_;
+};
+
+}  // namespace kiln::runtime

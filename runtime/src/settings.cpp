@@ -1,0 +1,35 @@
+#include "settings.hpp"
+
+#include <kiln/ir/environment.hpp>
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace kiln::runtime {
+
+std::optional<u32> parse_number(std::string_view text) {
+  u32 number = 0;
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return status == std::errc{} && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<u32> number_from_environment(const char* variable) {
+  const std::string text = ir::environment(variable);
+  if (text.empty()) return {};
+  const std::optional<u32> number = parse_number(text);
+  if (!number) throw Error(fmt::format("{} is {:?}, which is not a number", variable, text));
+  return number;
+}
+
+ClientOptions with_environment(ClientOptions options) {
+  if (options.arch.empty()) options.arch = ir::environment("KILN_CPU_ARCH");
+  if (options.gpu_compiler.empty()) options.gpu_compiler = ir::environment("KILN_GPU_COMPILER");
+  const std::string check_reads = ir::environment("KILN_CHECK_READS");
+  options.check_reads |= !check_reads.empty() && check_reads != "0";
+  if (options.plane_dim == 0) options.plane_dim = number_from_environment("KILN_PLANE_DIM").value_or(0);
+  if (options.threads == 0) options.threads = number_from_environment("KILN_CPU_THREADS").value_or(0);
+  return options;
+}
+
+}  // namespace kiln::runtime

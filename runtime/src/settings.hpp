@@ -1,0 +1,18 @@
+#pragma once
+
+#include <kiln/runtime/client.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace kiln::runtime {
+
+std::optional<u32> parse_number(std::string_view text);
+
+// Nothing if the variable is not set. Throws an `Error` if it is not a number.
+std::optional<u32> number_from_environment(const char* variable);
+
+// Fills in what the options leave open for a device.
+ClientOptions with_environment(ClientOptions options);
+
+}  // namespace kiln::runtime
