@@ -20,6 +20,9 @@ endif()
 
 if(KILN_TESTING)
   enable_testing()
+  # ctest reads this, so no test finds or fills the user's disk cache.
+  file(CONFIGURE OUTPUT test_environment.cmake CONTENT "set(ENV{KILN_CACHE} off)\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${PROJECT_BINARY_DIR}/test_environment.cmake)
   add_subdirectory(benchmarks)
   add_subdirectory(tests)
 endif()

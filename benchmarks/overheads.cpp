@@ -1,4 +1,4 @@
-// What kiln itself spends on a compile, and whether launches leave memory behind.
+// What kiln itself spends on a compile, on a first launch and on a graph, and whether memory stays flat.
 
 #include "kernels.hpp"
 
@@ -60,22 +60,62 @@ double resident_mebibytes() {
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
 }
 
+constexpr Kernel kSaxpy{"saxpy", kernels::saxpy};
+
 // On the default device, with no wait until the end.
-void million_launches(benchmark::State& state) {
+void watch_memory(benchmark::State& state, void (*step)(const Client&, const Buffer<f32>&, u32 number)) {
   const Client client = Client::open();
-  const Buffer<f32> x = client.zeros<f32>(64);
-  const Buffer<f32> y = client.zeros<f32>(64);
-  constexpr Kernel kSaxpy{"saxpy", kernels::saxpy};
-  int launches = 0;
+  const Buffer<f32> data = client.zeros<f32>(64);
+  u32 steps = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    kSaxpy.launch(client, {1}, {64}, y, x, 2.F, 64);
-    if (++launches == state.max_iterations / 10) state.counters["MiB_after_a_tenth"] = resident_mebibytes();
+    step(client, data, steps);
+    if (++steps == state.max_iterations / 4) state.counters["MiB_after_a_quarter"] = resident_mebibytes();
   }
   state.counters["MiB_after_all"] = resident_mebibytes();
   state.SetLabel(client.properties().name);
   client.sync();
 }
-BENCHMARK(million_launches)->Iterations(1'000'000)->UseRealTime()->Unit(benchmark::kMicrosecond);
+
+void allocate_and_launch(const Client& client, const Buffer<f32>& data, u32 number) {
+  kSaxpy.launch(client, {1}, {64}, client.empty<f32>(64 + (number * 7919 % 100'000)), data, 2.F, 64);
+}
+
+void launch_a_new_kernel(const Client& client, const Buffer<f32>& data, u32 number) {
+  const Kernel add{"add", [](Array<f32> to, Comptime<u32> amount) { to[absolute_pos()] += static_cast<f32>(*amount); }};
+  add.launch(client, {1}, {64}, data, number);
+}
+
+BENCHMARK_CAPTURE(watch_memory, launches, allocate_and_launch)->Iterations(1'000'000)->UseRealTime();
+BENCHMARK_CAPTURE(watch_memory, kernels, launch_a_new_kernel)->Iterations(5'000)->UseRealTime();
+
+// Run each alone, so that it is the process's first: once on an empty KILN_CACHE_DIR, and then again.
+void first_launch(benchmark::State& state, bool is_matmul) {
+  const Client client = Client::open();
+  const std::array all{client.zeros<f32>(256), client.zeros<f32>(256), client.zeros<f32>(256)};
+  for ([[maybe_unused]] auto iteration : state) {
+    is_matmul ? kMatmul.launch(client, {1}, kTile, all[0], all[1], all[2], 16)
+              : kSaxpy.launch(client, {1}, {256}, all[0], all[1], 2.F, 256);
+    client.sync();
+  }
+  state.SetLabel(client.statistics().disk_hits > 0 ? "warm" : "cold");
+}
+BENCHMARK_CAPTURE(first_launch, saxpy, false)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(first_launch, matmul_tiled, true)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+void hundred_launches(benchmark::State& state, bool as_graph) {
+  const Client client = Client::open();
+  const std::array all{client.zeros<f32>(256), client.zeros<f32>(256)};
+  const auto launches = [&](const Client& on) {
+    for (int round = 0; round < 100; ++round) kSaxpy.launch(on, {1}, {256}, all[0], all[1], 2.F, 256);
+  };
+  const LaunchGraph graph(client, launches);
+  for ([[maybe_unused]] auto iteration : state) {
+    as_graph ? graph.launch(client) : launches(client);
+    client.sync();
+  }
+}
+BENCHMARK_CAPTURE(hundred_launches, one_by_one, false)->UseRealTime()->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(hundred_launches, as_a_graph, true)->UseRealTime()->Unit(benchmark::kMicrosecond);
 
 }  // namespace
 }  // namespace kiln::benchmarks

@@ -2,12 +2,50 @@ function(kiln_add_example name)
   add_executable(kiln_${name} ${name}.cpp)
   kiln_configure_target(kiln_${name})
   target_link_libraries(kiln_${name} PRIVATE kiln::kiln ${ARGN})
-  if(KILN_TESTING)
-    add_test(NAME example_${name} COMMAND kiln_${name})
-  endif()
 endfunction()
 
 kiln_add_example(tour)
+kiln_add_example(formula)
 if(KILN_CPU)
   kiln_add_example(demo fmt::fmt)
+endif()
+
+if(KILN_C_LIBRARY)
+  add_executable(kiln_saxpy c/saxpy.c)
+  kiln_configure_target(kiln_saxpy)
+  target_link_libraries(kiln_saxpy PRIVATE kiln::c)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  kiln_add_example(mpi_stencil MPI::MPI_CXX)
+endif()
+
+if(NOT KILN_TESTING)
+  return()
+endif()
+
+add_test(NAME example_tour COMMAND kiln_tour)
+if(KILN_CPU)
+  add_test(NAME example_demo COMMAND kiln_demo)
+endif()
+
+add_test(NAME example_formula COMMAND kiln_formula "sqrt(x*x + y * y) / 2 - -1" x=3,5 y=4,12 unused=0,0)
+add_test(NAME example_formula_error COMMAND kiln_formula "x + sin(x)" x=1)
+set_tests_properties(example_formula PROPERTIES PASS_REGULAR_EXPRESSION "^3.5\n7.5\n$")
+set_tests_properties(example_formula_error PROPERTIES PASS_REGULAR_EXPRESSION "or abs at character 5 ")
+
+if(MPI_FOUND AND KILN_CPU)
+  # The second run finds the first one's kernel. The settings are for Open MPI in a small container with no network.
+  add_test(NAME example_mpi_stencil COMMAND sh -c [[rm -rf "$KILN_CACHE_DIR" && "$@" && "$@"]] sh
+                                            ${MPIEXEC_EXECUTABLE} -n 4 $<TARGET_FILE:kiln_mpi_stencil>)
+  set_tests_properties(example_mpi_stencil PROPERTIES
+    PASS_REGULAR_EXPRESSION "4 ranks agree with one process, after [1-4] compiles.*4 ranks agree with one process, after 0 ")
+  set_property(TEST example_mpi_stencil PROPERTY ENVIRONMENT KILN_CACHE=on KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/mpi_cache
+               OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+               OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_plm=isolated)
+else()
+  add_test(NAME example_mpi_stencil COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs MPI and KILN_CPU")
+  kiln_skip_test_on(example_mpi_stencil "Skipped: ")
 endif()

@@ -3,13 +3,16 @@ find_package(GTest REQUIRED)
 # Tests take longer to compile than to run.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O0>)
 
+add_library(no_disk_cache OBJECT support/no_disk_cache.cpp)
+kiln_configure_target(no_disk_cache)
+
 # The tests of a layer link that layer alone.
 function(kiln_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
   kiln_configure_target(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE ${arg_LINKS} fmt::fmt GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE ${arg_LINKS} no_disk_cache fmt::fmt GTest::gmock GTest::gtest_main)
 endfunction()
 
 function(kiln_add_test name)
@@ -71,6 +74,10 @@ if(KILN_VULKAN)
 endif()
 add_subdirectory(conformance)
 add_subdirectory(check)
+add_subdirectory(embedding)
+if(KILN_C_LIBRARY AND KILN_INSTALL AND KILN_COMMAND)
+  add_subdirectory(c)
+endif()
 add_subdirectory(fuzz)
 add_subdirectory(gpu)
 if(KILN_COMMAND)

@@ -1,6 +1,6 @@
 set(programs "")
 set(files "")
-foreach(program kiln_command conformance_test runtime_test typed_test module_test kiln_benchmarks cuda_benchmarks glsl_benchmarks)
+foreach(program kiln_command conformance_test runtime_test typed_test module_test embedding_test embedding_child kiln_benchmarks cuda_benchmarks glsl_benchmarks)
   if(TARGET ${program})
     list(APPEND programs ${program})
     list(APPEND files $<TARGET_FILE:${program}>)

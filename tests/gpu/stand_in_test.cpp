@@ -43,6 +43,63 @@ TEST(StandIn, CatchesWhatHardwareMight) {
   EXPECT_THAT(fault_of(lines + "odd[0] = Four{};", 1), HasSubstr("misaligned"));
 }
 
+TEST(Cuda, NamesTheKernelsThatAFaultMayBeFrom) {
+  const Client client = open_as("sm_80");
+  const Module module = Module::from_source(client, R"(
+    extern "C" __global__ void sound(int* p) { p[0] = 2147483647; }
+    extern "C" __global__ void faulty(int* p) { p[0] += 1; })");
+  const Buffer<i32> data = client.zeros<i32>(1);
+  const Stream stream(client);
+  TypedKernel<Buffer<i32>>{module, "sound"}.launch({{1}, {1}}, data);
+  client.sync();
+  TypedKernel<Buffer<i32>>{module, "faulty"}.launch({{1}, {1}, 0, stream}, data);
+  EXPECT_THAT(error_of([&] { stream.record().wait(); }),
+              AllOf(HasSubstr("LAUNCH_FAILED"), ::testing::EndsWith("since the last wait: kernel \"faulty\"")));
+}
+
+// The stand-in runs nothing until it must, and orders a non-blocking stream with no other.
+TEST(Cuda, WorksOnTheCallersMemoryAndStream) {
+  const Client client = open_as("sm_80");
+  CUcontext context = nullptr;
+  CUstream theirs = nullptr;
+  CUdeviceptr memory = 0;
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxPushCurrent(context);
+  cuStreamCreate(&theirs, CU_STREAM_NON_BLOCKING);
+  cuMemAlloc(&memory, 8);
+  cuMemsetD8Async(memory, 0, 8, theirs);
+
+  const Kernel step{"step", [](Array<u32> data, Val<u32> digit) { data[unit_pos()] = data[unit_pos()] * 10 + digit; }};
+  const auto owner = std::make_shared<int>();
+  {
+    const Buffer<u32> data = client.borrow(std::bit_cast<u32*>(memory), 2, owner);
+    step.launch(Stream::from_native(client, theirs), {1}, {2}, data, 1);
+    step.launch(client, {1}, {2}, data, 2);
+    for (const u32 digit : {3, 4}) step.launch(Stream::from_native(client, theirs), {1}, {2}, data, digit);
+  }
+  EXPECT_EQ(owner.use_count(), 2) << "the launches are pending";
+  std::array<u32, 2> result{};
+  cuMemcpyDtoHAsync(result.data(), memory, 8, theirs);
+  EXPECT_THAT(result, ElementsAre(1234, 1234));
+  client.sync();
+  EXPECT_EQ(owner.use_count(), 1);
+  EXPECT_EQ(Stream::from_native(client, theirs).native(), theirs);
+  EXPECT_THAT(error_of([&] { Stream::from_native(client, CU_STREAM_PER_THREAD); }), HasSubstr("per-thread"));
+  EXPECT_THAT(error_of([&] { Stream::from_native(Client::open("interp"), theirs); }), HasSubstr("no native streams"));
+
+  cuMemFree(memory);
+  cuStreamDestroy(theirs);
+  cuCtxPopCurrent(&context);
+  cuDevicePrimaryCtxRelease(0);
+}
+
+TEST(Cuda, GivesAStreamItsOwnDroppedMemoryWithoutAWait) {
+  const Client client = open_as("sm_80");
+  const Stream stream(client);
+  const u32* first = stream.zeros<u32>(1000).data();
+  EXPECT_EQ(stream.zeros<u32>(1000).data(), first);
+}
+
 TEST(Cuda, GivesPtxToAGpuThatIsNewerThanTheCompiler) {
   const Client client = open_as("sm_130");
   EXPECT_EQ(client.properties().arch, "sm_130");

@@ -264,5 +264,44 @@ TEST_F(Command, SaysWhyATargetIsMissing) {
 
 #endif
 
+TEST_F(Command, ShowsAndClearsTheCacheAndNothingElse) {
+  const std::string kiln = "unset KILN_CACHE; KILN_CACHE_DIR=cache kiln cache ";
+  EXPECT_THAT(output_of(kiln + "info"),
+              AllOf(HasSubstr("/work/cache\nstate: on\nkernels: 0\n"), HasSubstr("1024 MiB")));
+  fs::create_directory("cache");
+  write("cache/" + std::string(32, 'a') + ".kernel", "x");
+  write("cache/notes.txt", "x");
+  EXPECT_THAT(output_of(kiln + "info"), HasSubstr("kernels: 1\ntuning results: 0\n"));
+  EXPECT_THAT(output_of(kiln + "clear"), StartsWith("removed kernels: 1,"));
+  EXPECT_EQ(output_of("ls cache"), "notes.txt\n");
+  EXPECT_THAT(failure_of("KILN_CACHE_DIR=k.kir kiln cache info"), HasSubstr("k.kir: cannot read"));
+  EXPECT_THAT(failure_of("kiln cache", 2), HasSubstr("subcommand"));
+}
+
+#ifdef KILN_HAS_CPU
+TEST_F(Command, MakesALibraryThatNeedsNothingOfKiln) {
+  write("main.c", R"(#include "squares.h"
+    #include <stdio.h>
+    int main(void) {
+      float in[1000], out[1000] = {0};
+      for (int i = 0; i < 1000; ++i) in[i] = (float)i;
+      puts(gr_e_launch(5, 1, 1, in, 999, out, 1000));
+      puts(gr_e_launch(1u << 27, 1, 1, in, 1000, out, 1000));
+      if (gr_e_launch(5, 1, 1, in, 1000, out, 996) != NULL) return 1;
+      for (int i = 0; i < 1000; ++i) if (out[i] != (i < 996 ? in[i] * in[i] : 0)) return 2;
+      return 0;
+    })");
+  output_of("kiln compile k.kir --target cpu --emit library -o squares.o");
+  for (const std::string compiler : {"cc -std=c99", "cc -fopenmp", "c++ -x c++"}) {
+    EXPECT_EQ(output_of(compiler +
+                        " -Wall -Wextra -pedantic -Werror main.c -x none squares.o -lm && OMP_NUM_THREADS=3 ./a.out"),
+              "arg1_in_length is not a multiple of 4\nabsolute_pos overflows the u32 that the kernel reads it as\n");
+  }
+  output_of("cc -shared squares.o -o libsquares.so");
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cpu --emit library", 2), HasSubstr("-o NAME.o"));
+  EXPECT_THAT(failure_of("kiln compile k.kir --target cuda --emit library -o k.o", 2), HasSubstr("--target cpu"));
+}
+#endif
+
 }  // namespace
 }  // namespace kiln

@@ -108,7 +108,7 @@ TEST_F(Vulkan, NeverPassesOffResultsFromALostDevice) {
                 kAddOne.launch(client, {1}, {1}, buffer, buffer);
                 client.sync();
               }),
-              says_lost);
+              AllOf(says_lost, HasSubstr("kernel \"add_one\"")));
   spy_.is_lost = false;
   EXPECT_THAT(error_of([&] { (void)client.download(buffer); }), says_lost);
   expect_works(Client::open("vulkan"));
@@ -131,6 +131,22 @@ TEST_F(Vulkan, PutsBarriersOnlyBetweenLaunchesThatConflict) {
   EXPECT_EQ(barriers_before(c.slice(0, 4), a), 1) << "a read after a write";
   EXPECT_EQ(barriers_before(c.slice(4, 8), b), 0) << "another part of the buffer";
   EXPECT_THAT(client.download(c), ElementsAre(3, 3, 3, 3, 2, 2, 2, 2));
+}
+
+TEST_F(Vulkan, RecordsAGraphOnceWithItsOwnBarriers) {
+  const Client client = Client::open("vulkan");
+  const Buffer<u32> a = client.zeros<u32>(8);
+  const Buffer<u32> b = client.zeros<u32>(8);
+  const LaunchGraph graph(client, [&](const Client& on) {
+    kAddOne.launch(on, {1}, {8}, b, a);
+    kAddOne.launch(on, {1}, {8}, a, b);
+  });
+  EXPECT_EQ(spy_.barriers, 1);
+  for (int round = 0; round < 5; ++round) graph.launch(client);
+  EXPECT_EQ(spy_.dispatches, 2);
+  EXPECT_EQ(spy_.barriers, 5) << "one more between each two replays";
+  EXPECT_THAT(client.download(a), Each(10));
+  EXPECT_THAT(error_of([&] { (void)a.data(); }), HasSubstr("does not share memory by pointers"));
 }
 
 TEST_F(Vulkan, NeitherWaitsNorAllocatesForEachLaunch) {

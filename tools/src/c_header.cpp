@@ -89,8 +89,8 @@ class Wrapper {
     for (const ir::Resource& resource : function_->resources) {
       if (!resource.is_parameter()) continue;
       // The number keeps it from being a keyword, a macro or one of the wrapper's own names.
-      const std::string hint = resource.name.empty() ? "" : "_" + codegen::safe_name(resource.name);
-      const std::string name = fmt::format("arg{}{}", values_.size() + 1, hint);
+      const std::string name = codegen::safe_name(
+          fmt::format("arg{}{}{}", values_.size() + 1, resource.name.empty() ? "" : "_", resource.name));
       resource.space == ir::Space::buffer ? add_buffer(resource, name, origin.specialisation)
                                           : add_value(resource, name);
     }

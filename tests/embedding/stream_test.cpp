@@ -1,0 +1,181 @@
+// Streams, copies and the allocator.
+#include "embedding/support.hpp"
+
+#include <numeric>
+#include <thread>
+
+namespace kiln {
+namespace {
+
+TEST(Streams, CopyAndLaunchInOrder) {
+  const Client client = Client::open();
+  const Stream in(client);
+  const Stream out(client);
+  const auto host = client.pinned<u32>(8);
+  std::iota(host.get(), host.get() + 4, 1);
+  const Buffer<u32> a = in.empty<u32>(4);
+  const Buffer<u32> b = in.zeros<u32>(6);
+  in.copy({host.get(), 4}, a);
+  kStep.launch(in, {1}, {4}, a, a, 10);
+  out.wait_for(in.record());
+  out.copy(a.slice(0, 3), b.slice(2, 5));
+  out.copy(b.slice(2, 6), {host.get() + 4, 4});
+  out.record().wait();
+  EXPECT_THAT(std::vector(host.get() + 4, host.get() + 8), ElementsAre(11, 21, 31, 0));
+  EXPECT_THAT(out.download(b), ElementsAre(0, 0, 11, 21, 31, 0));
+}
+
+TEST(Streams, AreOrderedWithTheClientsOwnWork) {
+  const Client client = Client::open();
+  const Buffer<u32> data = client.zeros<u32>(4);
+  for (int round = 0; round < 5; ++round) {
+    kStep.launch(Stream(client), {1}, {4}, data, data, 2);
+    kStep.launch(client, {1}, {4}, data, data, 2);
+  }
+  EXPECT_THAT(client.download(data), Each(1023));
+}
+
+TEST(Copies, ThatCannotWorkAreRefused) {
+  const Client client = Client::open();
+  const Buffer<u32> a = client.upload<u32>({1, 2, 3, 4});
+  std::vector<u32> host(3);
+  EXPECT_THAT(error_of([&] { client.copy(host, a); }), HasSubstr("3 elements into room for 4"));
+  EXPECT_THAT(error_of([&] { client.copy(a, host); }), HasSubstr("4 elements into room for 3"));
+  EXPECT_THAT(error_of([&] { client.copy(a.slice(0, 2), a.slice(1, 3)); }), HasSubstr("overlap"));
+  EXPECT_THAT(error_of([&] { client.copy(a, Client::open().zeros<u32>(4)); }), HasSubstr("another client"));
+  client.copy(a.slice(0, 0), a.slice(0, 0));
+  client.copy(a.slice(0, 2), a.slice(2, 4));
+  EXPECT_THAT(client.download(a), ElementsAre(1, 2, 1, 2));
+}
+
+TEST(Streams, ReportAFailureAtTheirNextWaitAndThenWork) {
+  const Client client = Client::open();
+  const Stream failing(client);
+  const Stream other(client);
+  const Buffer<u32> data = client.upload<u32>({1, 7});
+  const auto names_it = AllOf(HasSubstr("kernel \"expect_below\""), HasSubstr("assertion failed in unit 1"));
+  const std::vector<std::function<void()>> waits{[&] { failing.sync(); }, [&] { failing.record().wait(); },
+                                                 [&] { (void)failing.download(data); }, [&] { client.sync(); }};
+  for (const auto& wait : waits) {
+    for (int launch = 0; launch < 40; ++launch) kExpectBelow.launch(failing, {1}, {2}, data, 5);
+    other.sync();
+    EXPECT_THAT(error_of(wait), names_it);
+    kExpectBelow.launch(failing, {1}, {2}, data, 8);
+    EXPECT_EQ(error_of(wait), "no error");
+  }
+  kExpectBelow.launch(Stream(client), {1}, {2}, data, 5);
+  EXPECT_THAT(error_of([&] { client.sync(); }), names_it) << "the stream is gone";
+}
+
+TEST(Streams, ReportWhatTheCheckDeviceFinds) {
+  const Client client = Client::open("check");
+  const Stream stream(client);
+  const Buffer<u32> unwritten = client.empty<u32>(2);
+  const Buffer<u32> copied = client.zeros<u32>(2);
+  kStep.launch(stream, {1}, {2}, copied, unwritten, 1);
+  EXPECT_THAT(error_of([&] { stream.sync(); }), HasSubstr("kernel \"step\""));
+  stream.copy(copied, unwritten);
+  kStep.launch(stream, {1}, {2}, copied, unwritten, 1);
+  stream.sync();
+}
+
+TEST(Allocator, DoesNotReuseWhatAnotherStreamStillUses) {
+  const Client client = Client::open();
+  const Stream first(client);
+  const Stream second(client);
+  std::vector<Buffer<u32>> results;
+  for (u32 round = 0; round < 30; ++round) {
+    results.push_back(second.empty<u32>(4));
+    {
+      const Buffer<u32> shared = first.zeros<u32>(4);
+      kStep.launch(first, {1}, {4}, shared, shared, 1);
+      second.wait_for(first.record());
+      kStep.launch(second, {1}, {4}, results.back(), shared, round);
+    }
+    // This would overwrite it, and the next may have this one's memory while it is still being written.
+    const Buffer<u32> next = first.zeros<u32>(4);
+    if (round % 2 == 0) first.sync();
+  }
+  for (u32 round = 0; round < 30; ++round) EXPECT_THAT(client.download(results[round]), Each(round + 1));
+}
+
+TEST(Allocator, HandsOnMemoryThatOneStreamIsStillWriting) {
+  const Client client = Client::open();
+  const Stream first(client);
+  const Stream second(client);
+  const Buffer<u32> ones = client.upload<u32>({1, 1, 1, 1});
+  kStep.launch(first, {1}, {4}, first.empty<u32>(4), ones, 100);
+  const Buffer<u32> reused = first.empty<u32>(4);
+  kStep.launch(second, {1}, {4}, reused, ones, 1);
+  second.sync();
+  EXPECT_THAT(client.download(reused), Each(2));
+}
+
+TEST(Allocator, CountsAndReleases) {
+  constexpr u64 kBytes = 16 << 20;
+  const Client client = Client::open();
+  const Stream stream(client);
+  const Buffer<u32> kept = client.upload<u32>({7});
+  for (int round = 0; round < 20; ++round) {
+    const Buffer<u32> large = stream.empty<u32>(kBytes / 4);
+    kStep.launch(stream, {1}, {1}, large, kept, 1);
+    EXPECT_GT(client.statistics().used_bytes, kBytes);
+    stream.sync();
+  }
+  const ClientStatistics idle = client.statistics();
+  EXPECT_LT(idle.used_bytes, 4096);
+  EXPECT_THAT(idle.peak_bytes, AllOf(::testing::Gt(kBytes), ::testing::Lt(2 * kBytes)));
+  EXPECT_THAT(idle.reserved_bytes, AllOf(::testing::Gt(kBytes), ::testing::Lt(2 * kBytes)));
+  client.release_memory();
+  EXPECT_LT(client.statistics().reserved_bytes, kBytes);
+  EXPECT_THAT(client.download(kept), ElementsAre(7));
+}
+
+TEST(Threads, SixteenShareAClient) {
+  const Client client = Client::open(device_name(), {.threads = 3, .max_kernels = 4});
+  const Buffer<u32> zeros = client.zeros<u32>(4096);
+  std::vector<std::jthread> threads;
+  for (u32 index = 0; index < 16; ++index) {
+    threads.emplace_back([&, index] {
+      const Client own = index % 2 == 0 ? client : Stream(client);
+      const u32 size = index % 4 == 0 ? 4096 : 64;
+      const Buffer<u32> sum = own.zeros<u32>(size);
+      const LaunchGraph graph(own, [&](const Client& on) { kStep.launch(on, {size / 64}, {64}, sum, sum, 1); });
+      for (int round = 0; round < 5; ++round) {
+        const Buffer<u32> part = own.empty<u32>(size);
+        own.copy(zeros.slice(0, size), part);
+        kAddConstant.launch(own, {size / 64}, {64}, part, index % 4);
+        graph.launch(own);
+        EXPECT_THAT(own.download(part), Each(index % 4));
+      }
+      EXPECT_THAT(own.download(sum), Each(5));
+    });
+  }
+}
+
+TEST(Lifetimes, EndInAnyOrderWithWorkPending) {
+  std::array order{0, 1, 2, 3};
+  do {
+    std::array<std::shared_ptr<void>, 4> handles;
+    std::vector<u32> result(4);
+    {
+      const Client client = Client::open();
+      const Stream stream(client);
+      const Buffer<u32> data = client.zeros<u32>(4);
+      const Buffer<u32> other = client.upload<u32>({1, 2, 3, 4});
+      const LaunchGraph graph(client, [&](const Client& on) { on.copy(other, data); });
+      graph.launch(stream);
+      stream.copy(data, result);
+      const Event copied = stream.record();
+      for (int round = 0; round < 20; ++round) graph.launch(stream);
+      copied.wait();
+      handles = {std::make_shared<Client>(client), std::make_shared<Stream>(stream),
+                 std::make_shared<Buffer<u32>>(data), std::make_shared<std::pair<LaunchGraph, Event>>(graph, copied)};
+    }
+    for (const int index : order) handles[index].reset();
+    EXPECT_THAT(result, ElementsAre(1, 2, 3, 4));
+  } while (std::ranges::next_permutation(order).found);
+}
+
+}  // namespace
+}  // namespace kiln

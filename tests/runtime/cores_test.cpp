@@ -1,0 +1,51 @@
+#include "cpu/cores.hpp"
+
+#include "embedding/support.hpp"
+
+#include <sched.h>
+
+#include <map>
+
+namespace kiln::runtime {
+namespace {
+
+std::optional<u32> cores_with(const std::map<std::string, std::string>& files) {
+  const TemporaryFolder root;
+  for (const auto& [path, text] : files) write_text(root.path() / path, text);
+  return container_cores(root.path());
+}
+
+TEST(Cores, FollowTheTightestControlGroup) {
+  EXPECT_EQ(cores_with({}), std::nullopt);
+  EXPECT_EQ(cores_with({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "max 100000\n"}}), std::nullopt);
+  EXPECT_EQ(cores_with({{"proc/self/cgroup", "0::/pods/a:b\n"},
+                        {"sys/fs/cgroup/pods/cpu.max", "250000 100000\n"},
+                        {"sys/fs/cgroup/pods/a:b/cpu.max", "800000 100000\n"}}),
+            3);
+  const auto version1 = [](const std::string& quota) {
+    return cores_with({{"proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/unseen\n"},
+                       {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota},
+                       {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}});
+  };
+  EXPECT_EQ(version1("50000\n"), 1);
+  EXPECT_EQ(version1("-1\n"), std::nullopt);
+}
+
+#ifdef KILN_HAS_CPU
+TEST(Cores, AreSetOrFollowTheAffinityMask) {
+  const auto threads = [](u32 wanted) { return Client::open("cpu", {.threads = wanted}).properties().compute_units; };
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  EXPECT_EQ(threads(0), 1);
+  setenv("KILN_CPU_THREADS", "3", 1);
+  EXPECT_EQ(threads(0), 3);
+  EXPECT_EQ(threads(5), 5);
+  EXPECT_THAT(error_of([&] { threads(100'000); }), HasSubstr("exceed the limit"));
+  setenv("KILN_CPU_THREADS", "many", 1);
+  EXPECT_THAT(error_of([&] { threads(0); }), HasSubstr("KILN_CPU_THREADS is \"many\""));
+}
+#endif
+
+}  // namespace
+}  // namespace kiln::runtime
