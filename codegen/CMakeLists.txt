@@ -47,6 +47,7 @@ if(KILN_CPU)
     src/cpu/access.cpp
     src/cpu/atomics.cpp
     src/cpu/bindings.cpp
+    src/cpu/bit_selects.cpp
     src/cpu/compiler.cpp
     src/cpu/cube_flow.cpp
     src/cpu/cube_level.cpp

@@ -1,4 +1,5 @@
 // Every operation on every integer type, and on bool.
+#include "conformance/support/device.hpp"
 #include "conformance/support/elementwise.hpp"
 
 #include <gtest/gtest.h>
@@ -198,6 +199,34 @@ TYPED_TEST(Integer, UnaryOperationsAndCasts) {
 TYPED_TEST(Integer, BinaryOperations) {
   using T = TypeParam;
   check_every_way(binary_table({kTypeOf<T>, binary_operations<T>, binary_operations<T>, reference}));
+}
+
+// One constant has one use, so that it is read from memory by the instruction itself.
+template <class T, bool kKeepsFirst>
+void check_merge_of_bits() {
+  static constexpr T kMask = 1234567;
+  const auto kernel = test_kernel([](Array<T> data) {
+    const Val<T> x = data[unit_pos()];
+    const Val<T> y = data[unit_pos() + 32];
+    data[unit_pos()] = select(x < y, (x & kMask) | (y & ~kMask), kKeepsFirst ? x : y);
+  });
+  std::vector<T> numbers;
+  for (u64 index = 0; index < 64; ++index) numbers.push_back(static_cast<T>(scramble(index)));
+  const Buffer<T> data = client().upload(numbers);
+  kernel.launch({CubeCount{1}, CubeDim{32}}, data);
+  for (std::size_t index = 0; index < 32; ++index) {
+    const T x = numbers[index];
+    const T y = numbers[index + 32];
+    numbers[index] = x < y ? (x & kMask) | (y & ~kMask) : kKeepsFirst ? x : y;
+  }
+  EXPECT_EQ(client().download(data), numbers);
+}
+
+TEST(Bits, MergeUnderACondition) {
+  check_merge_of_bits<u32, true>();
+  check_merge_of_bits<u32, false>();
+  check_merge_of_bits<u64, true>();
+  check_merge_of_bits<u64, false>();
 }
 
 template <class Word>

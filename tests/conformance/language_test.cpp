@@ -178,6 +178,31 @@ TEST(Divisors, AreExact) {
   check_divisors<u64>();
 }
 
+TEST(Fences, DoNotWaitForOtherUnits) {
+  const auto kernel = test_kernel([](Array<u32> out) {
+    for ([[maybe_unused]] const Val<u32> round : range(unit_pos() / 16)) {
+      out[unit_pos()] += 1;
+      fence_cube();
+    }
+    out[unit_pos()] += 100;
+  });
+  const Buffer<u32> out = client().zeros<u32>(96);
+  kernel.launch({CubeCount{1}, CubeDim{96}}, out);
+  const std::vector<u32> counts = client().download(out);
+  for (u32 unit = 0; unit < counts.size(); ++unit) EXPECT_EQ(counts[unit], 100 + (unit / 16));
+}
+
+TEST(Zeros, ThatOnlyADriverFindsStillDivideToNan) {
+  const auto kernel = test_kernel([](Array<bool> out, Val<u32> index) {
+    const Local<f32> never_written(9);
+    out[0] = is_nan(never_written[index] / 0.F);
+    out[1] = is_nan(bitcast<f32>((index | 1) & ~(index | 1)) / 0.F);
+  });
+  const Buffer<bool> out = client().zeros<bool>(2);
+  kernel.launch({CubeCount{1}, CubeDim{1}}, out, 3);
+  EXPECT_EQ(client().download(out), std::vector<bool>(2, true));
+}
+
 TEST(Fences, LetTheLastCubeSumWhatTheOthersWrote) {
   constexpr u32 kCubes = 200;
   const auto body = [](Array<u32> total, Array<u32> partial, Array<u32> arrivals) {

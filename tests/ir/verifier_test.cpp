@@ -248,7 +248,7 @@ TEST(Verifier, AcceptsOnlyElementwiseOperationsThatCanBeEvaluated) {
       const Type type{static_cast<Scalar>(scalar)};
       Function function;
       Builder out(function);
-      const Id id = out.emit(row.op, kI32, std::vector(arity(row.op), out.constant(type, 1)));
+      const Id id = out.emit(row.op, kI32, Ids(arity(row.op), out.constant(type, 1)));
       out.emit(Op::return_);
       if (error_of([&] { verify(function); }) != "no error") continue;
       ++accepted;

@@ -16,6 +16,7 @@
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
 
+#include "cpu/bit_selects.hpp"
 #include "cpu/cube_flow.hpp"
 #include "cpu/cube_level.hpp"
 #include "cpu/serial_loops.hpp"
@@ -94,7 +95,9 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
   cpu::Frame frame(plan, module, symbol);
   cpu::emit_cubes(frame);
   machine.optimise(module);
-  if (!target_->isa().has_mask_registers) {
+  if (target_->isa().has_mask_registers) {
+    cpu::fence_bit_selects(*module.getFunction(symbol));
+  } else {
     cpu::widen_masks(*module.getFunction(symbol), tiling.width);
     machine.run_passes(module, "adce");
   }

@@ -75,7 +75,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   pipeline.run("scalarise_lines", ir::scalarise_lines);
   if (function.math != Math::fast) {
     pipeline.run("scale_divisors", ir::scale_divisors);
-    pipeline.run("hide_zeros", ir::hide_zeros);
+    pipeline.run("hide_zeros", ir::hide_zeros, has.respects_zeros ? ir::Zeros::written : ir::Zeros::derivable);
   }
   if (!has.fuses_fma && has.float64 && has.int64 && function.math != Math::fast)
     pipeline.run("expand_fma", ir::expand_fma);

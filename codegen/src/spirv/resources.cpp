@@ -295,6 +295,7 @@ void Resources::barrier(spv::Scope scope) {
 }
 
 void Resources::fence(spv::Scope scope) {
+  if (scope == spv::ScopeWorkgroup && !shader_->features().has_workgroup_fences) scope = spv::ScopeQueueFamily;
   if (exchanged_memory_ != 0) shader_->emit_statement(spv::OpMemoryBarrier, {shader_->word(scope), semantics()});
 }
 

@@ -4,21 +4,42 @@
 #include "expansions/expr.hpp"
 
 namespace kiln::ir {
+namespace {
 
-Function hide_zeros(const Function& function) {
-  return replace_nodes(function, [](Builder& out, const Node& node) {
-    const Op op = node.op;
-    const bool is_arithmetic = op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma;
-    if (!is_arithmetic || !node.type.is_float()) return Id::none;
+bool is_float_arithmetic(const Node& node) {
+  const Op op = node.op;
+  return node.type.is_float() && (op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma);
+}
+
+// Arithmetic counts, since its own operands have been hidden.
+bool is_opaque(const Function& function, const Node& node) {
+  return is_float_arithmetic(node) || (has_resource(node.op) && function[node.resource()].is_parameter());
+}
+
+// A grid has cubes. A select on that would not do: drivers fold through a choice of constants.
+Expr hidden_zero(Builder& out) {
+  return apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
+}
+
+}  // namespace
+
+Function hide_zeros(const Function& function, Zeros which) {
+  return replace_nodes(function, [&](Builder& out, const Node& node) {
+    if (!is_float_arithmetic(node)) return Id::none;
+    const Scalar scalar = node.type.scalar;
     Ids operands = node.operands;
     for (Id& operand : operands) {
-      const std::optional<Bits> bits = out.function().constant(operand);
-      if (!bits || (*bits & (node.type.all_ones() >> 1)) != 0) continue;
-      // A grid has cubes. A select on that would not do: drivers fold through a choice of constants.
-      const Expr zero = apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
-      operand = cast(bitcast(*bits == 0 ? zero : zero | 0x80000000U, Scalar::f32), node.type.scalar).id();
+      if (const std::optional<Bits> bits = out.function().constant(operand)) {
+        if ((*bits & (node.type.all_ones() >> 1)) != 0) continue;
+        operand =
+            cast(bitcast(*bits == 0 ? hidden_zero(out) : hidden_zero(out) | 0x80000000U, Scalar::f32), scalar).id();
+      } else if (which == Zeros::derivable && !is_opaque(out.function(), out.function()[operand])) {
+        const Scalar word = node.type.as_unsigned().scalar;
+        const Expr zero = cast(hidden_zero(out), word);
+        operand = bitcast(bitcast({out, operand}, word) | zero, scalar).id();
+      }
     }
-    return operands == node.operands ? Id::none : out.emit(op, std::move(operands));
+    return operands == node.operands ? Id::none : out.emit(node.op, std::move(operands));
   });
 }
 

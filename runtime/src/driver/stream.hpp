@@ -78,11 +78,7 @@ class Stream final : public DeviceStream {
     });
   }
 
-  std::shared_ptr<const DeviceEvent> record() override {
-    const auto event = std::make_shared<const Event<Gpu>>(all_->gpu());
-    all_->on(*track_, [&](auto handle) { event->record(handle); });
-    return event;
-  }
+  std::shared_ptr<const DeviceEvent> record() override { return all_->mark(*track_); }
 
   void wait_for(std::shared_ptr<const DeviceEvent> event) override {
     all_->on(*track_,

@@ -93,6 +93,13 @@ class Streams {
     if (!track.is_ordered_) ++unordered_work_;
   }
 
+  // The point that a stream has reached, with any work that is not kiln's.
+  Mark mark(Track& track) {
+    on(track, [](auto /*handle*/) {});
+    const std::scoped_lock lock(mutex_);
+    return end_of(track);
+  }
+
   // Of the streams in a set that have had work.
   Ends ends(u64 set, bool with_default) {
     Ends found;

@@ -47,7 +47,8 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
   const auto can_set = [](VkBool32 mode, VkShaderFloatControlsIndependence independence, bool is_set_for_others) {
     return mode != 0 && (is_set_for_others || independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL);
   };
-  // Without AVX-512 it rounds f64 as if it had the digits of f32, and it takes any barrier for the whole workgroup's.
+  // Without AVX-512 it rounds f64 as if it had the digits of f32. It takes any barrier, and a workgroup's fence, for a
+  // barrier of the whole workgroup. And to it 0 / 0 is 0, once it has found the numerator to be constant.
   const bool is_lavapipe = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   return {.float64 = float64,
           .float16 = has_halves && floats.shaderSignedZeroInfNanPreserveFloat16 != 0 &&
@@ -73,6 +74,8 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .reconverges = chain.reconvergence.shaderSubgroupUniformControlFlow != 0,
           .rounds_f64 = !is_lavapipe,
           .has_subgroup_barriers = !is_lavapipe,
+          .has_workgroup_fences = !is_lavapipe,
+          .respects_zeros = !is_lavapipe,
           .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
           .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
                                                                : std::vector<MatrixShape>{}};

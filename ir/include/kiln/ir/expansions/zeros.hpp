@@ -4,9 +4,14 @@
 
 namespace kiln::ir {
 
+enum class Zeros : std::uint8_t {
+  written,    // Constants.
+  derivable,  // Also any operand that a better optimiser might find to be one. It needs integers of each float's width.
+};
+
 // Graphics drivers take x + 0 for x and x * 0 for 0, which is wrong for -0, infinities and NaN. This gives float
 // arithmetic, in place of a constant zero, a value that is zero in every launch though no compiler can tell. It must
 // follow `scalarise_lines`.
-Function hide_zeros(const Function& function);
+Function hide_zeros(const Function& function, Zeros which);
 
 }  // namespace kiln::ir
