@@ -5,7 +5,7 @@ target_link_libraries(kiln_fuzzing PUBLIC kiln::runtime fmt::fmt)
 
 add_executable(kiln_fuzz main.cpp)
 kiln_configure_target(kiln_fuzz)
-target_link_libraries(kiln_fuzz PRIVATE kiln_fuzzing)
+target_link_libraries(kiln_fuzz PRIVATE kiln_fuzzing no_disk_cache)
 
 kiln_add_test(fuzz_test LINKS kiln_fuzzing SOURCES fuzz_test.cpp)
 

@@ -33,7 +33,7 @@ constexpr std::string_view kPartial = ".partial-XXXXXX";
 // Its size is the number of blocks in the cache. Processes add to it by appending, which needs no lock.
 constexpr const char* kTally = "kiln.tally";
 
-// What comes before an entry's payload. docs/embedding.md has the format.
+// What comes before an entry's payload. docs/caches.md has the format.
 struct Header {
   Header() = default;
   Header(XXH128_hash_t of_key, std::string_view payload)
