@@ -69,6 +69,7 @@ AnyBuffer borrow(const Client& client, Borrowed borrowed) {
   if (address == 0 && borrowed.size != 0) refuse("the pointer is null");
   if (address % each != 0) refuse("the pointer is not aligned to an element");
   if (borrowed.size > (UINT64_MAX - address) / each) refuse("they reach past the end of memory");
+  on.device().return_loans();
   std::shared_ptr<Allocation> allocation = on.device().borrow(address, borrowed.size * each, std::move(borrowed.owner));
   allocation->is_read_only = borrowed.is_read_only;
   return {{for_this_process(std::move(allocation)), 0, borrowed.size}, borrowed.scalar};

@@ -18,7 +18,7 @@ void print_to_standard_output(std::string_view text) {
 
 std::shared_ptr<ClientState> start(std::shared_ptr<Device> device, const ClientOptions& options) {
   auto state = std::make_shared<ClientState>(std::move(device), options);
-  finish_at_exit(state);
+  finish_at_exit(state, "opened");
   return for_this_process(std::move(state));
 }
 
@@ -33,6 +33,7 @@ ClientState::ClientState(std::shared_ptr<Device> opened, const ClientOptions& op
 void ClientState::finish() noexcept {
   try {
     after_streams().sync();
+    device->return_loans();
     outcomes.settle(StreamId::own);
   } catch (...) {  // NOLINT(*-empty-catch)
   }

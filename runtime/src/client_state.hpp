@@ -42,7 +42,7 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
   ThreadStreams thread_streams;
   std::atomic<u64> streams{0};  // Made so far.
   Suspects suspects;
-  Outcomes outcomes{print};
+  Outcomes outcomes{*device, print};
   KernelCache cache;
   DiskCache disk;
   Winners winners;

@@ -138,6 +138,9 @@ class Device : public Commands, public std::enable_shared_from_this<Device> {
   virtual std::shared_ptr<Allocation> borrow(u64 address, u64 bytes, std::shared_ptr<const void> owner);
   [[nodiscard]] virtual void* pointer_to(const AnyBuffer& buffer) const;
 
+  // Lets go of the owners of borrowed memory that had to wait for work. It is called on the user's threads alone.
+  virtual void return_loans() {}
+
   // Both are done with the host's bytes when they return.
   virtual void write(const Memory& to, std::span<const std::byte> from) = 0;
   virtual void read(const Memory& from, std::span<std::byte> to) = 0;

@@ -6,13 +6,33 @@ namespace kiln {
 
 struct LaunchGraph::State {
   State(const Client& of, runtime::Recorded recorded)
-      : client(runtime::base_of(of)), reports(std::move(recorded.reports)), names(std::move(recorded.names)) {
+      : client(runtime::base_of(of)),
+        reports(std::move(recorded.reports)),
+        names(std::move(recorded.names)),
+        temporaries(std::move(recorded.temporaries)) {
     if (!recorded.commands.empty()) graph = runtime::state_of(of).device->create_graph(std::move(recorded.commands));
+  }
+
+  // Each copy of a kernel that reports needs a buffer of its own.
+  void copy_into(const Client& recorder, runtime::Recording& recording) const {
+    std::vector<runtime::Command> commands = graph->commands();
+    for (const runtime::Reports& shared : reports) {
+      const runtime::AnyBuffer own = runtime::allocate(recorder, shared.words.memory.size, shared.words.scalar, false);
+      for (runtime::Command& command : commands) {
+        for (runtime::Memory& memory : command.buffers) {
+          if (memory.allocation == shared.words.memory.allocation) memory.allocation = own.memory.allocation;
+        }
+      }
+      recording.add(runtime::Reports{shared.log, own});
+    }
+    for (const auto& temporary : temporaries) recording.add(temporary);
+    recording.replay(std::make_shared<runtime::DeviceGraph>(std::move(commands)));
   }
 
   Client client;
   std::vector<runtime::Reports> reports;
   std::set<runtime::KernelName> names;
+  std::set<std::shared_ptr<runtime::Allocation>> temporaries;
   std::shared_ptr<const runtime::DeviceGraph> graph;
   std::mutex reporting;
 };
@@ -25,10 +45,14 @@ void LaunchGraph::launch(const Client& client) const {
   const runtime::Destination to(client);
   if (&to.state() != &runtime::state_of(state_->client)) throw Error("the graph was recorded for another client");
   if (!state_->graph) return;
+  for (const runtime::KernelName& name : state_->names) to.suspect(name);
+  if (runtime::Recording* recording = to.recording()) {
+    state_->copy_into(client, *recording);
+    return;
+  }
   // Every replay reports to the same buffers, so they are read before the next can begin.
   std::unique_lock lock(state_->reporting, std::defer_lock);
   if (!state_->reports.empty()) lock.lock();
-  for (const runtime::KernelName& name : state_->names) to.suspect(name);
   to.give([&](runtime::Commands& commands) { commands.replay(state_->graph); });
   for (const runtime::Reports& reports : state_->reports) to.deliver(reports);
 }

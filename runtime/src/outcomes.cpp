@@ -5,8 +5,18 @@
 namespace kiln::runtime {
 namespace {
 
-// For a stream. Each holds up to 4 MiB of the device's memory.
+// Each holds up to 4 MiB of the device's memory.
 constexpr std::size_t kMaxPending = 32;
+
+// What has finished is read apart from its stream, which may have much more to do.
+void read_aside(Device& device, const Memory& from, std::span<std::byte> to) {
+  if (const std::shared_ptr<DeviceStream> aside = device.create_stream()) {
+    aside->read(from, to);
+    aside->record()->wait();
+  } else {
+    device.read(from, to);
+  }
+}
 
 }  // namespace
 
@@ -17,15 +27,15 @@ void Outcomes::fail(StreamId stream, std::exception_ptr failure) {
 }
 
 void Outcomes::expect(Pending pending) {
-  const StreamId stream = pending.stream;
   std::unique_lock lock(mutex_);
   pending_.push_back(std::move(pending));
   has_any_ = true;
-  if (std::ranges::count(pending_, stream, &Pending::stream) <= std::ptrdiff_t{kMaxPending}) return;
-  const std::shared_ptr<const DeviceEvent> newest = pending_.back().finished;
+  if (pending_.size() <= kMaxPending) return;
+  const std::shared_ptr<const DeviceEvent> oldest = pending_.front().finished;
   lock.unlock();
-  newest->wait();
-  deliver_finished(stream);
+  oldest->wait();
+  const std::scoped_lock turn(delivering_);
+  deliver_finished(StreamId::own);
 }
 
 void Outcomes::deliver_finished(StreamId stream) {
@@ -39,7 +49,7 @@ void Outcomes::deliver_finished(StreamId stream) {
     pending_.erase(found);
     lock.unlock();
     try {
-      finished.reports.deliver(finished.read, print_);
+      finished.reports.deliver([this](const Memory& from, auto to) { read_aside(*device_, from, to); }, print_);
     } catch (const Error&) {
       fail(finished.stream, std::current_exception());
     }
@@ -47,6 +57,7 @@ void Outcomes::deliver_finished(StreamId stream) {
 }
 
 void Outcomes::settle_some(StreamId stream) {
+  const std::scoped_lock turn(delivering_);
   deliver_finished(stream);
   const std::scoped_lock lock(mutex_);
   const auto found = stream == StreamId::own ? failures_.begin() : failures_.find(stream);

@@ -18,15 +18,14 @@ class Outcomes {
     StreamId stream;
     std::shared_ptr<const DeviceEvent> finished;
     Reports reports;
-    Reports::Reader read;
   };
 
-  explicit Outcomes(Printer print) : print_(std::move(print)) {}
+  Outcomes(Device& device, Printer print) : device_(&device), print_(std::move(print)) {}
 
   // Of a stream's failures, the first is kept.
   void fail(StreamId stream, std::exception_ptr failure);
 
-  // If the stream has many, this waits for them and delivers them.
+  // If there are many, this waits for the oldest and delivers those that have finished.
   void expect(Pending pending);
 
   // Delivers the reports of a stream's finished launches, and throws its failure, once. `own` stands for all streams.
@@ -38,7 +37,9 @@ class Outcomes {
   void settle_some(StreamId stream);
   void deliver_finished(StreamId stream);
 
+  Device* device_;
   Printer print_;
+  std::recursive_mutex delivering_;  // So that a wait does not miss what another thread is delivering.
   std::atomic<bool> has_any_{false};
   std::mutex mutex_;
   std::deque<Pending> pending_;

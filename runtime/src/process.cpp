@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "client_state.hpp"
@@ -97,14 +98,17 @@ std::shared_ptr<const void> hold_for_this_process(std::shared_ptr<const void> ob
   return std::make_shared<const Holder>(std::move(object));
 }
 
-// Exit handlers run in the reverse order of their registration, and a driver registers its own as it starts.
-void finish_at_exit(const std::shared_ptr<ClientState>& client) {
+// Exit handlers run in the reverse order of their registration, and a driver registers its own as it starts. The
+// host's compiler starts once, but a GPU's driver may be loaded anew for each client.
+void finish_at_exit(const std::shared_ptr<ClientState>& client, std::string_view occasion) {
   const ForkBarrier no_fork;
   const std::scoped_lock lock(process.clients_mutex);
   if (process.clients == nullptr) process.clients = new std::vector<std::weak_ptr<ClientState>>;
   std::erase_if(*process.clients, [](const auto& each) { return each.expired(); });
   process.clients->push_back(client);
-  std::atexit(finish_clients);
+  static auto& occasions = *new std::set<std::string>;
+  const bool is_new = occasions.insert(client->device->properties().name + std::string(occasion)).second;
+  if (is_new || client->is_asynchronous) std::atexit(finish_clients);
 }
 
 }  // namespace kiln::runtime

@@ -12,25 +12,12 @@ void Destination::suspect(const KernelName& name) const {
   }
 }
 
-// It may be called once the stream is gone, but not once the client is.
-Reports::Reader Destination::reader() const {
-  const std::weak_ptr<DeviceStream> own = route_ == nullptr ? nullptr : route_->stream;
-  return [state = state_, own](const Memory& from, std::span<std::byte> to) {
-    if (const std::shared_ptr<DeviceStream> alive = own.lock()) {
-      alive->read(from, to);
-      alive->record()->wait();
-    } else {
-      state->device->read(from, to);
-    }
-  };
-}
-
 void Destination::expect(const Reports& reports) const {
   if (stream() == nullptr) {
     deliver(reports);
     return;
   }
-  blaming([&] { state_->outcomes.expect({id(), stream()->record(), reports, reader()}); });
+  blaming([&] { state_->outcomes.expect({id(), stream()->record(), reports}); });
 }
 
 void Destination::deliver(const Reports& reports) const {
@@ -38,7 +25,11 @@ void Destination::deliver(const Reports& reports) const {
     kept->add(reports);
     return;
   }
-  blaming([&] { reports.deliver(reader(), state_->print); });
+  const auto fetch = [&](const Memory& from, std::span<std::byte> to) {
+    read(from, to);
+    if (stream() != nullptr) blaming([&] { stream()->record()->wait(); });
+  };
+  reports.deliver(fetch, state_->print);
 }
 
 void Destination::refuse_recording(std::string_view action) const {
@@ -63,6 +54,7 @@ void Destination::wait() const {
   blaming([&] {
     const u64 mark = state_->is_asynchronous ? state_->suspects.mark() : 0;
     stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync();
+    device().return_loans();
     state_->outcomes.settle(id());
     if (mark != 0) state_->suspects.acquit(id(), mark);
   });

@@ -70,8 +70,6 @@ class Destination {
     return route_->stream ? static_cast<Commands&>(*route_->stream) : *recording();
   }
 
-  [[nodiscard]] Reports::Reader reader() const;
-
   ClientState* state_;
   Route* route_;
 };

@@ -8,6 +8,8 @@
 namespace kiln::runtime {
 namespace {
 
+thread_local bool is_worker = false;  // NOLINT(*-avoid-non-const-global-variables)
+
 struct FutureEvent final : DeviceEvent {
   explicit FutureEvent(std::shared_future<void> reached) : future(std::move(reached)) {}
 
@@ -18,6 +20,8 @@ struct FutureEvent final : DeviceEvent {
 };
 
 }  // namespace
+
+bool is_on_a_stream() { return is_worker; }
 
 class ThreadStream final : public DeviceStream {
  public:
@@ -101,6 +105,7 @@ class ThreadStream final : public DeviceStream {
   }
 
   void work(const std::stop_token& stop) {
+    is_worker = true;
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
       std::function<void()> task = std::move(tasks_.front());

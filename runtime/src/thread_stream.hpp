@@ -11,6 +11,9 @@ namespace kiln::runtime {
 
 class ThreadStream;
 
+// Whether this thread is a stream's.
+bool is_on_a_stream();
+
 // Streams for a device that has none of its own: each is a thread that launches on the device. This outlives them.
 class ThreadStreams {
  public:

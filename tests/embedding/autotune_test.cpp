@@ -72,6 +72,24 @@ TEST_F(Tuning, AllowsFloatsSomeErrorButNotIdleness) {
   EXPECT_THAT(survivors("loose", {.tolerance = 0.1}), ElementsAre("exact", "near", "far"));
 }
 
+TEST_F(Tuning, JudgesNothingInARecordingWhoseInputsAreNotThereYet) {
+  const Client client = Client::open();
+  const Buffer<u32> data = client.zeros<u32>(4);
+  LaunchGraph(client, [&](const Client& on) {
+    kStep.launch(on, {1}, {4}, data, data, 1);
+    EXPECT_EQ(autotune(on, "step/4", ways_to_step(data)).winner, "direct");
+  }).launch(client);
+  EXPECT_THAT(client.download(data), Each(4));
+  EXPECT_EQ(autotune(client, "step/4", ways_to_step(data)).trials.size(), 5);
+}
+
+TEST_F(Tuning, KeepsOffTheDiskWhatALackOfMemoryDecided) {
+  const Client client = Client::open();
+  const TuneCandidate greedy{"greedy", [](const Client& on) { (void)on.empty<u8>(UINT64_MAX); }};
+  EXPECT_EQ(autotune(client, "job", {greedy, ways_to_step(client.zeros<u32>(4))[1]}).winner, "direct");
+  EXPECT_EQ(runtime::DiskCache().contents().tunings, 0);
+}
+
 TEST_F(Tuning, SaysWhyNothingWorks) {
   const Client client = Client::open();
   const Buffer<u32> data = client.zeros<u32>(4);

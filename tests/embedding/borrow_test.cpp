@@ -31,6 +31,20 @@ TEST_F(Pointers, AreUsedInPlaceAndTheirOwnerKeptUntilTheWorkIsDone) {
   EXPECT_THAT(owner_.download(theirs_), ElementsAre(0, 11, 21, 31, 4, 5, 6, 7));
 }
 
+TEST_F(Pointers, MayHaveAnOwnerThatHoldsTheirStream) {
+  owner_.sync();
+  std::weak_ptr<Stream> watched;
+  {
+    const auto stream = std::make_shared<Stream>(client_);
+    watched = stream;
+    const Buffer<u32> borrowed = client_.borrow(theirs_.data(), 1, stream);
+    for (int launch = 0; launch < 1000; ++launch) kStep.launch(*stream, {1}, {1}, borrowed, borrowed, 1);
+  }
+  client_.sync();
+  EXPECT_TRUE(watched.expired());
+  EXPECT_EQ(owner_.download(theirs_)[0], 1000);
+}
+
 TEST_F(Pointers, MayOverlapOrBeMisalignedUnknownToEachOther) {
   owner_.sync();
   const Kernel kernel{"twice", [](Array<Line<u32>> a, Array<const u32> b) {

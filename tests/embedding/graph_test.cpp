@@ -58,6 +58,21 @@ TEST(Graphs, ReportAtEachReplay) {
   graph.launch(client);
 }
 
+TEST(Graphs, WithinAnotherReportEachCopy) {
+  const Client client = Client::open();
+  const Buffer<u32> data = client.upload<u32>({5});
+  const LaunchGraph inner(client, [&](const Client& on) {
+    kExpectBelow.launch(on, {1}, {1}, data, 2);
+    kStep.launch(on, {1}, {1}, data, data, 0);
+  });
+  const LaunchGraph outer(client, [&](const Client& on) {
+    inner.launch(on);
+    inner.launch(on);
+  });
+  EXPECT_THAT(error_of([&] { outer.launch(client); }), HasSubstr("assertion failed"));
+  outer.launch(client);
+}
+
 TEST(Graphs, RefuseWhatCannotBeRecorded) {
   const Client client = Client::open();
   const Buffer<u32> data = client.zeros<u32>(1);

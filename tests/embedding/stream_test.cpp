@@ -67,6 +67,13 @@ TEST(Streams, ReportAFailureAtTheirNextWaitAndThenWork) {
   EXPECT_THAT(error_of([&] { client.sync(); }), names_it) << "the stream is gone";
 }
 
+TEST(Streams, ThatNobodyWaitsForKeepFewReports) {
+  const Client client = Client::open();
+  const Buffer<u32> data = client.zeros<u32>(1);
+  for (int launch = 0; launch < 300; ++launch) kExpectBelow.launch(Stream(client), {1}, {1}, data, 1);
+  EXPECT_LT(client.statistics().used_bytes, 100 * (16 << 10));
+}
+
 TEST(Streams, ReportWhatTheCheckDeviceFinds) {
   const Client client = Client::open("check");
   const Stream stream(client);

@@ -52,7 +52,7 @@ std::shared_ptr<const Launchable> CompileJob::run() const {
   std::atomic<u64>& count = code ? state_->disk_hits : state_->compiles;
   if (!code) code = compile(key);
   // A compiler starts when it is first used.
-  if (++count == 1) finish_at_exit(state_->shared_from_this());
+  if (++count == 1) finish_at_exit(state_->shared_from_this(), &count == &state_->compiles ? "compiled" : "loaded");
 
   auto kernel = std::make_shared<Launchable>(*function_, std::move(code));
   if (to_run_ != function_) kernel->report_log = report_log_of(*to_run_);

@@ -149,10 +149,8 @@ class DriverDevice final : public Device {
     streams_->on_default([&](auto handle) { static_cast<const Graph<Gpu>&>(*graph).launch(handle); });
   }
 
-  void sync() override {
-    streams_->on_default(Api::get().stream_sync);
-    loans_.collect();
-  }
+  void sync() override { streams_->on_default(Api::get().stream_sync); }
+  void return_loans() override { loans_.collect(); }
 
   Seconds time(const std::function<void()>& work) override {
     const Event<Gpu> start(gpu_, true);

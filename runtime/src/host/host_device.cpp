@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "thread_stream.hpp"
+
 namespace kiln::runtime {
 namespace {
 
@@ -14,13 +16,6 @@ struct Block final : MemoryPool::Block {
   explicit Block(u64 bytes) : memory(bytes, true) {}
 
   HostMemory memory;
-};
-
-struct Loan final : Allocation {
-  Loan(std::shared_ptr<const Device> device, u64 start, std::shared_ptr<const void> kept)
-      : Allocation(std::move(device), start), owner(std::move(kept)) {}
-
-  std::shared_ptr<const void> owner;
 };
 
 std::unique_ptr<Block> allocate_block(u64 bytes) {
@@ -55,6 +50,22 @@ struct HostDevice::Storage final : Allocation {
   MemoryPool::Piece piece;
 };
 
+struct HostDevice::Loan final : Allocation {
+  Loan(HostDevice& device, u64 start, std::shared_ptr<const void> of)
+      : Allocation(device.shared_from_this(), start), borrower(&device), owner(std::move(of)) {}
+
+  // An owner may hold the very stream, or need a lock that a waiting thread has.
+  ~Loan() override {
+    if (!owner || !is_on_a_stream()) return;
+    const std::scoped_lock lock(borrower->mutex_);
+    borrower->ended_loans_.push_back(std::move(owner));
+    borrower->has_ended_loans_ = true;
+  }
+
+  HostDevice* borrower;
+  std::shared_ptr<const void> owner;
+};
+
 HostDevice::HostDevice(DeviceProperties properties)
     : Device(std::move(properties)), pool_(allocate_block, std::min(HostMemory::capacity() / 8, kMaxIdleBytes)) {}
 
@@ -80,7 +91,15 @@ void HostDevice::release_memory() {
 }
 
 std::shared_ptr<Allocation> HostDevice::borrow(u64 address, u64 /*bytes*/, std::shared_ptr<const void> owner) {
-  return std::make_shared<Loan>(shared_from_this(), address, std::move(owner));
+  return std::make_shared<Loan>(*this, address, std::move(owner));
+}
+
+void HostDevice::return_loans() {
+  if (!has_ended_loans_) return;
+  std::vector<std::shared_ptr<const void>> owners;
+  const std::scoped_lock lock(mutex_);
+  owners.swap(ended_loans_);
+  has_ended_loans_ = false;
 }
 
 void* HostDevice::pointer_to(const AnyBuffer& buffer) const { return bytes_of(buffer.memory); }

@@ -2,6 +2,7 @@
 
 #include <kiln/runtime/inline_vector.hpp>
 
+#include <atomic>
 #include <mutex>
 
 #include "device.hpp"
@@ -21,6 +22,7 @@ class HostDevice : public Device {
   void release_memory() override;
   std::shared_ptr<Allocation> borrow(u64 address, u64 bytes, std::shared_ptr<const void> owner) override;
   [[nodiscard]] void* pointer_to(const AnyBuffer& buffer) const override;
+  void return_loans() override;
 
   void write(const Memory& to, std::span<const std::byte> from) override;
   void read(const Memory& from, std::span<std::byte> to) override;
@@ -35,10 +37,13 @@ class HostDevice : public Device {
   static void pack(const Dispatch& dispatch, Arguments& arguments);
 
  private:
+  struct Loan;
   struct Storage;
 
   std::mutex mutex_;
   MemoryPool pool_;
+  std::vector<std::shared_ptr<const void>> ended_loans_;  // Their owners.
+  std::atomic<bool> has_ended_loans_ = false;
 };
 
 }  // namespace kiln::runtime

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "client_state.hpp"
+#include "route.hpp"
 #include "tuning/scratch.hpp"
 
 namespace kiln {
@@ -42,11 +42,27 @@ void check_arguments(std::string_view key, const std::vector<TuneCandidate>& can
   }
 }
 
+// Nothing if it succeeds. After a fault of the device's, nothing else can be judged.
+template <class Action>
+std::optional<std::string> why_it_fails(const Action& action) try {
+  action();
+  return {};
+} catch (const DeviceError&) {
+  throw;
+} catch (const Error& error) {
+  return error.what();
+}
+
+// To compile them. Each failure comes again when its candidate is recorded.
+void launch_each(const Client& compiler, const std::vector<TuneCandidate>& candidates) {
+  for (const TuneCandidate& candidate : candidates) why_it_fails([&] { candidate.launch(compiler); });
+}
+
 class Contest {
  public:
   Contest(const Client& client, const std::vector<TuneCandidate>& candidates)
       : client_(base_of(client)), state_(&state_of(client)) {
-    compile_together(candidates);
+    why_it_fails([&] { client_.precompile([&](const Client& compiler) { launch_each(compiler, candidates); }); });
     std::vector<Recorded*> work;
     for (const TuneCandidate& candidate : candidates) {
       Entry& entry = entries_.emplace_back(Entry{{candidate.name}});
@@ -94,6 +110,9 @@ class Contest {
     }
   }
 
+  // Another process would drop the same candidates.
+  [[nodiscard]] bool is_repeatable() const { return is_repeatable_; }
+
   [[nodiscard]] TuneResult result(std::string_view key) const {
     TuneResult result;
     std::string reasons;
@@ -117,25 +136,17 @@ class Contest {
   };
 
   template <class Action>
-  static void attempt(Entry& entry, const Action& action) {
-    try {
-      if (!entry.is_dropped) action();
-    } catch (const Error& error) {
-      entry = {.trial = {entry.trial.name, std::nullopt, error.what()}, .is_dropped = true};
-    }
-  }
-
-  // Each failure comes again when its candidate is recorded.
-  void compile_together(const std::vector<TuneCandidate>& candidates) const {
-    Entry ignored;
-    attempt(ignored, [&] {
-      client_.precompile([&](const Client& compiler) {
-        for (const TuneCandidate& candidate : candidates) {
-          Entry each;
-          attempt(each, [&] { candidate.launch(compiler); });
-        }
-      });
+  void attempt(Entry& entry, const Action& action) {
+    if (entry.is_dropped) return;
+    const std::optional<std::string> failure = why_it_fails([&] {
+      try {
+        action();
+      } catch (const OutOfMemory&) {
+        is_repeatable_ = false;
+        throw;
+      }
     });
+    if (failure) entry = {.trial = {entry.trial.name, std::nullopt, *failure}, .is_dropped = true};
   }
 
   Seconds run(const Entry& entry) const {
@@ -154,6 +165,7 @@ class Contest {
   ClientState* state_;
   std::deque<Entry> entries_;
   std::optional<Scratch> scratch_;
+  bool is_repeatable_ = true;
 };
 
 std::optional<std::string> recall(ClientState& state, const std::string& key,
@@ -165,11 +177,24 @@ std::optional<std::string> recall(ClientState& state, const std::string& key,
   return stored;
 }
 
+// In a recording the inputs are not there yet, so nothing can be compared.
+std::string first_that_compiles(const Client& recorder, const std::vector<TuneCandidate>& candidates) {
+  if (Destination(recorder).recording()->only_compiles()) launch_each(recorder, candidates);
+  const auto found = std::ranges::find_if(candidates, [&](const TuneCandidate& candidate) {
+    return !why_it_fails([&] { record(recorder, Recording::Purpose::replay, candidate.launch); });
+  });
+  return (found != candidates.end() ? *found : candidates.front()).name;
+}
+
 TuneResult choose(const Client& client, std::string_view key, const std::vector<TuneCandidate>& candidates,
                   const TuneOptions& options) {
   ClientState& state = state_of(client);
   const std::string full = full_key(client.properties(), key, candidates);
   if (auto winner = recall(state, full, candidates)) return {std::move(*winner)};
+  const Destination on(client);
+  if (on.recording() != nullptr) return {first_that_compiles(client, candidates)};
+  // A borrowed stream may have work that is not kiln's.
+  if (on.stream() != nullptr) on.stream()->record()->wait();
   const std::scoped_lock turn(state.winners.turn);
   if (auto winner = recall(state, full, candidates)) return {std::move(*winner)};
 
@@ -178,7 +203,7 @@ TuneResult choose(const Client& client, std::string_view key, const std::vector<
   contest.take_times();
   TuneResult result = contest.result(key);
   state.winners.add(full, result.winner);
-  state.disk.store(DiskCache::Kind::tuning, full, result.winner);
+  if (contest.is_repeatable()) state.disk.store(DiskCache::Kind::tuning, full, result.winner);
   return result;
 }
 
@@ -188,7 +213,8 @@ TuneResult choose(const Client& client, std::string_view key, const std::vector<
 TuneResult autotune(const Client& client, std::string_view key, const std::vector<TuneCandidate>& candidates,
                     const TuneOptions& options) {
   runtime::check_arguments(key, candidates, options);
-  TuneResult result = runtime::choose(client, key, candidates, options);
+  TuneResult result =
+      runtime::Destination(client).blaming([&] { return runtime::choose(client, key, candidates, options); });
   std::ranges::find(candidates, result.winner, &TuneCandidate::name)->launch(client);
   return result;
 }

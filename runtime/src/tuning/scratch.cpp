@@ -69,11 +69,7 @@ void for_users_buffers(std::span<Recorded* const> work, const Visit& visit) {
     for (Command& command : recorded->commands) {
       for (std::size_t index = 0; index < command.buffers.size(); ++index) {
         const Memory& memory = command.buffers[index];
-        const auto is_log = [&](const Reports& each) { return each.words.memory.allocation == memory.allocation; };
-        if (memory.size != 0 && !recorded->temporaries.contains(memory.allocation) &&
-            std::ranges::none_of(recorded->reports, is_log)) {
-          visit(command, index);
-        }
+        if (memory.size != 0 && !recorded->temporaries.contains(memory.allocation)) visit(command, index);
       }
     }
   }

@@ -22,7 +22,7 @@ class Winners {
     names_[key] = name;
   }
 
-  // Tunings take turns, or they would time each other. A candidate may itself tune.
+  // Tunings take turns, or they would time each other.
   std::recursive_mutex turn;
 
  private:
