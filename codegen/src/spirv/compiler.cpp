@@ -79,6 +79,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   }
   if (!has.fuses_fma && has.float64 && has.int64 && function.math != Math::fast)
     pipeline.run("expand_fma", ir::expand_fma);
+  if (!has.merges_bits) pipeline.run("hide_masks", ir::hide_masks);
   if (is_one_row) {
     pipeline.run("pad_cube", ir::pad_cube,
                  static_cast<std::uint32_t>((cube.units() + multiple - 1) / multiple * multiple));

@@ -1,6 +1,8 @@
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/rewriter.hpp>
 
+#include <algorithm>
+
 #include "expansions/expr.hpp"
 
 namespace kiln::ir {
@@ -40,6 +42,26 @@ Function hide_zeros(const Function& function, Zeros which) {
       }
     }
     return operands == node.operands ? Id::none : out.emit(node.op, std::move(operands));
+  });
+}
+
+Function hide_masks(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    const bool may_merge = node.op == Op::bit_or || node.op == Op::bit_xor || node.op == Op::add;
+    if (!may_merge || !node.type.is_integer() || node.type.width() < 32) return Id::none;
+    Ids operands = node.operands;
+    for (Id& operand : operands) {
+      const Node& masked = out.function()[operand];
+      const auto is_constant = [&](Id id) { return out.function().constant(id).has_value(); };
+      if (masked.op != Op::bit_and) continue;
+      Ids parts = masked.operands;
+      Id* mask = std::ranges::find_if(parts, is_constant);
+      if (mask == parts.end()) continue;
+      *mask = (Expr(out, *mask) + cast(hidden_zero(out), node.type.scalar)).id();
+      operand = out.emit(Op::bit_and, std::move(parts));
+      return out.emit(node.op, std::move(operands));
+    }
+    return Id::none;
   });
 }
 

@@ -76,6 +76,7 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .has_subgroup_barriers = !is_lavapipe,
           .has_workgroup_fences = !is_lavapipe,
           .respects_zeros = !is_lavapipe,
+          .merges_bits = !is_lavapipe,
           .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
           .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
                                                                : std::vector<MatrixShape>{}};

@@ -47,6 +47,7 @@ struct SpirvFeatures {
   bool has_subgroup_barriers = true;  // Without them, a subgroup must run in step.
   bool has_workgroup_fences = true;   // That do not also wait for the workgroup.
   bool respects_zeros = true;         // Those that its own optimiser finds, in float arithmetic.
+  bool merges_bits = true;            // It gets `(x & K) | (y & ~K)` right.
   std::uint32_t push_constant_bytes = 128;
   std::vector<MatrixShape>
       matrix_shapes{};  // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.

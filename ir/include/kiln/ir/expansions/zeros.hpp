@@ -14,4 +14,8 @@ enum class Zeros : std::uint8_t {
 // follow `scalarise_lines`.
 Function hide_zeros(const Function& function, Zeros which);
 
+// Mixes such a zero into the K of `(x & K) | y`, for a driver whose LLVM gets that wrong under an AVX-512 mask. It too
+// must follow `scalarise_lines`.
+Function hide_masks(const Function& function);
+
 }  // namespace kiln::ir
