@@ -90,7 +90,7 @@ class Formula {
     return at_ < text_.size() ? text_[at_] : 0;
   }
 
-  bool take(char wanted) {
+  bool take(u8 wanted) {
     if (peek() != wanted) return false;
     ++at_;
     return true;

@@ -47,7 +47,7 @@ class Shared:
     def __init__(self, buffer: c_void_p) -> None:
         self.buffer = buffer
 
-    def __dlpack__(self, **_: object) -> Any:
+    def __dlpack__(self, **_: object) -> object:
         tensor = c_void_p()
         check(kiln.kiln_buffer_to_dlpack(self.buffer, byref(tensor)))
         return python.PyCapsule_New(tensor, FRESH, None)
@@ -65,7 +65,7 @@ def main() -> None:
             borrowed = borrow(client, matrix)
             handles.callback(kiln.kiln_buffer_release, borrowed)
             handles.callback(kiln.kiln_buffer_release, sums)
-            arguments = (Argument * 2)((ARRAY, sums), (TENSOR, borrowed))
+            arguments = (Argument * 2)(Argument(ARRAY, sums), Argument(TENSOR, borrowed))
             check(kiln.kiln_launch(client, kernel, (len(matrix) + 63) // 64, 1, 1, arguments, c_size_t(2)))
             check(kiln.kiln_client_sync(client))
 

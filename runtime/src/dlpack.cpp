@@ -82,7 +82,7 @@ struct Imported {
 };
 
 struct Exported {
-  DLManagedTensorVersioned managed{};
+  DLManagedTensorVersioned managed{};  // NOLINT(*-invalid-enum-default-initialization): it is set in full.
   Memory memory;
   std::vector<i64> shape;
   std::vector<i64> strides;

@@ -60,8 +60,8 @@ struct Holder {
 
   ~Holder() {
     if (made_at_depth == fork_depth() && !process.is_exiting) return;
-    auto* entry = new Abandoned{std::move(object), nullptr};
-    entry->next = process.abandoned.exchange(entry);
+    auto* entry = new (std::nothrow) Abandoned{std::move(object), nullptr};
+    if (entry != nullptr) entry->next = process.abandoned.exchange(entry);
   }
 
   std::shared_ptr<const void> object;

@@ -188,8 +188,7 @@ TEST(Precompile, CompilesEachKernelOnceAndRunsNone) {
 
 TEST(Precompile, PassesOnACompilersError) {
   const Client client = Client::open();
-  const Kernel ragged{"ragged",
-                      [](Array<f32> data) { PlaneMatrix<f32>(MatrixUse::a, 4, 4).store(data, 0, 4); }};
+  const Kernel ragged{"ragged", [](Array<f32> data) { PlaneMatrix<f32>(MatrixUse::a, 4, 4).store(data, 0, 4); }};
   const auto launch = [&](const Client& on) { ragged.launch(on, {1}, {65}, client.zeros<f32>(256)); };
   EXPECT_THAT(error_of([&] { client.precompile(launch); }), HasSubstr("whole planes"));
   EXPECT_THAT(error_of([&] { launch(client); }), HasSubstr("whole planes"));

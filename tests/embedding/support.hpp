@@ -54,12 +54,12 @@ class TemporaryFolder {
 // Turns the disk cache on, in a folder that does not exist yet.
 class WithDiskCache : public ::testing::Test {
  protected:
-  WithDiskCache() {
+  void SetUp() override {
     unsetenv("KILN_CACHE");
     setenv("KILN_CACHE_DIR", folder_.c_str(), 1);
   }
 
-  ~WithDiskCache() override {
+  void TearDown() override {
     setenv("KILN_CACHE", "off", 1);
     unsetenv("KILN_CACHE_DIR");
     unsetenv("KILN_CACHE_LIMIT_MIB");

@@ -128,7 +128,7 @@ bool may_write(u64 bytes) {
 
 fs::path choose_folder(const std::string& wanted) {
   if (!wanted.empty()) return wanted;
-  if (const std::string set = ir::environment("KILN_CACHE_DIR"); !set.empty()) return set;
+  if (std::string set = ir::environment("KILN_CACHE_DIR"); !set.empty()) return set;
   if (const fs::path caches = ir::environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "kiln";
   const fs::path home = ir::environment("HOME");
   return home.empty() ? home : home / ".cache/kiln";

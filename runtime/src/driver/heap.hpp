@@ -105,7 +105,7 @@ class Heap {
       const u64 room = each->piece.bytes;
       const bool fits = bytes <= room && room <= bytes + (bytes / 4) + MemoryPool::kAlignment;
       if (!fits || each->users.size() != 1 || each->users[0].stream != stream) continue;
-      const Taken taken{each->piece, each->users[0]};
+      Taken taken{each->piece, each->users[0]};
       retired_bytes_ -= room;
       retired_.erase(each);
       return taken;

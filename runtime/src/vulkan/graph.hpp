@@ -15,7 +15,7 @@ class Graph final : public DeviceGraph {
   void replay(Queue& queue) const;
 
  private:
-  class Secondary;
+  class Secondary;  // NOLINT(*-virtual-class-destructor): it is final.
 
   std::shared_ptr<Keeper> keeper_;
   std::shared_ptr<Secondary> secondary_;

@@ -20,7 +20,7 @@ class SmallVector {
   using value_type = T;  // NOLINT(*-identifier-naming)
 
   SmallVector() = default;
-  explicit SmallVector(std::size_t count, T value = {}) { resize(count, value); }
+  explicit SmallVector(std::size_t count, T value = T{0}) { resize(count, value); }
   SmallVector(std::initializer_list<T> values) : SmallVector(values.begin(), values.end()) {}
 
   template <std::input_iterator Iterator>
@@ -73,7 +73,7 @@ class SmallVector {
   void pop_back() { --size_; }
   void clear() { size_ = 0; }
 
-  void resize(std::size_t count, T value = {}) {
+  void resize(std::size_t count, T value = T{0}) {
     reserve(count);
     while (size_ < count) begin()[size_++] = value;
     size_ = static_cast<std::uint32_t>(count);
@@ -98,7 +98,7 @@ class SmallVector {
   static constexpr std::uint32_t kInline = 4;
 
   union Storage {
-    std::array<T, kInline> room{};
+    std::array<T, kInline> room{};  // NOLINT(*-invalid-enum-default-initialization): 0 is an id too.
     T* heap;
   };
 

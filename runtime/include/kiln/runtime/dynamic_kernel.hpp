@@ -77,7 +77,7 @@ class DynamicKernel {
 
  private:
   friend class KernelBuilder;
-  class Source;
+  class Source;  // NOLINT(*-virtual-class-destructor): it is final.
 
   // Neither is prepared yet. The second is what `check` runs.
   DynamicKernel(ir::Function function, ir::Function for_checking);
