@@ -20,8 +20,11 @@ endif()
 
 if(KILN_TESTING)
   enable_testing()
-  # ctest reads this, so no test finds or fills the user's disk cache.
-  file(CONFIGURE OUTPUT test_environment.cmake CONTENT "set(ENV{KILN_CACHE} off)\n")
+  # ctest reads this. No test may find or fill the user's disk cache.
+  file(CONFIGURE OUTPUT test_environment.cmake @ONLY CONTENT [=[
+set(ENV{KILN_CACHE} off)
+set(ENV{TSAN_OPTIONS} [[suppressions='@PROJECT_SOURCE_DIR@/tests/support/tsan.supp']])
+]=])
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${PROJECT_BINARY_DIR}/test_environment.cmake)
   add_subdirectory(benchmarks)
   add_subdirectory(tests)

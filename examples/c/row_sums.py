@@ -47,7 +47,7 @@ class Shared:
     def __init__(self, buffer: c_void_p) -> None:
         self.buffer = buffer
 
-    def __dlpack__(self, **_: object) -> object:
+    def __dlpack__(self, **_: object) -> Any:  # noqa: ANN401 - a capsule has no type before Python 3.13
         tensor = c_void_p()
         check(kiln.kiln_buffer_to_dlpack(self.buffer, byref(tensor)))
         return python.PyCapsule_New(tensor, FRESH, None)

@@ -18,6 +18,10 @@ endfunction()
 
 # `absent` names the suites of what the device does not have.
 function(add_embedding_run name program device absent)
+  # A sanitizer's own allocator and threads do not survive a fork of a busy process.
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR program MATCHES "san_test$")
+    string(APPEND absent :Fork.*)
+  endif()
   add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=-${absent})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT KILN_DEVICE=${device})
 endfunction()
@@ -45,7 +49,7 @@ if(KILN_STAND_IN_ARCHS)
 endif()
 
 # The short form of the `asan` and `tsan` presets: only the runtime and these tests are instrumented.
-function(add_sanitized_run name flags absent)
+function(add_sanitized_run name flags)
   get_target_property(sources kiln_runtime SOURCES)
   list(FILTER sources EXCLUDE REGEX "^/|src/vulkan/|src/driver/")
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
@@ -56,11 +60,10 @@ function(add_sanitized_run name flags absent)
   target_compile_options(runtime_${name} PUBLIC ${flags})
   target_link_options(runtime_${name} PUBLIC ${flags})
   add_embedding_program(embedding_${name}_test runtime_${name})
-  add_embedding_run(embedding_${name} embedding_${name}_test cpu ${absent})
+  add_embedding_run(embedding_${name} embedding_${name}_test cpu "")
 endfunction()
 
 if(KILN_CPU AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  # A sanitizer's own allocator and threads do not survive a fork of a busy process.
-  add_sanitized_run(asan "-fsanitize=address,undefined;-fno-sanitize=vptr;-fno-sanitize-recover=all" Fork.*)
-  add_sanitized_run(tsan -fsanitize=thread Fork.*)
+  add_sanitized_run(asan "-fsanitize=address,undefined;-fno-sanitize=vptr;-fno-sanitize-recover=all")
+  add_sanitized_run(tsan -fsanitize=thread)
 endif()

@@ -5,3 +5,5 @@ target_include_directories(stand_in SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR} ${KI
 target_compile_definitions(stand_in PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__
                            STAND_IN_CLANG="${KILN_CLANG}" STAND_IN_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp")
 target_link_libraries(stand_in PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+# A sanitizer cannot follow its fibres.
+target_compile_options(stand_in PRIVATE -fno-sanitize=all)
