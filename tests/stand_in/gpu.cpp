@@ -47,7 +47,7 @@ void* Gpu::allocate(std::size_t bytes, bool pinned) {
   std::size_t used = 0;
   for (const auto& [start, memory] : memory_) used += memory.pinned ? 0 : memory.size;
   if (!pinned && used + bytes > kMemoryBytes) throw Failure{Status::out_of_memory, "out of memory"};
-  const std::shared_ptr<char> start(static_cast<char*>(std::aligned_alloc(256, bytes)),
+  const std::shared_ptr<char> start(static_cast<char*>(std::aligned_alloc(256, (bytes + 255) / 256 * 256)),
                                     std::free);  // NOLINT(*-no-malloc)
   std::memset(start.get(), 0xa5, std::min<std::size_t>(bytes, 4 << 20));
   memory_[start.get()] = {start, bytes, pinned};
