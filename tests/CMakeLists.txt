@@ -32,6 +32,8 @@ endif()
 # Runs a test on lavapipe, whatever else the machine has, and fails it on any word from the validation layer.
 find_file(KILN_LAVAPIPE lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json PATHS /usr/share/vulkan/icd.d)
 function(kiln_validate_vulkan test)
+  # The driver and the layer leak, and are unloaded before LeakSanitizer could tell whose leaks they are.
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
   set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT VK_DRIVER_FILES=${KILN_LAVAPIPE}
                VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
                VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
