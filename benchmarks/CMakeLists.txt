@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 
-add_library(kiln_workloads STATIC checks.cpp workloads.cpp)
+add_library(kiln_workloads STATIC checks.cpp further_checks.cpp workloads.cpp)
 kiln_configure_target(kiln_workloads)
 target_include_directories(kiln_workloads PUBLIC .)
 target_link_libraries(kiln_workloads PUBLIC fmt::fmt)
@@ -21,7 +21,7 @@ function(kiln_add_benchmark name)
   add_dependencies(all_benchmarks ${name})
 endfunction()
 
-add_library(kiln_workload_kernels STATIC kernels.cpp)
+add_library(kiln_workload_kernels STATIC further_kernels.cpp kernels.cpp)
 kiln_configure_target(kiln_workload_kernels)
 target_include_directories(kiln_workload_kernels PUBLIC .)
 target_link_libraries(kiln_workload_kernels PUBLIC kiln::kiln)

@@ -1,12 +1,10 @@
 #include "checks.hpp"
-
-#include <fmt/core.h>
+#include "expect.hpp"
 
 #include <cmath>
 #include <numbers>
 #include <numeric>
 #include <span>
-#include <stdexcept>
 #include <tuple>
 #include <utility>
 
@@ -15,28 +13,6 @@ namespace {
 
 using std::size_t;
 using std::uint32_t;
-
-struct Tolerance {
-  double absolute = 0;
-  double relative = 0;
-};
-
-constexpr Tolerance kExact{};
-
-template <class T>
-void expect(const std::vector<T>& output, size_t index, double expected, Tolerance tolerance) {
-  const double actual = output[index];
-  if (std::abs(actual - expected) <= tolerance.absolute + tolerance.relative * std::abs(expected)) return;
-  throw std::runtime_error(fmt::format("element {} is {}, but should be {}", index, output[index], expected));
-}
-
-// References to the arguments from `first` on.
-template <class... T>
-std::tuple<const T&...> unpack(const Arguments& arguments, size_t first = 0) {
-  return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    return std::tie(std::get<T>(arguments[first + kIndex])...);
-  }(std::index_sequence_for<T...>{});
-}
 
 double normal_cdf(double x) { return 0.5 + 0.5 * std::erf(x / std::numbers::sqrt2); }
 
@@ -133,7 +109,6 @@ void check_stencil(const Arguments& arguments, const Arguments& outputs) {
   }
 }
 
-// Near the set's edge the count depends on rounding, so a few pixels may differ.
 void check_mandelbrot(const Arguments& arguments, const Arguments& outputs) {
   const auto [n, limit] = unpack<uint32_t, uint32_t>(arguments, 1);
   const auto [out] = unpack<Words>(outputs);
@@ -143,9 +118,7 @@ void check_mandelbrot(const Arguments& arguments, const Arguments& outputs) {
       if (out[y * n + x] != escape_count(-2 + 3.0 * x / n, -1.5 + 3.0 * y / n, limit)) ++different;
     }
   }
-  if (different * 200 > out.size()) {
-    throw std::runtime_error(fmt::format("{} of {} pixels differ, which is over 0.5%", different, out.size()));
-  }
+  expect_few(different, out.size());
 }
 
 void check_histogram(const Arguments& arguments, const Arguments& outputs) {

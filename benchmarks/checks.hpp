@@ -8,6 +8,7 @@ namespace kiln::benchmarks {
 
 inline constexpr std::uint32_t kUnits = 256;  // In a cube.
 inline constexpr std::uint32_t kSoftmaxRow = 1024;
+inline constexpr std::uint32_t kFeatures = 32;  // Of a query, a key or a value.
 
 void check_saxpy(const Arguments& arguments, const Arguments& outputs);
 void check_gelu(const Arguments& arguments, const Arguments& outputs);
@@ -22,5 +23,12 @@ void check_histogram(const Arguments& arguments, const Arguments& outputs);
 void check_scan(const Arguments& arguments, const Arguments& outputs);
 void check_nbody(const Arguments& arguments, const Arguments& outputs);
 void check_spmv(const Arguments& arguments, const Arguments& outputs);
+
+void check_layer_norm(const Arguments& arguments, const Arguments& outputs);
+void check_attention(const Arguments& arguments, const Arguments& outputs);
+void check_convolution(const Arguments& arguments, const Arguments& outputs);
+void check_bitonic(const Arguments& arguments, const Arguments& outputs);
+void check_fft(const Arguments& arguments, const Arguments& outputs);
+void check_ray_march(const Arguments& arguments, const Arguments& outputs);
 
 }  // namespace kiln::benchmarks

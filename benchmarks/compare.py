@@ -136,14 +136,16 @@ def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestan
         return [name, *(cell(name, each) for each in contestants), *(f"{it:.2f}" if it else "" for it in ratios)]
 
     judged = kilns if peers else []
-    workloads = [name for name in names if not is_latency(name)]
     heads = [each.name for each in contestants] + [each.name.replace("kiln", "Ratio") for each in judged]
-    rows = [["Workload", *heads], *map(row, workloads)]
-    compared = [[it for name in workloads if (it := ratio(name, kiln))] for kiln in judged]
-    if compared and compared[0]:
-        blanks = [""] * len(contestants)
-        rows.append(["Geometric mean", *blanks, *(f"{statistics.geometric_mean(each):.2f}" for each in compared)])
-        rows.append(["Minimum", *blanks, *(f"{min(each):.2f}" for each in compared)])
+    rows = [["Workload", *heads]]
+    for folder in ("", "further"):
+        workloads = [name for name in names if name.rpartition("/")[0] == folder]
+        rows += map(row, workloads)
+        compared = [[it for name in workloads if (it := ratio(name, kiln))] for kiln in judged]
+        if compared and compared[0]:
+            blanks = [""] * len(contestants)
+            rows.append(["Geometric mean", *blanks, *(f"{statistics.geometric_mean(each):.2f}" for each in compared)])
+            rows.append(["Minimum", *blanks, *(f"{min(each):.2f}" for each in compared)])
     rows += [row(name) for name in names if is_latency(name)]
 
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -101,7 +101,9 @@ class CudaRunner : public Runner {
   }
 
   [[nodiscard]] std::string description() const override { return "NVRTC, for " + arch_; }
-  [[nodiscard]] bool has(const std::string& workload) const override { return !workload.starts_with("compile/"); }
+  [[nodiscard]] bool has(const std::string& workload) const override {
+    return !workload.starts_with("compile/") && !workload.starts_with("further/");
+  }
   std::unique_ptr<Job> upload(const Problem& problem) override { return std::make_unique<CudaJob>(module_, problem); }
 
  private:

@@ -24,4 +24,11 @@ void spmv(Array<f32> y, Array<const u32> start, Array<const u32> column, Array<c
           Val<u32> n);
 void empty();
 
+void layer_norm(Array<f32> y, Array<const f32> x, Array<const f32> gain, Array<const f32> bias, Val<u32> width);
+void attention(Array<f32> out, Array<const f32> q, Array<const f32> k, Array<const f32> v, Val<f32> scale, Val<u32> n);
+void convolution(Array<f32> out, Array<const f32> in, Array<const f32> weights, Val<u32> n, Val<u32> taps);
+void bitonic(Array<u32> out, Array<const u32> in, Val<u32> distance, Val<u32> run);
+void fft(Array<f32> out, Array<const f32> in, Val<u32> span, Val<u32> half);
+void ray_march(Array<f32> out, Val<u32> n, Val<u32> limit);
+
 }  // namespace kiln::benchmarks::kernels

@@ -70,6 +70,12 @@ Launch bind_kernel(const Client& client, const Problem& problem, const DeviceArg
       binder("scan", kernels::scan),
       binder("nbody", kernels::nbody),
       binder("spmv", kernels::spmv),
+      binder("layer_norm", kernels::layer_norm),
+      binder("attention", kernels::attention),
+      binder("convolution", kernels::convolution),
+      binder("bitonic", kernels::bitonic),
+      binder("fft", kernels::fft),
+      binder("ray_march", kernels::ray_march),
       binder("empty", kernels::empty),
   };
   return binders.at(problem.kernel)(client, problem, arguments, options);

@@ -120,6 +120,45 @@ Problem spmv(uint32_t row_bits, uint32_t per_row) {
                 check_spmv);
 }
 
+Problem layer_norm(uint32_t rows, uint32_t width) {
+  return linear("layer_norm", rows * kUnits,
+                arguments(unwritten_floats(rows * width), uniform(rows * width, 1, -2, 3),
+                          uniform(width, 2, 0.5F, 1.5F), uniform(width, 3, -1, 1), width),
+                check_layer_norm);
+}
+
+Problem attention(uint32_t heads, uint32_t n) {
+  constexpr uint32_t kQueries = 64;  // In a cube.
+  constexpr float kScale = 0.18F;
+  const uint32_t size = heads * n * kFeatures;
+  return {"attention",
+          {n / kQueries, heads},
+          {kQueries, 1},
+          arguments(unwritten_floats(size), uniform(size, 1, -2, 2), uniform(size, 2, -2, 2), uniform(size, 3, -1, 1),
+                    kScale, n),
+          1,
+          check_attention};
+}
+
+Problem convolution(uint32_t n, uint32_t taps) {
+  return square("convolution", n,
+                arguments(unwritten_floats(n * n), uniform(n * n, 1, 0, 1), uniform(taps * taps, 2, -1, 1), n, taps),
+                check_convolution);
+}
+
+Problem bitonic(uint32_t n, uint32_t distance, uint32_t run) {
+  return linear("bitonic", n, arguments(unwritten_words(n), random_bits<Words>(n, 31), distance, run), check_bitonic);
+}
+
+Problem fft(uint32_t points, uint32_t span) {
+  return linear("fft", points / 2,
+                arguments(unwritten_floats(2 * points), uniform(2 * points, 1, -1, 1), span, points / 2), check_fft);
+}
+
+Problem ray_march(uint32_t n, uint32_t limit) {
+  return square("ray_march", n, arguments(unwritten_floats(n * n), n, limit), check_ray_march);
+}
+
 }  // namespace
 
 std::vector<Workload> throughput_workloads(bool small) {
@@ -142,6 +181,12 @@ std::vector<Workload> throughput_workloads(bool small) {
       {"scan", [=] { return scan(length(22)); }},
       {"nbody", [=] { return nbody(side(13)); }},
       {"spmv", [=] { return spmv(20 - less, 16); }},
+      {"further/layer_norm", [=] { return layer_norm(length(12), 1024); }},
+      {"further/attention", [=] { return attention(small ? 1 : 4, side(10)); }},
+      {"further/convolution", [=] { return convolution(side(11), 5); }},
+      {"further/bitonic", [=] { return bitonic(length(21), 8, 1024); }},
+      {"further/fft", [=] { return fft(length(20), 1024); }},
+      {"further/ray_march", [=] { return ray_march(side(10), 96); }},
   };
 }
 

@@ -12,7 +12,7 @@ using testing::ThrowsMessage;
 
 TEST(Workloads, NoCheckAcceptsAKernelThatDoesNothing) {
   const std::vector<Workload> workloads = throughput_workloads();
-  EXPECT_EQ(workloads.size(), 15U);
+  EXPECT_EQ(workloads.size(), 21U);
   for (const Workload& workload : workloads) {
     const Problem problem = workload.make();
     EXPECT_THROW(problem.check(problem.arguments, problem.arguments), std::runtime_error) << workload.name;
