@@ -48,13 +48,19 @@ if(KILN_CPU)
     src/cpu/atomics.cpp
     src/cpu/bindings.cpp
     src/cpu/bit_selects.cpp
+    src/cpu/bundles.cpp
     src/cpu/compiler.cpp
     src/cpu/cube_flow.cpp
     src/cpu/cube_level.cpp
+    src/cpu/cube_walk.cpp
+    src/cpu/dispatch.cpp
+    src/cpu/fission.cpp
+    src/cpu/footprint.cpp
     src/cpu/frame.cpp
     src/cpu/group.cpp
     src/cpu/lanes.cpp
     src/cpu/loader.cpp
+    src/cpu/lowering.cpp
     src/cpu/masking.cpp
     src/cpu/memory.cpp
     src/cpu/operations.cpp
@@ -66,6 +72,7 @@ if(KILN_CPU)
     src/cpu/shapes.cpp
     src/cpu/target.cpp
     src/cpu/tiling.cpp
+    src/cpu/traversal.cpp
     src/cpu/wide_masks.cpp
   )
 endif()

@@ -1,6 +1,7 @@
 kiln_add_layer(ir SOURCES
   src/analysis/cost.cpp
   src/analysis/counted_loop.cpp
+  src/analysis/cube_ranges.cpp
   src/analysis/interval.cpp
   src/analysis/shared_layout.cpp
   src/analysis/structure.cpp
@@ -61,6 +62,7 @@ kiln_add_layer(ir SOURCES
   src/passes/promote_locals.cpp
   src/passes/saturate_counters.cpp
   src/passes/simplify.cpp
+  src/passes/specialise_interior.cpp
   src/passes/unroll_loops.cpp
   src/pipeline.cpp
   src/report_log.cpp

@@ -1,5 +1,7 @@
 #include "cpu/access.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "cpu/atomics.hpp"
 #include "cpu/memory.hpp"
 
@@ -28,9 +30,15 @@ class Access {
   Value* emit() {
     if (node_->op == Op::clear) return clear();
     if (is_atomic(node_->op)) return atomic();
+    if (group_->plan().prefetched[id_]) prefetch_next_turn(*group_, id_, part_, first_pointer());
+    if (const ir::Ids* bundle = group_->plan().bundles.find(id_))
+      return bundle->empty() ? nullptr : Access(*group_, bundle->front(), part_).store_all(*bundle);
     if (node_->op == Op::store) return store();
-    Value* loaded = shape(id_).varying ? dense_if_possible([&](const Addresses& at) { return memory_.load(at); })
-                                       : memory_.load_one(first_pointer(), type(), is_enabled(shape(id_).level));
+    Value* loaded =
+        shape(id_).varying ? dense_if_possible([&](const Addresses& at) { return memory_.load(at); }) : load_uniform();
+    auto* plain = llvm::dyn_cast<llvm::LoadInst>(loaded);
+    if (plain != nullptr && resource_->read_only && group_->plan().exclusive[node_->resource()])
+      plain->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b_->getContext(), {}));
     return type().is_bool() ? b_->CreateIsNotNull(loaded) : loaded;
   }
 
@@ -46,6 +54,18 @@ class Access {
   [[nodiscard]] Value* is_enabled(ir::Level level) const {
     Value* active = group_->is_active(part_, level);
     return node_->guard() == Id::none ? active : b_->CreateAnd(active, group_->held(node_->guard(), part_));
+  }
+
+  // In a loop, a branch keeps the guard off the path from one load to the next.
+  [[nodiscard]] Value* load_uniform() const {
+    const Plan& plan = group_->plan();
+    const Id parent = plan.structure.parent(id_);
+    Value* enabled = is_enabled(shape(id_).level);
+    if (group_->size() > 1 || parent == Id::none || plan.function[parent].op != Op::loop)
+      return memory_.load_one(first_pointer(), type(), enabled);
+    return memory_.either(
+        enabled, [&] { return memory_.load_one(first_pointer(), type(), b_->getTrue()); },
+        [&] { return llvm::Constant::getNullValue(memory_.stored_type(type())); });
   }
 
   [[nodiscard]] Addresses addresses() const {
@@ -70,8 +90,35 @@ class Access {
     Addresses dense = at;
     dense.stride = 1;
     dense.indices = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType()));
-    Value* fits = b_->CreateOr(b_->CreateICmpEQ(at.indices, dense.indices), b_->CreateNot(at.mask));
-    return memory_.either(lanes_->every(fits), [&] { return access(dense); }, [&] { return access(at); });
+    return memory_.either(has_indices(at, dense.indices), [&] { return access(dense); }, [&] { return access(at); });
+  }
+
+  [[nodiscard]] Value* has_indices(const Addresses& at, Value* indices) const {
+    Value* same = b_->CreateICmpEQ(at.indices, indices);
+    return lanes_->every(b_->CreateOr(same, b_->CreateNot(at.mask)));
+  }
+
+  // This store is the bundle's lowest. A unit's values make one line.
+  Value* store_all(const ir::Ids& bundle) const {
+    const Addresses at = addresses();
+    const auto size = static_cast<std::uint32_t>(bundle.size());
+    const auto together = [&]() -> Value* {
+      llvm::SmallVector<Value*> vectors;
+      for (const Id member : bundle) vectors.push_back(wide(group_->plan().function[member].operands[1]));
+      Value* lines = b_->CreateShuffleVector(llvm::concatenateVectors(*b_, vectors),
+                                             llvm::createInterleaveMask(lanes_->width(), size));
+      memory_.store({memory_.pointer(array_, type(), at.first), type().with_lanes(size), lanes_->ramp(b_->getInt32Ty()),
+                     b_->getInt32(0), 1, at.mask},
+                    lines);
+      return nullptr;
+    };
+    const auto apart = [&]() -> Value* {
+      for (const Id member : bundle) Access(*group_, member, part_).store();
+      return nullptr;
+    };
+    if (at.stride) return together();
+    Value* spaced = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType(), size));
+    return memory_.either(has_indices(at, spaced), together, apart);
   }
 
   [[nodiscard]] Value* stored(Value* value) const {

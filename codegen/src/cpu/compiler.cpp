@@ -1,64 +1,50 @@
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/ir/analysis/cost.hpp>
-#include <kiln/ir/expansions/arithmetic.hpp>
-#include <kiln/ir/expansions/integers.hpp>
-#include <kiln/ir/expansions/math.hpp>
-#include <kiln/ir/expansions/matrices.hpp>
 #include <kiln/ir/expansions/planes.hpp>
-#include <kiln/ir/expansions/positions.hpp>
-#include <kiln/ir/expansions/reports.hpp>
-#include <kiln/ir/expansions/small_floats.hpp>
-#include <kiln/ir/passes/fuse_multiply_add.hpp>
-#include <kiln/ir/passes/hoist_invariants.hpp>
-#include <kiln/ir/passes/unroll_loops.hpp>
-#include <kiln/ir/pipeline.hpp>
 
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
 
 #include "cpu/bit_selects.hpp"
 #include "cpu/cube_flow.hpp"
-#include "cpu/cube_level.hpp"
-#include "cpu/serial_loops.hpp"
+#include "cpu/dispatch.hpp"
+#include "cpu/lowering.hpp"
 #include "cpu/wide_masks.hpp"
 
 namespace kiln {
 namespace codegen::cpu {
 namespace {
 
-ir::Function lower(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
-                   const Tiling& tiling) {
-  ir::Pipeline pipeline(function);
-  pipeline.run("expand_reports", ir::expand_reports);
-  pipeline.run("expand_matrices", ir::expand_matrices, tiling.width, std::span<const ir::MatrixInstruction>{});
-  pipeline.run("expand_planes", ir::expand_planes, tiling.width, ir::PlaneSupport{});
-  pipeline.run("expand_positions", ir::expand_positions,
-               ir::PositionBasis{.linear_units = tiling.linear, .linear_cubes = true});
-  optimise(pipeline, specialisation.large_buffers);
-  if (target.isa().has_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
-  pipeline.run("replicate_loop_bodies", ir::replicate_loop_bodies);
-  pipeline.run("expand_small_floats", ir::expand_small_floats, [&](ir::Op op, ir::Scalar scalar) {
-    return op == ir::Op::cast && scalar == ir::Scalar::f16 && target.isa().converts_f16;
-  });
-  pipeline.run("expand_integer_operations", ir::expand_integer_operations, &is_llvm_saturation);
-  pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});
-  pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
-  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
-  pipeline.run("hoist_invariants", ir::hoist_invariants);
-  tidy(pipeline);
-  pipeline.run("serialise_loops", serialise_loops, tiling);
-  pipeline.run("sink_tails", sink_tails);
-  return pipeline.take();
-}
-
-std::optional<std::uint64_t> estimate_cube_cost(const Plan& plan) {
+std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, const Tiling& tiling) {
   std::uint64_t cost = 0;
   bool has_loop = false;
-  walk(plan.function, [&](ir::Id, const ir::Node& node) {
-    cost += ir::cost(plan.function, node) * node.type.lanes;
+  walk(function, [&](ir::Id, const ir::Node& node) {
+    cost += ir::cost(function, node) * node.type.lanes;
     has_loop |= node.op == ir::Op::loop;
   });
-  return has_loop ? std::nullopt : std::optional(cost * plan.tiling.planes());
+  return has_loop ? std::nullopt : std::optional(cost * tiling.planes());
+}
+
+// Gives the bytes of scratch that the code needs.
+std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::Module& module,
+                          const std::string& symbol) {
+  std::uint64_t scratch_bytes = 0;
+  const auto emit = [&](const ir::Function& function, Effort effort, const std::string& name) {
+    const Plan plan(function, setting, effort);
+    Frame frame(plan, module, name);
+    emit_cubes(frame);
+    scratch_bytes = std::max(scratch_bytes, frame.scratch_bytes());
+    return &frame.function();
+  };
+  if (!lowered.interior) {
+    emit(lowered.kernel, Effort::full, symbol);
+    return scratch_bytes;
+  }
+  const Plan test(lowered.interior->test, setting, Effort::full);
+  Frame entry(test, module, symbol);
+  llvm::Function* interior = emit(lowered.interior->kernel, Effort::full, symbol + ".interior");
+  emit_dispatch(entry, *interior, *emit(lowered.kernel, Effort::compact, symbol + ".edge"));
+  return scratch_bytes;
 }
 
 }  // namespace
@@ -83,8 +69,8 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
   codegen::check_cube_limit(function, codegen::kCpuMaxCubeUnits, "the CPU");
   check_shared_limit(function, codegen::kCpuMaxSharedBytes, "the CPU");
   const cpu::Tiling tiling = cpu::choose_tiling(function.cube_dim, plane_dim(), uses_planes(function));
-  const ir::Function lowered = cpu::lower(function, specialisation, *target_, tiling);
-  const cpu::Plan plan(lowered, tiling, *target_);
+  const cpu::Lowered lowered = cpu::lower(function, specialisation, *target_, tiling);
+  const cpu::Setting setting{target_.get(), &specialisation, tiling, cpu::choose_traversal(lowered.kernel, tiling)};
 
   // The prefix keeps a kernel named `memset` from standing in for the C library's.
   const std::string symbol = "kiln_" + codegen::safe_name(function.name);
@@ -92,23 +78,22 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
   llvm::LLVMContext context;
   llvm::Module module(symbol, context);
   machine.adopt(module);
-  cpu::Frame frame(plan, module, symbol);
-  cpu::emit_cubes(frame);
+  const std::uint64_t scratch_bytes = cpu::emit_kernel(lowered, setting, module, symbol);
   machine.optimise(module);
   if (target_->isa().has_mask_registers) {
-    cpu::fence_bit_selects(*module.getFunction(symbol));
+    for (llvm::Function& part : module) cpu::fence_bit_selects(part);
   } else {
-    cpu::widen_masks(*module.getFunction(symbol), tiling.width);
+    for (llvm::Function& part : module) cpu::widen_masks(part, tiling.width);
     machine.run_passes(module, "adce");
   }
 
   std::string source = codegen::print_module(module);
   return {.name = function.name,
           .source = std::move(source),
-          .repr = codegen::CpuObject{machine.emit_object(module),
+          .repr = codegen::CpuObject{machine.emit_object_in_order(module),
                                      symbol,
-                                     frame.scratch_bytes(),
-                                     cpu::estimate_cube_cost(plan),
+                                     scratch_bytes,
+                                     cpu::estimate_cube_cost(lowered.kernel, tiling),
                                      runs_here(),
                                      {function, specialisation}},
           .cube_dim = function.cube_dim,

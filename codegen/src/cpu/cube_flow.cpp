@@ -1,7 +1,10 @@
 #include "cpu/cube_flow.hpp"
 
+#include <numeric>
 #include <unordered_map>
 
+#include "cpu/cube_walk.hpp"
+#include "cpu/fission.hpp"
 #include "cpu/operations.hpp"
 #include "cpu/plane_flow.hpp"
 
@@ -13,28 +16,24 @@ using ir::Op;
 using llvm::BasicBlock;
 using llvm::Value;
 
+// Along x. A few rows of this length stay in the second-level cache.
+constexpr std::uint64_t kStripUnits = 4096;
+
 class CubeFlow {
  public:
   explicit CubeFlow(Frame& frame) : frame_(&frame), b_(&frame.builder()), plan_(&frame.plan()) {}
 
   void run() {
-    Value* first = frame_->parameter(Frame::Parameter::first);
-    const std::array<Value*, 3> start = place_of(first);
-    std::array<Value*, 3> place{};
-    for (std::size_t axis = 0; axis < place.size(); ++axis) {
-      place[axis] = frame_->add_variable(b_->getInt32Ty());
-      b_->CreateStore(start[axis], place[axis]);
+    if (plan_->traversal == Traversal::strips && plan_->effort == Effort::full) {
+      const std::uint64_t longest = std::max<std::uint64_t>(kStripUnits / plan_->tiling.row_length, 1);
+      walk_cubes(*frame_, longest, [&](Value* turn, Value* count) { emit_strip(turn, count); });
+    } else {
+      walk_cubes(*frame_, 1, [&](Value* /*turn*/, Value* /*count*/) {
+        next_cube_ = frame_->add_block("cube.next");
+        emit_region(ir::RegionId::body);
+        frame_->start(next_cube_);
+      });
     }
-    count(first, frame_->parameter(Frame::Parameter::end), 1, "cube", [&](Value* cube) {
-      for (std::size_t axis = 0; axis < place.size(); ++axis) {
-        frame_->cube_pos[axis] = b_->CreateLoad(b_->getInt32Ty(), place[axis]);
-      }
-      frame_->cube_pos[static_cast<std::size_t>(ir::Axis::linear)] = cube;
-      next_cube_ = frame_->add_block("cube.next");
-      emit_region(ir::RegionId::body);
-      frame_->start(next_cube_);
-      advance(place);
-    });
     b_->CreateRetVoid();
   }
 
@@ -44,47 +43,29 @@ class CubeFlow {
     BasicBlock* head;
   };
 
-  // for (i = first; i < end; i += step) body(i), in 64 bits.
-  void count(Value* first, Value* end, std::uint64_t step, const char* name, llvm::function_ref<void(Value*)> body) {
-    Value* counter = frame_->add_variable(b_->getInt64Ty());
-    b_->CreateStore(first, counter);
-    BasicBlock* head = frame_->add_block(name);
-    BasicBlock* done = frame_->add_block("done");
-    b_->CreateCondBr(b_->CreateICmpULT(first, end), head, done);
-    frame_->start(head);
-    Value* current = b_->CreateLoad(b_->getInt64Ty(), counter, name);
-    body(current);
-    Value* next = b_->CreateAdd(current, b_->getInt64(step), "", true, true);
-    b_->CreateStore(next, counter);
-    b_->CreateCondBr(b_->CreateICmpULT(next, end), head, done);
-    frame_->start(done);
-  }
-
-  [[nodiscard]] std::array<Value*, 3> place_of(Value* cube) const {
-    std::array<Value*, 3> place{};
-    for (std::size_t axis = 0; axis < place.size(); ++axis) {
-      Value* extent = b_->CreateZExt(frame_->cube_count[axis], b_->getInt64Ty());
-      place[axis] = b_->CreateTrunc(axis == 2 ? cube : b_->CreateURem(cube, extent), b_->getInt32Ty());
-      cube = b_->CreateUDiv(cube, extent);
-    }
-    return place;
-  }
-
-  // Counts like an odometer, so that no cube needs a division.
-  void advance(const std::array<Value*, 3>& place) const {
-    Value* carry = b_->getTrue();
-    for (std::size_t axis = 0; axis < place.size(); ++axis) {
-      Value* next = b_->CreateAdd(frame_->cube_pos[axis], b_->CreateZExt(carry, b_->getInt32Ty()));
-      carry = b_->CreateICmpEQ(next, frame_->cube_count[axis]);
-      b_->CreateStore(b_->CreateSelect(carry, b_->getInt32(0), next), place[axis]);
-    }
+  // Without barriers, the kernel is one phase.
+  void emit_strip(Value* turn, Value* count) {
+    const Phase& phase = plan_->schedule.phases(ir::RegionId::body).front();
+    PlaneLoop loop = plan_plane_loop(*plan_, phase);
+    const std::uint32_t at_a_time = std::max(loop.group, plan_->tiling.planes_per_row());
+    loop.copies = std::gcd(loop.copies, at_a_time / loop.group);
+    Value* x = frame_->cube_pos[0];
+    emit_count(*frame_, b_->getInt64(0), b_->getInt64(loop.planes), at_a_time, "rows", [&](Value* first) {
+      emit_count(*frame_, b_->getInt64(0), count, 1, "strip", [&](Value* offset) {
+        frame_->cube_pos[0] = b_->CreateAdd(x, b_->CreateTrunc(offset, x->getType()));
+        frame_->cube_pos[static_cast<std::size_t>(ir::Axis::linear)] = b_->CreateAdd(turn, offset);
+        emit_hoisted(phase);
+        emit_planes(phase, loop, first, b_->getInt64(at_a_time));
+      });
+    });
   }
 
   void emit_region(ir::RegionId region) {
     for (const Phase& phase : plan_->schedule.phases(region)) {
-      Group cube(*frame_);
-      for (const Id id : phase.hoisted) emit_operation(cube, id);
-      if (!phase.nodes.empty() || !phase.plane_transfers.empty()) emit_plane_loop(phase);
+      emit_hoisted(phase);
+      if (!phase.nodes.empty() || !phase.plane_transfers.empty()) {
+        for (const Phase& part : split_to_fit(*plan_, phase)) emit_plane_loop(part);
+      }
       for (const auto [receiver, value] : phase.cube_transfers) {
         b_->CreateStore(frame_->cube_values[value], frame_->cube_slot(receiver));
       }
@@ -92,25 +73,40 @@ class CubeFlow {
     }
   }
 
+  void emit_hoisted(const Phase& phase) {
+    Group cube(*frame_);
+    for (const Id id : phase.hoisted) emit_operation(cube, id);
+  }
+
   void emit_plane_loop(const Phase& phase) {
     const PlaneLoop loop = plan_plane_loop(*plan_, phase);
-    const auto trip = [&](Value* first) {
-      Group group(*frame_, first, loop.group);
-      emit_phase_body(group, phase);
-    };
-    const std::uint32_t planes = plan_->tiling.planes();
-    if (planes == loop.group) {
-      trip(b_->getInt64(0));
-      return;
-    }
-    Value* end = b_->getInt64(planes);
+    Value* count = b_->getInt64(loop.planes);
     if (loop.limit) {
       const std::uint32_t width = plan_->tiling.width;
       Value* bound = b_->CreateZExt(frame_->cube_values[loop.limit->bound], b_->getInt64Ty());
       Value* rounded = b_->CreateAdd(bound, b_->getInt64(loop.limit->inclusive ? width : width - 1));
-      end = b_->CreateBinaryIntrinsic(llvm::Intrinsic::umin, end, b_->CreateUDiv(rounded, b_->getInt64(width)));
+      count = b_->CreateBinaryIntrinsic(llvm::Intrinsic::umin, count, b_->CreateUDiv(rounded, b_->getInt64(width)));
     }
-    count(b_->getInt64(0), end, loop.group, "plane", trip);
+    emit_planes(phase, loop, b_->getInt64(0), count);
+  }
+
+  void emit_planes(const Phase& phase, const PlaneLoop& loop, Value* first, Value* count) {
+    // Where whole planes pass or fail the limit's test, those that are left pass.
+    const bool all_pass = loop.limit && plan_->shapes[loop.limit->test].is_uniform() &&
+                          plan_->schedule.home(loop.limit->test) == Home::recomputed;
+    const auto trip = [&](Value* offset) {
+      for (std::uint64_t copy = 0; copy < loop.copies; ++copy) {
+        Group group(*frame_, b_->CreateAdd(b_->CreateAdd(first, offset), b_->getInt64(copy * loop.group)), loop.group);
+        if (all_pass) group.define(loop.limit->test, {b_->getTrue()});
+        emit_phase_body(group, phase);
+      }
+    };
+    const std::uint32_t step = loop.group * loop.copies;
+    if (count == b_->getInt64(step)) {
+      trip(b_->getInt64(0));
+    } else {
+      emit_count(*frame_, b_->getInt64(0), count, step, "plane", trip);
+    }
   }
 
   void receive(std::span<const Id> bound) {

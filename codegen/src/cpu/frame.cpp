@@ -131,6 +131,7 @@ Value* Frame::cube_slot(ir::Id value) {
 }
 
 Value* Frame::plane_slot(ir::Id value, Value* plane) {
+  value = plan_->schedule.keeper(value);
   const std::uint64_t bytes = function_->getDataLayout().getTypeAllocSize(type_of(value));
   if (slots_[value] == nullptr) slots_[value] = reserve(bytes * plan_->tiling.planes());
   return step(slots_[value], plane, bytes);

@@ -19,6 +19,7 @@ class Frame {
   Frame(const Plan& plan, llvm::Module& module, const std::string& symbol);
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
+  [[nodiscard]] llvm::Function& function() const { return *function_; }
   LlvmBuilder& builder() { return builder_; }
   [[nodiscard]] llvm::Value* parameter(Parameter which) const {
     return function_->getArg(static_cast<unsigned>(which));

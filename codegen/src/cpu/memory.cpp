@@ -3,6 +3,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include <bit>
 #include <cstdlib>
 
 namespace kiln::codegen::cpu {
@@ -82,6 +83,26 @@ class Window {
   bool falls_;
 };
 
+// How many lanes are active, if they are known to be the first few and a power of two, and otherwise 0. A narrower move
+// then does the work, and unlike a masked one it forwards to a load.
+std::uint32_t leading_lanes(Value* mask) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(mask);
+  if (constant == nullptr) return 0;
+  std::uint32_t count = 0;
+  for (std::uint32_t lane = 0; lane < Lanes::count(mask); ++lane) {
+    if (constant->getAggregateElement(lane)->isNullValue()) continue;
+    if (lane != count++) return 0;
+  }
+  return std::has_single_bit(count) ? count : 0;
+}
+
+// The load that a vector came from, perhaps widened, if its lanes can be read from there again.
+llvm::LoadInst* unchanging_source(Value* vector) {
+  if (llvm::isa<llvm::ZExtInst, llvm::SExtInst>(vector)) vector = llvm::cast<llvm::CastInst>(vector)->getOperand(0);
+  auto* load = llvm::dyn_cast<llvm::LoadInst>(vector);
+  return load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load) ? load : nullptr;
+}
+
 llvm::Align alignment_of(llvm::Type* type) { return llvm::Align(type->getScalarSizeInBits() / 8); }
 
 Value* offset_by(LlvmBuilder& b, Value* pointer, std::int64_t elements, ir::Type element) {
@@ -137,9 +158,21 @@ llvm::SmallVector<Value*> Memory::pointers(const Addresses& at, Value* spare) co
     for (std::uint64_t lane = 0; lane < lanes_->width(); ++lane) {
       each.push_back(b_->CreatePtrAdd(first, b_->getInt64(lane * *at.stride * at.element.bytes())));
     }
-  } else {
+  } else if (llvm::LoadInst* source = unchanging_source(at.indices)) {
+    llvm::Type* type = source->getType()->getScalarType();
+    const bool is_signed = llvm::isa<llvm::SExtInst>(at.indices);
     for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) {
-      each.push_back(pointer(at.array, at.element, lanes_->unit(at.indices, lane)));
+      Value* index = b_->CreateLoad(type, b_->CreateConstGEP1_32(type, source->getPointerOperand(), lane));
+      each.push_back(pointer(at.array, at.element, b_->CreateIntCast(index, at.first->getType(), is_signed)));
+    }
+  } else {
+    // Loads take the lanes out of a vector faster than shuffles do.
+    Value* indices = frame_->add_variable(at.indices->getType());
+    llvm::Type* type = at.first->getType();
+    b_->CreateStore(at.indices, indices, true);
+    for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) {
+      Value* index = b_->CreateLoad(type, b_->CreateConstGEP1_32(type, indices, lane), true);
+      each.push_back(pointer(at.array, at.element, index));
     }
   }
   return each;
@@ -166,12 +199,20 @@ void Memory::prefetch(Value* pointer, std::int64_t ahead) const {
 
 Value* Memory::load_run(Value* start, llvm::Type* type, Value* mask) const {
   if (Lanes::is_full(mask)) return b_->CreateAlignedLoad(type, start, alignment_of(type));
+  if (const std::uint32_t count = leading_lanes(mask)) {
+    llvm::Type* part = llvm::FixedVectorType::get(type->getScalarType(), count);
+    return lanes_->shuffle(b_->CreateAlignedLoad(part, start, alignment_of(type)), llvm::Constant::getNullValue(part),
+                           Lanes::count(mask), [&](std::uint32_t lane) { return std::min(lane, count); });
+  }
   return b_->CreateMaskedLoad(type, start, alignment_of(type), mask, llvm::Constant::getNullValue(type));
 }
 
 void Memory::store_run(Value* start, Value* vector, Value* mask) const {
   if (Lanes::is_full(mask)) {
     b_->CreateAlignedStore(vector, start, alignment_of(vector->getType()));
+  } else if (const std::uint32_t count = leading_lanes(mask)) {
+    Value* part = lanes_->shuffle(vector, nullptr, count, [](std::uint32_t lane) { return lane; });
+    b_->CreateAlignedStore(part, start, alignment_of(vector->getType()));
   } else {
     b_->CreateMaskedStore(vector, start, alignment_of(vector->getType()), mask);
   }
@@ -180,7 +221,9 @@ void Memory::store_run(Value* start, Value* vector, Value* mask) const {
 bool Memory::fits_window(const Addresses& at) const {
   if (!at.stride || *at.stride == 0 || *at.stride < -kMaxWindowFactor || *at.stride > kMaxWindowFactor) return false;
   const bool can_mask = at.element.scalar_bytes() >= isa().masked_bytes;
-  if (std::abs(*at.stride) == 1) return can_mask || Lanes::is_full(at.mask);
+  if (std::abs(*at.stride) == 1)
+    return can_mask || Lanes::is_full(at.mask) ||
+           (at.stride == 1 && !at.element.is_line() && leading_lanes(at.mask) > 0);
   return can_mask && !at.element.is_line();
 }
 

@@ -4,23 +4,55 @@
 
 #include <cstdint>
 
+#include "cpu/bundles.hpp"
+#include "cpu/prefetch.hpp"
 #include "cpu/schedule.hpp"
 #include "cpu/shapes.hpp"
 #include "cpu/target.hpp"
 #include "cpu/tiling.hpp"
+#include "cpu/traversal.hpp"
 
 namespace kiln::codegen::cpu {
 
+// Code that few cubes run is kept small, for it to compile quickly.
+enum class Effort : std::uint8_t { full, compact };
+
+// What the functions of one kernel share.
+struct Setting {
+  const CpuTarget* target;
+  const Specialisation* specialisation;
+  Tiling tiling;
+  Traversal traversal;
+};
+
+// Marks the arrays whose memory no other one reaches.
+inline ir::ResourceTable<bool> find_exclusive(const ir::Function& function, const Specialisation& specialisation) {
+  ir::ResourceTable<bool> exclusive(function.resources.size(), true);
+  std::size_t buffer = 0;
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+    if (function.resources[index].space != ir::Space::buffer) continue;
+    exclusive[ir::ResourceId{index}] =
+        buffer < specialisation.buffers.size() && specialisation.buffers[buffer].exclusive;
+    ++buffer;
+  }
+  return exclusive;
+}
+
 // All that is decided about a function before any LLVM IR is written.
 struct Plan {
-  Plan(const ir::Function& lowered, const Tiling& chosen, const CpuTarget& machine)
+  Plan(const ir::Function& lowered, const Setting& setting, Effort worth)
       : function(lowered),
-        target(machine),
-        tiling(chosen),
+        target(*setting.target),
+        tiling(setting.tiling),
+        traversal(setting.traversal),
+        effort(worth),
+        exclusive(find_exclusive(function, *setting.specialisation)),
         structure(function),
         uses(count_uses(function)),
         shapes(find_shapes(function, structure, tiling)),
-        schedule(function, structure, shapes) {}
+        schedule(function, structure, shapes),
+        prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
+        bundles(function, shapes, exclusive) {}
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
@@ -28,10 +60,15 @@ struct Plan {
   const ir::Function& function;
   const CpuTarget& target;
   Tiling tiling;
+  Traversal traversal;
+  Effort effort;
+  ir::ResourceTable<bool> exclusive;
   ir::Structure structure;
   ir::NodeTable<std::uint32_t> uses;
   ir::NodeTable<Shape> shapes;
   Schedule schedule;
+  ir::NodeTable<bool> prefetched;
+  Bundles bundles;
 };
 
 }  // namespace kiln::codegen::cpu

@@ -28,6 +28,17 @@ Schedule::Schedule(const ir::Function& function, const ir::Structure& structure,
   split(ir::RegionId::body);
 }
 
+Id Schedule::keeper(Id value) const {
+  if ((*function_)[value].op != Op::result) return value;
+  const Id owner = structure_->parent(value);
+  const Id source = structure_->only_source(value);
+  const bool is_argument =
+      source != Id::none && (*function_)[source].op == Op::argument && structure_->parent(source) == owner;
+  const bool alike =
+      is_argument && (*shapes_)[source] == (*shapes_)[value] && (*shapes_)[value].level != ir::Level::cube;
+  return alike && cube_level_[owner] ? source : value;
+}
+
 void Schedule::split(ir::RegionId region) {
   const std::span<const Id> nodes = (*function_)[region].nodes;
   bind((*function_)[region].arguments);
@@ -113,7 +124,7 @@ void Schedule::close(Id closer, Phase& phase) {
   const std::span<const Id> receivers = structure_->receivers(closer);
   for (std::size_t slot = 0; slot < receivers.size(); ++slot) {
     const Transfer transfer{receivers[slot], node.operands[slot]};
-    if (transfer.receiver == transfer.value) continue;
+    if (keeper(transfer.receiver) == transfer.value) continue;
     const bool once = !phase.has_escape && home(transfer.value) == Home::cube &&
                       (*shapes_)[transfer.receiver].level == ir::Level::cube;
     (once ? phase.cube_transfers : phase.plane_transfers).push_back(transfer);

@@ -44,6 +44,10 @@ class Schedule {
   [[nodiscard]] const std::vector<Phase>& phases(ir::RegionId region) const { return phases_[region]; }
   [[nodiscard]] bool is_cube_level(ir::Id id) const { return cube_level_[id]; }
   [[nodiscard]] Home home(ir::Id value) const { return places_[value].home; }
+
+  // The value whose memory a saved one is in. A loop's result that is always one of its arguments needs no copy.
+  [[nodiscard]] ir::Id keeper(ir::Id value) const;
+
   [[nodiscard]] bool has_barriers() const { return has_barriers_; }
 
  private:

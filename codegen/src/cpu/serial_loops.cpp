@@ -18,6 +18,7 @@ using ir::Op;
 constexpr std::uint32_t kWorkPerGather = 5;
 constexpr std::uint32_t kMaxLoopSize = 256;
 constexpr std::uint64_t kMaxStep = 4;
+constexpr std::uint64_t kBlockTrips = 4;
 
 class Serialiser : public ir::Rewriter {
  public:
@@ -98,7 +99,11 @@ class Serialiser : public ir::Rewriter {
     const ir::Ids whole = mapped(inputs);
     for (const Id input : inputs) map(input, b.emit(Op::plane_broadcast, {mapped(input), lane}));
     inside_ = true;
-    copy(id, node);
+    const ir::Ids rest = run_in_blocks(id, node);
+    const Id tail = b.add_loop(rest);
+    map(source().arguments(node), target().arguments(target()[tail]));
+    visit_into(node.regions[0], target()[tail].regions[0]);
+    for (const Id result : node.results) map(result, b.add_result(tail, source()[result].type));
     inside_ = false;
     map(inputs, whole);
 
@@ -110,6 +115,55 @@ class Serialiser : public ir::Rewriter {
     b.emit(Op::continue_, carried);
     b.leave();
     for (const Id result : node.results) map(result, b.add_result(outer, source()[result].type));
+  }
+
+  // The guard of an access at the counter, to an array of the counter's width.
+  [[nodiscard]] bool bounds_counter(const ir::Node& test, const ir::CountedLoop& loop) const {
+    if (test.op != Op::lt || source()[test.operands[1]].op != Op::length) return false;
+    const ir::Node& index = source()[test.operands[0]];
+    return index.type == source()[loop.counter].type.as_unsigned() &&
+           (test.operands[0] == loop.counter || (index.op == Op::cast && index.operands[0] == loop.counter));
+  }
+
+  // Makes trips a few at a time, with one test for their ends and for the guards on the counter. Gives the arguments
+  // from which the plain loop goes on.
+  ir::Ids run_in_blocks(Id id, const ir::Node& node) {
+    const ir::Region& body = source()[node.regions[0]];
+    const std::optional<ir::CountedLoop> loop = find_counted_loop(source(), structure_, id);
+    if (!loop || structure_.exits(id).size() != 1 || structure_.continues(id).size() != 1 ||
+        source()[body.nodes.back()].op != Op::continue_ || structure_.holds(id, loop->end)) {
+      return mapped(node.operands);
+    }
+    ir::Builder& b = out();
+    const ir::Type type = source()[loop->counter].type;
+    const ir::Type word = type.as_unsigned();
+    Id limit = b.cast(b.emit(Op::max, {mapped(loop->end), b.constant(type, 0)}), word.scalar);
+    for (const Id inner : body.nodes) {
+      if (!bounds_counter(source()[inner], *loop)) continue;
+      limit = b.emit(Op::min, {limit, b.query(Op::length, source()[source()[inner].operands[1]].resource(), word)});
+    }
+    const Id stop = b.emit(Op::saturating_sub, {limit, b.constant(word, (kBlockTrips - 1) * loop->step)});
+
+    const Id blocks = b.add_loop(mapped(node.operands));
+    b.enter(target()[blocks].regions[0]);
+    const ir::Ids arguments = target().arguments(target()[blocks]);
+    map(body.arguments, arguments);
+    b.jump_if(b.emit(Op::le, {stop, b.cast(mapped(loop->counter), word.scalar)}), Op::break_, arguments);
+    for (std::uint64_t trip = 0; trip < kBlockTrips; ++trip) {
+      for (const Id inner : std::span(body.nodes).first(body.nodes.size() - 1)) {
+        if (bounds_counter(source()[inner], *loop)) {
+          map(inner, b.boolean(true));
+        } else if (inner != loop->test) {
+          visit_at(inner);
+        }
+      }
+      map(body.arguments, mapped(source()[body.nodes.back()].operands));
+    }
+    b.emit(Op::continue_, mapped(body.arguments));
+    b.leave();
+    ir::Ids rest;
+    for (const Id argument : arguments) rest.push_back(b.add_result(blocks, b.type(argument)));
+    return rest;
   }
 
   ir::Structure structure_;

@@ -51,6 +51,9 @@ class Machine {
   std::vector<char> emit_object(llvm::Module& module);
   std::string emit_assembly(llvm::Module& module);
 
+  // The same without LLVM's instruction schedulers, which pull interleaved chains apart again to save registers.
+  std::vector<char> emit_object_in_order(llvm::Module& module);
+
  private:
   std::unique_ptr<llvm::TargetMachine> machine_;
 };

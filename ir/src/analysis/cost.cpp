@@ -16,7 +16,8 @@ std::uint32_t cost(const Function& function, const Node& node) {
     case Op::rsqrt: return kCostly;
     default:
       if (is_math_function(node.op)) return node.type.scalar == Scalar::f64 ? 10 * kCostly : 3 * kCostly;
-      return is_atomic(node.op) ? 10 * kCostly : 1;
+      if (!is_atomic(node.op)) return 1;
+      return function[node.resource()].space == Space::shared ? 2 * kCostly : 10 * kCostly;
   }
 }
 

@@ -11,7 +11,7 @@ bool only_jumps(const Function& function, RegionId arm, Op jump) {
 
 }  // namespace
 
-std::optional<CountedLoop> find_counted_loop(const Function& function, const Structure& structure, Id loop) {
+std::optional<SteppedLoop> find_stepped_loop(const Function& function, const Structure& structure, Id loop) {
   const Id test = *std::ranges::find_if(function[function[loop].regions[0]].nodes,
                                         [&](Id id) { return !is_pure(function[id].op); });
   const Node& branch = function[test];
@@ -31,10 +31,19 @@ std::optional<CountedLoop> find_counted_loop(const Function& function, const Str
   if (!is_leaf && structure.position(end) >= structure.position(loop)) return std::nullopt;
 
   const Id next = structure.only_source(counter);
-  if (next == Id::none || function[next].op != Op::add || function[next].operands[0] != counter) return std::nullopt;
-  const std::optional<Bits> step = function.constant(function[next].operands[1]);
-  if (!step || type.extend(*step) <= 0) return std::nullopt;
-  return CountedLoop{counter, function[loop].operands[structure.slot(counter)], end, *step, test};
+  if (next == Id::none || function[next].op != Op::add) return std::nullopt;
+  const Ids& terms = function[next].operands;
+  if (std::ranges::count(terms, counter) != 1) return std::nullopt;
+  const Id step = terms[terms[0] == counter ? 1 : 0];
+  return SteppedLoop{counter, function[loop].operands[structure.slot(counter)], end, step, test};
+}
+
+std::optional<CountedLoop> find_counted_loop(const Function& function, const Structure& structure, Id loop) {
+  const std::optional<SteppedLoop> found = find_stepped_loop(function, structure, loop);
+  if (!found) return std::nullopt;
+  const std::optional<Bits> step = function.constant(found->step);
+  if (!step || function[found->counter].type.extend(*step) <= 0) return std::nullopt;
+  return CountedLoop{found->counter, found->begin, found->end, *step, found->test};
 }
 
 }  // namespace kiln::ir

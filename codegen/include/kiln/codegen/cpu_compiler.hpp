@@ -26,9 +26,9 @@ struct CpuObject {
   Origin origin;
 };
 
-// Runs the cubes [first, end) of a grid, numbered with x fastest. `arguments` has, for each parameter in order, a
-// buffer's address and its length in elements (lines, for an array of lines), or a scalar's or an extent's bits.
-// `scratch` is the calling thread's own, and is aligned to `kCpuScratchAlignment`.
+// Runs the cubes [first, end) of a grid, in a numbering of its own that keeps neighbours together. `arguments` has, for
+// each parameter in order, a buffer's address and its length in elements (lines, for an array of lines), or a scalar's
+// or an extent's bits. `scratch` is the calling thread's own, and is aligned to `kCpuScratchAlignment`.
 using CpuEntry = void (*)(const std::uint64_t* arguments, const std::uint32_t* cube_count_xyz, std::uint64_t first,
                           std::uint64_t end, void* scratch);
 

@@ -1,0 +1,78 @@
+#include "cpu/lowering.hpp"
+
+#include <kiln/ir/expansions/arithmetic.hpp>
+#include <kiln/ir/expansions/integers.hpp>
+#include <kiln/ir/expansions/math.hpp>
+#include <kiln/ir/expansions/matrices.hpp>
+#include <kiln/ir/expansions/planes.hpp>
+#include <kiln/ir/expansions/positions.hpp>
+#include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/expansions/small_floats.hpp>
+#include <kiln/ir/passes/eliminate_dead_code.hpp>
+#include <kiln/ir/passes/fuse_multiply_add.hpp>
+#include <kiln/ir/passes/hoist_invariants.hpp>
+#include <kiln/ir/passes/simplify.hpp>
+#include <kiln/ir/passes/unroll_loops.hpp>
+#include <kiln/ir/pipeline.hpp>
+
+#include "cpu/cube_level.hpp"
+#include "cpu/serial_loops.hpp"
+#include "llvm/arithmetic.hpp"
+
+namespace kiln::codegen::cpu {
+namespace {
+
+ir::Function finish_kernel(ir::Pipeline pipeline, const CpuTarget& target, const Tiling& tiling) {
+  pipeline.run("replicate_loop_bodies", ir::replicate_loop_bodies);
+  pipeline.run("expand_small_floats", ir::expand_small_floats, [&](ir::Op op, ir::Scalar scalar) {
+    return op == ir::Op::cast && scalar == ir::Scalar::f16 && target.isa().converts_f16;
+  });
+  pipeline.run("expand_integer_operations", ir::expand_integer_operations, &is_llvm_saturation);
+  pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});
+  pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
+  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
+  pipeline.run("hoist_invariants", ir::hoist_invariants);
+  tidy(pipeline);
+  pipeline.run("serialise_loops", serialise_loops, tiling);
+  pipeline.run("sink_tails", sink_tails);
+  return pipeline.take();
+}
+
+// Nothing reads the array that the answer is in, so `tidy` would sweep all of it away.
+ir::Function finish_test(ir::Pipeline pipeline) {
+  const auto sweep = [&] {
+    pipeline.run("simplify", ir::simplify);
+    pipeline.run("eliminate_dead_values", ir::eliminate_dead_values);
+  };
+  sweep();
+  pipeline.run("expand_integer_operations", ir::expand_integer_operations, &is_llvm_saturation);
+  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
+  sweep();
+  return pipeline.take();
+}
+
+}  // namespace
+
+Lowered lower(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
+              const Tiling& tiling) {
+  ir::Pipeline pipeline(function);
+  pipeline.run("expand_reports", ir::expand_reports);
+  pipeline.run("expand_matrices", ir::expand_matrices, tiling.width, std::span<const ir::MatrixInstruction>{});
+  pipeline.run("expand_planes", ir::expand_planes, tiling.width, ir::PlaneSupport{});
+  pipeline.run("expand_positions", ir::expand_positions,
+               ir::PositionBasis{.linear_units = tiling.linear, .linear_cubes = true});
+  optimise(pipeline, specialisation.large_buffers);
+  // Before the copy is made, so that both round alike.
+  if (target.isa().has_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+
+  std::optional<ir::Interior> interior = specialise_interior(pipeline.function());
+  if (interior) {
+    ir::Pipeline inner(std::move(interior->kernel));
+    tidy(inner);
+    interior->kernel = finish_kernel(std::move(inner), target, tiling);
+    interior->test = finish_test(ir::Pipeline(std::move(interior->test)));
+  }
+  return {finish_kernel(std::move(pipeline), target, tiling), std::move(interior)};
+}
+
+}  // namespace kiln::codegen::cpu
