@@ -6,6 +6,11 @@ add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O0>)
 add_library(no_disk_cache OBJECT support/no_disk_cache.cpp)
 kiln_configure_target(no_disk_cache)
 
+add_library(test_client STATIC support/test_client.cpp)
+kiln_configure_target(test_client)
+target_include_directories(test_client PUBLIC .)
+target_link_libraries(test_client PUBLIC kiln::runtime fmt::fmt)
+
 # The tests of a layer link that layer alone.
 function(kiln_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
@@ -68,6 +73,9 @@ endfunction()
 
 set(KILN_CONFORMANCE_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/conformance/kernels)
 
+if(KILN_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(aarch64)
+endif()
 add_subdirectory(ir)
 add_subdirectory(runtime)
 add_subdirectory(frontend)

@@ -53,6 +53,7 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
 [[noreturn]] void refuse_inherited_client();
 
 struct ClientAccess {
+  static Client of(std::shared_ptr<ClientState> state) { return {std::move(state), nullptr}; }
   static Route* route_of(const Client& client) { return client.route_.get(); }
   static Client routed(const Client& client, std::shared_ptr<Route> route) { return {client.state_, std::move(route)}; }
 

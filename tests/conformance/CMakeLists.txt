@@ -1,6 +1,6 @@
 # One program, run once for each device and plane width.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-kiln_add_test_program(conformance_test SOURCES ${sources} LINKS kiln::kiln)
+kiln_add_test_program(conformance_test SOURCES ${sources} LINKS kiln::kiln test_client)
 
 function(add_conformance_run name)
   add_test(NAME conformance_${name} COMMAND conformance_test --gtest_brief=1)
@@ -15,6 +15,10 @@ if(KILN_CPU)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_conformance_run(cpu_avx2 KILN_DEVICE=cpu KILN_CPU_ARCH=x86-64-v3)
   endif()
+endif()
+
+if(KILN_EMULATES_AARCH64)
+  add_conformance_run(aarch64 KILN_DEVICE=aarch64)
 endif()
 
 if(KILN_VULKAN)

@@ -1,11 +1,11 @@
-add_library(kiln_fuzzing STATIC dice.cpp generate.cpp shrink.cpp trial.cpp values.cpp)
+add_library(kiln_fuzzing STATIC dice.cpp generate.cpp grid_patterns.cpp shrink.cpp trial.cpp values.cpp)
 kiln_configure_target(kiln_fuzzing)
 target_include_directories(kiln_fuzzing PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kiln_fuzzing PUBLIC kiln::runtime fmt::fmt)
 
 add_executable(kiln_fuzz main.cpp)
 kiln_configure_target(kiln_fuzz)
-target_link_libraries(kiln_fuzz PRIVATE kiln_fuzzing no_disk_cache)
+target_link_libraries(kiln_fuzz PRIVATE kiln_fuzzing no_disk_cache test_client)
 
 kiln_add_test(fuzz_test LINKS kiln_fuzzing SOURCES fuzz_test.cpp)
 
@@ -21,6 +21,9 @@ if(KILN_CPU)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_fuzz_run(cpu_avx2 100 KILN_DEVICE=cpu KILN_CPU_ARCH=x86-64-v3)
   endif()
+endif()
+if(KILN_EMULATES_AARCH64)
+  add_fuzz_run(aarch64 20 KILN_DEVICE=aarch64)
 endif()
 if(KILN_VULKAN)
   add_fuzz_run(vulkan 20 KILN_DEVICE=vulkan)

@@ -1,8 +1,10 @@
 // The fuzzer itself: that it finds a fault, and leaves little of the kernel around it.
+#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/rewriter.hpp>
 #include <kiln/ir/text.hpp>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <set>
 
@@ -60,6 +62,23 @@ TEST(Fuzzer, UsesEveryTypeAndEveryOperationOnValues) {
     }
   }
 }
+
+#ifdef KILN_HAS_CPU
+TEST(Fuzzer, ReachesEveryOptimisationOfTheCpuCompiler) {
+  std::set<std::string> missing{
+      "interior cubes",        "strips",       "bands",          "split phase",        "interleaved planes",
+      "idle planes skipped",   "narrow moves", "bundled stores", "indices read again", "next turn prefetched",
+      "serial walk prefetched"};
+  const CpuCompiler compiler({.arch = "x86-64-v3"});
+  const Specialisation usual{.buffers = {256, {.exclusive = true}}};
+  for (u32 seed = 1; seed < 1000 && !missing.empty(); seed += 2) {
+    const std::string source = compiler.compile(ir::prepare(generate(seed, {.plane_dim = 8})), usual).source;
+    std::erase_if(missing,
+                  [&](const std::string& name) { return source.find("!\"" + name + '"') != std::string::npos; });
+  }
+  EXPECT_THAT(missing, testing::IsEmpty());
+}
+#endif
 
 }  // namespace
 }  // namespace kiln::fuzz

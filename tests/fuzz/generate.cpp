@@ -8,6 +8,7 @@
 #include <charconv>
 #include <optional>
 
+#include "fuzz/grid_patterns.hpp"
 #include "fuzz/values.hpp"
 
 namespace kiln::fuzz {
@@ -30,6 +31,8 @@ struct Context {
   Id next_count = Id::none;     // Of that loop.
   int depth = 0;
 };
+
+bool has_grid_patterns(std::uint32_t seed) { return seed % 2 == 1; }
 
 ir::Header header_for(std::uint32_t seed, Dice& dice) {
   const CubeDim cube =
@@ -303,8 +306,18 @@ std::uint32_t seed_of(const ir::Function& function) {
   return seed;
 }
 
-CubeCount grid_of(std::uint32_t seed) { return {1 + (seed % 3), seed % 5 == 0 ? 2U : 1U, seed % 7 == 0 ? 2U : 1U}; }
+CubeCount grid_of(std::uint32_t seed) {
+  const std::uint32_t layers = seed % 7 == 0 ? 2 : 1;
+  if (!has_grid_patterns(seed)) return {1 + (seed % 3), seed % 5 == 0 ? 2U : 1U, layers};
+  return seed % 11 == 0 ? CubeCount{2, 33 + (seed % 3), layers} : CubeCount{2 + (seed % 5), 1 + (seed % 3), layers};
+}
 
-ir::Function generate(std::uint32_t seed, const DeviceProperties& device) { return Generator(seed, device).run(); }
+ir::Function generate(std::uint32_t seed, const DeviceProperties& device) {
+  if (!has_grid_patterns(seed)) return Generator(seed, device).run();
+  Dice dice(seed);
+  ir::Function function(header_for(seed, dice));
+  write_grid_patterns(function, grid_of(seed), dice);
+  return function;
+}
 
 }  // namespace kiln::fuzz

@@ -13,6 +13,9 @@ namespace kiln::fuzz {
 inline constexpr std::string_view kApproximate = "approximate";
 inline constexpr std::string_view kSummed = "summed";
 
+// An input whose name starts with this is as long as an output.
+inline constexpr std::string_view kLong = "long";
+
 inline constexpr std::uint32_t kInputLength = 61;
 inline constexpr std::uint32_t kSlots = 3;  // Each unit's own elements of an output. The very last is out of bounds.
 

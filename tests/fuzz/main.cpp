@@ -12,6 +12,7 @@
 
 #include "fuzz/generate.hpp"
 #include "fuzz/shrink.hpp"
+#include "support/test_client.hpp"
 
 namespace kiln::fuzz {
 namespace {
@@ -21,18 +22,18 @@ constexpr u32 kMaxFailures = 5;
 
 int replay(const std::string& path) {
   const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
-  const std::string fault = difference(Client::open(), ir::parse(text, path));
+  const std::string fault = difference(open_test_client(), ir::parse(text, path));
   fmt::print("{}\n", fault.empty() ? "No difference" : fault);
   return fault.empty() ? 0 : 1;
 }
 
 int search(u32 first, u32 count, const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
-  Client client = Client::open();
+  Client client = open_test_client();
   u32 done = 0;
   u32 failures = 0;
   for (; done < count && failures < kMaxFailures; ++done) {
-    if (done % kKernelsPerClient == kKernelsPerClient - 1) client = Client::open();
+    if (done % kKernelsPerClient == kKernelsPerClient - 1) client = open_test_client();
     const ir::Function function = generate(first + done, client.properties());
     // Written first, so that a crash leaves it behind.
     const std::filesystem::path path = folder / fmt::format("{}-{}.kir", client.properties().name, first + done);

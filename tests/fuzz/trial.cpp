@@ -46,7 +46,8 @@ std::vector<Contents> inputs_of(const ir::Function& function) {
     for (const char letter : resource.name) seed = (seed * 131) + static_cast<u8>(letter);
     Dice dice(seed);
     const bool is_output = resource.space == ir::Space::buffer && !resource.read_only;
-    const u64 length = is_output            ? (function.cube_dim.units() * grid.x * grid.y * grid.z * kSlots) - 1
+    const u64 length = is_output || resource.name.starts_with(kLong)
+                           ? (function.cube_dim.units() * grid.x * grid.y * grid.z * kSlots) - 1
                        : resource.read_only ? kInputLength
                                             : 1;
     Contents& input = inputs.emplace_back(

@@ -102,6 +102,7 @@ class Access {
   Value* store_all(const ir::Ids& bundle) const {
     const Addresses at = addresses();
     const auto size = static_cast<std::uint32_t>(bundle.size());
+    group_->frame().note("bundled stores");
     const auto together = [&]() -> Value* {
       llvm::SmallVector<Value*> vectors;
       for (const Id member : bundle) vectors.push_back(wide(group_->plan().function[member].operands[1]));

@@ -49,6 +49,7 @@ class CubeFlow {
     PlaneLoop loop = plan_plane_loop(*plan_, phase);
     const std::uint32_t at_a_time = std::max(loop.group, plan_->tiling.planes_per_row());
     loop.copies = std::gcd(loop.copies, at_a_time / loop.group);
+    frame_->note("strips");
     Value* x = frame_->cube_pos[0];
     emit_count(*frame_, b_->getInt64(0), b_->getInt64(loop.planes), at_a_time, "rows", [&](Value* first) {
       emit_count(*frame_, b_->getInt64(0), count, 1, "strip", [&](Value* offset) {
@@ -64,7 +65,9 @@ class CubeFlow {
     for (const Phase& phase : plan_->schedule.phases(region)) {
       emit_hoisted(phase);
       if (!phase.nodes.empty() || !phase.plane_transfers.empty()) {
-        for (const Phase& part : split_to_fit(*plan_, phase)) emit_plane_loop(part);
+        const std::vector<Phase> parts = split_to_fit(*plan_, phase);
+        if (parts.size() > 1) frame_->note("split phase");
+        for (const Phase& part : parts) emit_plane_loop(part);
       }
       for (const auto [receiver, value] : phase.cube_transfers) {
         b_->CreateStore(frame_->cube_values[value], frame_->cube_slot(receiver));
@@ -94,6 +97,8 @@ class CubeFlow {
     // Where whole planes pass or fail the limit's test, those that are left pass.
     const bool all_pass = loop.limit && plan_->shapes[loop.limit->test].is_uniform() &&
                           plan_->schedule.home(loop.limit->test) == Home::recomputed;
+    if (loop.limit) frame_->note("idle planes skipped");
+    if (loop.group > 1) frame_->note("interleaved planes");
     const auto trip = [&](Value* offset) {
       for (std::uint64_t copy = 0; copy < loop.copies; ++copy) {
         Group group(*frame_, b_->CreateAdd(b_->CreateAdd(first, offset), b_->getInt64(copy * loop.group)), loop.group);

@@ -109,6 +109,7 @@ void walk_cubes(Frame& frame, std::uint64_t longest, llvm::function_ref<void(Val
     for (std::size_t axis = 0; axis < place.size(); ++axis) b.CreateStore(place[axis], variables[axis]);
   };
   const bool in_bands = frame.plan().traversal == Traversal::bands;
+  if (in_bands) frame.note("bands");
   move_to(in_bands ? place_in_band(frame, first) : place_of(frame, first));
   emit_loop(frame, first, end, "cube", [&](Value* turn) {
     Place place{};

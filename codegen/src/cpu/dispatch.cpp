@@ -22,6 +22,8 @@ void emit_dispatch(Frame& frame, llvm::Function& interior, llvm::Function& edge)
   LlvmBuilder& b = frame.builder();
   for (llvm::Function* part : {&interior, &edge}) part->setLinkage(llvm::Function::InternalLinkage);
 
+  frame.note("interior cubes");
+
   Value* run_start = frame.add_variable(b.getInt64Ty());
   Value* run_is_interior = frame.add_variable(b.getInt1Ty());
   b.CreateStore(frame.parameter(Parameter::first), run_start);

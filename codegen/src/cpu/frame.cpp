@@ -137,6 +137,13 @@ Value* Frame::plane_slot(ir::Id value, Value* plane) {
   return step(slots_[value], plane, bytes);
 }
 
+void Frame::note(llvm::StringRef optimisation) const {
+  llvm::LLVMContext& context = function_->getContext();
+  llvm::NamedMDNode* applied = function_->getParent()->getOrInsertNamedMetadata("kiln.applied");
+  llvm::MDNode* entry = llvm::MDNode::get(context, llvm::MDString::get(context, optimisation));
+  if (!llvm::is_contained(applied->operands(), entry)) applied->addOperand(entry);
+}
+
 Value* Frame::zeros() {
   if (zeros_ == nullptr) {
     llvm::Type* type = llvm::ArrayType::get(builder_.getInt8Ty(), kLargestElement);

@@ -49,6 +49,9 @@ class Frame {
   llvm::Value* zeros();
   llvm::Value* trash();
 
+  // Lists an optimisation in the module's `!kiln.applied`, for those who read the code.
+  void note(llvm::StringRef optimisation) const;
+
   [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
   ir::NodeTable<llvm::Value*> cube_values;  // Those at home in the cube.

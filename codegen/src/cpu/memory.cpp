@@ -160,6 +160,7 @@ llvm::SmallVector<Value*> Memory::pointers(const Addresses& at, Value* spare) co
     }
   } else if (llvm::LoadInst* source = unchanging_source(at.indices)) {
     llvm::Type* type = source->getType()->getScalarType();
+    frame_->note("indices read again");
     const bool is_signed = llvm::isa<llvm::SExtInst>(at.indices);
     for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) {
       Value* index = b_->CreateLoad(type, b_->CreateConstGEP1_32(type, source->getPointerOperand(), lane));
@@ -211,6 +212,7 @@ void Memory::store_run(Value* start, Value* vector, Value* mask) const {
   if (Lanes::is_full(mask)) {
     b_->CreateAlignedStore(vector, start, alignment_of(vector->getType()));
   } else if (const std::uint32_t count = leading_lanes(mask)) {
+    frame_->note("narrow moves");
     Value* part = lanes_->shuffle(vector, nullptr, count, [](std::uint32_t lane) { return lane; });
     b_->CreateAlignedStore(part, start, alignment_of(vector->getType()));
   } else {

@@ -107,6 +107,7 @@ void prefetch_next_turn(Group& group, Id access, std::uint32_t part, Value* poin
   LlvmBuilder& b = group.builder();
   Value* growth = Growth(group, access).of(node.operands[0]);
   if (growth == b.getInt64(0)) return;
+  group.frame().note("next turn prefetched");
   Value* next = b.CreatePtrAdd(pointer, b.CreateMul(growth, b.getInt64(bytes)));
   const Memory memory(group.frame(), group.lanes());
   for (std::uint32_t ahead = 0; ahead < plan.tiling.width * bytes; ahead += kCacheLineBytes)
@@ -123,7 +124,8 @@ void prefetch_walks(Group& group, ir::Id loop) {
     const ir::Id index = node.operands[0];
     if (function[index].op != ir::Op::argument || plan.structure.parent(index) != loop) continue;
     if (plan.shapes[index].level != ir::Level::plane) continue;
-    llvm::Value* first = group.held(function[loop].operands[plan.structure.slot(index)], 0);
+    group.frame().note("serial walk prefetched");
+    Value* first = group.held(function[loop].operands[plan.structure.slot(index)], 0);
     memory.prefetch(memory.pointer(group.frame().array(node.resource(), nullptr), node.type, first), kWalkDistance);
   }
 }

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "support/test_client.hpp"
+
 namespace kiln::conformance {
 
 Client& client() {
-  static Client opened = Client::open();
+  static Client opened = open_test_client();
   return opened;
 }
 
