@@ -28,6 +28,12 @@ target_link_libraries(kiln_workload_kernels PUBLIC kiln::kiln)
 
 kiln_add_benchmark(kiln_benchmarks SOURCES kiln_runner.cpp LINKS kiln_workload_kernels)
 
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  kiln_add_benchmark(limit_benchmarks SOURCES limit_runner.cpp LINKS OpenMP::OpenMP_CXX)
+  target_compile_options(limit_benchmarks PRIVATE -O3 -march=native -ffp-contract=fast)
+endif()
+
 foreach(name overheads scaling)
   add_executable(kiln_${name} ${name}.cpp)
   kiln_configure_target(kiln_${name})

@@ -16,7 +16,10 @@ using std::uint32_t;
 
 double normal_cdf(double x) { return 0.5 + 0.5 * std::erf(x / std::numbers::sqrt2); }
 
-uint32_t escape_count(double real, double imaginary, uint32_t limit) {
+uint32_t escape_count(uint32_t pixel, uint32_t n, uint32_t limit) {
+  const uint32_t row = pixel / n;
+  const double real = -2 + (3.0 * (pixel % n) / n);
+  const double imaginary = -1.5 + (3.0 * row / n);
   double x = 0;
   double y = 0;
   uint32_t count = 0;
@@ -113,12 +116,14 @@ void check_mandelbrot(const Arguments& arguments, const Arguments& outputs) {
   const auto [n, limit] = unpack<uint32_t, uint32_t>(arguments, 1);
   const auto [out] = unpack<Words>(outputs);
   size_t different = 0;
-  for (uint32_t y = 0; y < n; ++y) {
-    for (uint32_t x = 0; x < n; ++x) {
-      if (out[y * n + x] != escape_count(-2 + 3.0 * x / n, -1.5 + 3.0 * y / n, limit)) ++different;
-    }
-  }
+  for (uint32_t pixel = 0; pixel < n * n; ++pixel) different += out[pixel] == escape_count(pixel, n, limit) ? 0 : 1;
   expect_few(different, out.size());
+}
+
+double mandelbrot_trips(uint32_t n, uint32_t limit) {
+  double trips = 0;
+  for (uint32_t pixel = 0; pixel < n * n; ++pixel) trips += escape_count(pixel, n, limit);
+  return trips;
 }
 
 void check_histogram(const Arguments& arguments, const Arguments& outputs) {

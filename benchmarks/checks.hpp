@@ -31,4 +31,8 @@ void check_bitonic(const Arguments& arguments, const Arguments& outputs);
 void check_fft(const Arguments& arguments, const Arguments& outputs);
 void check_ray_march(const Arguments& arguments, const Arguments& outputs);
 
+// The trips that the references' loops make over a whole image.
+double mandelbrot_trips(std::uint32_t n, std::uint32_t limit);
+double ray_march_trips(std::uint32_t n, std::uint32_t limit);
+
 }  // namespace kiln::benchmarks

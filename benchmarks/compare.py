@@ -13,11 +13,20 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from chart import draw_shares
+
 PEER_PACKAGES = {"Intel": "intel-opencl-rt", "PoCL": "pocl-cpu"}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 REPETITIONS = 3
 REPETITION_SECONDS = 0.04
 HAND_WRITTEN = {"vulkan": ("GLSL", "glsl_benchmarks"), "cuda": ("CUDA", "cuda_benchmarks")}
+
+AVX2_SETTINGS = {
+    "KILN_CPU_ARCH": "x86-64-v3",
+    "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
+    "POCL_LLVM_CPU_NAME": "haswell",
+    "POCL_KERNELLIB_NAME": "avx2",
+}
 
 
 @dataclass
@@ -65,6 +74,9 @@ class Contestant:
 
     def seconds(self, name: str) -> float:
         return statistics.median(self.samples[name])
+
+    def best(self, name: str) -> float:
+        return min(self.samples[name])
 
     def spread(self, name: str) -> float:
         """The median distance of a sample from the median, as a share of it."""
@@ -115,13 +127,29 @@ def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[
     return kilns, [Contestant(language, [str(arguments.programs / program), f"--device={index or 0}"], {})]
 
 
+def find_limits(arguments: argparse.Namespace) -> list[Contestant]:
+    """What times the processor's memory and its arithmetic. It uses the widest vectors that there are."""
+    program = arguments.programs / "limit_benchmarks"
+    if arguments.device != "cpu" or arguments.avx2 or not program.exists():
+        return []
+    return [Contestant(kind, [str(program), f"--device={kind}"], {}) for kind in ("memory", "arithmetic")]
+
+
+def binding_limit(name: str, limits: list[Contestant]) -> Contestant:
+    return max(limits, key=lambda limit: limit.best(name))
+
+
+def share_of_limit(name: str, each: Contestant, limits: list[Contestant]) -> float:
+    return binding_limit(name, limits).best(name) / each.seconds(name)
+
+
 def format_time(seconds: float) -> str:
     unit = next((unit for unit, scale in SECONDS.items() if seconds >= scale), "ns")
     value = seconds / SECONDS[unit]
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
 
 
-def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestant], batch: int) -> None:
+def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestant], limits: list[Contestant], batch: int) -> None:
     contestants = [*kilns, *peers]
 
     def ratio(name: str, kiln: Contestant) -> float | None:
@@ -133,11 +161,14 @@ def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestan
 
     def row(name: str) -> list[str]:
         ratios = [ratio(name, kiln) for kiln in judged]
-        return [name, *(cell(name, each) for each in contestants), *(f"{it:.2f}" if it else "" for it in ratios)]
+        cells = [name, *(cell(name, each) for each in contestants), *(f"{it:.2f}" if it else "" for it in ratios)]
+        if limits and not is_latency(name):
+            cells.append(f"{share_of_limit(name, kilns[0], limits):.0%} of {binding_limit(name, limits).name}")
+        return cells
 
     judged = kilns if peers else []
     heads = [each.name for each in contestants] + [each.name.replace("kiln", "Ratio") for each in judged]
-    rows = [["Workload", *heads]]
+    rows = [["Workload", *heads, *(["Share of the limit"] if limits else [])]]
     for folder in ("", "further"):
         workloads = [name for name in names if name.rpartition("/")[0] == folder]
         rows += map(row, workloads)
@@ -147,6 +178,7 @@ def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestan
             rows.append(["Geometric mean", *blanks, *(f"{statistics.geometric_mean(each):.2f}" for each in compared)])
             rows.append(["Minimum", *blanks, *(f"{min(each):.2f}" for each in compared)])
     rows += [row(name) for name in names if is_latency(name)]
+    rows = [cells + [""] * (len(rows[0]) - len(cells)) for cells in rows]
 
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
@@ -166,11 +198,18 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="kiln's device (default: cpu)")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each runtime takes (default: 3)")
     parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
+    parser.add_argument("--avx2", action="store_true", help="hold kiln and the OpenCL runtimes to AVX2")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw each one's share of the processor's limit")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if arguments.avx2:
+        os.environ.update(AVX2_SETTINGS)
+    limits = find_limits(arguments)
+    if arguments.chart and not limits:
+        parser.error("--chart needs the cpu device, no --avx2, and a build with OpenMP")
 
     with tempfile.TemporaryDirectory() as scratch:
         kilns, peers = find_contestants(arguments, scratch)
@@ -184,6 +223,8 @@ def main() -> None:
 
         # The latencies share a process, since a later compile needs a first one before it.
         groups = [[name] for name in names if not is_latency(name)]
+        if arguments.chart and not groups:
+            parser.error("--chart needs a workload, and the filter matches only latencies")
         if any(map(is_latency, names)):
             groups.append([name for name in known if is_latency(name)])
 
@@ -192,9 +233,14 @@ def main() -> None:
             print(f"Round {turn + 1} of {arguments.rounds}", file=sys.stderr)
             first = turn % len(contestants)
             for group in groups:
-                for each in contestants[first:] + contestants[:first]:
+                for each in contestants[first:] + contestants[:first] + limits:
                     each.measure(group, arguments.batch)
-    print_table(names, kilns, peers, arguments.batch)
+    print_table(names, kilns, peers, limits, arguments.batch)
+    if arguments.chart:
+        workloads = [name for name in names if not is_latency(name)]
+        shares = {name: [share_of_limit(name, each, limits) for each in contestants] for name in workloads}
+        title = "Share of the machine's limit: longer is faster"
+        arguments.chart.write_text(draw_shares(title, [each.name for each in contestants], shares), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ namespace kiln::benchmarks {
 namespace {
 
 void check_outputs(const std::string& name, const Problem& problem, Job& job) try {
+  if (!job.has_results()) return;
   Arguments outputs(problem.arguments.begin(),
                     problem.arguments.begin() + static_cast<std::ptrdiff_t>(problem.outputs));
   for (std::size_t index = 0; index < outputs.size(); ++index) job.read(index, outputs[index]);

@@ -18,17 +18,27 @@ double scene(double x, double y, double z) {
   return std::min(std::sqrt((cell(x) * cell(x)) + (y * y) + (cell(z) * cell(z))) - 0.5, y + 0.75);
 }
 
-double light_along(double u, double v, uint32_t limit) {
+struct Ray {
+  double light;
+  uint32_t steps;
+};
+
+Ray march(uint32_t pixel, uint32_t n, uint32_t limit) {
+  const uint32_t row = pixel / n;
+  const double u = (1.0 * (pixel % n) / n) - 0.5;
+  const double v = 0.25 - (1.0 * row / n);
   const double dz = 1 / std::sqrt((u * u) + (v * v) + 1);
   double t = 0;
-  for (uint32_t step = 0; step < limit && t <= 40; ++step) {
+  uint32_t step = 0;
+  for (; step < limit && t <= 40; ++step) {
     const double x = 0.3 + (t * u * dz);
     const double y = 1.5 + (t * v * dz);
     const double distance = scene(x, y, t * dz);
-    if (distance < 1e-3) return std::max((scene(x + 0.03, y + 0.04, t * dz) - distance) * 20, 0.1) * std::exp(-t / 20);
+    if (distance < 1e-3)
+      return {std::max((scene(x + 0.03, y + 0.04, t * dz) - distance) * 20, 0.1) * std::exp(-t / 20), step + 1};
     t += distance;
   }
-  return 0;
+  return {0, step};
 }
 
 }  // namespace
@@ -113,13 +123,15 @@ void check_ray_march(const Arguments& arguments, const Arguments& outputs) {
   const auto [n, limit] = unpack<uint32_t, uint32_t>(arguments, 1);
   const auto [out] = unpack<Floats>(outputs);
   size_t different = 0;
-  for (uint32_t y = 0; y < n; ++y) {
-    for (uint32_t x = 0; x < n; ++x) {
-      const double light = light_along((1.0 * x / n) - 0.5, 0.25 - (1.0 * y / n), limit);
-      different += std::abs(out[(y * n) + x] - light) <= 1e-3 ? 0 : 1;
-    }
-  }
+  for (uint32_t pixel = 0; pixel < n * n; ++pixel)
+    different += std::abs(out[pixel] - march(pixel, n, limit).light) <= 1e-3 ? 0 : 1;
   expect_few(different, out.size());
+}
+
+double ray_march_trips(uint32_t n, uint32_t limit) {
+  double trips = 0;
+  for (uint32_t pixel = 0; pixel < n * n; ++pixel) trips += march(pixel, n, limit).steps;
+  return trips;
 }
 
 }  // namespace kiln::benchmarks

@@ -1,4 +1,5 @@
-// What kiln itself spends on a compile, on a first launch and on a graph, and whether memory stays flat.
+// What kiln itself spends on a compile, on a first launch and on a graph, whether memory stays flat, and how
+// the `cpu` device takes more data and no work.
 
 #include "kernels.hpp"
 
@@ -116,6 +117,31 @@ void hundred_launches(benchmark::State& state, bool as_graph) {
 }
 BENCHMARK_CAPTURE(hundred_launches, one_by_one, false)->UseRealTime()->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(hundred_launches, as_a_graph, true)->UseRealTime()->Unit(benchmark::kMicrosecond);
+
+// Both sizes are far past the caches. The memory is what launches add once the buffers are resident and the code
+// exists.
+void more_data(benchmark::State& state) {
+  constexpr u32 kSide = 4096;
+  const auto rows = static_cast<u32>(state.range(0));
+  const Client client = Client::open("cpu");
+  const std::vector<f32> ones(u64{rows} * kSide, 1.F);
+  const std::array all{client.upload(ones), client.upload(ones)};
+  const Kernel softmax{"softmax", kernels::softmax};
+  softmax.launch(client, {1}, {256}, all[0], all[1]);
+  const double before = resident_mebibytes();
+  for ([[maybe_unused]] auto iteration : state) softmax.launch(client, {rows * (kSide / 1024)}, {256}, all[0], all[1]);
+  state.counters["MiB_added"] = resident_mebibytes() - before;
+}
+BENCHMARK(more_data)->Arg(4096)->Arg(40960)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+// Its CPU column is the whole process's time over a second of rest.
+void idle_pool(benchmark::State& state) {
+  const Client client = Client::open("cpu");
+  const Buffer<f32> data = client.zeros<f32>(1 << 20);
+  kSaxpy.launch(client, {4096}, {256}, data, data, 2.F, 1 << 20);
+  for ([[maybe_unused]] auto iteration : state) sleep(1);
+}
+BENCHMARK(idle_pool)->Iterations(1)->MeasureProcessCPUTime()->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace kiln::benchmarks

@@ -23,6 +23,8 @@ class Job {
     wait();
   }
 
+  [[nodiscard]] virtual bool has_results() const { return true; }
+
   // Overwrites `contents`, which has the right type and size, with the buffer that is argument `index`.
   virtual void read(std::size_t index, Argument& contents) = 0;
 };

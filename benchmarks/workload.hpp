@@ -30,6 +30,9 @@ struct Problem {
 
   // Throws a `std::runtime_error` that names the first wrong element, given the outputs after one launch.
   void (*check)(const Arguments& arguments, const Arguments& outputs) = nullptr;
+
+  // How many multiplications the kernel's source asks for, where that and not memory might be its limit.
+  std::function<double()> multiplications{};
 };
 
 struct Workload {

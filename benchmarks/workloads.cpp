@@ -55,6 +55,11 @@ Problem square(std::string kernel, uint32_t side, Arguments list, decltype(Probl
   return {std::move(kernel), {side / kTile, side / kTile}, {kTile, kTile}, std::move(list), 1, check};
 }
 
+Problem multiplying(std::function<double()> count, Problem problem) {
+  problem.multiplications = std::move(count);
+  return problem;
+}
+
 Problem saxpy(uint32_t n) {
   return linear("saxpy", n, arguments(uniform(n, 2, -1, 1), uniform(n, 1, -1, 1), 2.5F, n), check_saxpy);
 }
@@ -87,13 +92,15 @@ Problem image(std::string kernel, uint32_t n, decltype(Problem::check) check) {
 
 // A unit computes `block` by `block` elements.
 Problem matmul(std::string kernel, uint32_t n, uint32_t block) {
-  return square(std::move(kernel), n / block,
-                arguments(unwritten_floats(n * n), uniform(n * n, 1, -1, 1), uniform(n * n, 2, -1, 1), n),
-                check_matmul);
+  return multiplying(
+      [=] { return 1.0 * n * n * n; },
+      square(std::move(kernel), n / block,
+             arguments(unwritten_floats(n * n), uniform(n * n, 1, -1, 1), uniform(n * n, 2, -1, 1), n), check_matmul));
 }
 
 Problem mandelbrot(uint32_t n, uint32_t limit) {
-  return square("mandelbrot", n, arguments(unwritten_words(n * n), n, limit), check_mandelbrot);
+  return multiplying([=] { return 3 * mandelbrot_trips(n, limit); },
+                     square("mandelbrot", n, arguments(unwritten_words(n * n), n, limit), check_mandelbrot));
 }
 
 Problem histogram(uint32_t n) {
@@ -107,7 +114,9 @@ Problem scan(uint32_t n) {
 
 Problem nbody(uint32_t n) {
   constexpr float kSoften = 0.01F;
-  return linear("nbody", n, arguments(unwritten_floats(4 * n), uniform(4 * n, 1, 0, 1), kSoften, n), check_nbody);
+  return multiplying(
+      [=] { return 9.0 * n * n; },
+      linear("nbody", n, arguments(unwritten_floats(4 * n), uniform(4 * n, 1, 0, 1), kSoften, n), check_nbody));
 }
 
 Problem spmv(uint32_t row_bits, uint32_t per_row) {
@@ -131,19 +140,22 @@ Problem attention(uint32_t heads, uint32_t n) {
   constexpr uint32_t kQueries = 64;  // In a cube.
   constexpr float kScale = 0.18F;
   const uint32_t size = heads * n * kFeatures;
-  return {"attention",
-          {n / kQueries, heads},
-          {kQueries, 1},
-          arguments(unwritten_floats(size), uniform(size, 1, -2, 2), uniform(size, 2, -2, 2), uniform(size, 3, -1, 1),
-                    kScale, n),
-          1,
-          check_attention};
+  return multiplying([=] { return 3.0 * size * n; },
+                     {"attention",
+                      {n / kQueries, heads},
+                      {kQueries, 1},
+                      arguments(unwritten_floats(size), uniform(size, 1, -2, 2), uniform(size, 2, -2, 2),
+                                uniform(size, 3, -1, 1), kScale, n),
+                      1,
+                      check_attention});
 }
 
 Problem convolution(uint32_t n, uint32_t taps) {
-  return square("convolution", n,
-                arguments(unwritten_floats(n * n), uniform(n * n, 1, 0, 1), uniform(taps * taps, 2, -1, 1), n, taps),
-                check_convolution);
+  return multiplying(
+      [=] { return 1.0 * n * n * taps * taps; },
+      square("convolution", n,
+             arguments(unwritten_floats(n * n), uniform(n * n, 1, 0, 1), uniform(taps * taps, 2, -1, 1), n, taps),
+             check_convolution));
 }
 
 Problem bitonic(uint32_t n, uint32_t distance, uint32_t run) {
@@ -156,7 +168,8 @@ Problem fft(uint32_t points, uint32_t span) {
 }
 
 Problem ray_march(uint32_t n, uint32_t limit) {
-  return square("ray_march", n, arguments(unwritten_floats(n * n), n, limit), check_ray_march);
+  return multiplying([=] { return 10 * ray_march_trips(n, limit); },
+                     square("ray_march", n, arguments(unwritten_floats(n * n), n, limit), check_ray_march));
 }
 
 }  // namespace

@@ -8,10 +8,10 @@ if(KILN_CPU)
   # The table of `./dev bench` has a column for each peer. No time is judged.
   find_package(Python3 3.11 REQUIRED)
   add_test(NAME workloads_beside_peers
-           COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/compare.py saxpy_small --rounds 1
+           COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/compare.py saxpy_small --rounds 1 --chart shares.svg
                    --programs $<TARGET_FILE_DIR:kiln_benchmarks> --peers ${KILN_DEV_CACHE})
   set_tests_properties(workloads_beside_peers PROPERTIES
-                       PASS_REGULAR_EXPRESSION "kiln[ |]+Intel[ |]+PoCL[ |]+Ratio.*Geometric mean[ |]+[0-9]")
+                       PASS_REGULAR_EXPRESSION "kiln[ |]+Intel[ |]+PoCL[ |]+Ratio.*% of memory.*Geometric mean[ |]+[0-9]")
   kiln_skip_test_on(workloads_beside_peers " is left out: ")
 endif()
 
