@@ -3,7 +3,7 @@ kiln_add_test(ir_math_test LINKS kiln::ir SOURCES math_test.cpp)
 kiln_add_test(ir_core_test LINKS kiln::ir Threads::Threads SOURCES
   ../support/allocations.cpp
   evaluate_test.cpp
-  interpreter_test.cpp
+  interior_test.cpp interpreter_test.cpp
   text_errors_test.cpp
   text_test.cpp
   verifier_test.cpp

@@ -10,6 +10,7 @@ endif()
 
 kiln_add_test_program(typed_test LINKS kiln::kiln Threads::Threads SOURCES typed_test.cpp)
 if(KILN_CPU)
+  kiln_add_test(cpu_compiler_test LINKS kiln::kiln SOURCES cpu_compiler_test.cpp)
   add_test(NAME typed_cpu COMMAND typed_test --gtest_brief=1)
   set_tests_properties(typed_cpu PROPERTIES ENVIRONMENT KILN_DEVICE=cpu)
 endif()

@@ -25,6 +25,19 @@ std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, co
   return has_loop ? std::nullopt : std::optional(cost * tiling.planes());
 }
 
+// In LLVM's instructions. A second copy must not be what makes a kernel too large to optimise.
+constexpr unsigned kMaxSizeWithInterior = 30'000;
+
+void erase_contents(llvm::Module& module) {
+  module.dropAllReferences();
+  module.getFunctionList().clear();
+  for (llvm::GlobalVariable& table : llvm::make_early_inc_range(module.globals())) {
+    table.removeDeadConstantUsers();
+    table.eraseFromParent();
+  }
+  for (llvm::NamedMDNode& notes : llvm::make_early_inc_range(module.named_metadata())) notes.eraseFromParent();
+}
+
 // Gives the bytes of scratch that the code needs.
 std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::Module& module,
                           const std::string& symbol) {
@@ -36,14 +49,15 @@ std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::
     scratch_bytes = std::max(scratch_bytes, frame.scratch_bytes());
     return &frame.function();
   };
-  if (!lowered.interior) {
-    emit(lowered.kernel, Effort::full, symbol);
-    return scratch_bytes;
+  if (lowered.interior) {
+    const Plan test(lowered.interior->test, setting, Effort::full);
+    Frame entry(test, module, symbol);
+    llvm::Function* interior = emit(lowered.interior->kernel, Effort::full, symbol + ".interior");
+    emit_dispatch(entry, *interior, *emit(lowered.kernel, Effort::compact, symbol + ".edge"));
+    if (module.getInstructionCount() <= kMaxSizeWithInterior) return scratch_bytes;
+    erase_contents(module);
   }
-  const Plan test(lowered.interior->test, setting, Effort::full);
-  Frame entry(test, module, symbol);
-  llvm::Function* interior = emit(lowered.interior->kernel, Effort::full, symbol + ".interior");
-  emit_dispatch(entry, *interior, *emit(lowered.kernel, Effort::compact, symbol + ".edge"));
+  emit(lowered.kernel, Effort::full, symbol);
   return scratch_bytes;
 }
 

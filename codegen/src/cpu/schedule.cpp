@@ -28,15 +28,14 @@ Schedule::Schedule(const ir::Function& function, const ir::Structure& structure,
   split(ir::RegionId::body);
 }
 
-Id Schedule::keeper(Id value) const {
-  if ((*function_)[value].op != Op::result) return value;
+Id Schedule::find_keeper(Id value) const {
   const Id owner = structure_->parent(value);
   const Id source = structure_->only_source(value);
   const bool is_argument =
       source != Id::none && (*function_)[source].op == Op::argument && structure_->parent(source) == owner;
   const bool alike =
       is_argument && (*shapes_)[source] == (*shapes_)[value] && (*shapes_)[value].level != ir::Level::cube;
-  return alike && cube_level_[owner] ? source : value;
+  return alike ? source : Id::none;
 }
 
 void Schedule::split(ir::RegionId region) {
@@ -55,6 +54,7 @@ void Schedule::split(ir::RegionId region) {
       phases_[region].push_back(std::exchange(phase, {}));
       hazards = {};
       ++current_;
+      for (const Id result : node.results) places_[result].keeper = find_keeper(result);
       for (const ir::RegionId inner : node.regions) split(inner);
       bind(node.results);
     }

@@ -46,7 +46,9 @@ class Schedule {
   [[nodiscard]] Home home(ir::Id value) const { return places_[value].home; }
 
   // The value whose memory a saved one is in. A loop's result that is always one of its arguments needs no copy.
-  [[nodiscard]] ir::Id keeper(ir::Id value) const;
+  [[nodiscard]] ir::Id keeper(ir::Id value) const {
+    return places_[value].keeper == ir::Id::none ? value : places_[value].keeper;
+  }
 
   [[nodiscard]] bool has_barriers() const { return has_barriers_; }
 
@@ -55,6 +57,7 @@ class Schedule {
     Home home = Home::phase;
     std::uint32_t phase = 0;
     std::uint32_t cost = 0;  // Of recomputing it.
+    ir::Id keeper = ir::Id::none;
   };
 
   // What the phase so far may have done to keep a load from moving ahead of it.
@@ -69,6 +72,7 @@ class Schedule {
   void bind(std::span<const ir::Id> values);
   void use(ir::Id value);
   [[nodiscard]] Place place_for(const ir::Node& node, ir::Level level, Hazards hazards) const;
+  [[nodiscard]] ir::Id find_keeper(ir::Id value) const;
   [[nodiscard]] bool is_needless_barrier(std::span<const ir::Id> nodes) const;
 
   const ir::Function* function_;

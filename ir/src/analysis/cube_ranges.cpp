@@ -1,5 +1,7 @@
 #include "analysis/cube_ranges.hpp"
 
+#include <kiln/ir/evaluate.hpp>
+
 #include <algorithm>
 
 namespace kiln::ir {
@@ -71,6 +73,26 @@ CubeRanges::CubeRanges(const Function& function, const Structure& structure, Bui
 
 std::optional<Expr> CubeRanges::still(Id id) const {
   return still_[id] == Id::none ? std::nullopt : std::optional(Expr(*out_, still_[id]));
+}
+
+std::optional<Bits> CubeRanges::constant(Expr value) {
+  const Function& written = out_->function();
+  while (constants_.size() <= static_cast<std::size_t>(value.id())) {
+    const Node& node = written.nodes[constants_.size()];
+    std::array<Bits, 3> bits{};
+    bool is_known = is_elementwise(node.op);
+    for (std::size_t index = 0; is_known && index < node.operands.size(); ++index) {
+      const std::optional<Bits> operand = constants_[static_cast<std::size_t>(node.operands[index])];
+      is_known = operand.has_value();
+      bits[index] = operand.value_or(0);
+    }
+    std::optional<Bits>& result = constants_.emplace_back();
+    if (node.op == Op::constant) result = node.immediate;
+    if (is_known)
+      result =
+          evaluate(node.op, node.type.scalar, written[node.operands.back()].type.scalar, bits[0], bits[1], bits[2]);
+  }
+  return constants_[static_cast<std::size_t>(value.id())];
 }
 
 void CubeRanges::define(Id id) {

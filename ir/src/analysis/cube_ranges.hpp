@@ -41,6 +41,9 @@ class CubeRanges {
   // An integer or a bool that follows from the launch's arguments and the cube's position alone.
   [[nodiscard]] std::optional<Expr> still(Id id) const;
 
+  // A value of the second function, if it is the same in every launch.
+  [[nodiscard]] std::optional<Bits> constant(Expr value);
+
  private:
   [[nodiscard]] std::optional<CubeRange> of_moving(const Node& node) const;
   [[nodiscard]] std::optional<CubeRange> of_binary(const Node& node) const;
@@ -49,6 +52,7 @@ class CubeRanges {
   const Structure* structure_;
   Builder* out_;
   NodeTable<Id> still_;
+  std::vector<std::optional<Bits>> constants_;  // Of the second function's first nodes.
   NodeTable<std::optional<CubeRange>> ranges_;
 };
 

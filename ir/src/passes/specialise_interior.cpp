@@ -71,9 +71,11 @@ class Assumptions {
     ranges_.define(id);
     if (node.op == Op::eq || node.op == Op::ne) expect(id, node.op == Op::ne);
     if ((node.op != Op::min && node.op != Op::max) || !is_edge_test(id, node)) return;
-    const bool first_travels = travels(node.operands[0]);
-    const Id winner = node.operands[first_travels ? 0 : 1];
-    require(always_less(node, first_travels != (node.op == Op::min), false));
+    const bool first_moves = !range(node.operands[0]).is_still;
+    const Id winner = node.operands[first_moves ? 0 : 1];
+    const bool reversed = first_moves != (node.op == Op::min);
+    if (!range(node.operands[first_moves ? 1 : 0]).is_still || holds_only_at_the_start(node, reversed)) return;
+    require(always_less(node, reversed, false));
     winners_[id] = winner;
     ranges_.define_as(id, winner);
   }
@@ -131,7 +133,9 @@ class Assumptions {
     const std::optional<CubeRange>& index = ranges_[test.operands[0]];
     if (!index || !ranges_.still(test.operands[1])) return;
     if ((context.sheltered || inside != access.guard()) && (!index->travels || index->good_from != 0)) return;
-    require(context.skipped | always_less(test, false, true));
+    const Expr is_inside = always_less(test, false, true);
+    if (ranges_.constant(is_inside) == 0 || holds_only_at_the_start(test, false)) return;
+    require(context.skipped | is_inside);
     guards_[id] = inside;
   }
 
@@ -147,6 +151,7 @@ class Assumptions {
     }
     if (info(node.op).form != Form::compare || !is_edge_test(condition, node)) return false;
     if (node.op == Op::lt || node.op == Op::le) {
+      if (holds_only_at_the_start(node, !outcome)) return false;
       require(always_less(node, !outcome, outcome == (node.op == Op::lt)));
     } else {
       const Expr below = always_less(node, false, true);
@@ -161,7 +166,17 @@ class Assumptions {
     const Id a = node.operands[0];
     const Id b = node.operands[1];
     if (!ranges_[a] || !ranges_[b] || ranges_.still(id) || travels(a) == travels(b)) return false;
-    return is_past_test(id, a) && is_past_test(id, b);
+    const bool sweeps = range(travels(a) ? b : a).good_from != 0;  // As `j` does past `i` in `j != i`.
+    return !sweeps && is_past_test(id, a) && is_past_test(id, b);
+  }
+
+  // Whether the lesser side travels, and the greater is a constant that it passes within a few cubes.
+  [[nodiscard]] bool holds_only_at_the_start(const Node& node, bool reversed) {
+    constexpr Bits kFewCubes = 4;
+    const CubeRange& lesser = range(node.operands[reversed ? 1 : 0]);
+    const std::optional<Bits> limit = function_->constant(node.operands[reversed ? 0 : 1]);
+    const std::optional<Bits> span = ranges_.constant(lesser.span);
+    return lesser.travels && limit && span && *limit / kFewCubes <= *span;
   }
 
   [[nodiscard]] bool travels(Id value) const { return range(value).travels; }
