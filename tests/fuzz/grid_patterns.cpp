@@ -78,6 +78,13 @@ class Patterns {
     return out_.emit(Op::rem, {out_.emit(Op::add, {out_.query(Op::read, argument, kU32), number}), word(limit)});
   }
 
+  // Half the time, within one of where a cube or a row starts.
+  Id threshold() {
+    if (dice_->one_in(2)) return setting(total_ + 1);
+    const Id start = times(setting(4), dice_->pick({units_, out_.function().cube_dim.x}));
+    return add(start, dice_->below(3) - 1);
+  }
+
   Id in_type(Op op, Scalar scalar, const ir::Ids& operands) {
     return out_.emit(op, {out_.cast(operands[0], scalar), out_.cast(operands[1], scalar)});
   }
@@ -106,7 +113,7 @@ class Patterns {
       }
       case 4: {
         const Op op = dice_->pick({Op::min, Op::max, Op::min, Op::max, Op::rem, Op::sub});
-        return with(op, setting(total_));
+        return with(op, threshold());
       }
       case 5: {
         const Op op = dice_->pick({Op::bit_and, Op::bit_or, Op::bit_xor});
@@ -121,7 +128,7 @@ class Patterns {
   }
 
   Id test(int depth) {
-    ir::Ids sides{moving(depth), setting(total_ + 1)};
+    ir::Ids sides{moving(depth), threshold()};
     if (dice_->one_in(2)) std::swap(sides[0], sides[1]);
     const Op op = dice_->pick({Op::lt, Op::lt, Op::le, Op::eq, Op::ne});
     const Id outcome = in_type(op, any_scalar(), sides);
@@ -132,7 +139,8 @@ class Patterns {
 
   // The index counts too, since elements may be equal.
   Id sample() {
-    const Id index = moving(static_cast<int>(dice_->below(4)));
+    Id index = moving(static_cast<int>(dice_->below(4)));
+    if (dice_->one_in(2)) index = out_.emit(Op::sub, {add(index, kSlots * total_), threshold()});  // Across the end.
     return out_.emit(Op::add, {read(out_.cast(index, any_scalar())), index});
   }
 

@@ -42,24 +42,26 @@ class Editor : public ir::Rewriter {
   std::set<Id> chosen_;
 };
 
-// What makes a loop end must stay.
+// What makes a loop end soon must stay: its test, its counter, its flag for a counter that wraps, and all that those
+// come from, up to an `and` that makes any number small.
 std::set<Id> loop_controls(const Function& function) {
   std::set<Id> controls;
-  walk(function, [&](Id, const Node& node) {
+  ir::Ids open;
+  walk(function, [&](Id id, const Node& node) {
+    if (node.op == Op::loop)
+      open.push_back(
+          *std::ranges::find(function[node.regions[0]].nodes, Op::if_, [&](Id inner) { return function[inner].op; }));
+    if (node.op == Op::if_ && function[node.operands[0]].op == Op::argument) open.push_back(id);
     if (node.op != Op::loop && node.op != Op::continue_) return;
-    ir::Ids roots = node.operands;
-    if (node.op == Op::loop) {
-      const Id test =
-          *std::ranges::find(function[node.regions[0]].nodes, Op::if_, [&](Id id) { return function[id].op; });
-      controls.insert(test);
-      roots.push_back(function[test].operands[0]);
-    }
-    for (const Id root : roots) {
-      controls.insert(root);
-      if (function[root].op != Op::bit_and)
-        controls.insert(function[root].operands.begin(), function[root].operands.end());
+    for (const Id value : node.operands) {
+      if (value == node.operands[0] || function[value].type.is_bool()) open.push_back(value);
     }
   });
+  for (std::size_t next = 0; next < open.size(); ++next) {
+    const Node& node = function[open[next]];
+    if (!controls.insert(open[next]).second || node.op == Op::bit_and) continue;
+    for (const Id operand : node.operands) open.push_back(operand);
+  }
   return controls;
 }
 

@@ -89,14 +89,18 @@ class Source final : public runtime::KernelSource {
   std::shared_ptr<const ir::Function> function_;
 };
 
+// They are not zero, so that a read of them shows.
+constexpr std::size_t kBytesPastTheEnd = 1024;
+
 // Gives what downloads it again.
 template <class T>
 std::function<void()> add_buffer(const Client& client, KernelLauncher& launcher, Contents& contents) {
   std::vector<std::byte> padded(contents.skipped * sizeof(T));
   padded.insert(padded.end(), contents.bytes.begin(), contents.bytes.end());
+  padded.resize(padded.size() + kBytesPastTheEnd, std::byte{1});
   const Buffer<T> whole =
       client.upload(std::span(reinterpret_cast<const T*>(padded.data()), padded.size() / sizeof(T)));
-  const Buffer<T> buffer = whole.slice(contents.skipped, whole.size());
+  const Buffer<T> buffer = whole.slice(contents.skipped, contents.skipped + contents.size());
   launcher.add_buffer(buffer, contents.resource->type.lanes);
   return
       [&, buffer] { client.download(buffer, std::span(reinterpret_cast<T*>(contents.bytes.data()), contents.size())); };

@@ -62,6 +62,12 @@ TEST(Interior, EndsWhereAnIndexLeavesItsBuffer) {
   EXPECT_EQ(interior_of(R"(%other: u32 = xor %i, %sixteen
                            store @a[%other], %i)"),
             "IIIIe");
+  EXPECT_EQ(interior_of(R"(%seven: u32 = constant 7
+                           %back: u32 = constant 18
+                           %other: u32 = xor %i, %seven
+                           %at: u32 = sub %other, %back
+                           store @a[%at], %i)"),
+            "eeIII");
 }
 
 TEST(Interior, EndsWhereAClampBinds) {

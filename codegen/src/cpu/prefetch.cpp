@@ -124,7 +124,7 @@ void prefetch_walks(Group& group, ir::Id loop) {
     const ir::Id index = node.operands[0];
     if (function[index].op != ir::Op::argument || plan.structure.parent(index) != loop) continue;
     if (plan.shapes[index].level != ir::Level::plane) continue;
-    group.frame().note("serial walk prefetched");
+    group.frame().note("walks prefetched");
     Value* first = group.held(function[loop].operands[plan.structure.slot(index)], 0);
     memory.prefetch(memory.pointer(group.frame().array(node.resource(), nullptr), node.type, first), kWalkDistance);
   }
