@@ -25,6 +25,11 @@ std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, co
   return has_loop ? std::nullopt : std::optional(cost * tiling.planes());
 }
 
+// The schedulers pull interleaved planes apart again, to save registers. Strength reduction, with the pass that
+// prepares for it, takes a sixth of the compile time, and kernels are no faster for it on the whole.
+constexpr auto kUnwantedPasses = std::to_array<std::string_view>(
+    {"machine-scheduler", "postmisched", "post-RA-sched", "canon-freeze", "loop-reduce"});
+
 // In LLVM's instructions. A second copy must not be what makes a kernel too large to optimise.
 constexpr unsigned kMaxSizeWithInterior = 30'000;
 
@@ -104,7 +109,7 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
   std::string source = codegen::print_module(module);
   return {.name = function.name,
           .source = std::move(source),
-          .repr = codegen::CpuObject{machine.emit_object_in_order(module),
+          .repr = codegen::CpuObject{machine.emit_object(module, cpu::kUnwantedPasses),
                                      symbol,
                                      scratch_bytes,
                                      cpu::estimate_cube_cost(lowered.kernel, tiling),

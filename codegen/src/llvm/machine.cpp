@@ -4,9 +4,6 @@
 
 #include <fmt/core.h>
 #include <llvm-c/Core.h>
-#include <llvm/CodeGen/MachineModuleInfo.h>
-#include <llvm/CodeGen/Passes.h>
-#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -16,6 +13,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/PassInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
@@ -64,33 +62,31 @@ class Diagnostics {
   std::string errors_;
 };
 
-// The steps of `addPassesToEmitFile`, which has no way to leave a pass out. True on failure, as there.
-bool add_passes_without_schedulers(llvm::TargetMachine& machine, llvm::legacy::PassManager& passes,
-                                   llvm::raw_pwrite_stream& stream) {
-  llvm::TargetPassConfig* config = machine.createPassConfig(passes);
-  auto* module_info = new llvm::MachineModuleInfoWrapperPass(&machine);
-  passes.add(config);
-  passes.add(module_info);
-  config->setDisableVerify(true);
-  for (const char* scheduler : {&llvm::MachineSchedulerID, &llvm::PostMachineSchedulerID, &llvm::PostRASchedulerID})
-    config->disablePass(scheduler);
-  if (config->addISelPasses()) return true;
-  config->addMachinePasses();
-  config->setInitialized();
-  const bool failed = machine.addAsmPrinter(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile,
-                                            module_info->getMMI().getContext());
-  passes.add(llvm::createFreeMachineFunctionPass());
-  return failed;
-}
+// LLVM's own switches for leaving a pass out would hold for the whole process.
+class SelectivePasses final : public llvm::legacy::PassManager {
+ public:
+  explicit SelectivePasses(Machine::PassNames left_out) : left_out_(left_out) {}
 
-llvm::SmallVector<char, 0> emit(
-    llvm::Module& module, llvm::function_ref<bool(llvm::legacy::PassManager&, llvm::raw_pwrite_stream&)> add_passes) {
+  void add(llvm::Pass* pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (info == nullptr || !llvm::is_contained(left_out_, std::string_view(info->getPassArgument())))
+      PassManager::add(owned.release());
+  }
+
+ private:
+  Machine::PassNames left_out_;
+};
+
+llvm::SmallVector<char, 0> emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType form,
+                                Machine::PassNames left_out = {}) {
   const Diagnostics diagnostics(module.getContext());
   llvm::SmallVector<char, 0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   {  // Text is flushed when the passes are destroyed.
-    llvm::legacy::PassManager passes;
-    if (add_passes(passes, stream)) ir::internal_error("LLVM cannot write this kind of file");
+    SelectivePasses passes(left_out);
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, form))
+      ir::internal_error("LLVM cannot write this kind of file");
     passes.run(module);
   }
   diagnostics.check();
@@ -175,23 +171,13 @@ void Machine::run_passes(llvm::Module& module, const char* pipeline) {
   passes.run(module, modules);
 }
 
-std::vector<char> Machine::emit_object(llvm::Module& module) {
-  const auto bytes = emit(module, [&](auto& passes, auto& stream) {
-    return machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
-  });
-  return {bytes.begin(), bytes.end()};
-}
-
-std::vector<char> Machine::emit_object_in_order(llvm::Module& module) {
-  const auto bytes = emit(
-      module, [&](auto& passes, auto& stream) { return add_passes_without_schedulers(*machine_, passes, stream); });
+std::vector<char> Machine::emit_object(llvm::Module& module, PassNames left_out) {
+  const auto bytes = emit(*machine_, module, llvm::CodeGenFileType::ObjectFile, left_out);
   return {bytes.begin(), bytes.end()};
 }
 
 std::string Machine::emit_assembly(llvm::Module& module) {
-  const auto text = emit(module, [&](auto& passes, auto& stream) {
-    return machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile);
-  });
+  const auto text = emit(*machine_, module, llvm::CodeGenFileType::AssemblyFile);
   return {text.begin(), text.end()};
 }
 

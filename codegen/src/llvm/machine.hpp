@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace llvm {
@@ -30,6 +32,8 @@ std::string llvm_identity();
 // Takes one module from LLVM IR to machine code. Not to be shared between threads.
 class Machine {
  public:
+  using PassNames = std::span<const std::string_view>;  // As `llc` knows them.
+
   explicit Machine(const MachineName& name);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
@@ -48,11 +52,8 @@ class Machine {
   void run_passes(llvm::Module& module, const char* pipeline);
 
   // Each uses the module up. They throw an `Error` if the target cannot hold the code.
-  std::vector<char> emit_object(llvm::Module& module);
+  std::vector<char> emit_object(llvm::Module& module, PassNames left_out = {});
   std::string emit_assembly(llvm::Module& module);
-
-  // The same without LLVM's instruction schedulers, which pull interleaved chains apart again to save registers.
-  std::vector<char> emit_object_in_order(llvm::Module& module);
 
  private:
   std::unique_ptr<llvm::TargetMachine> machine_;
