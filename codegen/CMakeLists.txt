@@ -70,6 +70,7 @@ if(KILN_CPU)
     src/cpu/schedule.cpp
     src/cpu/serial_loops.cpp
     src/cpu/shapes.cpp
+    src/cpu/tallies.cpp
     src/cpu/target.cpp
     src/cpu/tiling.cpp
     src/cpu/traversal.cpp

@@ -187,6 +187,59 @@ TYPED_TEST_SUITE(Atomics, AtomicTypes, );
 TYPED_TEST(Atomics, InABuffer) { check_atomics<TypeParam>(false); }
 TYPED_TEST(Atomics, InSharedMemory) { check_atomics<TypeParam>(true); }
 
+// Buffers that are updated and never read, which a device may do in private copies.
+template <class T>
+class Tallies : public testing::Test {};
+using TallyTypes = testing::Types<i32, u32, i64, u64>;
+TYPED_TEST_SUITE(Tallies, TallyTypes, );
+
+TYPED_TEST(Tallies, GetEveryUpdateInBoundsAndNoOther) {
+  using T = TypeParam;
+  const Grid grid{CubeCount{20}, CubeDim{kCubeUnits}};
+  const auto value_of = [](u32 number) { return static_cast<T>((number + u64{1}) * 0x9E37'79B9'7F4A'7C15); };
+  std::vector<T> values(grid.units());
+  for (u32 unit = 0; unit < values.size(); ++unit) values[unit] = value_of(unit);
+  const Buffer<T> inputs = client().upload(values);
+
+  // The first goes to even cells and the second to odd ones.
+  const std::vector<std::array<Atomic, 2>> pairs{{Atomic::add, Atomic::sub},       {Atomic::min, Atomic::min},
+                                                 {Atomic::max, Atomic::max},       {Atomic::bit_and, Atomic::bit_and},
+                                                 {Atomic::bit_or, Atomic::bit_or}, {Atomic::bit_xor, Atomic::bit_xor},
+                                                 {Atomic::add, Atomic::max}};
+  for (const std::array<Atomic, 2> pair : pairs) {
+    const auto kernel = test_kernel([pair](Array<T> cells, Array<const T> in, Val<u32> reach) {
+      const Val<u32> i = absolute_pos();
+      apply<T>(pair[0], cells, (i * 13 % reach) * 2, in[i], in[i]);
+      if_(i % 3 != 0, [&] { apply<T>(pair[1], cells, Val<u32>(1), in[i], in[i]); });
+    });
+    for (const u32 length : {1U, 5U, 64U, 2048U, 2049U, 4096U, 4097U}) {
+      const u32 reach = (length / 2) + 2;
+      std::vector<T> expected(length + 8);
+      for (u32 cell = 0; cell < expected.size(); ++cell) expected[cell] = value_of(cell + 1000);
+      const Buffer<T> cells = client().upload(expected);
+      kernel.launch(grid, cells.slice(0, length), inputs, reach);
+      const auto update = [&](Atomic atomic, u32 cell, T value) {
+        if (cell < length) expected[cell] = static_cast<T>(updated(atomic, expected[cell], value, 0));
+      };
+      for (u32 i = 0; i < values.size(); ++i) {
+        update(pair[0], (i * 13 % reach) * 2, values[i]);
+        if (i % 3 != 0) update(pair[1], 1, values[i]);
+      }
+      EXPECT_EQ(client().download(cells), expected) << kAtomicNames[static_cast<u8>(pair[0])] << " in " << length;
+    }
+  }
+}
+
+TEST(AliasedTally, IsSeenThroughTheOtherParameter) {
+  const Buffer<u32> cells = client().upload(std::vector<u32>{10, 20, 30, 40});
+  const Buffer<u32> results = client().empty<u32>(4);
+  test_kernel([](Array<u32> counts, Array<const u32> same, Array<u32> out) {
+    atomic_add(counts, unit_pos(), 1);
+    out[unit_pos()] = same[unit_pos()];
+  }).launch({CubeCount{1}, CubeDim{4}}, cells, cells, results);
+  EXPECT_EQ(client().download(results), (std::vector<u32>{11, 21, 31, 41}));
+}
+
 TEST(Contention, ManyCubesLoseNoUpdate) {
   const Grid grid{CubeCount{1500}, CubeDim{32}};
   const Buffer<u32> counters = client().zeros<u32>(2);

@@ -277,7 +277,10 @@ class Patterns {
     out_.emit(Op::sync_cube);
     out_.access(Op::atomic_add, bins, {read(position(), {dice_->pick({Scalar::u8, Scalar::u8, Scalar::i8})}), unit()});
     out_.emit(Op::sync_cube);
-    record(out_.access(Op::load, bins, {unit()}));
+    const Id count = out_.access(Op::load, bins, {unit()});
+    if (dice_->one_in(2)) return record(count);
+    const Op merge = dice_->pick({Op::atomic_add, Op::atomic_sub, Op::atomic_max, Op::atomic_xor});
+    out_.access(merge, buffer("totals", false), {dice_->one_in(2) ? unit() : read(position(), {Scalar::u8}), count});
   }
 
   ir::Builder out_;

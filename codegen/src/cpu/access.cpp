@@ -153,13 +153,19 @@ class Access {
 
   Value* atomic() const {
     const bool compares = node_->op == Op::atomic_compare_swap;
-    return emit_atomic(group_->frame(), *lanes_,
-                       {.op = node_->op,
+    const Atomic direct{.op = node_->op,
                         .at = addresses(),
                         .values = wide(node_->operands[compares ? 2 : 1]),
                         .expected = compares ? wide(node_->operands[1]) : nullptr,
-                        .is_shared = resource_->space == ir::Space::shared,
-                        .gives_result = group_->plan().uses[id_] > 0});
+                        .is_owned = resource_->space == ir::Space::shared,
+                        .gives_result = group_->plan().uses[id_] > 0};
+    const auto update = [&](const Atomic& atomic) { return emit_atomic(group_->frame(), *lanes_, atomic); };
+    const Frame::Tally& tally = group_->frame().tallies[node_->resource()];
+    if (tally.copy == nullptr) return update(direct);
+    Atomic deferred = direct;
+    deferred.at.array = tally.copy;
+    deferred.is_owned = true;
+    return memory_.either(tally.is_copied, [&] { return update(deferred); }, [&] { return update(direct); });
   }
 
   Value* clear() const {

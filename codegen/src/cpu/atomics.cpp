@@ -38,11 +38,11 @@ class AtomicEmitter {
   Value* emit() {
     const Addresses& at = atomic_.at;
     if (at.stride == 0 && !atomic_.gives_result && type_.is_integer() && !is_swap()) return combined();
-    if (!atomic_.is_shared) return each_active_lane();
+    if (!atomic_.is_owned) return each_active_lane();
     if (at.stride != 1) return every_lane();
     Value* old = memory_.load(at);
     memory_.store(at, updated(old, atomic_.values, atomic_.expected));
-    return old;
+    return atomic_.gives_result ? old : nullptr;
   }
 
  private:
@@ -54,7 +54,7 @@ class AtomicEmitter {
   }
 
   Value* update(Value* pointer, Value* value, Value* expected) const {
-    if (atomic_.is_shared) {
+    if (atomic_.is_owned) {
       Value* old = memory_.load_one(pointer, type_, b_->getTrue());
       memory_.store_one(pointer, type_, updated(old, value, expected), b_->getTrue());
       return old;
@@ -88,13 +88,8 @@ class AtomicEmitter {
   // All lanes have one address, so the plane makes one update.
   Value* combined() const {
     const Op op = atomic_.op == Op::atomic_sub ? Op::add : arithmetic_of(atomic_.op);
-    const ir::Bits largest = type_.is_signed() ? type_.all_ones() / 2 : type_.all_ones();
-    const ir::Bits identity = op == Op::min       ? largest
-                              : op == Op::max     ? type_.all_ones() - largest
-                              : op == Op::bit_and ? type_.all_ones()
-                                                  : 0;
-    Value* total = b_->CreateSelect(atomic_.at.mask, atomic_.values,
-                                    lanes_->repeat(lane_constant(b_->getContext(), type_, identity)));
+    Value* total =
+        b_->CreateSelect(atomic_.at.mask, atomic_.values, lanes_->repeat(identity_of(*b_, atomic_.op, type_)));
     for (std::uint32_t half = lanes_->width() / 2; half > 0; half /= 2) {
       Value* low = lanes_->shuffle(total, nullptr, half, [](std::uint32_t lane) { return lane; });
       Value* high = lanes_->shuffle(total, nullptr, half, [&](std::uint32_t lane) { return half + lane; });
@@ -168,6 +163,15 @@ class AtomicEmitter {
 };
 
 }  // namespace
+
+Value* identity_of(LlvmBuilder& builder, Op atomic, ir::Type type) {
+  const ir::Bits largest = type.is_signed() ? type.all_ones() / 2 : type.all_ones();
+  const ir::Bits identity = atomic == Op::atomic_min   ? largest
+                            : atomic == Op::atomic_max ? type.all_ones() - largest
+                            : atomic == Op::atomic_and ? type.all_ones()
+                                                       : 0;
+  return lane_constant(builder.getContext(), type, identity);
+}
 
 Value* emit_atomic(Frame& frame, const Lanes& lanes, const Atomic& atomic) {
   return AtomicEmitter(frame, lanes, atomic).emit();

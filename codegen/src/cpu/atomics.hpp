@@ -9,9 +9,12 @@ struct Atomic {
   Addresses at;
   llvm::Value* values;
   llvm::Value* expected;  // Only of a compare-and-swap.
-  bool is_shared;         // One thread runs the whole cube, so its shared memory needs no lock.
+  bool is_owned;          // By this thread, as a cube's shared memory is. It needs no lock.
   bool gives_result;
 };
+
+// The value with which an integer atomic changes nothing.
+llvm::Value* identity_of(LlvmBuilder& builder, ir::Op atomic, ir::Type type);
 
 // Gives the old values, or null if they are not wanted.
 llvm::Value* emit_atomic(Frame& frame, const Lanes& lanes, const Atomic& atomic);

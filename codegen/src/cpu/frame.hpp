@@ -16,6 +16,11 @@ class Frame {
   // The parameters of a `CpuEntry`.
   enum class Parameter : std::uint8_t { arguments, cube_count, first, end, scratch };
 
+  struct Tally {
+    llvm::Value* copy = nullptr;       // Null for any other array.
+    llvm::Value* is_copied = nullptr;  // In this run of cubes.
+  };
+
   Frame(const Plan& plan, llvm::Module& module, const std::string& symbol);
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
@@ -52,11 +57,13 @@ class Frame {
   // Lists an optimisation in the module's `!kiln.applied`, for those who read the code.
   void note(llvm::StringRef optimisation) const;
 
+  llvm::Value* reserve(std::uint64_t bytes);  // Of the scratch.
   [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
   ir::NodeTable<llvm::Value*> cube_values;  // Those at home in the cube.
   std::array<llvm::Value*, 4> cube_pos{};   // By `ir::Axis`.
   std::array<llvm::Value*, 3> cube_count{};
+  ir::ResourceTable<Tally> tallies;
 
  private:
   struct Storage {
@@ -66,7 +73,6 @@ class Frame {
 
   void load_arguments();
   llvm::Value* scratch_at(std::uint64_t offset);
-  llvm::Value* reserve(std::uint64_t bytes);
   llvm::Value* step(llvm::Value* address, llvm::Value* count, std::uint64_t bytes);
 
   const Plan* plan_;

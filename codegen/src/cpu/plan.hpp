@@ -8,6 +8,7 @@
 #include "cpu/prefetch.hpp"
 #include "cpu/schedule.hpp"
 #include "cpu/shapes.hpp"
+#include "cpu/tallies.hpp"
 #include "cpu/target.hpp"
 #include "cpu/tiling.hpp"
 #include "cpu/traversal.hpp"
@@ -52,7 +53,8 @@ struct Plan {
         shapes(find_shapes(function, structure, tiling)),
         schedule(function, structure, shapes),
         prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
-        bundles(function, shapes, exclusive) {}
+        bundles(function, shapes, exclusive),
+        tallies(find_tallies(function, uses, exclusive)) {}
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
@@ -69,6 +71,7 @@ struct Plan {
   Schedule schedule;
   ir::NodeTable<bool> prefetched;
   Bundles bundles;
+  ir::ResourceTable<std::optional<ir::Op>> tallies;
 };
 
 }  // namespace kiln::codegen::cpu

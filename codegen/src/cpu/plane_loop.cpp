@@ -7,7 +7,6 @@
 namespace kiln::codegen::cpu {
 namespace {
 
-using ir::Id;
 using ir::Op;
 
 // In vector instructions. Beyond this, the time to compile outweighs what is left to gain.
