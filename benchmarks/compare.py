@@ -149,7 +149,9 @@ def format_time(seconds: float) -> str:
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
 
 
-def print_table(names: list[str], kilns: list[Contestant], peers: list[Contestant], limits: list[Contestant], batch: int) -> None:
+def print_table(
+    names: list[str], kilns: list[Contestant], peers: list[Contestant], limits: list[Contestant], batch: int
+) -> None:
     contestants = [*kilns, *peers]
 
     def ratio(name: str, kiln: Contestant) -> float | None:
