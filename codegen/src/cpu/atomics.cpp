@@ -37,7 +37,8 @@ class AtomicEmitter {
 
   Value* emit() {
     const Addresses& at = atomic_.at;
-    if (at.stride == 0 && !atomic_.gives_result && type_.is_integer() && !is_swap()) return combined();
+    const std::optional<Op> merge = merge_of(atomic_.op);
+    if (at.stride == 0 && !atomic_.gives_result && type_.is_integer() && merge) return combined(arithmetic_of(*merge));
     if (!atomic_.is_owned) return each_active_lane();
     if (at.stride != 1) return every_lane();
     Value* old = memory_.load(at);
@@ -46,11 +47,10 @@ class AtomicEmitter {
   }
 
  private:
-  [[nodiscard]] bool is_swap() const { return atomic_.op == Op::atomic_swap || atomic_.expected != nullptr; }
-
   Value* updated(Value* old, Value* value, Value* expected) const {
     if (expected != nullptr) return b_->CreateSelect(b_->CreateICmpEQ(old, expected), value, old);
-    return is_swap() ? value : emit_elementwise(*b_, arithmetic_of(atomic_.op), type_, type_, {old, value});
+    if (atomic_.op == Op::atomic_swap) return value;
+    return emit_elementwise(*b_, arithmetic_of(atomic_.op), type_, type_, {old, value});
   }
 
   Value* update(Value* pointer, Value* value, Value* expected) const {
@@ -86,8 +86,7 @@ class AtomicEmitter {
   }
 
   // All lanes have one address, so the plane makes one update.
-  Value* combined() const {
-    const Op op = atomic_.op == Op::atomic_sub ? Op::add : arithmetic_of(atomic_.op);
+  Value* combined(Op op) const {
     Value* total =
         b_->CreateSelect(atomic_.at.mask, atomic_.values, lanes_->repeat(identity_of(*b_, atomic_.op, type_)));
     for (std::uint32_t half = lanes_->width() / 2; half > 0; half /= 2) {
@@ -163,6 +162,12 @@ class AtomicEmitter {
 };
 
 }  // namespace
+
+std::optional<Op> merge_of(Op access) {
+  if (access == Op::atomic_sub) return Op::atomic_add;
+  const bool commutes = is_atomic(access) && access != Op::atomic_swap && access != Op::atomic_compare_swap;
+  return commutes ? std::optional(access) : std::nullopt;
+}
 
 Value* identity_of(LlvmBuilder& builder, Op atomic, ir::Type type) {
   const ir::Bits largest = type.is_signed() ? type.all_ones() / 2 : type.all_ones();

@@ -13,6 +13,9 @@ struct Atomic {
   bool gives_result;
 };
 
+// The atomic that makes one update of several of this kind, in any order. Nothing for a swap or any other access.
+std::optional<ir::Op> merge_of(ir::Op access);
+
 // The value with which an integer atomic changes nothing.
 llvm::Value* identity_of(LlvmBuilder& builder, ir::Op atomic, ir::Type type);
 

@@ -15,12 +15,6 @@ constexpr std::uint64_t kMaxCopyBytes = std::uint64_t{16} << 10;
 // Starting and merging this many elements costs about what one locked instruction does.
 constexpr std::uint64_t kElementsPerUnit = 8;
 
-std::optional<Op> merge_of(Op access) {
-  if (access == Op::atomic_sub) return Op::atomic_add;
-  const bool commutes = is_atomic(access) && access != Op::atomic_swap && access != Op::atomic_compare_swap;
-  return commutes ? std::optional(access) : std::nullopt;
-}
-
 template <class Visit>
 void for_each_tally(const Plan& plan, const Visit& visit) {
   for (std::uint32_t index = 0; index < plan.function.resources.size(); ++index) {
