@@ -11,6 +11,11 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/c_family/writer.cpp
   src/compiled_kernel.cpp
   src/compiler.cpp
+  src/explain/emulation.cpp
+  src/explain/gpu.cpp
+  src/explain/listings.cpp
+  src/explain/remarks.cpp
+  src/explain/transcript.cpp
   src/gpu/absent.cpp
   src/gpu/architectures.cpp
   src/gpu/compilers.cpp
@@ -45,6 +50,7 @@ endif()
 if(KILN_CPU)
   target_sources(kiln_codegen PRIVATE
     src/cpu/access.cpp
+    src/cpu/announcements.cpp
     src/cpu/atomics.cpp
     src/cpu/bindings.cpp
     src/cpu/bit_selects.cpp
@@ -67,6 +73,7 @@ if(KILN_CPU)
     src/cpu/plane_flow.cpp
     src/cpu/plane_loop.cpp
     src/cpu/prefetch.cpp
+    src/cpu/remarks.cpp
     src/cpu/schedule.cpp
     src/cpu/serial_loops.cpp
     src/cpu/shapes.cpp
@@ -79,7 +86,7 @@ if(KILN_CPU)
 endif()
 
 if(KILN_CUDA)
-  target_sources(kiln_codegen PRIVATE src/gpu/nvidia_compilers.cpp)
+  target_sources(kiln_codegen PRIVATE src/gpu/nvidia_compilers.cpp src/gpu/occupancy.cpp)
   target_include_directories(kiln_codegen SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
 endif()
 if(KILN_HIP)
@@ -100,7 +107,8 @@ if(KILN_AMDGPU)
   target_link_libraries(kiln_codegen PRIVATE ${KILN_LLD_ELF} ${KILN_LLD_COMMON} z zstd)
 endif()
 if(KILN_LLVM)
-  target_sources(kiln_codegen PRIVATE src/llvm/arithmetic.cpp src/llvm/machine.cpp)
+  target_sources(kiln_codegen PRIVATE src/llvm/arithmetic.cpp src/llvm/debug_lines.cpp src/llvm/disassembler.cpp
+                                      src/llvm/machine.cpp)
   target_include_directories(kiln_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_link_libraries(kiln_codegen PRIVATE LLVM)
 endif()

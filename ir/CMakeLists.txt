@@ -3,6 +3,7 @@ kiln_add_layer(ir SOURCES
   src/analysis/counted_loop.cpp
   src/analysis/cube_ranges.cpp
   src/analysis/interval.cpp
+  src/analysis/plane_probe.cpp
   src/analysis/shared_layout.cpp
   src/analysis/structure.cpp
   src/analysis/uniformity.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ir/function.hpp>
+#include <kiln/ir/text.hpp>
 
 #include <array>
 #include <cstddef>
@@ -37,9 +37,6 @@ bool is_utf8(std::string_view text);
 
 // Any bytes as a quoted string on one line of valid UTF-8.
 std::string quote(std::string_view text);
-
-// "@x", or "@2" for the third resource if it has no name.
-std::string label(const Header& kernel, ResourceId resource);
 
 // "1 value", "2 values".
 std::string counted(std::size_t count, std::string_view noun);

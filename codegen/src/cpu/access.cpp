@@ -4,6 +4,7 @@
 
 #include "cpu/atomics.hpp"
 #include "cpu/memory.hpp"
+#include "cpu/remarks.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -86,7 +87,12 @@ class Access {
   Value* dense_if_possible(llvm::function_ref<Value*(const Addresses&)> access) const {
     const Addresses at = addresses();
     const Shape& spacing = shape(index());
-    if (!spacing.varying || spacing.stride != (is_local() ? 0 : 1)) return access(at);
+    if (!spacing.varying || spacing.stride != (is_local() ? 0 : 1)) {
+      // A bundle's stores are apart only where a test fails.
+      if (group_->plan().bundles.find(id_) == nullptr)
+        remark_on_move(group_->plan(), *node_, at.stride, memory_.move_for(at, node_->op == Op::store));
+      return access(at);
+    }
     Addresses dense = at;
     dense.stride = 1;
     dense.indices = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType()));

@@ -2,13 +2,14 @@
 #include <kiln/ir/analysis/cost.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
 #include "cpu/bit_selects.hpp"
 #include "cpu/cube_flow.hpp"
 #include "cpu/dispatch.hpp"
 #include "cpu/lowering.hpp"
+#include "cpu/remarks.hpp"
 #include "cpu/wide_masks.hpp"
 
 namespace kiln {
@@ -49,6 +50,7 @@ std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::
   std::uint64_t scratch_bytes = 0;
   const auto emit = [&](const ir::Function& function, Effort effort, const std::string& name) {
     const Plan plan(function, setting, effort);
+    remark_on_plan(plan);
     Frame frame(plan, module, name);
     emit_cubes(frame);
     scratch_bytes = std::max(scratch_bytes, frame.scratch_bytes());
@@ -66,6 +68,46 @@ std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::
   return scratch_bytes;
 }
 
+// A kernel as LLVM IR that is ready for instruction selection.
+struct Translation {
+  Translation(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
+              Transcript* transcript)
+      // The prefix keeps a kernel named `memset` from standing in for the C library's.
+      : symbol("kiln_" + safe_name(function.name)), machine(target.machine()), module(symbol, context) {
+    check_cube_limit(function, kCpuMaxCubeUnits, "the CPU");
+    check_shared_limit(function, kCpuMaxSharedBytes, "the CPU");
+    const Tiling tiling = choose_tiling(function.cube_dim, target.plane_dim(), uses_planes(function));
+    const Lowered lowered = lower(function, specialisation, target, tiling, transcript);
+    const Setting setting{&target, &specialisation, tiling, choose_traversal(lowered.kernel, tiling), transcript};
+    cube_cost = estimate_cube_cost(lowered.kernel, tiling);
+    machine.adopt(module);
+    scratch_bytes = emit_kernel(lowered, setting, module, symbol);
+    machine.optimise(module);
+    if (target.isa().has_mask_registers) {
+      for (llvm::Function& part : module) fence_bit_selects(part);
+    } else {
+      for (llvm::Function& part : module) widen_masks(part, tiling.width);
+      machine.run_passes(module, "adce");
+    }
+  }
+
+  std::string symbol;
+  Machine machine;
+  llvm::LLVMContext context;
+  llvm::Module module;
+  std::uint64_t scratch_bytes = 0;
+  std::optional<std::uint64_t> cube_cost;
+};
+
+std::vector<std::string_view> optimisations_in(const llvm::Module& module) {
+  std::vector<std::string_view> names;
+  if (const llvm::NamedMDNode* applied = module.getNamedMetadata("kiln.applied")) {
+    for (const llvm::MDNode* note : applied->operands())
+      names.push_back(llvm::cast<llvm::MDString>(note->getOperand(0))->getString());
+  }
+  return names;
+}
+
 }  // namespace
 }  // namespace codegen::cpu
 
@@ -78,46 +120,43 @@ bool CpuCompiler::runs_here() const { return target_->runs_here(); }
 
 std::string CpuCompiler::identity() const {
   const codegen::MachineName& machine = target_->machine();
-  return fmt::format("{} {} {} {} {}", codegen::llvm_identity(), machine.triple, machine.cpu, machine.features,
-                     plane_dim());
+  return fmt::format("{} {} {} {} {} {}", codegen::llvm_identity(), machine.triple, machine.cpu, machine.features,
+                     plane_dim(), target_->source_lines());
 }
 
 CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
                                                  const Specialisation& specialisation) const {
   namespace cpu = codegen::cpu;
-  codegen::check_cube_limit(function, codegen::kCpuMaxCubeUnits, "the CPU");
-  check_shared_limit(function, codegen::kCpuMaxSharedBytes, "the CPU");
-  const cpu::Tiling tiling = cpu::choose_tiling(function.cube_dim, plane_dim(), uses_planes(function));
-  const cpu::Lowered lowered = cpu::lower(function, specialisation, *target_, tiling);
-  const cpu::Setting setting{target_.get(), &specialisation, tiling, cpu::choose_traversal(lowered.kernel, tiling)};
-
-  // The prefix keeps a kernel named `memset` from standing in for the C library's.
-  const std::string symbol = "kiln_" + codegen::safe_name(function.name);
-  codegen::Machine machine(target_->machine());
-  llvm::LLVMContext context;
-  llvm::Module module(symbol, context);
-  machine.adopt(module);
-  const std::uint64_t scratch_bytes = cpu::emit_kernel(lowered, setting, module, symbol);
-  machine.optimise(module);
-  if (target_->isa().has_mask_registers) {
-    for (llvm::Function& part : module) cpu::fence_bit_selects(part);
-  } else {
-    for (llvm::Function& part : module) cpu::widen_masks(part, tiling.width);
-    machine.run_passes(module, "adce");
-  }
-
-  std::string source = codegen::print_module(module);
+  cpu::Translation made(function, specialisation, *target_, nullptr);
+  std::string source = codegen::print_module(made.module);
   return {.name = function.name,
           .source = std::move(source),
-          .repr = codegen::CpuObject{machine.emit_object(module, cpu::kUnwantedPasses),
-                                     symbol,
-                                     scratch_bytes,
-                                     cpu::estimate_cube_cost(lowered.kernel, tiling),
+          .repr = codegen::CpuObject{made.machine.emit_object(made.module, cpu::kUnwantedPasses),
+                                     made.symbol,
+                                     made.scratch_bytes,
+                                     made.cube_cost,
                                      runs_here(),
                                      {function, specialisation}},
           .cube_dim = function.cube_dim,
           .shared_mem_bytes = lay_out_shared(function).bytes,
           .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+}
+
+void codegen::explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation,
+                              Transcript& transcript) {
+  options.source_lines = true;
+  const CpuTarget target(options);
+  transcript.processor = fmt::format("{}, {}", target.machine().cpu, target.isa().name);
+  cpu::Translation made(transcript.prepared(), specialisation, target, &transcript);
+  add_llvm_ir(made.module, transcript);
+  const std::vector<std::string_view> applied = cpu::optimisations_in(made.module);
+  const std::string assembly = made.machine.emit_assembly(made.module, cpu::kUnwantedPasses);
+  transcript.code.push_back({"Assembly", "asm", read_listing(assembly, Marks::assembly)});
+  cpu::count_resources(assembly, made.symbol, target.isa(), transcript);
+  transcript.resources.push_back(
+      {"shared memory", fmt::format("{} bytes", lay_out_shared(transcript.prepared()).bytes)});
+  transcript.resources.push_back({"scratch", fmt::format("{} bytes for each thread", made.scratch_bytes)});
+  if (!applied.empty()) transcript.resources.push_back({"optimisations", fmt::format("{}", fmt::join(applied, ", "))});
 }
 
 }  // namespace kiln

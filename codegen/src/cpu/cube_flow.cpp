@@ -33,6 +33,7 @@ class CubeFlow {
         next_cube_ = frame_->add_block("cube.next");
         emit_region(ir::RegionId::body);
         frame_->start(next_cube_);
+        frame_->set_location({});
       });
     }
     merge_tallies(*frame_);
@@ -81,6 +82,7 @@ class CubeFlow {
   void emit_hoisted(const Phase& phase) {
     Group cube(*frame_);
     for (const Id id : phase.hoisted) emit_operation(cube, id);
+    frame_->set_location({});
   }
 
   void emit_plane_loop(const Phase& phase) {
@@ -125,6 +127,7 @@ class CubeFlow {
 
   void emit_closer(Id id) {
     const ir::Node& node = plan_->function[id];
+    frame_->set_location(node.location);
     switch (node.op) {
       case Op::if_: emit_if(id, node); break;
       case Op::loop: emit_loop(id, node); break;

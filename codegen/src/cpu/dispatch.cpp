@@ -12,6 +12,7 @@ Value* emit_test(Frame& frame) {
   const Phase& all = frame.plan().schedule.phases(ir::RegionId::body).front();
   Group cube(frame);
   for (const ir::Id id : all.hoisted) emit_operation(cube, id);
+  frame.set_location({});
   return frame.cube_values[frame.plan().function[all.nodes.front()].operands[1]];
 }
 

@@ -44,6 +44,8 @@ Frame::Frame(const Plan& plan, llvm::Module& module, const std::string& symbol)
       scratch_bytes_(shared_.bytes),
       resources_(plan.function.resources.size()),
       slots_(plan.function.nodes.size()) {
+  if (plan.target.source_lines()) lines_.emplace(*function_, plan.function);
+  set_location({});
   start(add_block("entry"));
   load_arguments();
 }

@@ -7,6 +7,7 @@
 
 #include "cpu/plan.hpp"
 #include "llvm/arithmetic.hpp"
+#include "llvm/debug_lines.hpp"
 
 namespace kiln::codegen::cpu {
 
@@ -28,6 +29,11 @@ class Frame {
   LlvmBuilder& builder() { return builder_; }
   [[nodiscard]] llvm::Value* parameter(Parameter which) const {
     return function_->getArg(static_cast<unsigned>(which));
+  }
+
+  // Applies to the instructions that follow.
+  void set_location(ir::Location location) {
+    if (lines_) builder_.SetCurrentDebugLocation(lines_->at(location));
   }
 
   llvm::BasicBlock* add_block(const char* name);
@@ -78,6 +84,7 @@ class Frame {
   const Plan* plan_;
   llvm::Function* function_;
   LlvmBuilder builder_;
+  std::optional<DebugLines> lines_;
   ir::SharedLayout shared_;
   std::uint64_t scratch_bytes_;
   ir::ResourceTable<Storage> resources_;

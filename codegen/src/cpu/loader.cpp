@@ -9,6 +9,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "cpu/announcements.hpp"
+
 namespace kiln::codegen {
 namespace {
 
@@ -27,12 +29,13 @@ T checked(llvm::Expected<T> result) {
 // Links on the calling thread. It lives as long as some object is loaded.
 class Linker {
  public:
-  Linker()
+  explicit Linker(bool announces)
       : session_(
             checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
         layer_(session_) {
     // The lookup that started the link reports its failure too.
     session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
+    if (announces) announce_objects(layer_);
   }
   Linker(const Linker&) = delete;
   Linker& operator=(const Linker&) = delete;
@@ -43,7 +46,13 @@ class Linker {
     static std::weak_ptr<Linker> current;
     const std::scoped_lock lock(mutex);
     std::shared_ptr<Linker> linker = current.lock();
-    if (!linker) current = linker = std::make_shared<Linker>();
+    if (!linker) current = linker = std::make_shared<Linker>(false);
+    return linker;
+  }
+
+  // It never ends, since a debugger's list of objects points into it.
+  static Linker& announcing() {
+    static Linker& linker = *new Linker(true);
     return linker;
   }
 
@@ -79,8 +88,14 @@ struct LoadedCpuObject::Library {
   orc::JITDylib& symbols = linker->create();
 };
 
-LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol)
-    : library_(std::make_unique<Library>()), entry_(library_->linker->link(library_->symbols, bytes, symbol)) {}
+LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool announced) {
+  if (announced) {
+    entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
+    return;
+  }
+  library_ = std::make_unique<Library>();
+  entry_ = library_->linker->link(library_->symbols, bytes, symbol);
+}
 
 LoadedCpuObject::~LoadedCpuObject() = default;
 

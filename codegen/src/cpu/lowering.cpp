@@ -22,7 +22,8 @@
 namespace kiln::codegen::cpu {
 namespace {
 
-ir::Function finish_kernel(ir::Pipeline pipeline, const CpuTarget& target, const Tiling& tiling) {
+ir::Function finish_kernel(ir::Pipeline pipeline, const CpuTarget& target, const Tiling& tiling,
+                           Transcript* transcript) {
   pipeline.run("replicate_loop_bodies", ir::replicate_loop_bodies);
   pipeline.run("expand_small_floats", ir::expand_small_floats, [&](ir::Op op, ir::Scalar scalar) {
     return op == ir::Op::cast && scalar == ir::Scalar::f16 && target.isa().converts_f16;
@@ -33,7 +34,7 @@ ir::Function finish_kernel(ir::Pipeline pipeline, const CpuTarget& target, const
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
   pipeline.run("hoist_invariants", ir::hoist_invariants);
   tidy(pipeline);
-  pipeline.run("serialise_loops", serialise_loops, tiling);
+  pipeline.run("serialise_loops", serialise_loops, tiling, transcript);
   pipeline.run("sink_tails", sink_tails);
   return pipeline.take();
 }
@@ -54,8 +55,8 @@ ir::Function finish_test(ir::Pipeline pipeline) {
 }  // namespace
 
 Lowered lower(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
-              const Tiling& tiling) {
-  ir::Pipeline pipeline(function);
+              const Tiling& tiling, Transcript* transcript) {
+  ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
   pipeline.run("expand_matrices", ir::expand_matrices, tiling.width, std::span<const ir::MatrixInstruction>{});
   pipeline.run("expand_planes", ir::expand_planes, tiling.width, ir::PlaneSupport{});
@@ -66,13 +67,17 @@ Lowered lower(const ir::Function& function, const Specialisation& specialisation
   if (target.isa().has_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
 
   std::optional<ir::Interior> interior = specialise_interior(pipeline.function());
-  if (interior) {
-    ir::Pipeline inner(std::move(interior->kernel));
-    tidy(inner);
-    interior->kernel = finish_kernel(std::move(inner), target, tiling);
-    interior->test = finish_test(ir::Pipeline(std::move(interior->test)));
-  }
-  return {finish_kernel(std::move(pipeline), target, tiling), std::move(interior)};
+  if (!interior) return {finish_kernel(std::move(pipeline), target, tiling, transcript)};
+
+  ir::PassObserver of_interior = watch(transcript, pipeline.function(), "interior");
+  ir::PassObserver of_edge = watch(transcript, pipeline.function(), "edge");
+  ir::Function edge = finish_kernel(ir::Pipeline(pipeline.take(), std::move(of_edge)), target, tiling, transcript);
+  if (of_interior) of_interior("specialise_interior", interior->kernel);
+  ir::Pipeline inner(std::move(interior->kernel), std::move(of_interior));
+  tidy(inner);
+  interior->kernel = finish_kernel(std::move(inner), target, tiling, transcript);
+  interior->test = finish_test(ir::Pipeline(std::move(interior->test)));
+  return {std::move(edge), std::move(interior)};
 }
 
 }  // namespace kiln::codegen::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/codegen/transcript.hpp>
 #include <kiln/ir/passes/specialise_interior.hpp>
 
 #include "cpu/target.hpp"
@@ -14,6 +15,6 @@ struct Lowered {
 
 // Runs the passes that leave only what the emitter can translate.
 Lowered lower(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
-              const Tiling& tiling);
+              const Tiling& tiling, Transcript* transcript);
 
 }  // namespace kiln::codegen::cpu

@@ -234,6 +234,13 @@ bool Memory::has_gather(const Addresses& at) const {
          !(at.stride && Lanes::is_full(at.mask));
 }
 
+Memory::Move Memory::move_for(const Addresses& at, bool is_store) const {
+  Addresses full = at;
+  full.mask = lanes_->all(true);
+  if (fits_window(full)) return Move::vector;
+  return has_gather(at) && (!is_store || isa().has_scatter) ? Move::by_instruction : Move::by_lane;
+}
+
 Value* Memory::load(const Addresses& at) const {
   llvm::Type* type = stored_type(at.element, lanes_->width());
   if (fits_window(at)) {

@@ -22,6 +22,10 @@ class Memory {
  public:
   Memory(Frame& frame, const Lanes& lanes) : frame_(&frame), b_(&frame.builder()), lanes_(&lanes) {}
 
+  // How the data of a plane whose units are all active would be moved.
+  enum class Move : std::uint8_t { vector, by_instruction, by_lane };
+  [[nodiscard]] Move move_for(const Addresses& at, bool is_store) const;
+
   // Inactive lanes read zero.
   [[nodiscard]] llvm::Value* load(const Addresses& at) const;
   void store(const Addresses& at, llvm::Value* vector) const;

@@ -176,6 +176,7 @@ bool has_same_inputs(const Group& group, const ir::Node& node, std::uint32_t par
 
 void emit_operation(Group& group, Id id) {
   const ir::Node& node = group.plan().function[id];
+  group.frame().set_location(node.location);
   if (node.op == Op::sync_plane || node.op == Op::fence_cube) return;  // One thread runs the cube, a plane in step.
   if (node.op == Op::fence_device) {
     group.builder().CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);

@@ -13,6 +13,10 @@
 #include "cpu/tiling.hpp"
 #include "cpu/traversal.hpp"
 
+namespace kiln::codegen {
+class Transcript;
+}
+
 namespace kiln::codegen::cpu {
 
 // Code that few cubes run is kept small, for it to compile quickly.
@@ -24,6 +28,7 @@ struct Setting {
   const Specialisation* specialisation;
   Tiling tiling;
   Traversal traversal;
+  Transcript* transcript;
 };
 
 // Marks the arrays whose memory no other one reaches.
@@ -47,6 +52,7 @@ struct Plan {
         tiling(setting.tiling),
         traversal(setting.traversal),
         effort(worth),
+        transcript(worth == Effort::full ? setting.transcript : nullptr),
         exclusive(find_exclusive(function, *setting.specialisation)),
         structure(function),
         uses(count_uses(function)),
@@ -64,6 +70,7 @@ struct Plan {
   Tiling tiling;
   Traversal traversal;
   Effort effort;
+  Transcript* transcript;  // Null unless this copy is being explained. Few cubes run the edge's.
   ir::ResourceTable<bool> exclusive;
   ir::Structure structure;
   ir::NodeTable<std::uint32_t> uses;

@@ -50,6 +50,7 @@ class PlaneFlow {
         bindings_.send(transfer, phase_->has_escape);
       }
     }
+    frame_->set_location({});
     frame_->fall_into(scope_end_);
   }
 
@@ -75,6 +76,7 @@ class PlaneFlow {
   void emit(std::span<const Id> nodes) {
     const Id id = nodes.front();
     const ir::Node& node = plan_->function[id];
+    frame_->set_location(node.location);
     if (node.op == Op::if_) {
       emit_if(id, node);
     } else if (node.op == Op::loop) {
@@ -141,6 +143,7 @@ class PlaneFlow {
   }
 
   void close(const Target& target, const ir::Node& node, const Mask& entry) {
+    frame_->set_location(node.location);
     group_->mask = target.exited.empty() ? entry : noted(target.exited);
     bindings_.receive(node.results);
   }
@@ -157,6 +160,7 @@ class PlaneFlow {
     }
     for (std::size_t arm = 0; arm < 2; ++arm) {
       frame_->start(arms[arm]);
+      frame_->set_location(node.location);
       group_->mask = entry;
       if (target.masked) {
         scope_end_ = arms[arm + 1];

@@ -22,12 +22,19 @@ constexpr std::uint64_t kBlockTrips = 4;
 
 class Serialiser : public ir::Rewriter {
  public:
-  Serialiser(const ir::Function& function, const Tiling& tiling)
-      : Rewriter(function), structure_(function), shapes_(find_shapes(function, structure_, tiling)), tiling_(tiling) {}
+  Serialiser(const ir::Function& function, const Tiling& tiling, Transcript* transcript)
+      : Rewriter(function),
+        structure_(function),
+        shapes_(find_shapes(function, structure_, tiling)),
+        tiling_(tiling),
+        transcript_(transcript) {}
 
  private:
   void visit(Id id, const ir::Node& node) override {
     if (node.op == Op::loop && !inside_ && gains(id)) {
+      if (transcript_ != nullptr)
+        transcript_->remark(node.location, Remark::Kind::gather,
+                            "each unit walks a range of its own, so the loop runs as scalar code, unit by unit");
       serialise(id, node);
     } else {
       copy(id, node);
@@ -169,14 +176,15 @@ class Serialiser : public ir::Rewriter {
   ir::Structure structure_;
   ir::NodeTable<Shape> shapes_;
   Tiling tiling_;
+  Transcript* transcript_;
   bool inside_ = false;
 };
 
 }  // namespace
 
-ir::Function serialise_loops(const ir::Function& function, const Tiling& tiling) {
+ir::Function serialise_loops(const ir::Function& function, const Tiling& tiling, Transcript* transcript) {
   const bool has_loop = std::ranges::any_of(function.nodes, [](const ir::Node& node) { return node.op == Op::loop; });
-  return has_loop ? Serialiser(function, tiling).run() : function;
+  return has_loop ? Serialiser(function, tiling, transcript).run() : function;
 }
 
 }  // namespace kiln::codegen::cpu

@@ -91,7 +91,7 @@ bool host_has_all(const llvm::MCSubtargetInfo& processor) {
 
 }  // namespace
 
-CpuTarget::CpuTarget(const CpuCompiler::Options& options) {
+CpuTarget::CpuTarget(const CpuCompiler::Options& options) : source_lines_(options.source_lines) {
   for (const Family& family : kFamilies) {
     const std::optional<MachineName> machine = find_machine(family, options.arch);
     if (!machine) continue;

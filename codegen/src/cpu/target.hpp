@@ -34,12 +34,14 @@ class CpuTarget {
   [[nodiscard]] const MachineName& machine() const { return machine_; }
   [[nodiscard]] const InstructionSet& isa() const { return *isa_; }
   [[nodiscard]] std::uint32_t plane_dim() const { return plane_dim_; }
+  [[nodiscard]] bool source_lines() const { return source_lines_; }
   [[nodiscard]] bool runs_here() const { return runs_here_; }
 
  private:
   MachineName machine_;
   const InstructionSet* isa_ = nullptr;
   std::uint32_t plane_dim_ = 0;
+  bool source_lines_;
   bool runs_here_ = true;
 };
 

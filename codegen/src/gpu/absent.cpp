@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "llvm/disassembler.hpp"
 #include "llvm/gpu_routes.hpp"
 #include "llvm/machine.hpp"
 
@@ -22,7 +23,10 @@ std::string nvrtc_identity() { refuse("KILN_CUDA", "the CUDA toolkit's headers")
 std::string run_nvrtc(const VendorSource& /*source*/, const GpuOptions& /*options*/) {
   refuse("KILN_CUDA", "the CUDA toolkit's headers");
 }
-std::string assemble_ptx(const std::string& /*ptx*/, const std::string& /*arch*/) {
+std::string assemble_ptx(const std::string& /*ptx*/, const std::string& /*arch*/, std::string* /*report*/) {
+  refuse("KILN_CUDA", "the CUDA toolkit's headers");
+}
+std::string nvidia_occupancy(const GpuTarget& /*target*/, const NvidiaUsage& /*usage*/) {
   refuse("KILN_CUDA", "the CUDA toolkit's headers");
 }
 #endif
@@ -37,6 +41,7 @@ std::string run_hiprtc(const VendorSource& /*source*/, const GpuOptions& /*optio
 
 #if !defined(KILN_HAS_CPU) && !defined(KILN_HAS_NVPTX) && !defined(KILN_HAS_AMDGPU)
 std::string llvm_identity() { return "no LLVM"; }
+ir::Listing disassemble(std::string_view /*file*/, const MachineName& /*machine*/) { refuse("KILN_AMDGPU", "LLVM 22"); }
 #endif
 
 #ifndef KILN_HAS_NVPTX

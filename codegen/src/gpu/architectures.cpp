@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
 
 namespace kiln::codegen {
@@ -12,24 +13,25 @@ namespace {
 struct Architecture {
   std::string_view name;
   std::uint32_t plane_dim;
-  std::uint32_t shared_kibibytes;  // The most that one cube can ask for.
+  std::uint32_t shared_kibibytes;    // The most that one cube can ask for.
+  std::uint32_t resident_units = 0;  // On one of NVIDIA's multiprocessors.
 };
 
 // Oldest first.
 constexpr auto kNvidia = std::to_array<Architecture>({
-    {"sm_70", 32, 96},
-    {"sm_75", 32, 64},
-    {"sm_80", 32, 163},
-    {"sm_86", 32, 99},
-    {"sm_87", 32, 163},
-    {"sm_89", 32, 99},
-    {"sm_90", 32, 227},
-    {"sm_90a", 32, 227},
-    {"sm_100", 32, 227},
-    {"sm_103", 32, 227},
-    {"sm_110", 32, 227},
-    {"sm_120", 32, 99},
-    {"sm_121", 32, 99},
+    {"sm_70", 32, 96, 2048},
+    {"sm_75", 32, 64, 1024},
+    {"sm_80", 32, 163, 2048},
+    {"sm_86", 32, 99, 1536},
+    {"sm_87", 32, 163, 1536},
+    {"sm_89", 32, 99, 1536},
+    {"sm_90", 32, 227, 2048},
+    {"sm_90a", 32, 227, 2048},
+    {"sm_100", 32, 227, 2048},
+    {"sm_103", 32, 227, 2048},
+    {"sm_110", 32, 227, 1536},
+    {"sm_120", 32, 99, 1536},
+    {"sm_121", 32, 99, 1536},
 });
 
 constexpr auto kAmd = std::to_array<Architecture>({
@@ -64,6 +66,10 @@ GpuTarget find_gpu_target(GpuRoute route, GpuOptions options) {
     names.push_back(known.name);
   }
   throw Error(fmt::format("unknown architecture {:?}; the choices are {}", options.arch, fmt::join(names, ", ")));
+}
+
+std::uint32_t nvidia_resident_units(const std::string& arch) {
+  return std::ranges::find(kNvidia, arch, &Architecture::name)->resident_units;
 }
 
 int newest_nvptx_architecture(int capability) {

@@ -6,8 +6,7 @@
 #include <fmt/core.h>
 
 #include "c_family/walker.hpp"
-#include "gpu/kernel.hpp"
-#include "llvm/gpu_routes.hpp"
+#include "gpu/steps.hpp"
 #include "llvm/machine.hpp"
 
 namespace kiln::codegen {
@@ -18,19 +17,6 @@ GpuNeeds needs_of(GpuRoute route) {
   return {.math_expansions = route == GpuRoute::amdgpu || find_libdevice().empty(), .fusion = true};
 }
 
-GpuOutput emit(const GpuKernel& kernel) {
-  const GpuOptions& options = kernel.target.options;
-  if (kernel.target.route == GpuRoute::nvptx) return emit_nvptx(kernel);
-  if (kernel.target.route == GpuRoute::amdgpu) return emit_amdgpu(kernel);
-  const bool is_cuda = kernel.target.route == GpuRoute::cuda;
-  GpuOutput output{.source = c_family::print_source(kernel, is_cuda ? c_family::kCuda : c_family::kHip)};
-  if (options.stage == GpuStage::source) return output;
-  // Regions nest deeper than clang allows by default.
-  output.image = is_cuda ? run_nvrtc({kernel.symbol, output.source}, options)
-                         : run_hiprtc({kernel.symbol, output.source, {"-fbracket-depth=1024"}}, options);
-  return output;
-}
-
 std::string compiler_identity(GpuRoute route) {
   if (route == GpuRoute::cuda) return nvrtc_identity();
   if (route == GpuRoute::hip) return hiprtc_identity();
@@ -39,6 +25,30 @@ std::string compiler_identity(GpuRoute route) {
 
 }  // namespace
 
+GpuKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& function,
+                             const Specialisation& specialisation, Transcript* transcript) {
+  check_cube_limit(function, 1024, target.options.arch);
+  check_shared_limit(function, target.max_shared_bytes, target.options.arch);
+  return {target, function, specialisation, needs_of(target.route), transcript};
+}
+
+GpuOutput emit_for_route(const GpuKernel& kernel) {
+  if (kernel.target.route == GpuRoute::nvptx) return emit_nvptx(kernel);
+  if (kernel.target.route == GpuRoute::amdgpu) return emit_amdgpu(kernel);
+  const bool is_cuda = kernel.target.route == GpuRoute::cuda;
+  GpuOutput output{.source = c_family::print_source(kernel, is_cuda ? c_family::kCuda : c_family::kHip)};
+  if (kernel.target.options.stage != GpuStage::source)
+    output.image = run_vendor_compiler({kernel.symbol, output.source}, kernel.target.route, kernel.target.options);
+  return output;
+}
+
+std::string run_vendor_compiler(VendorSource source, GpuRoute route, const GpuOptions& options) {
+  if (options.source_lines) source.options.emplace_back(is_nvidia(route) ? "-lineinfo" : "-gline-tables-only");
+  if (is_nvidia(route)) return run_nvrtc(source, options);
+  source.options.emplace_back("-fbracket-depth=1024");  // Regions nest deeper than clang allows by default.
+  return run_hiprtc(source, options);
+}
+
 std::string identity_of(const GpuTarget& target) {
   return fmt::format("{} {} {} {} {} {} {}", language_of(target.route).tag, target.options.arch,
                      static_cast<int>(target.options.stage), target.options.source_lines, target.plane_dim,
@@ -46,10 +56,8 @@ std::string identity_of(const GpuTarget& target) {
 }
 
 GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, const Specialisation& specialisation) {
-  check_cube_limit(function, 1024, target.options.arch);
-  check_shared_limit(function, target.max_shared_bytes, target.options.arch);
-  const GpuKernel kernel(target, function, specialisation, needs_of(target.route));
-  GpuOutput output = emit(kernel);
+  const GpuKernel kernel = prepare_gpu_kernel(target, function, specialisation, nullptr);
+  GpuOutput output = emit_for_route(kernel);
   GpuCode code{.source = std::move(output.source), .shared_bytes = kernel.shared_bytes};
   if (target.options.stage == GpuStage::source) return code;
   code.image =

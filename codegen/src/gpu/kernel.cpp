@@ -19,6 +19,7 @@
 
 #include <bit>
 
+#include "explain/remarks.hpp"
 #include "resource_facts.hpp"
 
 namespace kiln::codegen {
@@ -36,17 +37,19 @@ bool has_small_float(const GpuTarget& target, Op op, ir::Scalar scalar) {
          (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma);
 }
 
-ir::Function lower(const ir::Function& function, const GpuTarget& target, bool large_buffers, GpuNeeds needs) {
+ir::Function lower(const ir::Function& function, const GpuTarget& target, bool large_buffers, GpuNeeds needs,
+                   Transcript* transcript) {
   const std::uint32_t plane_dim = target.plane_dim;
   std::vector<ir::MatrixInstruction> instructions;
   for (const MatrixUnit& unit : matrix_units(target)) instructions.push_back(unit.instruction);
   const bool is_one_row = function.cube_dim.z > kMaxBlockDepth;
-  ir::Pipeline pipeline(function);
+  ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
   pipeline.run("expand_matrices", ir::expand_matrices, plane_dim, instructions);
   if (uses_planes(function)) pipeline.run("expand_planes", ir::expand_planes, plane_dim, ir::PlaneSupport{});
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers, ir::Invariants::left);
+  remark_on_gpu_kernel(pipeline.function(), {plane_dim, is_nvidia(target.route) ? 32U : 64U}, transcript);
   pipeline.run("saturate_counters", ir::saturate_counters);
   if (needs.fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
   pipeline.run("expand_small_floats", ir::expand_small_floats,
@@ -72,9 +75,10 @@ ir::Function lower(const ir::Function& function, const GpuTarget& target, bool l
 }  // namespace
 
 GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation,
-                     GpuNeeds needs)
+                     GpuNeeds needs, Transcript* notes)
     : target(chosen),
-      function(lower(prepared, chosen, specialisation.large_buffers, needs)),
+      transcript(notes),
+      function(lower(prepared, chosen, specialisation.large_buffers, needs, notes)),
       matrix_units(codegen::matrix_units(chosen)),
       symbol("kiln_" + safe_name(prepared.name)),
       arguments(lay_out_arguments(function, Packing::signature, specialisation.large_buffers)),

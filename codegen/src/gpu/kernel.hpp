@@ -11,6 +11,8 @@
 
 namespace kiln::codegen {
 
+class Transcript;
+
 // What an emitter leaves to the passes.
 struct GpuNeeds {
   bool math_expansions = false;
@@ -28,13 +30,14 @@ struct GpuKernel {
     std::uint32_t alignment = 1;
   };
 
-  GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation,
-            GpuNeeds needs);
+  GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation, GpuNeeds needs,
+            Transcript* notes);
 
   // The lanes of the last plane, or nothing if it is whole.
   [[nodiscard]] std::optional<std::uint64_t> partial_plane_mask() const;
 
   const GpuTarget& target;
+  Transcript* transcript;  // Null unless the kernel is being explained.
   ir::Function function;
   std::vector<MatrixUnit> matrix_units;
   std::string symbol;

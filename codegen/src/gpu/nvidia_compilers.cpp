@@ -74,7 +74,7 @@ std::string run_nvrtc(const VendorSource& source, const GpuOptions& options) {
                                 .output(KILN_FIND(api.library, nvrtcGetPTXSize), KILN_FIND(api.library, nvrtcGetPTX)));
 }
 
-std::string assemble_ptx(const std::string& ptx, const std::string& arch) {
+std::string assemble_ptx(const std::string& ptx, const std::string& arch, std::string* report) {
   static const Library library = open_from_toolkit("KILN_NVJITLINK_LIBRARY", "libnvJitLink");
   nvJitLinkHandle handle = nullptr;
   const auto destroy = [](nvJitLinkHandle* made) {
@@ -90,10 +90,14 @@ std::string assemble_ptx(const std::string& ptx, const std::string& arch) {
                             without_terminator(log)));
   };
   const std::string target = "-arch=" + arch;
-  std::array options{target.c_str(), "-no-cache"};
-  check(KILN_FIND(library, nvJitLinkCreate)(&handle, options.size(), options.data()));
+  std::vector options{target.c_str(), "-no-cache"};
+  if (ptx.find("\t.loc\t") != std::string::npos) options.push_back("-lineinfo");
+  if (report != nullptr) options.push_back("-Xptxas=-v");
+  check(KILN_FIND(library, nvJitLinkCreate)(&handle, static_cast<std::uint32_t>(options.size()), options.data()));
   check(KILN_FIND(library, nvJitLinkAddData)(handle, NVJITLINK_INPUT_PTX, ptx.c_str(), ptx.size() + 1, "kernel"));
   check(KILN_FIND(library, nvJitLinkComplete)(handle));
+  if (report != nullptr)
+    *report = fetch(handle, KILN_FIND(library, nvJitLinkGetInfoLogSize), KILN_FIND(library, nvJitLinkGetInfoLog));
   return fetch(handle, KILN_FIND(library, nvJitLinkGetLinkedCubinSize), KILN_FIND(library, nvJitLinkGetLinkedCubin));
 }
 

@@ -39,6 +39,7 @@ class RtcProgram {
     std::vector<const char*> options{target_option.c_str()};
     for (const std::string& option : source.options) options.push_back(option.c_str());
     check(api.compile(program_.handle, static_cast<int>(options.size()), options.data()));
+    if (source.log != nullptr) *source.log = log();
   }
 
   template <class GetSize, class Get>
@@ -49,12 +50,14 @@ class RtcProgram {
   }
 
  private:
+  [[nodiscard]] std::string log() const {
+    return program_.handle == nullptr ? "" : without_terminator(fetch(program_.handle, api_->log_size, api_->log));
+  }
+
   template <class Result>
   void check(Result result) const {
     if (result == 0) return;
-    const std::string log =
-        program_.handle == nullptr ? "" : without_terminator(fetch(program_.handle, api_->log_size, api_->log));
-    throw Error(fmt::format("{} cannot compile {}: {}\n{}", Api::kName, name_, api_->error_string(result), log));
+    throw Error(fmt::format("{} cannot compile {}: {}\n{}", Api::kName, name_, api_->error_string(result), log()));
   }
 
   struct Owner {

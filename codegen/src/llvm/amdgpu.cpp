@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "llvm/debug_lines.hpp"
 #include "llvm/gpu_emitter.hpp"
 #include "llvm/gpu_routes.hpp"
 #include "llvm/linker.hpp"
@@ -93,8 +94,7 @@ class Amdgpu final : public GpuIntrinsics {
 }  // namespace
 
 GpuOutput emit_amdgpu(const GpuKernel& kernel) {
-  const MachineName name{"amdgcn-amd-amdhsa", kernel.target.options.arch,
-                         fmt::format("+wavefrontsize{}", kernel.target.plane_dim)};
+  const MachineName name = amd_machine(kernel.target);
   if (!is_known_processor(name)) throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
   Machine machine(name);
   llvm::LLVMContext context;
@@ -103,6 +103,7 @@ GpuOutput emit_amdgpu(const GpuKernel& kernel) {
   module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
   emit_gpu_kernel(kernel, Amdgpu(kernel), module);
   machine.optimise_for_gpu(module);
+  if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
   GpuOutput output;
   if (kernel.target.needs_source) output.source = machine.emit_assembly(*llvm::CloneModule(module));
   if (kernel.target.options.stage == GpuStage::source) return output;

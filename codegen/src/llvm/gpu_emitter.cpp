@@ -6,6 +6,7 @@
 
 #include <unordered_map>
 
+#include "llvm/debug_lines.hpp"
 #include "llvm/gpu_memory.hpp"
 
 namespace kiln::codegen {
@@ -25,11 +26,14 @@ class Emitter {
         structure_(kernel.function),
         b_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
         memory_(kernel, intrinsics, module, b_),
-        values_(kernel.function.nodes.size()) {}
+        values_(kernel.function.nodes.size()) {
+    if (kernel.target.options.source_lines) lines_.emplace(*b_.GetInsertBlock()->getParent(), kernel.function);
+  }
 
   void emit_region(ir::RegionId region) {
     for (const Id id : (*function_)[region].nodes) {
       const ir::Node& node = (*function_)[id];
+      if (lines_) b_.SetCurrentDebugLocation(lines_->at(node.location));
       if (node.op == Op::if_) {
         emit_if(id, node);
       } else if (node.op == Op::loop) {
@@ -240,6 +244,7 @@ class Emitter {
   GpuMemory memory_;
   ir::NodeTable<Value*> values_;
   std::unordered_map<Id, Targets> targets_;
+  std::optional<DebugLines> lines_;
 };
 
 }  // namespace

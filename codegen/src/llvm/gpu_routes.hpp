@@ -3,6 +3,7 @@
 #include <string>
 
 #include "gpu/kernel.hpp"
+#include "llvm/machine.hpp"
 
 namespace kiln::codegen {
 
@@ -13,6 +14,10 @@ struct GpuOutput {
 
 // The path of NVIDIA's math library for LLVM. Empty if there is none, or KILN_LIBDEVICE is "off".
 std::string find_libdevice();
+
+inline MachineName amd_machine(const GpuTarget& target) {
+  return {"amdgcn-amd-amdhsa", target.options.arch, "+wavefrontsize" + std::to_string(target.plane_dim)};
+}
 
 GpuOutput emit_nvptx(const GpuKernel& kernel);
 GpuOutput emit_amdgpu(const GpuKernel& kernel);

@@ -128,6 +128,7 @@ Machine::Machine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   options.MCOptions.AsmVerbose = true;
+  if (llvm::Triple(name.triple).isX86()) options.MCOptions.OutputAsmVariant = 1;  // Intel's syntax.
   machine_.reset(find_llvm_target(name.triple)
                      .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options,
                                           llvm::Reloc::PIC_, llvm::CodeModel::Small));
@@ -176,8 +177,8 @@ std::vector<char> Machine::emit_object(llvm::Module& module, PassNames left_out)
   return {bytes.begin(), bytes.end()};
 }
 
-std::string Machine::emit_assembly(llvm::Module& module) {
-  const auto text = emit(*machine_, module, llvm::CodeGenFileType::AssemblyFile);
+std::string Machine::emit_assembly(llvm::Module& module, PassNames left_out) {
+  const auto text = emit(*machine_, module, llvm::CodeGenFileType::AssemblyFile, left_out);
   return {text.begin(), text.end()};
 }
 

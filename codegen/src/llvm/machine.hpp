@@ -53,7 +53,7 @@ class Machine {
 
   // Each uses the module up. They throw an `Error` if the target cannot hold the code.
   std::vector<char> emit_object(llvm::Module& module, PassNames left_out = {});
-  std::string emit_assembly(llvm::Module& module);
+  std::string emit_assembly(llvm::Module& module, PassNames left_out = {});
 
  private:
   std::unique_ptr<llvm::TargetMachine> machine_;

@@ -9,6 +9,7 @@
 
 #include <filesystem>
 
+#include "llvm/debug_lines.hpp"
 #include "llvm/gpu_emitter.hpp"
 #include "llvm/gpu_routes.hpp"
 #include "llvm/machine.hpp"
@@ -120,6 +121,7 @@ GpuOutput emit_nvptx(const GpuKernel& kernel) {
     link_needed(module, find_libdevice());
   }
   machine.optimise_for_gpu(module);
+  if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
   GpuOutput output{.source = machine.emit_assembly(module)};
   if (options.stage != GpuStage::source)
     output.image = options.stage == GpuStage::binary ? assemble_ptx(output.source, options.arch) : output.source;

@@ -26,6 +26,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "explain/emulation.hpp"
+#include "explain/remarks.hpp"
 #include "spirv/emitter.hpp"
 #include "spirv/planes.hpp"
 
@@ -36,7 +38,7 @@ namespace {
 using ir::Op;
 
 ir::Function lower(const ir::Function& function, bool large_buffers, const SpirvCompiler::Options& options,
-                   bool has_planes) {
+                   bool has_planes, Transcript* transcript) {
   const SpirvFeatures& has = options.features;
   const CubeDim cube = function.cube_dim;
   // Vulkan promises no more than this along y and z.
@@ -46,12 +48,13 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   std::vector<ir::MatrixInstruction> instructions;
   for (const MatrixShape& shape : has.matrix_shapes) instructions.push_back({shape});
 
-  ir::Pipeline pipeline(function);
+  ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
   pipeline.run("expand_matrices", ir::expand_matrices, options.plane_dim, instructions);
   pipeline.run("expand_planes", ir::expand_planes, options.plane_dim, ir::PlaneSupport(is_subgroup_operation));
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers);
+  remark_on_gpu_kernel(pipeline.function(), {options.plane_dim, 32}, transcript);
   pipeline.run("saturate_counters", ir::saturate_counters);
   if (has.fuses_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
   pipeline.run("expand_small_floats", ir::expand_small_floats, [&](Op op, ir::Scalar scalar) {
@@ -122,34 +125,56 @@ std::string disassemble(const std::vector<std::uint32_t>& words, bool has_matric
   return source;
 }
 
-}  // namespace
-}  // namespace codegen::spirv
-
-SpirvCompiler::SpirvCompiler(Options options) : options_(std::move(options)) {
-  std::uint32_t& width = options_.plane_dim;
+SpirvCompiler::Options completed(SpirvCompiler::Options options) {
+  std::uint32_t& width = options.plane_dim;
   if (width == 0) width = 32;
   if (!std::has_single_bit(width) || width < 4 || width > 64) {
     throw Error(fmt::format("a plane in SPIR-V has 4, 8, 16, 32 or 64 units, not {}", width));
   }
+  return options;
 }
 
-CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
-                                                     const Specialisation& specialisation) const {
-  namespace spirv = codegen::spirv;
-  codegen::check_cube_limit(function, 1024, "a GPU");
-  codegen::SpirvModule module{.uses_planes = uses_planes(function)};
-  const ir::Function lowered = spirv::lower(function, specialisation.large_buffers, options_, module.uses_planes);
-  module.arguments = lay_out_arguments(lowered, codegen::Packing::compact, specialisation.large_buffers);
-  module.spills_arguments = module.arguments.bytes > options_.features.push_constant_bytes;
-  spirv::emit_module(lowered, specialisation, options_, module);
-  std::string source =
-      spirv::disassemble(module.words, std::ranges::count(lowered.nodes, ir::Op::matrix, &ir::Node::op) > 0);
+CompiledKernel<SpirvCompiler> compile(const ir::Function& function, const Specialisation& specialisation,
+                                      const SpirvCompiler::Options& options, Transcript* transcript) {
+  check_cube_limit(function, 1024, "a GPU");
+  SpirvModule module{.uses_planes = uses_planes(function)};
+  const ir::Function lowered = lower(function, specialisation.large_buffers, options, module.uses_planes, transcript);
+  if (transcript != nullptr) remark_on_slow_operations(lowered, *transcript);
+  module.arguments = lay_out_arguments(lowered, Packing::compact, specialisation.large_buffers);
+  module.spills_arguments = module.arguments.bytes > options.features.push_constant_bytes;
+  emit_module(lowered, specialisation, options, module);
+  std::string source = disassemble(module.words, std::ranges::count(lowered.nodes, Op::matrix, &ir::Node::op) > 0);
   return {.name = function.name,
           .source = std::move(source),
           .repr = std::move(module),
           .cube_dim = function.cube_dim,
-          .shared_mem_bytes = spirv::shared_bytes(lowered),
-          .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+          .shared_mem_bytes = shared_bytes(lowered),
+          .debug_info = DebugInfo{std::string(SpirvCompiler::kLanguage), kernel_id(function, specialisation)}};
+}
+
+}  // namespace
+}  // namespace codegen::spirv
+
+SpirvCompiler::SpirvCompiler(Options options) : options_(codegen::spirv::completed(std::move(options))) {}
+
+CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
+                                                     const Specialisation& specialisation) const {
+  return codegen::spirv::compile(function, specialisation, options_, nullptr);
+}
+
+void codegen::explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation,
+                                Transcript& transcript) {
+  options = spirv::completed(std::move(options));
+  options.source_lines = true;
+  transcript.processor = fmt::format("vulkan1.3, planes of {}", options.plane_dim);
+  const auto kernel = spirv::compile(transcript.prepared(), specialisation, options, &transcript);
+  transcript.code.push_back({"SPIR-V", "spirv", read_listing(kernel.source, Marks::spirv)});
+  transcript.resources = {{"shared memory", fmt::format("{} bytes", kernel.shared_mem_bytes)},
+                          {"arguments", fmt::format("{} bytes in {}", kernel.repr->arguments.bytes,
+                                                    kernel.repr->spills_arguments ? "a buffer" : "push constants")}};
+  transcript.resources_by = "kiln";
+  transcript.gaps.emplace_back(
+      "A Vulkan driver makes the machine code, and so decides the registers and the occupancy.");
 }
 
 }  // namespace kiln

@@ -186,6 +186,7 @@ class Emitter {
     note_arrival(merge, lanes);
     branch(shader_[node.guard()], allowed, merge.label, merge);
     shader_.start(allowed);
+    mark(node.location);
     jump(merge, resources_.access(node));
     shader_.start(merge.label);
     for (std::size_t lane = 0; lane < lanes.size(); ++lane)

@@ -23,13 +23,14 @@ class Printer {
  public:
   explicit Printer(const Function& function) : function_(&function), numbers_(function.nodes.size()) {}
 
-  std::string run() {
-    for (const Resource& resource : function_->resources) print_resource(resource);
-    if (!labels_.empty()) text_ += '\n';
-    text_ += "body {\n";
-    print_region(RegionId::body, 1);
-    text_ += "}\n";
+  Listing list() {
+    origins_.emplace();
+    print_code();
+    return {std::move(text_), std::move(*origins_)};
+  }
 
+  std::string run() {
+    print_code();
     const CubeDim cube = function_->cube_dim;
     return fmt::format("kir {}\nkernel {}\ncube_dim {} {} {}\nmath {}\nbounds {}\n{}\n{}", kTextVersion,
                        quote(function_->name), cube.x, cube.y, cube.z, name_in(kMathNames, function_->math),
@@ -37,6 +38,20 @@ class Printer {
   }
 
  private:
+  void print_code() {
+    for (const Resource& resource : function_->resources) print_resource(resource);
+    if (!labels_.empty()) end_line();
+    print_line(0, "body {");
+    print_region(RegionId::body, 1);
+    print_line(0, "}");
+  }
+
+  void print_line(std::size_t depth, std::string_view text) {
+    start_line(depth);
+    text_ += text;
+    end_line();
+  }
+
   template <class... Args>
   void write(fmt::format_string<Args...> format, Args&&... args) {
     fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
@@ -48,7 +63,9 @@ class Printer {
   }
 
   void end_line(Location location = {}) {
-    if (location.line != 0 && location.file < function_->files.size()) {
+    if (origins_) {
+      origins_->push_back(location);
+    } else if (location.line != 0 && location.file < function_->files.size()) {
       const auto [file, added] = file_numbers_.emplace(location.file, file_numbers_.size());
       if (added) file_lines_ += fmt::format("file {} {}\n", file->second, quote(function_->files[location.file]));
       text_.resize(std::max(text_.size(), line_start_ + kLocationColumn), ' ');
@@ -128,12 +145,10 @@ class Printer {
 
     print_region(node.regions[0], depth + 1);
     if (node.op == Op::if_ && !is_implied((*function_)[node.regions[1]].nodes.front())) {
-      start_line(depth);
-      text_ += "} else {\n";
+      print_line(depth, "} else {");
       print_region(node.regions[1], depth + 1);
     }
-    start_line(depth);
-    text_ += "}\n";
+    print_line(depth, "}");
   }
 
   [[nodiscard]] bool is_implied(Id id) const {
@@ -156,10 +171,13 @@ class Printer {
   std::unordered_set<std::string_view> names_;
   std::unordered_map<std::uint32_t, std::size_t> file_numbers_;
   std::string file_lines_;
+  std::optional<std::vector<Location>> origins_;  // Only of a listing.
 };
 
 }  // namespace
 
 std::string print(const Function& function) { return Printer(function).run(); }
+
+Listing list(const Function& function) { return Printer(function).list(); }
 
 }  // namespace kiln::ir

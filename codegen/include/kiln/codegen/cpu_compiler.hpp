@@ -39,7 +39,9 @@ inline constexpr std::uint64_t kCpuMaxSharedBytes = std::uint64_t{1} << 20;
 // An object linked into this process. Its code is freed with it.
 class LoadedCpuObject {
  public:
-  LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol);
+  // One that is `announced` to debuggers and to `perf` stays until the process ends, so that its addresses stay its
+  // own.
+  LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool announced = false);
   LoadedCpuObject(const LoadedCpuObject&) = delete;
   LoadedCpuObject& operator=(const LoadedCpuObject&) = delete;
   ~LoadedCpuObject();
@@ -64,6 +66,7 @@ class CpuCompiler {
   struct Options {
     std::string arch{};           // A processor's name, such as "x86-64-v3" or "znver4". Empty for this machine's.
     std::uint32_t plane_dim = 0;  // 4, 8, 16 or 32. 0 for the 32-bit lanes of one register.
+    bool source_lines = false;    // Gives the object DWARF with the kernel's C++ lines. The code stays the same.
   };
 
   // Throws an `Error` for an unknown processor or plane width.

@@ -38,7 +38,7 @@ struct GpuImage {
 struct GpuOptions {
   std::string arch{};  // Such as "sm_90" or "gfx1100". Empty for sm_80, or for gfx90a.
   GpuStage stage = GpuStage::binary;
-  bool source_lines = false;  // Marks CUDA and HIP source with the kernel's C++ lines.
+  bool source_lines = false;  // Marks the source and the binary with the kernel's C++ lines.
 };
 
 struct GpuTarget {

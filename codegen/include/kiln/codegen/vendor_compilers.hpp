@@ -14,6 +14,7 @@ struct VendorSource {
   std::string_view name;  // For the log.
   const std::string& text;
   std::vector<std::string> options{};
+  std::string* log = nullptr;  // Takes what a compile that succeeds has to say.
 };
 
 struct NvrtcAbilities {
@@ -25,8 +26,20 @@ const NvrtcAbilities& nvrtc_abilities();
 std::string nvrtc_identity();
 std::string run_nvrtc(const VendorSource& source, const GpuOptions& options);
 
-// By nvJitLink, which holds `ptxas`.
-std::string assemble_ptx(const std::string& ptx, const std::string& arch);
+// By nvJitLink, which holds `ptxas`. `report` takes what that says of registers and memory.
+std::string assemble_ptx(const std::string& ptx, const std::string& arch, std::string* report = nullptr);
+
+struct NvidiaUsage {
+  std::uint32_t cube_units;
+  std::uint32_t registers;
+  std::uint64_t shared_bytes;
+};
+
+// By the toolkit's occupancy calculator, such as "75%: 6 cubes on a multiprocessor, limited by registers".
+std::string nvidia_occupancy(const GpuTarget& target, const NvidiaUsage& usage);
+
+// How many units a multiprocessor of this architecture holds.
+std::uint32_t nvidia_resident_units(const std::string& arch);
 
 void check_hiprtc_knows(const std::string& arch);
 std::string hiprtc_identity();

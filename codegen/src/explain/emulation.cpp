@@ -1,0 +1,84 @@
+#include "explain/emulation.hpp"
+
+#include <kiln/ir/expansions/math.hpp>
+
+#include <fmt/format.h>
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+
+// An expansion that adds fewer operations than this is no more than another spelling.
+constexpr std::uint32_t kLeastGrowth = 4;
+
+bool is_free(Op op) {
+  return op == Op::constant || op == Op::bitcast || op == Op::splat || op == Op::extract || op == Op::insert ||
+         is_jump(op);
+}
+
+bool is_computation(Op op) {
+  return (is_elementwise(op) && op != Op::select) || is_atomic(op) || info(op).effect == ir::Effect::plane ||
+         op == Op::matrix_multiply_add;
+}
+
+Census::Kind kind_of(const ir::Function& function, const ir::Node& node) {
+  const bool from_operand = !node.operands.empty() && !is_atomic(node.op);
+  return {node.op, (from_operand ? function[node.operands.back()] : node).type.scalar, node.type.scalar};
+}
+
+std::string describe(const Census::Kind& kind) {
+  const auto [op, from, to] = kind;
+  const std::string text = fmt::format("{} of {}", info(op).name, to_string(ir::Type{from}));
+  return op == Op::cast ? fmt::format("{} to {}", text, to_string(ir::Type{to})) : text;
+}
+
+}  // namespace
+
+Census::Census(const ir::Function& function) {
+  walk(function, [&](ir::Id, const ir::Node& node) {
+    if (is_free(node.op)) return;
+    Line& line = lines[{node.location.file, node.location.line}];
+    ++line.operations;
+    if (is_computation(node.op)) ++line.computations[kind_of(function, node)];
+  });
+}
+
+void remark_on_expansion(const Census& before, const Census& after, Transcript& transcript) {
+  for (const auto& [place, old] : before.lines) {
+    const auto now = after.lines.find(place);
+    if (now == after.lines.end()) continue;
+    // The target's own product is no emulation, however much goes around it.
+    const bool has_product = std::ranges::any_of(
+        now->second.computations, [](const auto& entry) { return get<Op>(entry.first) == Op::plane_mma; });
+    std::vector<std::string> names;
+    std::uint32_t replaced = 0;
+    for (const auto& [kind, count] : old.computations) {
+      if (now->second.computations.contains(kind) || (has_product && get<Op>(kind) == Op::matrix_multiply_add))
+        continue;
+      names.push_back(describe(kind));
+      replaced += count;
+    }
+    if (replaced == 0 || now->second.operations < old.operations + (kLeastGrowth * replaced)) continue;
+    transcript.remark(
+        {place.first, place.second}, Remark::Kind::emulated,
+        fmt::format("{} {} written as about {} operations", fmt::join(names, " and "),
+                    names.size() == 1 ? "is" : "are each", 1 + ((now->second.operations - old.operations) / replaced)));
+  }
+}
+
+void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript) {
+  walk(lowered, [&](ir::Id, const ir::Node& node) {
+    const bool divides = (node.op == Op::div || node.op == Op::rem) && node.type.is_integer();
+    if (divides && !lowered.constant(node.operands[1])) {
+      transcript.remark(node.location, Remark::Kind::emulated,
+                        fmt::format("{} by a run-time value takes many instructions; a Divisor or a Comptime does not",
+                                    describe(kind_of(lowered, node))));
+    } else if (ir::is_math_function(node.op) && lowered.math != Math::fast) {
+      transcript.remark(node.location, Remark::Kind::emulated,
+                        fmt::format("{} is a routine of the vendor's math library", describe(kind_of(lowered, node))));
+    }
+  });
+}
+
+}  // namespace kiln::codegen
