@@ -121,6 +121,7 @@ DynamicKernel DynamicKernel::parse(std::string_view text, std::string_view path)
   return {function, function};
 }
 
+const ir::Function& DynamicKernel::function() const { return *source_->function; }
 const std::string& DynamicKernel::name() const { return source_->function->name; }
 CubeDim DynamicKernel::cube_dim() const { return source_->function->cube_dim; }
 const std::string& DynamicKernel::kir() const { return *source_->key.text; }

@@ -32,4 +32,6 @@ ClientOptions with_environment(ClientOptions options) {
   return options;
 }
 
+bool wants_debug_info() { return !ir::environment("KILN_DEBUG_INFO").empty(); }
+
 }  // namespace kiln::runtime

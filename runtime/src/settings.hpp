@@ -12,6 +12,9 @@ std::optional<u32> parse_number(std::string_view text);
 // Nothing if the variable is not set. Throws an `Error` if it is not a number.
 std::optional<u32> number_from_environment(const char* variable);
 
+// Whether KILN_DEBUG_INFO asks for kernels that debuggers and profilers can follow back to the C++.
+bool wants_debug_info();
+
 // Fills in what the options leave open for a device.
 ClientOptions with_environment(ClientOptions options);
 

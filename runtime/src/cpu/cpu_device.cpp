@@ -13,6 +13,7 @@
 #include "host/host_device.hpp"
 #include "host/host_memory.hpp"
 #include "process.hpp"
+#include "settings.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -35,7 +36,7 @@ struct CpuKernel final : DeviceKernel {
     std::optional<u64> cube_cost;
     unpack_binary(binary, object, symbol, scratch_bytes, cube_cost);
     const ForkBarrier linking;
-    code = std::make_unique<codegen::LoadedCpuObject>(object, symbol);
+    code = std::make_unique<codegen::LoadedCpuObject>(object, symbol, wants_debug_info());
     if (!cube_cost) return;
     const u64 cost = std::max<u64>(*cube_cost, 1);
     small_launch = std::max<u64>(kSmallLaunchCost / cost, 1);
@@ -124,7 +125,7 @@ class CpuDevice final : public HostDevice {
 std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
   if (options.threads > kMaxThreads)
     throw Error(fmt::format("{} threads exceed the limit of {}", options.threads, kMaxThreads));
-  CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim});
+  CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim, .source_lines = wants_debug_info()});
   if (!compiler.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", compiler.arch()));
   const DeviceProperties properties{.name = "cpu",
                                     .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),

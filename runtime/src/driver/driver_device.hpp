@@ -8,6 +8,7 @@
 #include "driver/staging.hpp"
 #include "driver/stream.hpp"
 #include "dump.hpp"
+#include "settings.hpp"
 
 namespace kiln::runtime::driver {
 
@@ -22,7 +23,8 @@ class DriverDevice final : public Device {
     if (options.plane_dim != 0 && options.plane_dim != properties.plane_dim) {
       throw Error(fmt::format("its planes have {} units, not {}", properties.plane_dim, options.plane_dim));
     }
-    const codegen::GpuTarget target = choose_target(*gpu, options.gpu_compiler);
+    codegen::GpuTarget target = choose_target(*gpu, options.gpu_compiler);
+    target.options.source_lines = wants_debug_info();
     properties.index = index;
     properties.matrix_shapes = matrix_shapes(target);
     const bool by_llvm = target.route == codegen::GpuRoute::nvptx || target.route == codegen::GpuRoute::amdgpu;

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "cache/binary.hpp"
+#include "settings.hpp"
 #include "vulkan/encoder.hpp"
 #include "vulkan/flusher.hpp"
 #include "vulkan/fma_probe.hpp"
@@ -117,8 +118,9 @@ class VulkanDevice final : public Device, public Keeper {
   // The driver's identity settles the features, and whether its `fma` is fused.
   [[nodiscard]] std::string compiler_identity() const override {
     const VkPhysicalDeviceProperties& core = vk_.adapter.core;
-    return fmt::format("{} {} {} {} {:02x} {}", properties().description, core.vendorID, core.deviceID,
-                       core.driverVersion, fmt::join(core.pipelineCacheUUID, ""), properties().plane_dim);
+    return fmt::format("{} {} {} {} {:02x} {} {}", properties().description, core.vendorID, core.deviceID,
+                       core.driverVersion, fmt::join(core.pipelineCacheUUID, ""), properties().plane_dim,
+                       wants_debug_info());
   }
 
   std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
@@ -216,8 +218,10 @@ class VulkanDevice final : public Device, public Keeper {
   }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation, bool trusts_fma) {
-    SpirvCompiler::Options options{
-        .plane_dim = properties().plane_dim, .features = vk_.adapter.features, .device_name = vk_.name};
+    SpirvCompiler::Options options{.plane_dim = properties().plane_dim,
+                                   .source_lines = wants_debug_info(),
+                                   .features = vk_.adapter.features,
+                                   .device_name = vk_.name};
     options.features.fuses_fma = trusts_fma;
     CompiledKernel<SpirvCompiler> compiled = SpirvCompiler(std::move(options)).compile(function, specialisation);
     if (compiled.shared_mem_bytes > properties().max_shared_bytes) {

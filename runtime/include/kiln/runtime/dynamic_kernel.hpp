@@ -75,12 +75,21 @@ class DynamicKernel {
     launch(client, cube_count, std::span(arguments), at);
   }
 
+  // What a compiler makes of it. By default nothing is assumed of its buffers.
+  template <Compiler C>
+  [[nodiscard]] CompiledKernel<C> compile(const C& compiler,
+                                          const Specialisation& assumed = {.large_buffers = true}) const {
+    return compiler.compile(function(), assumed);
+  }
+
  private:
   friend class KernelBuilder;
   class Source;  // NOLINT(*-virtual-class-destructor): it is final.
 
   // Neither is prepared yet. The second is what `check` runs.
   DynamicKernel(ir::Function function, ir::Function for_checking);
+
+  [[nodiscard]] const ir::Function& function() const;
 
   std::shared_ptr<const Source> source_;
 };
