@@ -6,6 +6,7 @@ endfunction()
 
 kiln_add_example(tour)
 kiln_add_example(formula)
+kiln_add_example(transpose)
 if(KILN_CPU)
   kiln_add_example(demo fmt::fmt)
 endif()

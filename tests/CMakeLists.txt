@@ -71,6 +71,9 @@ function(kiln_use_stand_in test arch)
   set_property(TEST ${test} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "rule is broken")
 endfunction()
 
+# With the packages of scripts/requirements.txt.
+find_program(KILN_DEV_PYTHON python3 PATHS ${KILN_DEV_CACHE}/venv/bin NO_DEFAULT_PATH)
+
 set(KILN_CONFORMANCE_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/conformance/kernels)
 
 if(KILN_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -92,6 +95,13 @@ add_subdirectory(fuzz)
 add_subdirectory(gpu)
 if(KILN_COMMAND)
   add_subdirectory(tools)
+endif()
+if(KILN_COMMAND AND KILN_DEV_PYTHON AND KILN_CPU AND KILN_VULKAN AND KILN_NVPTX AND KILN_AMDGPU AND KILN_CUDA_TOOLS
+   AND KILN_HIPRTC)
+  add_subdirectory(explain)
+else()
+  add_test(NAME explain COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs the command, every back end, and what ./dev setup installs")
+  kiln_skip_test_on(explain "Skipped: ")
 endif()
 add_subdirectory(benchmarks)
 add_subdirectory(docs)

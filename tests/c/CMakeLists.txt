@@ -1,12 +1,11 @@
 find_program(KILN_PKG_CONFIG pkg-config)
-find_program(KILN_NUMPY_PYTHON python3 PATHS ${KILN_DEV_CACHE}/venv/bin NO_DEFAULT_PATH)
-if(NOT (KILN_PKG_CONFIG AND KILN_NUMPY_PYTHON AND KILN_DLPACK AND KILN_CPU))
+if(NOT (KILN_PKG_CONFIG AND KILN_DEV_PYTHON AND KILN_DLPACK AND KILN_CPU))
   add_test(NAME c_library COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs pkg-config, NumPy, KILN_DLPACK and KILN_CPU")
   kiln_skip_test_on(c_library "Skipped: ")
   return()
 endif()
 
-add_test(NAME c_library COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR} ${KILN_NUMPY_PYTHON})
+add_test(NAME c_library COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR} ${KILN_DEV_PYTHON})
 
 add_executable(c_errors_test errors_test.c)
 kiln_configure_target(c_errors_test)

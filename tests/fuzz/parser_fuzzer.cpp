@@ -2,7 +2,7 @@
 // compiler takes or refuses with an `Error` of the user's.
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
-#include <kiln/codegen/spirv_compiler.hpp>
+#include <kiln/codegen/transcript.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 
@@ -36,7 +36,10 @@ void compile_everywhere(const ir::Function& function) {
   compile_with(NvptxCompiler(nvidia), function);
   compile_with(AmdgpuCompiler(amd), function);
 #ifdef KILN_HAS_VULKAN
-  compile_with(SpirvCompiler(), function);
+  may_refuse([&] {
+    codegen::Transcript transcript(function, true);
+    explain_for_spirv({}, {}, transcript);
+  });
 #endif
 #ifdef KILN_HAS_CPU
   compile_with(CpuCompiler({.arch = "x86-64-v3"}), function);

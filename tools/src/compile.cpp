@@ -5,8 +5,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "c_header.hpp"
 #include "commands.hpp"
 
@@ -15,10 +13,8 @@ namespace {
 
 // With no launch to look at, nothing is known of the buffers but what the user promises.
 Specialisation specialisation_for(const ir::Function& function, const CompileOptions& options) {
-  Specialisation specialisation{.large_buffers = !options.assume_small};
-  specialisation.buffers.assign(std::ranges::count(function.resources, ir::Space::buffer, &ir::Resource::space),
-                                {.exclusive = options.assume_exclusive, .aligned = options.assume_aligned});
-  return specialisation;
+  return assume_of_buffers(function, {.exclusive = options.assume_exclusive, .aligned = options.assume_aligned},
+                           !options.assume_small);
 }
 
 std::filesystem::path header_path(const CompileOptions& options) {
@@ -35,7 +31,9 @@ void check_library_output(const CompileOptions& options) {
 
 void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused]] const CompileOptions& options) {
 #ifdef KILN_HAS_CPU
-  const CpuCompiler compiler({.arch = options.target_options.arch, .plane_dim = options.target_options.plane_dim});
+  const CpuCompiler compiler({.arch = options.target_options.arch,
+                              .plane_dim = options.target_options.plane_dim,
+                              .source_lines = options.target_options.source_lines});
   const codegen::CpuObject object = compiler.compile(function, specialisation_for(function, options)).repr.value();
   const std::string header = c_header_for(object, compiler.arch());
   runtime::write_file(options.output, {object.bytes.data(), object.bytes.size()});

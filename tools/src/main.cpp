@@ -12,12 +12,15 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "explain/explain.hpp"
 
 namespace kiln::tools {
 namespace {
 
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
+
+std::string refuse_empty(const std::string& path) { return path.empty() ? "the path is empty" : ""; }
 
 void add_devices(CLI::App& app) {
   app.add_subcommand("devices", "List each device with its properties, or why it is absent")
@@ -47,12 +50,40 @@ void add_compile(CLI::App& app) {
       ->check(CLI::IsMember(emits));
   command.add_option("-o,--output", options->output, "Write here, not to the standard output")
       ->type_name("OUT")
-      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+      ->check(refuse_empty);
   command.add_flag("--assume-exclusive", options->assume_exclusive, "No buffer overlaps another");
   command.add_flag("--assume-aligned", options->assume_aligned, "Each buffer is aligned to its line");
   command.add_flag("--assume-small", options->assume_small, "No buffer holds more than 2^30 scalars");
   command.footer("Example:\n  kiln compile axpy.kir --target cpu --arch x86-64-v3 --emit binary -o axpy.o");
   command.callback([options] { run_compile(*options); });
+}
+
+void add_explain(CLI::App& app) {
+  const auto options = std::make_shared<ExplainOptions>();
+  CLI::App& command =
+      *app.add_subcommand("explain", "Show what each line of a kernel became, and what may make it slow");
+  command.add_option("FILE", options->input, "The kernel, as KILN_DUMP=DIR or KILN_RECORD=DIR writes it")
+      ->required()
+      ->type_name("");
+  command.add_option("-o,--output", options->page, "Also write a page with the C++, the IR and each target's code")
+      ->type_name("PAGE.html")
+      ->check(refuse_empty);
+  const auto add_list = [&](const char* name, auto& list, const char* help) {
+    return command.add_option(name, list, help)->allow_extra_args(false);
+  };
+  add_list("--target", options->targets, "A target to show; by default all")
+      ->delimiter(',')
+      ->check(CLI::IsMember(target_names()));
+  add_list("--arch", options->archs, "A processor, such as znver4, sm_90 or gfx942, for the targets of its kind")
+      ->delimiter(',');
+  add_list("--source-dir", options->source_folders, "Where to look for C++ files that are not at their paths")
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory.description(""));
+  command.add_flag("--overlapping", options->overlapping, "As for a launch whose buffers overlap");
+  command.add_flag("--unaligned", options->unaligned, "As for one whose buffers are not aligned to their lines");
+  command.add_flag("--large", options->large, "As for one with a buffer of more than 2^30 scalars");
+  command.footer("Example:\n  kiln explain transpose.kir --arch sm_90 -o transpose.html");
+  command.callback([options] { run_explain(*options); });
 }
 
 void add_cache(CLI::App& app) {
@@ -70,6 +101,7 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  kiln compile axpy.kir --target cpu");
   add_devices(app);
   add_compile(app);
+  add_explain(app);
   add_cache(app);
   try {
     app.parse(argc, argv);

@@ -1,8 +1,6 @@
 #include "targets.hpp"
 
-#include <kiln/codegen/cpu_compiler.hpp>
-#include <kiln/codegen/gpu_compilers.hpp>
-#include <kiln/codegen/spirv_compiler.hpp>
+#include <kiln/codegen/transcript.hpp>
 #include <kiln/ir/error.hpp>
 
 #include <fmt/core.h>
@@ -14,6 +12,14 @@
 namespace kiln::tools {
 namespace {
 
+using codegen::GpuRoute;
+using codegen::Transcript;
+
+struct [[maybe_unused]] Absent {
+  static constexpr std::nullptr_t compile{};  // NOLINT(*-identifier-naming)
+  static constexpr std::nullptr_t explain{};  // NOLINT(*-identifier-naming)
+};
+
 // `binary` is the member of the compiler's representation that holds its binary form.
 template <Compiler C, class Binary>
 std::string emitted(const CompiledKernel<C>& kernel, Emit emit, Binary C::Representation::* binary) {
@@ -24,53 +30,80 @@ std::string emitted(const CompiledKernel<C>& kernel, Emit emit, Binary C::Repres
 }
 
 #ifdef KILN_HAS_CPU
-std::string compile_for_cpu(const ir::Function& function, const Specialisation& specialisation,
-                            const TargetOptions& options, Emit emit) {
-  const CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim});
-  return emitted(compiler.compile(function, specialisation), emit, &codegen::CpuObject::bytes);
-}
-constexpr auto kCpu = compile_for_cpu;
+struct Cpu {
+  static CpuCompiler::Options settings(const TargetOptions& options) {
+    return {.arch = options.arch, .plane_dim = options.plane_dim, .source_lines = options.source_lines};
+  }
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    return emitted(CpuCompiler(settings(options)).compile(function, specialisation), emit, &codegen::CpuObject::bytes);
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_cpu(settings(options), specialisation, transcript);
+  }
+};
 #else
-constexpr auto kCpu = nullptr;
+using Cpu = Absent;
 #endif
 
 #ifdef KILN_HAS_VULKAN
-std::string compile_for_vulkan(const ir::Function& function, const Specialisation& specialisation,
-                               const TargetOptions& options, Emit emit) {
-  if (!options.arch.empty() && options.arch != "vulkan1.3") {
-    throw Error(fmt::format("unknown architecture {:?}: SPIR-V is written for vulkan1.3", options.arch));
+struct Spirv {
+  static SpirvCompiler::Options settings(const TargetOptions& options) {
+    if (!options.arch.empty() && options.arch != "vulkan1.3") {
+      throw Error(fmt::format("unknown architecture {:?}: SPIR-V is written for vulkan1.3", options.arch));
+    }
+    return {.plane_dim = options.plane_dim, .source_lines = options.source_lines};
   }
-  const SpirvCompiler compiler({.plane_dim = options.plane_dim, .source_lines = options.source_lines});
-  return emitted(compiler.compile(function, specialisation), emit, &codegen::SpirvModule::words);
-}
-constexpr auto kSpirv = compile_for_vulkan;
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    return emitted(SpirvCompiler(settings(options)).compile(function, specialisation), emit,
+                   &codegen::SpirvModule::words);
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_spirv(settings(options), specialisation, transcript);
+  }
+};
 #else
-constexpr auto kSpirv = nullptr;
+using Spirv = Absent;
 #endif
 
-template <codegen::GpuRoute kRoute>
-std::string compile_for_gpu(const ir::Function& function, const Specialisation& specialisation,
-                            const TargetOptions& options, Emit emit) {
-  const codegen::GpuOptions settings{
-      .arch = options.arch,
-      .stage = emit == Emit::binary ? codegen::GpuStage::binary : codegen::GpuStage::source,
-      .source_lines = options.source_lines};
-  const codegen::GpuTarget target = find_gpu_target(kRoute, settings);
-  if (options.plane_dim != 0 && options.plane_dim != target.plane_dim) {
-    throw Error(
-        fmt::format("a plane on {} has {} units, not {}", target.options.arch, target.plane_dim, options.plane_dim));
+template <GpuRoute kRoute>
+struct Gpu {
+  static codegen::GpuTarget find(const TargetOptions& options, codegen::GpuStage stage) {
+    codegen::GpuTarget target = find_gpu_target(kRoute, {options.arch, stage, options.source_lines});
+    if (options.plane_dim != 0 && options.plane_dim != target.plane_dim) {
+      throw Error(
+          fmt::format("a plane on {} has {} units, not {}", target.options.arch, target.plane_dim, options.plane_dim));
+    }
+    return target;
   }
-  return emitted(codegen::GpuCompiler<kRoute>(settings).compile(function, specialisation), emit,
-                 &codegen::GpuImage::bytes);
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    const codegen::GpuTarget target =
+        find(options, emit == Emit::binary ? codegen::GpuStage::binary : codegen::GpuStage::source);
+    return emitted(codegen::GpuCompiler<kRoute>(target.options).compile(function, specialisation), emit,
+                   &codegen::GpuImage::bytes);
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_gpu(find(options, codegen::GpuStage::binary), specialisation, transcript);
+  }
+};
+
+template <class Kind>
+constexpr Target row(std::string_view name, std::string_view arch_prefix, std::string_view needs = "") {
+  return {name, needs, arch_prefix, Kind::compile, Kind::explain};
 }
 
 constexpr std::array kTargets{
-    Target{"cpu", "LLVM 22 and -DKILN_CPU=ON", kCpu},
-    Target{"spirv", "SPIRV-Tools and -DKILN_VULKAN=ON", kSpirv},
-    Target{"cuda", "", compile_for_gpu<codegen::GpuRoute::cuda>},
-    Target{"nvptx", "", compile_for_gpu<codegen::GpuRoute::nvptx>},
-    Target{"hip", "", compile_for_gpu<codegen::GpuRoute::hip>},
-    Target{"amdgpu", "", compile_for_gpu<codegen::GpuRoute::amdgpu>},
+    row<Cpu>("cpu", "", "LLVM 22 and -DKILN_CPU=ON"), row<Gpu<GpuRoute::cuda>>("cuda", "sm_"),
+    row<Gpu<GpuRoute::nvptx>>("nvptx", "sm_"),        row<Gpu<GpuRoute::hip>>("hip", "gfx"),
+    row<Gpu<GpuRoute::amdgpu>>("amdgpu", "gfx"),      row<Spirv>("spirv", "vulkan", "SPIRV-Tools and -DKILN_VULKAN=ON"),
 };
 
 }  // namespace
@@ -80,6 +113,25 @@ std::vector<std::string> target_names() {
   names.reserve(kTargets.size());
   for (const Target& target : kTargets) names.emplace_back(target.name);
   return names;
+}
+
+std::vector<const Target*> built_targets() {
+  std::vector<const Target*> built;
+  for (const Target& target : kTargets) {
+    if (target.compile != nullptr) built.push_back(&target);
+  }
+  return built;
+}
+
+bool takes_arch(const Target& target, std::string_view arch) {
+  const auto names = [&](const Target& gpu) { return !gpu.arch_prefix.empty() && arch.starts_with(gpu.arch_prefix); };
+  return target.name == "cpu" ? std::ranges::none_of(kTargets, names) : names(target);
+}
+
+Specialisation assume_of_buffers(const ir::Function& function, Specialisation::BufferFacts facts, bool large) {
+  Specialisation specialisation{.large_buffers = large};
+  specialisation.buffers.assign(std::ranges::count(function.resources, ir::Space::buffer, &ir::Resource::space), facts);
+  return specialisation;
 }
 
 const Target& find_target(std::string_view name) {

@@ -1,0 +1,123 @@
+#include "explain/explain.hpp"
+
+#include <kiln/codegen/library.hpp>
+#include <kiln/ir/limits.hpp>
+#include <kiln/runtime/files.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "commands.hpp"
+#include "explain/explanation.hpp"
+#include "process.hpp"
+
+namespace kiln::tools {
+namespace {
+
+// A page holds some fifty copies of the kernel.
+constexpr std::size_t kMaxPageOperations = 100'000;
+
+struct Subject {
+  ir::Function function;
+  Specialisation specialisation;
+};
+
+Subject read_subject(const ExplainOptions& options) {
+  Subject subject{ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string())};
+  subject.specialisation = assume_of_buffers(
+      subject.function, {.exclusive = !options.overlapping, .aligned = !options.unaligned}, options.large);
+  return subject;
+}
+
+std::string describe_setting(const Subject& subject) {
+  const ir::Function& function = subject.function;
+  const auto& buffers = subject.specialisation.buffers;
+  using Facts = Specialisation::BufferFacts;
+  return fmt::format("cubes of ({}, {}, {}), bounds {}; buffers {}, {} and {}", function.cube_dim.x,
+                     function.cube_dim.y, function.cube_dim.z,
+                     function.bounds == Bounds::checked ? "checked" : "unchecked",
+                     std::ranges::all_of(buffers, &Facts::exclusive) ? "apart" : "overlapping",
+                     std::ranges::all_of(buffers, &Facts::aligned) ? "aligned" : "unaligned",
+                     subject.specialisation.large_buffers ? "large" : "not large");
+}
+
+// A mistake in the options ends the command before any compile.
+std::vector<std::pair<const Target*, TargetOptions>> choose_targets(const ExplainOptions& options) {
+  std::vector<std::pair<const Target*, TargetOptions>> chosen;
+  for (const Target* target : built_targets()) {
+    if (options.targets.empty() || std::ranges::count(options.targets, target->name) > 0)
+      chosen.push_back({target, {}});
+  }
+  for (const std::string& name : options.targets) find_target(name);
+  for (const std::string& arch : options.archs) {
+    bool is_used = false;
+    for (auto& [target, settings] : chosen) {
+      if (!takes_arch(*target, arch)) continue;
+      if (!settings.arch.empty())
+        throw UsageError(fmt::format("--arch {} and --arch {} are both for {}", settings.arch, arch, target->name));
+      settings.arch = arch;
+      is_used = true;
+    }
+    if (!is_used) throw UsageError(fmt::format("--arch {} is for none of the chosen targets", arch));
+  }
+  return chosen;
+}
+
+void add_sass(codegen::Transcript& transcript) {
+  std::vector<std::string> folders = codegen::cuda_folders("bin");
+  folders.emplace_back(KILN_DEV_CACHE "/cuda-nvdisasm/bin");
+  const auto program = find_program("nvdisasm", folders);
+  if (!program) throw Error("There is no SASS, since nvdisasm is not on the PATH or in the CUDA toolkit.");
+  const Finished run =
+      capture_program({program->string(), "--print-code", "--print-line-info-inline", "/dev/stdin"}, transcript.cubin);
+  if (!run.succeeded) throw Error("nvdisasm failed: " + run.output);
+  transcript.code.push_back({"SASS", "asm", read_listing(run.output, codegen::Marks::assembly)});
+}
+
+}  // namespace
+
+void run_explain(const ExplainOptions& options) {
+  if (std::error_code missing; std::filesystem::equivalent(options.input, options.page, missing))
+    throw UsageError("-o names the input file, which would be lost");
+  const auto targets = choose_targets(options);
+  Subject subject = read_subject(options);
+  ir::Function& function = subject.function;
+  const bool has_page = !options.page.empty();
+  if (has_page && function.nodes.size() > kMaxPageOperations) {
+    fail(function, {},
+         fmt::format("a page holds at most {} operations, and it has {}. Without -o, the remarks are printed",
+                     kMaxPageOperations, function.nodes.size()));
+  }
+  ir::prepare(function);  // Refuses a kernel while its places are still those of the file.
+  trace_to_text_if_handwritten(function);
+
+  Explanation explanation{function.name, describe_setting(subject),
+                          read_sources(function, {options.input, options.source_folders})};
+  std::vector<std::future<void>> compiles;
+  for (const auto& choice : targets) {
+    codegen::Transcript& transcript =
+        explanation.outcomes.emplace_back(std::string(choice.first->name), function, has_page).transcript;
+    compiles.push_back(std::async(std::launch::async, [&] {
+      choice.first->explain(subject.specialisation, choice.second, transcript);
+      if (has_page && !transcript.cubin.empty()) add_sass(transcript);
+    }));
+  }
+  // One target's refusal of the kernel leaves the others worth seeing, unless it was asked for by name.
+  for (std::size_t index = 0; index < compiles.size(); ++index) {
+    codegen::Transcript& transcript = explanation.outcomes[index].transcript;
+    try {
+      compiles[index].get();
+    } catch (const Error& error) {
+      const std::string message = transcript.with_real_paths(error.what());
+      if (transcript.code.empty() && (!options.targets.empty() || !targets[index].second.arch.empty()))
+        throw Error(message);
+      transcript.gaps.push_back(message);
+    }
+  }
+  if (has_page) runtime::write_file(options.page, to_page(explanation));
+  runtime::write_standard_output(to_text(explanation));
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <kiln/ir/function.hpp>
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace kiln::tools {
+
+// What can be shown of one of the files that a kernel was traced from.
+struct SourceFile {
+  std::string path;     // As the kernel names it.
+  std::string problem;  // Why it is missing or may be wrong; or empty.
+  // By number: those of the functions that the kernel's lines are in. A line that could not be read is empty.
+  std::map<std::uint32_t, std::string> lines;
+};
+
+struct SourceSearch {
+  std::filesystem::path input;  // The file that the kernel was read from.
+  std::vector<std::filesystem::path> folders;
+};
+
+// Makes the `.kir` itself the source of a kernel that names no C++ line.
+void trace_to_text_if_handwritten(ir::Function& function);
+
+// One for each of the function's files.
+std::vector<SourceFile> read_sources(const ir::Function& function, const SourceSearch& search);
+
+}  // namespace kiln::tools
