@@ -68,6 +68,7 @@ constexpr AmdLabels kInAssembly{"; NumVgprs:",        ".sgpr_count:",   "; NumAg
 
 void read_amd_report(const GpuKernel& kernel, const Report& report, const AmdLabels& labels, Transcript& transcript) {
   const std::uint32_t accumulators = report.number_or_zero(labels.accumulator);
+  const std::uint32_t planes = report.number(labels.occupancy);
   transcript.resources = {
       {"registers", fmt::format("{} vector, {} scalar{}", report.number(labels.vector), report.number(labels.scalar),
                                 accumulators == 0 ? "" : fmt::format(", {} accumulator", accumulators))},
@@ -75,7 +76,7 @@ void read_amd_report(const GpuKernel& kernel, const Report& report, const AmdLab
        fmt::format("{} vector, {} scalar", report.number(labels.vector_spills), report.number(labels.scalar_spills))},
       {"local memory", fmt::format("{} bytes", report.number(labels.scratch))},
       shared_memory(kernel),
-      {"occupancy", fmt::format("{} planes on a SIMD", report.number(labels.occupancy))}};
+      {"occupancy", fmt::format("{} plane{} on a SIMD", planes, planes == 1 ? "" : "s")}};
 }
 
 void explain_hip(const GpuKernel& kernel, const std::string& source, Transcript& transcript) {
