@@ -1,5 +1,6 @@
 find_package(fmt 9 REQUIRED)
 find_package(Threads REQUIRED)
+find_path(KILN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 
 find_package(LLVM 22.1 CONFIG QUIET)
 kiln_add_back_end(cpu FOUND LLVM_FOUND NEEDS "LLVM 22 (Debian's llvm-22-dev)")
@@ -22,12 +23,7 @@ kiln_add_back_end(cuda FOUND KILN_CUDA_ROOT NEEDS "the headers of the CUDA toolk
 kiln_add_back_end(nvptx FOUND LLVM_FOUND NEEDS "LLVM 22 (Debian's llvm-22-dev)")
 
 find_path(KILN_HIP_INCLUDE_DIR hip/hiprtc.h HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include)
-find_path(KILN_JSON_INCLUDE_DIR nlohmann/json.hpp)
-set(kiln_hip_found OFF)
-if(KILN_HIP_INCLUDE_DIR AND KILN_JSON_INCLUDE_DIR)
-  set(kiln_hip_found ON)
-endif()
-kiln_add_back_end(hip FOUND kiln_hip_found NEEDS "Debian's libamdhip64-dev, or ROCm, and nlohmann-json3-dev")
+kiln_add_back_end(hip FOUND KILN_HIP_INCLUDE_DIR NEEDS "Debian's libamdhip64-dev, or ROCm")
 
 if(LLVM_FOUND)
   find_path(KILN_LLD_INCLUDE_DIR lld/Common/Driver.h PATHS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH)

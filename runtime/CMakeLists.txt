@@ -9,6 +9,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/cpu/cores.cpp
   src/cube_count.cpp
   src/device.cpp
+  src/difference.cpp
   src/driver/images.cpp
   src/dump.cpp
   src/dynamic_kernel.cpp
@@ -23,12 +24,18 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/launch_graph.cpp
   src/launchable.cpp
   src/launcher.cpp
+  src/measure/eviction.cpp
+  src/measure/measure.cpp
   src/memory_pool.cpp
   src/module.cpp
   src/narrow_uses.cpp
   src/outcomes.cpp
   src/process.cpp
+  src/quantities.cpp
   src/recording.cpp
+  src/replay/capture.cpp
+  src/replay/replay.cpp
+  src/replay/saved_launch.cpp
   src/reports.cpp
   src/route.cpp
   src/settings.cpp
@@ -38,12 +45,17 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/thread_stream.cpp
   src/tuning/autotune.cpp
   src/tuning/scratch.cpp
+  src/watch/log.cpp
+  src/watch/trace.cpp
+  src/watch/trace_text.cpp
+  src/watch/variant.cpp
+  src/watch/watcher.cpp
 )
 target_link_libraries(kiln_runtime PRIVATE Threads::Threads)
 
-# xxHash is used as a header, so a consumer needs nothing of it.
+# xxHash and nlohmann/json are used as headers, so a consumer needs nothing of them.
 find_path(KILN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
+target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR} ${KILN_JSON_INCLUDE_DIR})
 
 # The disk cache must tell any two builds apart, not only two releases.
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ir/* ${PROJECT_SOURCE_DIR}/codegen/* src/*)
@@ -89,6 +101,6 @@ endif()
 
 if(KILN_HIP)
   target_sources(kiln_runtime PRIVATE src/driver/amd_signature.cpp src/driver/hip.cpp)
-  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_HIP_INCLUDE_DIR} ${KILN_JSON_INCLUDE_DIR})
+  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_HIP_INCLUDE_DIR})
   set_property(SOURCE src/driver/hip.cpp PROPERTY COMPILE_DEFINITIONS __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
 endif()

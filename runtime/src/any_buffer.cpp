@@ -101,7 +101,7 @@ AnyBuffer slice(const AnyBuffer& buffer, detail::WideInteger begin, detail::Wide
 AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar scalar) {
   const Destination on(client);
   AnyBuffer buffer = allocate(client, size, scalar, false);
-  on.blaming([&] { on.device().write(buffer.memory, {static_cast<const std::byte*>(from), buffer.bytes()}); });
+  on.upload(buffer.memory, {static_cast<const std::byte*>(from), buffer.bytes()});
   return buffer;
 }
 

@@ -4,6 +4,7 @@
 
 #include "back_ends.hpp"
 #include "route.hpp"
+#include "settings.hpp"
 
 namespace kiln {
 namespace runtime {
@@ -16,6 +17,11 @@ void print_to_standard_output(std::string_view text) {
   std::fflush(stdout);
 }
 
+u32 next_client_number() {
+  static std::atomic<u32> last{0};
+  return ++last;
+}
+
 std::shared_ptr<ClientState> start(std::shared_ptr<Device> device, const ClientOptions& options) {
   auto state = std::make_shared<ClientState>(std::move(device), options);
   finish_at_exit(state, "opened");
@@ -26,6 +32,9 @@ std::shared_ptr<ClientState> start(std::shared_ptr<Device> device, const ClientO
 
 ClientState::ClientState(std::shared_ptr<Device> opened, const ClientOptions& options)
     : device(std::move(opened)),
+      number(next_client_number()),
+      is_logged(is_set("KILN_LOG")),
+      watched(watcher ? std::make_unique<WatchedCommands>(*watcher, StreamId::own) : nullptr),
       print(options.print ? options.print : print_to_standard_output),
       cache(options.max_kernels != 0 ? options.max_kernels : kDefaultMaxKernels),
       disk(options.cache_dir, options.disk_cache) {}

@@ -14,6 +14,7 @@
 #include "suspects.hpp"
 #include "thread_stream.hpp"
 #include "tuning/winners.hpp"
+#include "watch/watcher.hpp"
 
 namespace kiln::runtime {
 
@@ -38,6 +39,10 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
   u32 fork_depth = runtime::fork_depth();
   std::shared_ptr<Device> device;
   bool is_asynchronous = device->is_asynchronous();
+  u32 number;  // Among the clients of this process, from 1.
+  bool is_logged;
+  std::unique_ptr<Watcher> watcher = Watcher::if_asked(*device, number);
+  std::unique_ptr<WatchedCommands> watched;  // The client's own work, if there is a watcher.
   Printer print;
   ThreadStreams thread_streams;
   std::atomic<u64> streams{0};  // Made so far.
@@ -48,6 +53,7 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
   Winners winners;
   std::atomic<u64> compiles{0};
   std::atomic<u64> disk_hits{0};
+  std::atomic<Clock::rep> compile_ticks{0};  // Spent on both, and on their traces.
 };
 
 [[noreturn]] void refuse_inherited_client();

@@ -19,6 +19,7 @@
 namespace kiln::runtime {
 
 class Device;
+struct KernelNotes;
 
 // A block of a device's memory. It keeps its device alive, so clients and buffers may be destroyed in any order.
 class Allocation {
@@ -56,6 +57,8 @@ class DeviceKernel {
   DeviceKernel(const DeviceKernel&) = delete;
   DeviceKernel& operator=(const DeviceKernel&) = delete;
   virtual ~DeviceKernel() = default;
+
+  mutable std::shared_ptr<KernelNotes> notes;  // Set before it is shared, if its client has a `Watcher`.
 };
 
 struct Compilation {

@@ -8,18 +8,18 @@
 
 #include <fmt/core.h>
 
-#include <system_error>
+#include "settings.hpp"
 
 namespace kiln::runtime {
 
+std::string file_stem(const ir::Function& function, const Specialisation& specialisation) {
+  return fmt::format("{}-{}", codegen::safe_name(function.name), codegen::kernel_id(function, specialisation));
+}
+
 Dump::Dump(const ir::Function& function, const Specialisation& specialisation) {
-  const std::filesystem::path folder = ir::environment("KILN_DUMP");
+  const std::filesystem::path folder = folder_from_environment("KILN_DUMP");
   if (folder.empty()) return;
-  std::error_code status;
-  std::filesystem::create_directories(folder, status);
-  if (status) throw Error(fmt::format("KILN_DUMP: cannot create {}: {}", folder.string(), status.message()));
-  stem_ =
-      folder / fmt::format("{}-{}", codegen::safe_name(function.name), codegen::kernel_id(function, specialisation));
+  stem_ = folder / file_stem(function, specialisation);
   write("kir", ir::print(function));
 }
 

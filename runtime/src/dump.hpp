@@ -7,6 +7,9 @@
 
 namespace kiln::runtime {
 
+// `<name>-<hash>`, whatever the name holds.
+std::string file_stem(const ir::Function& function, const Specialisation& specialisation);
+
 // Writes a kernel's files into the folder that KILN_DUMP names. Does nothing if it names none.
 class Dump {
  public:

@@ -129,7 +129,7 @@ void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span
                            detail::SourceLine at) const {
   Request request(name(), {}, cube_dim(), at);
   request.add_key(u64{0});  // Where a traced kernel has its function, which says what types its keys have.
-  request.add_key(source_->hash);
+  request.add_key(source_->hash, 0);
   request.add_key(source_->key);
   u32 number = 0;
   for (const DynamicArgument& argument : arguments) {

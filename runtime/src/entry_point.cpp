@@ -107,6 +107,7 @@ struct EntryPoint::State {
     for (const ParameterPlace& place : places) wanted.push_back({false, ir::Scalar::none, place.bytes});
     check_signature(name, wanted, types);
     kernel.emplace(name, foreign.kernel(name, lay_out(places, types)));
+    if (const auto& watcher = state_of(module.client()).watcher) watcher->introduce(*kernel->code, name, nullptr);
   }
 
   Module module;

@@ -2,6 +2,7 @@
 #include <kiln/runtime/files.hpp>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -92,6 +93,15 @@ void write_file(const fs::path& path, std::string_view bytes) try {
   } else {
     replace(follow_links(path), status, bytes);
   }
+} catch (const std::system_error& error) {
+  throw Error(fmt::format("{}: cannot write: {}", path.string(), error.code().message()));
+}
+
+void check_writable(const fs::path& path) try {
+  const fs::file_status status = fs::status(path);
+  if (fs::is_directory(status)) throw std::system_error(std::make_error_code(std::errc::is_a_directory));
+  const bool is_replaced = !fs::exists(status) || fs::is_regular_file(status);
+  check(access((is_replaced ? follow_links(path).parent_path() / "." : path).c_str(), W_OK) == 0);
 } catch (const std::system_error& error) {
   throw Error(fmt::format("{}: cannot write: {}", path.string(), error.code().message()));
 }

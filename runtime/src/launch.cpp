@@ -66,7 +66,11 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
     return;
   }
   KernelCache::Kernel kernel = state.cache.find(request);
-  if (!kernel) kernel = to.blaming([&] { return compile(state, request, source, in_pieces); });
+  if (!kernel) {
+    kernel = to.blaming([&] { return compile(state, request, source, in_pieces); });
+  } else if (state.is_logged) [[unlikely]] {
+    log_hit(state, request, *kernel);
+  }
   if (has_units) enqueue(client, *kernel, request, cube_count);
 }
 

@@ -43,9 +43,15 @@ Launchable::Launchable(const ir::Function& function, std::shared_ptr<const Devic
     : Launchable(function.name, std::move(own_code)) {
   narrow_uses = NarrowUses(function);
   report_log = report_log_of(function);
+  uses = buffer_uses(function);
+}
+
+std::vector<Use> buffer_uses(const ir::Function& function) {
+  std::vector<Use> uses;
   for (const auto& field : codegen::lay_out_arguments(function, codegen::Packing::signature, false).fields) {
     if (field.kind == codegen::ArgumentLayout::Kind::address) uses.push_back({field.reads, field.writes});
   }
+  return uses;
 }
 
 void enqueue(const Client& client, const Launchable& kernel, Request& request, CubeCount cube_count, u32 shared_bytes) {

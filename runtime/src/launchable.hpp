@@ -2,6 +2,8 @@
 
 #include <kiln/runtime/narrow_uses.hpp>
 
+#include <atomic>
+
 #include "reports.hpp"
 #include "suspects.hpp"
 
@@ -21,7 +23,11 @@ struct Launchable {
   std::vector<Use> uses;  // Of its buffers, in order.
   std::shared_ptr<const ir::ReportLog> report_log;
   bool takes_pieces = false;  // It is from `ir::split_grid`.
+  mutable std::atomic<u64> logged_hits{0};
 };
+
+// Of its buffer parameters, in order.
+std::vector<Use> buffer_uses(const ir::Function& function);
 
 // Makes the checks that depend on the kernel, and gives the client the launch. The grid has units.
 void enqueue(const Client& client, const Launchable& kernel, Request& request, CubeCount cube_count,

@@ -1,3 +1,4 @@
+#include <kiln/ir/function.hpp>
 #include <kiln/runtime/module.hpp>
 
 #include "client_state.hpp"
@@ -8,6 +9,12 @@ namespace {
 
 auto shared(runtime::ModuleState state) {
   return runtime::for_this_process(std::make_shared<const runtime::ModuleState>(std::move(state)));
+}
+
+auto own(const Client& client, std::shared_ptr<const runtime::DeviceKernel> kernel, const codegen::Origin& origin) {
+  if (const auto& watcher = runtime::state_of(client).watcher)
+    watcher->introduce(*kernel, origin.function->name, origin.function);
+  return shared({std::move(kernel), origin});
 }
 
 runtime::Device& device_of(const Client& client) { return *runtime::state_of(client).device; }
@@ -23,10 +30,10 @@ Module Module::from_binary(const Client& client, std::string_view image) {
 }
 
 Module::State Module::load(const Client& client, const codegen::CpuObject& object) {
-  return shared({device_of(client).load(object), object.origin});
+  return own(client, device_of(client).load(object), object.origin);
 }
 Module::State Module::load(const Client& client, const codegen::GpuImage& image) {
-  return shared({device_of(client).load(image), image.origin});
+  return own(client, device_of(client).load(image), image.origin);
 }
 
 }  // namespace kiln

@@ -37,23 +37,33 @@ void Destination::refuse_recording(std::string_view action) const {
   throw Error(fmt::format("cannot {} while work is only recorded, for a graph, for tuning or to compile it", action));
 }
 
+void Destination::upload(const Memory& to, std::span<const std::byte> from) const {
+  blaming(
+      [&] { watch(state_->watched.get(), Watcher::Errand::upload, from.size(), [&] { device().write(to, from); }); });
+}
+
 void Destination::write(const Memory& to, std::span<const std::byte> from) const {
   refuse_recording("copy from the host");
   if (from.empty()) return;
-  blaming([&] { stream() != nullptr ? stream()->write(to, from) : state_->after_streams().write(to, from); });
+  if (stream() == nullptr) state_->after_streams();
+  const auto action = [&] { stream() != nullptr ? stream()->write(to, from) : device().write(to, from); };
+  blaming([&] { watch(watched(), Watcher::Errand::upload, from.size(), action); });
 }
 
 void Destination::read(const Memory& from, std::span<std::byte> to) const {
   refuse_recording("copy to the host");
   if (to.empty()) return;
-  blaming([&] { stream() != nullptr ? stream()->read(from, to) : state_->after_streams().read(from, to); });
+  if (stream() == nullptr) state_->after_streams();
+  const auto action = [&] { stream() != nullptr ? stream()->read(from, to) : device().read(from, to); };
+  blaming([&] { watch(watched(), Watcher::Errand::download, to.size(), action); });
 }
 
 void Destination::wait() const {
   refuse_recording("wait");
   blaming([&] {
     const u64 mark = state_->is_asynchronous ? state_->suspects.mark() : 0;
-    stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync();
+    watch(state_->is_asynchronous ? watched() : nullptr, Watcher::Errand::wait, 0,
+          [&] { stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync(); });
     device().return_loans();
     state_->outcomes.settle(id());
     if (mark != 0) state_->suspects.acquit(id(), mark);

@@ -14,6 +14,7 @@ struct Route {
   Client base;  // It outlasts the rest.
   StreamId id = StreamId::own;
   std::shared_ptr<DeviceStream> stream;
+  std::unique_ptr<WatchedCommands> watched;  // For a device's own stream, if there is a watcher.
   std::optional<Recording> recording;
 };
 
@@ -28,6 +29,11 @@ class Destination {
   [[nodiscard]] DeviceStream* stream() const { return route_ == nullptr ? nullptr : route_->stream.get(); }
   [[nodiscard]] Recording* recording() const {
     return route_ != nullptr && route_->recording ? &*route_->recording : nullptr;
+  }
+
+  // Null if nobody watches, or not from here: a thread's stream is watched on its thread, and a graph when it runs.
+  [[nodiscard]] WatchedCommands* watched() const {
+    return (route_ == nullptr ? state_->watched : route_->watched).get();
   }
 
   template <class Action>
@@ -57,6 +63,9 @@ class Destination {
   // Throws an `Error` if this is a recording, as those below do.
   void refuse_recording(std::string_view action) const;
 
+  // Into memory that no work has yet.
+  void upload(const Memory& to, std::span<const std::byte> from) const;
+
   // A stream returns before the copy is done.
   void write(const Memory& to, std::span<const std::byte> from) const;
   void read(const Memory& from, std::span<std::byte> to) const;
@@ -66,7 +75,11 @@ class Destination {
 
  private:
   [[nodiscard]] Commands& commands() const {
-    if (route_ == nullptr) return state_->after_streams();
+    if (route_ == nullptr) state_->after_streams();
+    if (WatchedCommands* seen = watched()) [[unlikely]] {
+      return *seen;
+    }
+    if (route_ == nullptr) return device();
     return route_->stream ? static_cast<Commands&>(*route_->stream) : *recording();
   }
 

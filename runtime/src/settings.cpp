@@ -22,11 +22,23 @@ std::optional<u32> number_from_environment(const char* variable) {
   return number;
 }
 
+bool is_set(const char* variable) {
+  const std::string text = ir::environment(variable);
+  return !text.empty() && text != "0";
+}
+
+std::filesystem::path folder_from_environment(const char* variable) {
+  std::filesystem::path folder = ir::environment(variable);
+  std::error_code status;
+  if (!folder.empty()) std::filesystem::create_directories(folder, status);
+  if (status) throw Error(fmt::format("{}: cannot create {}: {}", variable, folder.string(), status.message()));
+  return folder;
+}
+
 ClientOptions with_environment(ClientOptions options) {
   if (options.arch.empty()) options.arch = ir::environment("KILN_CPU_ARCH");
   if (options.gpu_compiler.empty()) options.gpu_compiler = ir::environment("KILN_GPU_COMPILER");
-  const std::string check_reads = ir::environment("KILN_CHECK_READS");
-  options.check_reads |= !check_reads.empty() && check_reads != "0";
+  options.check_reads |= is_set("KILN_CHECK_READS");
   if (options.plane_dim == 0) options.plane_dim = number_from_environment("KILN_PLANE_DIM").value_or(0);
   if (options.threads == 0) options.threads = number_from_environment("KILN_CPU_THREADS").value_or(0);
   return options;

@@ -2,6 +2,7 @@
 
 #include <kiln/runtime/client.hpp>
 
+#include <filesystem>
 #include <optional>
 #include <string_view>
 
@@ -11,6 +12,12 @@ std::optional<u32> parse_number(std::string_view text);
 
 // Nothing if the variable is not set. Throws an `Error` if it is not a number.
 std::optional<u32> number_from_environment(const char* variable);
+
+// Whether the variable is set to anything but 0.
+bool is_set(const char* variable);
+
+// Creates the folder that the variable names, or throws an `Error`. Empty if it is not set.
+std::filesystem::path folder_from_environment(const char* variable);
 
 // Fills in what the options leave open for a device.
 ClientOptions with_environment(ClientOptions options);

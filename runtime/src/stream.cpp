@@ -18,9 +18,15 @@ std::shared_ptr<runtime::Route> route_to(const Client& client, std::optional<voi
   auto route = std::make_shared<runtime::Route>(client);
   route->id = StreamId{++state.streams};
   route->stream = native ? on.device().borrow_stream(*native) : on.device().create_stream();
-  if (!route->stream) {
-    route->stream = state.thread_streams.create(
-        on.device(), [&state, id = route->id] { state.outcomes.fail(id, std::current_exception()); });
+  auto watched = state.watcher
+                     ? std::make_unique<runtime::WatchedCommands>(*state.watcher, route->id, route->stream.get())
+                     : nullptr;
+  if (route->stream) {
+    route->watched = std::move(watched);
+  } else {
+    route->stream = state.thread_streams.create(on.device(), std::move(watched), [&state, id = route->id] {
+      state.outcomes.fail(id, std::current_exception());
+    });
   }
   return runtime::for_this_process(std::move(route));
 }

@@ -5,6 +5,8 @@
 #include <future>
 #include <thread>
 
+#include "watch/watcher.hpp"
+
 namespace kiln::runtime {
 namespace {
 
@@ -25,9 +27,11 @@ bool is_on_a_stream() { return is_worker; }
 
 class ThreadStream final : public DeviceStream {
  public:
-  ThreadStream(ThreadStreams& all, Device& device, std::function<void()> on_failure)
+  ThreadStream(ThreadStreams& all, Device& device, std::unique_ptr<WatchedCommands> watched,
+               std::function<void()> on_failure)
       : all_(&all),
         device_(&device),
+        watched_(std::move(watched)),
         on_failure_(std::move(on_failure)),
         worker_([this](const std::stop_token& stop) { work(stop); }) {
     const std::scoped_lock lock(all.mutex_);
@@ -50,15 +54,19 @@ class ThreadStream final : public DeviceStream {
   void clear(const AnyBuffer& buffer) override { push(Command::clear(buffer)); }
 
   void replay(const std::shared_ptr<const DeviceGraph>& graph) override {
-    push([this, graph] { device_->replay(graph); });
+    push([this, graph] { commands().replay(graph); });
   }
 
   void write(const Memory& to, std::span<const std::byte> from) override {
-    push([this, to, from] { device_->write(to, from); });
+    push([this, to, from] {
+      watch(watched_.get(), Watcher::Errand::upload, from.size(), [&] { device_->write(to, from); });
+    });
   }
 
   void read(const Memory& from, std::span<std::byte> to) override {
-    push([this, from, to] { device_->read(from, to); });
+    push([this, from, to] {
+      watch(watched_.get(), Watcher::Errand::download, to.size(), [&] { device_->read(from, to); });
+    });
   }
 
   std::shared_ptr<const DeviceEvent> record() override {
@@ -84,6 +92,8 @@ class ThreadStream final : public DeviceStream {
   // A host that runs ahead waits here, as it would for a driver's queue.
   static constexpr std::size_t kMaxPending = 4096;
 
+  [[nodiscard]] Commands& commands() const { return watched_ ? static_cast<Commands&>(*watched_) : *device_; }
+
   void attempt(const std::function<void()>& task) const {
     try {
       task();
@@ -93,7 +103,7 @@ class ThreadStream final : public DeviceStream {
   }
 
   void push(Command command) {
-    push([this, kept = std::move(command)] { kept.issue(*device_); });
+    push([this, kept = std::move(command)] { kept.issue(commands()); });
   }
 
   void push(std::function<void()> task) {
@@ -120,6 +130,7 @@ class ThreadStream final : public DeviceStream {
 
   ThreadStreams* all_;
   Device* device_;
+  std::unique_ptr<WatchedCommands> watched_;
   std::function<void()> on_failure_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
@@ -129,8 +140,9 @@ class ThreadStream final : public DeviceStream {
   std::jthread worker_;
 };
 
-std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device, std::function<void()> on_failure) {
-  return std::make_shared<ThreadStream>(*this, device, std::move(on_failure));
+std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device, std::unique_ptr<WatchedCommands> watched,
+                                                    std::function<void()> on_failure) {
+  return std::make_shared<ThreadStream>(*this, device, std::move(watched), std::move(on_failure));
 }
 
 void ThreadStreams::join_each() {

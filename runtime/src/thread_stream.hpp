@@ -10,6 +10,7 @@
 namespace kiln::runtime {
 
 class ThreadStream;
+class WatchedCommands;
 
 // Whether this thread is a stream's.
 bool is_on_a_stream();
@@ -17,8 +18,9 @@ bool is_on_a_stream();
 // Streams for a device that has none of its own: each is a thread that launches on the device. This outlives them.
 class ThreadStreams {
  public:
-  // `on_failure` is called on the stream's thread, while the exception is being handled.
-  std::shared_ptr<DeviceStream> create(Device& device, std::function<void()> on_failure);
+  // `on_failure` is called on the stream's thread, while the exception is being handled. `watched` may be null.
+  std::shared_ptr<DeviceStream> create(Device& device, std::unique_ptr<WatchedCommands> watched,
+                                       std::function<void()> on_failure);
 
   // Waits until the device has what the streams have been given so far. Does not use the heap.
   void join() {

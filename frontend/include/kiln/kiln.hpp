@@ -28,4 +28,5 @@
 #include <kiln/runtime/client.hpp>
 #include <kiln/runtime/dlpack.hpp>
 #include <kiln/runtime/launch_graph.hpp>
+#include <kiln/runtime/measure.hpp>
 #include <kiln/runtime/typed_launcher.hpp>

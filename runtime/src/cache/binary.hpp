@@ -8,7 +8,8 @@
 #include <string_view>
 #include <type_traits>
 
-// Plain values, and strings and vectors of them, as bytes that only the same build of kiln reads back.
+// Plain values, and strings and vectors of them, as the bytes that they have in memory. A count comes before each
+// string and vector. Recordings are written this way, so it must not change.
 namespace kiln::runtime {
 
 template <class Part>
@@ -46,8 +47,13 @@ std::string pack_binary(const Parts&... parts) {
 }
 
 template <class... Parts>
-void unpack_binary(std::string_view bytes, Parts&... parts) {
+void unpack_parts(std::string_view& bytes, Parts&... parts) {
   (unpack_part(bytes, parts), ...);
+}
+
+template <class... Parts>
+void unpack_binary(std::string_view bytes, Parts&... parts) {
+  unpack_parts(bytes, parts...);
 }
 
 }  // namespace kiln::runtime

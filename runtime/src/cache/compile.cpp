@@ -16,6 +16,8 @@ CompileJob::CompileJob(ClientState& state, const Request& request, const KernelS
   const DeviceProperties& device = state.device->properties();
   check_shared_limit(*function_, device.max_shared_bytes, fmt::format("device \"{}\"", device.name));
   to_run_ = state.device->checks() ? source.build_for_checking(request) : function_;
+  tracing_ = Clock::now() - created_;
+  if (state.is_logged) log_.emplace(state, request, in_pieces);
 }
 
 // Empty if the kernel is not for the disk.
@@ -45,14 +47,27 @@ std::shared_ptr<const DeviceKernel> CompileJob::compile(const std::string& key) 
   return std::move(compilation.kernel);
 }
 
+void CompileJob::account(const DeviceKernel& code, bool was_on_disk, Clock::time_point start) const {
+  const Clock::duration taken = Clock::now() - start;
+  state_->compile_ticks += (tracing_ + taken).count();
+  if (const Watcher* watcher = state_->watcher.get()) {
+    watcher->introduce(code, function_->name, function_, in_pieces_);
+    watcher->add_compile(code, was_on_disk, traced_on_ == std::this_thread::get_id() ? created_ : start);
+  }
+  if (log_) log_->write(was_on_disk, tracing_, taken);
+}
+
 std::shared_ptr<const Launchable> CompileJob::run() const {
   const ForkBarrier no_fork;
+  const Clock::time_point start = Clock::now();
   const std::string key = disk_key();
   std::shared_ptr<const DeviceKernel> code = restore(key);
-  std::atomic<u64>& count = code ? state_->disk_hits : state_->compiles;
-  if (!code) code = compile(key);
+  const bool was_on_disk = code != nullptr;
+  if (!was_on_disk) code = compile(key);
+  account(*code, was_on_disk, start);
+  std::atomic<u64>& count = was_on_disk ? state_->disk_hits : state_->compiles;
   // A compiler starts when it is first used.
-  if (++count == 1) finish_at_exit(state_->shared_from_this(), &count == &state_->compiles ? "compiled" : "loaded");
+  if (++count == 1) finish_at_exit(state_->shared_from_this(), was_on_disk ? "loaded" : "compiled");
 
   auto kernel = std::make_shared<Launchable>(*function_, std::move(code));
   if (to_run_ != function_) kernel->report_log = report_log_of(*to_run_);

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <thread>
+
 #include "client_state.hpp"
+#include "watch/log.hpp"
 
 namespace kiln::runtime {
 
@@ -16,12 +19,17 @@ class CompileJob {
   [[nodiscard]] std::string disk_key() const;
   [[nodiscard]] std::shared_ptr<const DeviceKernel> restore(const std::string& key) const;
   [[nodiscard]] std::shared_ptr<const DeviceKernel> compile(const std::string& key) const;
+  void account(const DeviceKernel& code, bool was_on_disk, Clock::time_point start) const;
 
   ClientState* state_;
+  Clock::time_point created_ = Clock::now();
   std::shared_ptr<const ir::Function> function_;
   std::shared_ptr<const ir::Function> to_run_;  // Another on the `check` device.
   Specialisation specialisation_;
   bool in_pieces_;
+  std::thread::id traced_on_ = std::this_thread::get_id();
+  Clock::duration tracing_{};
+  std::optional<LoggedMiss> log_;
 };
 
 // Stands for the sources that this kiln was built from.

@@ -1,13 +1,10 @@
 #include "tuning/scratch.hpp"
 
-#include <kiln/ir/evaluate.hpp>
+#include <kiln/runtime/difference.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstring>
 
 #include "client_state.hpp"
 
@@ -16,51 +13,6 @@ namespace {
 
 // As a float of any type, it is far from any usual result.
 constexpr std::byte kPattern{0x7b};
-
-class Elements {
- public:
-  Elements(const std::vector<std::byte>& bytes, ir::Type type) : bytes_(&bytes), type_(type) {}
-
-  [[nodiscard]] ir::Bits bits(u64 index) const {
-    ir::Bits bits = 0;
-    std::memcpy(&bits, &(*bytes_)[index * type_.bytes()], type_.bytes());
-    return type_.is_bool() ? ir::Bits{bits != 0} : bits;
-  }
-
-  [[nodiscard]] double number(u64 index) const {
-    return std::bit_cast<double>(ir::evaluate(ir::Op::cast, ir::Scalar::f64, type_.scalar, bits(index)));
-  }
-
-  [[nodiscard]] std::string text(u64 index) const {
-    if (type_.is_float()) return fmt::format("{:.9g}", number(index));
-    return type_.is_signed() ? std::to_string(type_.extend(bits(index))) : std::to_string(bits(index));
-  }
-
- private:
-  const std::vector<std::byte>* bytes_;
-  ir::Type type_;
-};
-
-double epsilon_of(ir::Type type) {
-  const ir::Bits one = ir::evaluate(ir::Op::cast, type.scalar, ir::Scalar::u32, 1);
-  return std::bit_cast<double>(ir::evaluate(ir::Op::cast, ir::Scalar::f64, type.scalar, one + 1)) - 1;
-}
-
-// A sum that cancels has an error of its terms' size, which its neighbours tell better than it does.
-double typical_size(const Elements& initial, const Elements& expected, u64 size) {
-  double mean = 0;
-  double count = 0;
-  for (u64 index = 0; index < size; ++index) {
-    if (expected.bits(index) == initial.bits(index)) continue;
-    if (const double value = std::abs(expected.number(index)); std::isfinite(value)) mean += (value - mean) / ++count;
-  }
-  return mean;
-}
-
-bool is_close(double expected, double actual, double tolerance, double typical) {
-  if (!std::isfinite(expected)) return std::isnan(expected) && std::isnan(actual);
-  return std::abs(actual - expected) <= tolerance * std::max(std::abs(expected), typical);
-}
 
 // Calls `visit(command, index)` for each buffer that the user had before the work was recorded.
 template <class Visit>
@@ -133,18 +85,11 @@ Scratch::Contents Scratch::read() const {
 std::optional<std::string> Scratch::compare(const Contents& initial, const Contents& expected, const Contents& actual,
                                             std::optional<double> tolerance) const {
   for (std::size_t output = 0; output < outputs_.size(); ++output) {
-    if (expected[output] == actual[output]) continue;
-    const ir::Type type{outputs_[output].scalar};
-    const u64 size = outputs_[output].memory.size;
-    const Elements right(expected[output], type);
-    const Elements given(actual[output], type);
-    const double typical = type.is_float() ? typical_size({initial[output], type}, right, size) : 0;
-    const double allowed = type.is_float() ? tolerance.value_or(std::sqrt(epsilon_of(type))) : 0;
-    for (u64 index = 0; index < size; ++index) {
-      if (right.bits(index) == given.bits(index)) continue;
-      if (type.is_float() && is_close(right.number(index), given.number(index), allowed, typical)) continue;
-      return fmt::format("element {} of a buffer of {} {} is {}, not {}", index, size, to_string(type),
-                         given.text(index), right.text(index));
+    const AnyBuffer& buffer = outputs_[output];
+    if (const auto found =
+            find_difference(buffer.scalar, initial[output], expected[output], actual[output], tolerance)) {
+      return fmt::format("element {} of a buffer of {} {} is {}, not {}", found->first, buffer.memory.size,
+                         to_string(ir::Type{buffer.scalar}), found->actual, found->expected);
     }
   }
   return {};

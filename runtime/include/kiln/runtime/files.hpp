@@ -14,6 +14,9 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
 // An existing file is replaced by a complete one or not at all. A link is followed, and a device or pipe written to.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+// Finds out early, without writing, the usual reasons for which `write_file` would fail.
+void check_writable(const std::filesystem::path& path);
+
 void write_standard_output(std::string_view bytes);
 
 }  // namespace kiln::runtime

@@ -32,7 +32,7 @@ class KernelLauncher {
   // A host value that selects the compiled kernel. It must last until the launch returns.
   template <class T>
   void add_key(const T& value) {
-    request_->add_key(value);
+    request_->add_key(value, argument_);
   }
 
   // Registers a part of the argument that will be gone before the launch returns.

@@ -54,6 +54,18 @@ struct KeyObject {
   std::shared_ptr<const void> kept{};  // Holds the value, if the caller does not.
 };
 
+// One value in a kernel's key, so that KILN_LOG can say which has changed.
+struct KeyPart {
+  enum class Kind : u8 { number, text, bytes, object };
+
+  Kind kind;
+  ir::Scalar scalar;  // Of a number.
+  u32 argument;       // 0 if it stands for the kernel's code.
+  u32 first_word;
+  u32 words;
+  u32 object;  // In `Request::key_objects`.
+};
+
 // All that is known of one launch apart from its device and grid. A usual one fits on the stack.
 struct Request {
   Request(std::string_view kernel_name, KernelOptions kernel_options, CubeDim cube, detail::SourceLine line)
@@ -76,6 +88,20 @@ struct Request {
     }
   }
 
+  // The same, noting where it came from.
+  template <class T>
+  void add_key(const T& value, u32 argument) {
+    const auto first = static_cast<u32>(key.span().size());
+    const auto object = static_cast<u32>(key_objects.span().size());
+    add_key(value);
+    const KeyPart::Kind kind = key_objects.span().size() != object          ? KeyPart::Kind::object
+                               : std::is_convertible_v<T, std::string_view> ? KeyPart::Kind::text
+                               : number_type_of<T>() != ir::Scalar::none    ? KeyPart::Kind::number
+                                                                            : KeyPart::Kind::bytes;
+    key_parts.push_back(
+        {kind, number_type_of<T>(), argument, first, static_cast<u32>(key.span().size()) - first, object});
+  }
+
   // Throws an `Error` that names the launch's line and the kernel, and the argument unless that is 0.
   [[noreturn]] void refuse(u32 argument, std::string_view what) const;
 
@@ -87,8 +113,18 @@ struct Request {
   detail::InlineVector<Memory, 64> buffers;
   detail::InlineVector<u64, 256> key;
   detail::InlineVector<KeyObject, 16> key_objects;
+  detail::InlineVector<KeyPart, 256> key_parts;
 
  private:
+  template <class T>
+  static constexpr ir::Scalar number_type_of() {
+    if constexpr (std::is_enum_v<T>) {
+      return detail::kScalarOf<std::underlying_type_t<T>>;
+    } else {
+      return detail::kScalarOf<T>;
+    }
+  }
+
   void add_key_bytes(const void* bytes, std::size_t size) {
     for (std::size_t done = 0; done < size; done += sizeof(u64)) {
       u64 word = 0;

@@ -1,0 +1,114 @@
+#include "watch/variant.hpp"
+
+#include <kiln/runtime/difference.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "launch_checks.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+constexpr std::size_t kMaxShownBytes = 40;
+
+constexpr std::string_view kFunction = "its C++ function or its .kir";
+
+std::string_view yes_or_no(bool is_so) { return is_so ? "yes" : "no"; }
+
+void extend(std::string& list, std::string_view item) { list.append(list.empty() ? "" : ", ").append(item); }
+
+std::string value_text(const KeyPart& part, std::span<const u64> words) {
+  if (part.kind == KeyPart::Kind::number) return scalar_text(part.scalar, words[0]);
+  if (part.kind != KeyPart::Kind::text) return "{...}";
+  const std::string_view text(reinterpret_cast<const char*>(words.data() + 1), words[0]);
+  return fmt::format("{:?}{}", text.substr(0, kMaxShownBytes), text.size() > kMaxShownBytes ? "..." : "");
+}
+
+}  // namespace
+
+Variant::Variant(const ClientState& state, const Request& request, bool in_pieces) {
+  constexpr std::array kMaths{"standard", "strict", "fast"};
+  const CubeDim cube = request.cube_dim;
+  about("client").value = std::to_string(state.number);
+  add_key(request);
+  add_slots(request);
+  about("cube dim").value = fmt::format("({}, {}, {})", cube.x, cube.y, cube.z);
+  about("math").value = kMaths.at(static_cast<std::size_t>(request.options.math));
+  about("bounds").value = request.options.bounds == Bounds::checked ? "checked" : "unchecked";
+  about("assertions").value = yes_or_no(request.options.assertions);
+  about("a buffer of over 2^30 elements").value = yes_or_no(has_large_buffers(request));
+  about("a grid past the device's limit").value = yes_or_no(in_pieces);
+}
+
+Variant::Fact& Variant::about(const std::string& subject) {
+  const auto found = std::ranges::find(facts_, subject, &Fact::subject);
+  return found != facts_.end() ? *found : facts_.emplace_back(Fact{subject});
+}
+
+void Variant::add_key(const Request& request) {
+  const std::span<const u64> key = request.key.span();
+  about(std::string(kFunction)).words.push_back(key[0]);
+  for (const KeyPart& part : request.key_parts.span()) {
+    const std::span<const u64> words = key.subspan(part.first_word, part.words);
+    Fact& fact =
+        about(part.argument == 0 ? std::string(kFunction) : fmt::format("argument {}: comptime value", part.argument));
+    if (part.argument != 0) extend(fact.value, value_text(part, words));
+    fact.words.insert(fact.words.end(), words.begin(), words.end());
+    if (part.kind != KeyPart::Kind::object) continue;
+    KeyObject& object = fact.objects.emplace_back(request.key_objects.span()[part.object]);
+    object.kept = object.copy(object.value);
+    object.value = object.kept.get();
+  }
+}
+
+void Variant::add_slots(const Request& request) {
+  for (const Slot& slot : request.slots.span()) {
+    const auto value = [&](std::string_view what) -> std::string& {
+      return about(fmt::format("argument {}: {}", slot.argument, what)).value;
+    };
+    if (slot.kind == Slot::Kind::extent) {
+      Fact& extents = about(fmt::format("argument {}: number of sizes and strides", slot.argument));
+      extents.words.push_back(0);
+      extents.value = std::to_string(extents.words.size());
+      continue;
+    }
+    extend(value("type"), to_string(slot.type.element()));
+    if (slot.kind != Slot::Kind::buffer) continue;
+    const Specialisation::BufferFacts facts = facts_of(request, slot);
+    extend(value("line size"), std::to_string(slot.type.lanes));
+    extend(value("overlaps another buffer"), yes_or_no(!facts.exclusive));
+    extend(value("aligned to its line"), yes_or_no(facts.aligned));
+  }
+}
+
+// Objects that one function compares have one type.
+bool Variant::Fact::is_as(const Fact& other) const {
+  const auto same = [](const KeyObject& a, const KeyObject& b) {
+    return a.equal == b.equal && a.equal(a.value, b.value);
+  };
+  return value == other.value && words == other.words && std::ranges::equal(objects, other.objects, same);
+}
+
+std::vector<std::string> Variant::changes_since(const Variant& earlier) const {
+  std::vector<std::string> changes;
+  for (const Fact& fact : facts_) {
+    const auto before = std::ranges::find(earlier.facts_, fact.subject, &Fact::subject);
+    if (before == earlier.facts_.end()) {
+      changes.push_back(fmt::format("{} none -> {}", fact.subject, fact.value));
+    } else if (before->value != fact.value) {
+      changes.push_back(fmt::format("{} {} -> {}", fact.subject, before->value, fact.value));
+    } else if (!fact.is_as(*before)) {
+      changes.push_back(fact.subject + " differs");
+    }
+  }
+  for (const Fact& fact : earlier.facts_) {
+    if (std::ranges::find(facts_, fact.subject, &Fact::subject) == facts_.end())
+      changes.push_back(fmt::format("{} {} -> none", fact.subject, fact.value));
+  }
+  return changes;
+}
+
+}  // namespace kiln::runtime
