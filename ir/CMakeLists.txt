@@ -45,6 +45,7 @@ kiln_add_layer(ir SOURCES
   src/interpreter/check/order.cpp
   src/interpreter/check/races.cpp
   src/interpreter/check/taint.cpp
+  src/interpreter/counter.cpp
   src/interpreter/interpreter.cpp
   src/interpreter/machine.cpp
   src/interpreter/memory.cpp

@@ -64,6 +64,27 @@ void Machine::run(std::span<const std::uint64_t> arguments, std::array<std::uint
   }
 }
 
+Work Machine::count(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+                    std::size_t own_resources, std::uint64_t steps) {
+  constexpr std::uint64_t kMaxSampledCubes = 1 << 16;
+  const std::uint64_t layer = std::uint64_t{cube_count[0]} * cube_count[1];
+  const std::uint64_t cubes = layer * cube_count[2];
+  if (cubes == 0) return {};
+  memory_.bind(arguments, shared_.data());
+  cube_.count = cube_count;
+  counter_ = std::make_unique<Counter>(program_, memory_, own_resources, 10 * steps);
+  const std::uint64_t stride = scattering_stride(cubes);
+  std::uint64_t cube = 0;
+  for (std::uint64_t left = std::min(cubes, kMaxSampledCubes); left > 0 && counter_->steps() <= steps; --left) {
+    cube_.pos = {static_cast<std::uint32_t>(cube % cube_count[0]),
+                 static_cast<std::uint32_t>(cube % layer / cube_count[0]), static_cast<std::uint32_t>(cube / layer)};
+    run_cube();
+    counter_->finish_cube();
+    cube = (cube + stride) % cubes;
+  }
+  return std::exchange(counter_, nullptr)->estimate(static_cast<double>(cubes));
+}
+
 void Machine::run_cubes() {
   auto& [x, y, z] = cube_.pos;
   for (z = 0; z < cube_.count[2]; ++z) {
@@ -93,7 +114,8 @@ void Machine::run_cube() {
 void Machine::run_plane(std::span<Unit> plane) {
   while (true) {
     for (Unit& unit : plane) {
-      advance(program_, cube_, memory_, checker_.get(), unit);
+      counter_ ? advance(program_, cube_, memory_, *counter_, unit)
+               : advance(program_, cube_, memory_, checker_.get(), unit);
       check_together(plane.front(), unit);
     }
     const Instruction& stop = *plane.front().next;

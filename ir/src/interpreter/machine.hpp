@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "interpreter/check/checker.hpp"
+#include "interpreter/counter.hpp"
 #include "interpreter/memory.hpp"
 #include "interpreter/program.hpp"
 #include "interpreter/unit.hpp"
@@ -26,6 +27,10 @@ class Machine {
   void run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
            std::span<const BufferHistory> histories);
 
+  // See `count_work` and `Counter`.
+  Work count(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+             std::size_t own_resources, std::uint64_t steps);
+
  private:
   void allocate(std::optional<Checks> checks);
   void run_cubes();
@@ -41,6 +46,7 @@ class Machine {
   std::vector<std::byte> locals_;
   std::vector<std::byte> shared_;
   std::unique_ptr<Checker> checker_;
+  std::unique_ptr<Counter> counter_;
 };
 
 }  // namespace kiln::ir::interpreter

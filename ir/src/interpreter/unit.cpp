@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "interpreter/check/checker.hpp"
+#include "interpreter/counter.hpp"
 #include "interpreter/memory.hpp"
 
 namespace kiln::ir::interpreter {
@@ -75,6 +76,10 @@ void advance(const Program& program, const Cube& cube, const Memory& memory, Che
   } else {
     run_unit(program, cube, memory, unit, [&](const Instruction& instruction) { checker->observe(instruction, unit); });
   }
+}
+
+void advance(const Program& program, const Cube& cube, const Memory& memory, Counter& counter, Unit& unit) {
+  run_unit(program, cube, memory, unit, [&](const Instruction& instruction) { counter.observe(instruction, unit); });
 }
 
 }  // namespace kiln::ir::interpreter

@@ -30,9 +30,11 @@ std::uint64_t position(const Cube& cube, const Unit& unit, Op op, Axis axis);
 std::string describe(const Cube& cube, const Unit& unit);
 
 class Checker;
+class Counter;
 class Memory;
 
 // Runs a unit until it has to wait for others, or has finished. The checker, if any, sees each instruction first.
 void advance(const Program& program, const Cube& cube, const Memory& memory, Checker* checker, Unit& unit);
+void advance(const Program& program, const Cube& cube, const Memory& memory, Counter& counter, Unit& unit);
 
 }  // namespace kiln::ir::interpreter
