@@ -1,5 +1,6 @@
 #include <kiln/runtime/files.hpp>
 
+#include <fmt/core.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -12,6 +13,7 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "measure/commands.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -59,8 +61,69 @@ void add_cache(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("cache", "Look at or empty the disk cache, which KILN_CACHE_DIR can move");
   command.require_subcommand(1);
   command.footer("Example:\n  kiln cache info");
-  command.add_subcommand("info", "Show its folder, contents and limit")->callback(run_cache_info);
-  command.add_subcommand("clear", "Remove its kernels and tuning results")->callback(run_cache_clear);
+  command.add_subcommand("info", "Show its folder, contents and limit")
+      ->footer("Example:\n  kiln cache info")
+      ->callback(run_cache_info);
+  command.add_subcommand("clear", "Remove its kernels and tuning results")
+      ->footer("Example:\n  KILN_CACHE_DIR=cache kiln cache clear")
+      ->callback(run_cache_clear);
+}
+
+// Unlike `CLI::Range`, it refuses a NaN.
+CLI::Validator between(double least, double most) {
+  const auto check = [=](const std::string& text) {
+    const double number = std::strtod(text.c_str(), nullptr);
+    return number >= least && number <= most ? "" : fmt::format("{} is not from {} to {}", text, least, most);
+  };
+  return {check, ""};
+}
+
+void add_run(CLI::App& app) {
+  const auto options = std::make_shared<RunOptions>();
+  CLI::App& command = *app.add_subcommand("run", "Replay a recorded launch, and compare two devices' results");
+  command.add_option("FILE", options->input, "The launch, as KILN_RECORD=DIR writes it")->required()->type_name("");
+  command.add_option("--device", options->device, "Where to run it; by default KILN_DEVICE, or else the fastest")
+      ->type_name("D");
+  CLI::Option* compare =
+      command.add_option("--compare", options->reference, "Run it here too, and exit 1 if the results differ")
+          ->type_name("D");
+  command
+      .add_option("--tolerance", options->tolerance,
+                  "How far floats may differ, relative to their size; by default the root of their type's epsilon")
+      ->check(between(0, 1e9))
+      ->needs(compare);
+  command.add_option("-o,--output", options->output, "Write the bytes of each buffer that it writes into this folder")
+      ->type_name("DIR");
+  command.footer("Example:\n  kiln run launches/axpy-*.krec --device vulkan --compare interp");
+  command.callback([options] { run_replay(*options); });
+}
+
+void add_bench(CLI::App& app) {
+  const auto options = std::make_shared<BenchOptions>();
+  CLI::App& command = *app.add_subcommand("bench", "Time recorded launches against their devices' limits");
+  command.add_option("FILE", options->inputs, "Launches, as KILN_RECORD=DIR writes them")->required()->type_name("");
+  command.add_option("--device", options->devices, "Where to run them; by default KILN_DEVICE, or else the fastest")
+      ->type_name("D[,D...]")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--time", options->seconds, "How long to sample each; by default 1")
+      ->type_name("SECONDS")
+      ->check(between(0, 3600));
+  command.add_flag("--cold", options->cold, "Push the data out of the caches before each launch");
+  command.add_flag("--reset", options->reset,
+                   "Restore the buffers before each launch, even if its work stays the same");
+  command.add_flag("--json", options->json, "Print JSON in place of the table");
+  command.add_option("--chart", options->chart, "Write a roofline chart")->type_name("OUT.svg");
+  command.add_option("--save", options->save, "Write the JSON, to serve as a baseline")->type_name("OUT.json");
+  CLI::Option* baseline =
+      command.add_option("--baseline", options->baseline, "Compare with saved results, and exit 1 if one is slower")
+          ->type_name("FILE.json");
+  command.add_option("--threshold", options->threshold_percent, "The least change that counts; by default 5")
+      ->type_name("PERCENT")
+      ->check(between(0, 1e6))
+      ->needs(baseline);
+  command.footer("Example:\n  kiln bench launches/*.krec --device cpu,vulkan --chart roofline.svg --save before.json");
+  command.callback([options] { run_bench(*options); });
 }
 
 int run(int argc, char** argv) {
@@ -71,6 +134,8 @@ int run(int argc, char** argv) {
   add_devices(app);
   add_compile(app);
   add_cache(app);
+  add_run(app);
+  add_bench(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
