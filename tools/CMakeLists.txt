@@ -11,10 +11,18 @@ add_executable(kiln_command
   src/explain/sources.cpp
   src/explain/text.cpp
   src/main.cpp
+  src/measure/baseline.cpp
+  src/measure/bench.cpp
+  src/measure/limits.cpp
+  src/measure/roofline.cpp
+  src/measure/run.cpp
+  src/measure/table.cpp
   src/process.cpp
   src/targets.cpp
 )
 kiln_configure_target(kiln_command)
+target_include_directories(kiln_command PRIVATE src)
+target_include_directories(kiln_command SYSTEM PRIVATE ${KILN_JSON_INCLUDE_DIR})
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}" KILN_DEV_CACHE="${KILN_DEV_CACHE}")
 target_link_libraries(kiln_command PRIVATE kiln::runtime CLI11::CLI11 fmt::fmt)
@@ -30,7 +38,7 @@ endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}/page.css ${page}/page.html)
 file(READ ${page}/page.html html)
 file(CONFIGURE OUTPUT generated/explain_page.inc @ONLY CONTENT "R\"page(${html})page\"")
-target_include_directories(kiln_command PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(kiln_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 if(KILN_INSTALL)
   install(TARGETS kiln_command)
