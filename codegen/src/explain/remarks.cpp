@@ -197,7 +197,7 @@ void remark_on_gpu_kernel(const ir::Function& function, GpuModel model, Transcri
   for (std::uint32_t sample = 0; sample < watchers.size(); ++sample) {
     for (std::uint32_t plane = 0; plane < planes; ++plane) {
       watchers[sample].plane = plane;
-      probe_plane(function, structure, {model.plane_dim, plane, sample}, watchers[sample]);
+      probe_plane(function, structure, {model.plane_dim, plane, sample, transcript->arguments}, watchers[sample]);
     }
   }
   walk(function, [&](Id id, const ir::Node& node) {

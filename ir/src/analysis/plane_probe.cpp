@@ -194,6 +194,13 @@ class Probe {
     return {Basis::sampled, {evaluate(Op::cast, type.scalar, Scalar::u64, number)}};
   }
 
+  [[nodiscard]] Value argument(const Node& read) const {
+    const auto number = static_cast<std::size_t>(
+        std::ranges::count_if(std::span(function_->resources).first(read.immediate), &Resource::is_parameter));
+    if (number >= setting_.arguments.size()) return stand_in(read.type, read.immediate);
+    return {Basis::exact, {setting_.arguments[number] & read.type.all_ones()}};
+  }
+
   [[nodiscard]] Value unit_pos(Axis axis) const {
     const CubeDim cube = function_->cube_dim;
     const std::uint64_t faster = axis == Axis::y ? cube.x : axis == Axis::z ? cube.x * cube.y : 1;
@@ -232,7 +239,7 @@ class Probe {
       case Op::unit_pos: return unit_pos(node.axis());
       case Op::cube_pos: return {Basis::sampled, {1 + setting_.sample}};
       case Op::cube_count: return {Basis::sampled, {Bits{64} << setting_.sample}};
-      case Op::read: return stand_in(node.type, node.immediate);
+      case Op::read: return argument(node);
       case Op::length: {
         const Resource& array = (*function_)[node.resource()];
         return array.is_parameter() ? Value{Basis::sampled, {kMaxNarrowLength}} : Value{Basis::exact, {array.length}};

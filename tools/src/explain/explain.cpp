@@ -3,6 +3,7 @@
 #include <kiln/codegen/library.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/runtime/files.hpp>
+#include <kiln/runtime/saved_launch.hpp>
 
 #include <fmt/format.h>
 
@@ -22,13 +23,25 @@ constexpr std::size_t kMaxPageOperations = 100'000;
 struct Subject {
   ir::Function function;
   Specialisation specialisation;
+  std::vector<ir::Bits> arguments;  // Only a recording has them.
 };
 
-Subject read_subject(const ExplainOptions& options) {
-  Subject subject{ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string())};
-  subject.specialisation = assume_of_buffers(
-      subject.function, {.exclusive = !options.overlapping, .aligned = !options.unaligned}, options.large);
+Subject read_recording(const ExplainOptions& options) {
+  if (options.overlapping || options.unaligned || options.large)
+    throw UsageError("--overlapping, --unaligned and --large are for a .kir: a recording says how its buffers lie");
+  const auto saved = runtime::SavedLaunch::load(options.input);
+  Subject subject{*saved.function, saved.specialisation()};
+  for (const runtime::SavedLaunch::Argument& argument : saved.arguments) subject.arguments.push_back(argument.value);
   return subject;
+}
+
+Subject read_text(const ExplainOptions& options) {
+  ir::Function function = ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string());
+  ir::prepare(function);  // Refuses a kernel while its places are still those of the file.
+  trace_to_text_if_handwritten(function);
+  Specialisation assumed =
+      assume_of_buffers(function, {.exclusive = !options.overlapping, .aligned = !options.unaligned}, options.large);
+  return {std::move(function), std::move(assumed)};
 }
 
 std::string describe_setting(const Subject& subject) {
@@ -82,16 +95,14 @@ void run_explain(const ExplainOptions& options) {
   if (std::error_code missing; std::filesystem::equivalent(options.input, options.page, missing))
     throw UsageError("-o names the input file, which would be lost");
   const auto targets = choose_targets(options);
-  Subject subject = read_subject(options);
-  ir::Function& function = subject.function;
+  const Subject subject = options.input.extension() == runtime::SavedLaunch::kExtension ? read_recording(options) : read_text(options);
+  const ir::Function& function = subject.function;
   const bool has_page = !options.page.empty();
   if (has_page && function.nodes.size() > kMaxPageOperations) {
     fail(function, {},
          fmt::format("a page holds at most {} operations, and it has {}. Without -o, the remarks are printed",
                      kMaxPageOperations, function.nodes.size()));
   }
-  ir::prepare(function);  // Refuses a kernel while its places are still those of the file.
-  trace_to_text_if_handwritten(function);
 
   Explanation explanation{function.name, describe_setting(subject),
                           read_sources(function, {options.input, options.source_folders})};
@@ -99,6 +110,7 @@ void run_explain(const ExplainOptions& options) {
   for (const auto& choice : targets) {
     codegen::Transcript& transcript =
         explanation.outcomes.emplace_back(std::string(choice.first->name), function, has_page).transcript;
+    transcript.arguments = subject.arguments;
     compiles.push_back(std::async(std::launch::async, [&] {
       choice.first->explain(subject.specialisation, choice.second, transcript);
       if (has_page && !transcript.cubin.empty()) add_sass(transcript);

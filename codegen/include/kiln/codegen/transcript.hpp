@@ -82,6 +82,8 @@ class Transcript {
     remarks.insert({location.file, location.line, kind, std::move(text)});
   }
 
+  std::vector<ir::Bits> arguments;  // Of a launch, if one is known: see `ir::ProbeSetting`.
+
   std::string processor;
   std::vector<Pass> passes;
   std::vector<Code> code;  // From the target's source to its machine code.

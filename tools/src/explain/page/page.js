@@ -215,6 +215,7 @@ document.title = `${kernel.name} · kiln explain`;
 byId("name").textContent = kernel.name;
 byId("setting").textContent = kernel.setting;
 byId("problems").append(...kernel.files.filter((file) => file.problem).map((file) => make("p", "", file.problem)));
+if (kernel.files.length === 0) byId("problems").append(make("p", "", "The kernel names no C++ lines."));
 kernel.targets.forEach(({ name }, index) => {
   const button = make("button", "", name);
   button.setAttribute("role", "radio");

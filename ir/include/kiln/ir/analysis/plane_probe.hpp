@@ -34,6 +34,8 @@ struct ProbeSetting {
   std::uint32_t plane_dim;
   std::uint32_t plane;   // Which of the cube's.
   std::uint32_t sample;  // 0 or 1. Each has stand-ins of its own.
+  // Empty, or a word for each parameter. Those of scalars and extents are used in place of stand-ins.
+  std::span<const Bits> arguments;
 };
 
 // Runs one plane of a typical cube with no memory, to see how its units branch and what they address. Real numbers
