@@ -42,6 +42,14 @@ DynamicKernel weighted_sum(u32 columns) {
   });
 }
 
+TEST(Builder, CompilesForAnotherTargetWithoutALaunch) {
+  const CudaCompiler compiler({.stage = CudaCompiler::Stage::source});
+  EXPECT_THAT(weighted_sum(1).compile(compiler).source,
+              testing::AllOf(testing::HasSubstr("u64 "), testing::Not(testing::HasSubstr("__restrict__"))));
+  EXPECT_THAT(weighted_sum(1).compile(compiler, {.buffers = {{.exclusive = true}}}).source,
+              testing::HasSubstr("__restrict__"));
+}
+
 TEST(Builder, DeclaresParametersAsItGoes) {
   const Client client = Client::open();
   std::vector<DynamicArgument> arguments;

@@ -95,7 +95,8 @@ void run_explain(const ExplainOptions& options) {
   if (std::error_code missing; std::filesystem::equivalent(options.input, options.page, missing))
     throw UsageError("-o names the input file, which would be lost");
   const auto targets = choose_targets(options);
-  const Subject subject = options.input.extension() == runtime::SavedLaunch::kExtension ? read_recording(options) : read_text(options);
+  const Subject subject =
+      options.input.extension() == runtime::SavedLaunch::kExtension ? read_recording(options) : read_text(options);
   const ir::Function& function = subject.function;
   const bool has_page = !options.page.empty();
   if (has_page && function.nodes.size() > kMaxPageOperations) {
