@@ -45,6 +45,10 @@ endfunction()
 find_path(KILN_DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${KILN_DEV_CACHE}/dlpack/include VALIDATOR kiln_has_recent_dlpack)
 kiln_add_back_end(dlpack FOUND KILN_DLPACK_INCLUDE_DIR NEEDS "the header of DLPack 1.1 or later")
 
+# Only its headers, so that a program needs no library of it.
+find_path(KILN_TOML_INCLUDE_DIR toml++/toml.h)
+kiln_add_back_end(package FOUND KILN_TOML_INCLUDE_DIR NEEDS "toml++ (Debian's libtomlplusplus-dev)")
+
 set(KILN_LLVM OFF)
 if(KILN_CPU OR KILN_NVPTX OR KILN_AMDGPU)
   set(KILN_LLVM ON)

@@ -40,6 +40,34 @@ file(READ ${page}/page.html html)
 file(CONFIGURE OUTPUT generated/explain_page.inc @ONLY CONTENT "R\"page(${html})page\"")
 target_include_directories(kiln_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+if(KILN_PACKAGE)
+  target_sources(kiln_command PRIVATE
+    src/package/build.cpp
+    src/package/environment.cpp
+    src/package/export.cpp
+    src/package/export_bindings.cpp
+    src/package/export_kernels.cpp
+    src/package/layout.cpp
+    src/package/package.cpp
+    src/package/plan.cpp
+  )
+  target_link_libraries(kiln_command PRIVATE kiln::package)
+
+  # The files that packages are given as they are.
+  set(templates Arguments arguments.py ByName by_name.py CpuLaunch cpu_launch.h.in EmbedMetallib embed_metallib.py
+                GpuLaunch gpu_launch.h.in Launch launch.h.in Registration registration.h.in)
+  while(templates)
+    list(POP_FRONT templates name file)
+    file(READ src/package/templates/${file} text)
+    string(APPEND constants "inline constexpr const char* k${name} = R\"template(${text})template\";\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/package/templates/${file})
+  endwhile()
+  file(CONFIGURE OUTPUT generated/package_templates.hpp @ONLY
+       CONTENT "#pragma once\nnamespace kiln::tools::templates {\n@constants@}\n")
+else()
+  target_sources(kiln_command PRIVATE src/package/absent.cpp)
+endif()
+
 if(KILN_INSTALL)
   install(TARGETS kiln_command)
 endif()

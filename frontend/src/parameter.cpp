@@ -50,7 +50,12 @@ detail::Value ParameterReader::next_scalar(ir::Scalar type) {
   return tracer.publish(tracer.out().query(ir::Op::read, tracer.resource(scalar), {type}));
 }
 
-Extent ParameterReader::extent() { return detail::Access::make<Extent>(next(Kind::extent, ir::Scalar::u64, false)); }
+Extent ParameterReader::extent(const std::string& name) {
+  const detail::Handle extent = next(Kind::extent, ir::Scalar::u64, false);
+  Tracer& tracer = Tracer::at(detail::kSameLine);
+  tracer.function()[tracer.resource(extent)].name = name;
+  return detail::Access::make<Extent>(extent);
+}
 
 detail::Value detail::extent_along(const std::vector<Extent>& extents, Use dim, ir::Scalar type) {
   const auto extent = [&](std::size_t index) {

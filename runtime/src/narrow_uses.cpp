@@ -49,6 +49,13 @@ NarrowUses::NarrowUses(const ir::Function& function) {
   });
 }
 
+std::optional<u64> NarrowUses::Use::most_cubes(CubeDim cube) const {
+  if (has_resource(op)) return {};
+  const u64 units = op == Op::absolute_pos ? units_along(cube, axis) : 1;
+  const u64 most = op == Op::cube_count ? UINT32_MAX : (u64{1} << 32) / units;
+  return most >= UINT32_MAX && axis != ir::Axis::linear ? std::nullopt : std::optional(most);
+}
+
 void NarrowUses::check(const Request& request, CubeCount cube_count) const {
   for (const Use& use : uses_) {
     u64 largest = 0;

@@ -131,11 +131,10 @@ class Wrapper {
                 values_[use.slot] + " overflows the u32 that the kernel reads it as");
       return;
     }
-    const u64 units = use.op == ir::Op::absolute_pos ? units_along(function_->cube_dim, use.axis) : 1;
-    const u64 most = use.op == ir::Op::cube_count ? UINT32_MAX : (u64{1} << 32) / units;
-    if (most >= UINT32_MAX && use.axis != ir::Axis::linear) return;
+    const std::optional<u64> most = use.most_cubes(function_->cube_dim);
+    if (!most) return;
     constexpr std::array kCounts{"cubes_x", "cubes_y", "cubes_z", "cubes"};
-    refuse_if(fmt::format("{} > {}u", kCounts[static_cast<std::size_t>(use.axis)], most),
+    refuse_if(fmt::format("{} > {}u", kCounts[static_cast<std::size_t>(use.axis)], *most),
               fmt::format("{} overflows the u32 that the kernel reads it as", info(use.op).name));
   }
 

@@ -15,6 +15,7 @@
 #include "commands.hpp"
 #include "explain/explain.hpp"
 #include "measure/commands.hpp"
+#include "package/subcommands.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -157,6 +158,78 @@ void add_bench(CLI::App& app) {
   command.callback([options] { run_bench(*options); });
 }
 
+void add_package_check(CLI::App& package) {
+  const auto options = std::make_shared<PackageCheckOptions>();
+  CLI::App& command = *package.add_subcommand("check", "Validate a build.toml of edition 3, 4 or 5, and run nothing");
+  command.add_option("DIR", options->package, "The package, or its manifest")->required()->type_name("");
+  command.add_flag("--no-sources", options->no_sources, "Do not look for the files that it lists");
+  command.add_flag("--json", options->json, "Print it as edition 5, in JSON");
+  command.footer("Example:\n  kiln package check relu --json");
+  command.callback([options] { run_package_check(*options); });
+}
+
+std::shared_ptr<PackageBuildOptions> add_build_options(CLI::App& command) {
+  auto options = std::make_shared<PackageBuildOptions>();
+  command.add_option("DIR", options->package, "The package")->required()->type_name("");
+  command.add_option("--backend", options->backend, "What to build for")
+      ->required()
+      ->check(CLI::IsMember({"cpu", "cuda", "metal", "rocm", "xpu", "cann", "neuron", "tpu"}));
+  command
+      .add_option("--arch", options->archs, "GPUs in place of the toolkit's whole list, such as 8.0,9.0+PTX or gfx942")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--dependency", options->dependencies, "Where a dependency such as cutlass_3_6 is")
+      ->type_name("NAME=FOLDER")
+      ->allow_extra_args(false);
+  command.add_option("--python", options->python, "The Python that has torch or tvm-ffi; by default the active one");
+  return options;
+}
+
+void add_package_builds(CLI::App& package) {
+  CLI::App& plan =
+      *package.add_subcommand("plan", "Print a build's compile_commands.json, with no need of a toolchain");
+  const auto for_plan = add_build_options(plan);
+  plan.add_option("--cuda-version", for_plan->cuda_version, "The toolkit to plan for; by default nvcc's, or else 13.0");
+  plan.footer("Example:\n  kiln package plan relu --backend cuda > relu/compile_commands.json");
+  plan.callback([for_plan] { run_package_plan(*for_plan); });
+
+  CLI::App& build = *package.add_subcommand("build", "Build a package into DIR/build, for the kernels Python package");
+  const auto for_build = add_build_options(build);
+  build.add_option("-j,--jobs", for_build->jobs, "How many compilers run at once; by default Ninja's choice");
+  build.add_flag("-v,--verbose", for_build->verbose, "Show each command");
+  build.footer("Example:\n  kiln package build gemm --backend cuda --arch 9.0 --dependency cutlass_3_6=../cutlass");
+  build.callback([for_build] { run_package_build(*for_build); });
+}
+
+void add_package_export(CLI::App& package) {
+  const auto options = std::make_shared<PackageExportOptions>();
+  CLI::App& command =
+      *package.add_subcommand("export", "Write kernels as a tvm-ffi package that needs nothing of kiln's");
+  command.add_option("FILE", options->kernels, "The kernels, as KILN_DUMP=DIR writes them")->required()->type_name("");
+  command.add_option("-o,--output", options->folder, "The package's folder")
+      ->required()
+      ->type_name("DIR")
+      ->check(refuse_empty);
+  command.add_option("--name", options->name, "The package's name; by default the folder's");
+  command.add_option("--license", options->license, "Such as Apache-2.0; by default unknown");
+  command.add_option("--backend", options->backends, "What to write sources for; by default all")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"cpu", "cuda", "rocm"}));
+  command.add_flag("--force", options->force, "Replace files that are there");
+  command.footer("Example:\n  kiln package export dump/axpy-*.kir -o axpy --license MIT");
+  command.callback([options] { run_package_export(*options); });
+}
+
+void add_package(CLI::App& app) {
+  CLI::App& package = *app.add_subcommand("package", "Check, build and export Hugging Face kernel packages");
+  package.require_subcommand(1);
+  package.footer("Example:\n  kiln package build relu --backend cpu");
+  add_package_check(package);
+  add_package_builds(package);
+  add_package_export(package);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Compiles and inspects kiln kernels.", "kiln");
   app.set_version_flag("--version", "kiln " KILN_VERSION);
@@ -168,6 +241,7 @@ int run(int argc, char** argv) {
   add_cache(app);
   add_run(app);
   add_bench(app);
+  add_package(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -64,6 +64,7 @@ std::optional<std::filesystem::path> find_program(std::string_view name, const s
   std::vector<std::filesystem::path> places;
   for (const auto folder : std::views::split(path, ':')) places.emplace_back(folder.begin(), folder.end());
   places.insert(places.end(), folders.begin(), folders.end());
+  if (name.find('/') != std::string_view::npos) places = {"."};
   for (const std::filesystem::path& folder : places) {
     const std::filesystem::path program = folder / name;
     std::error_code unreadable;
@@ -79,5 +80,7 @@ Finished capture_program(const std::vector<std::string>& command, std::string_vi
   const bool succeeded = spawn_and_wait(command, {in.descriptor(), out.descriptor(), out.descriptor()});
   return {succeeded, out.read()};
 }
+
+bool run_program(const std::vector<std::string>& command) { return spawn_and_wait(command, {}); }
 
 }  // namespace kiln::tools

@@ -9,7 +9,7 @@
 // Other programs. No shell is involved, so each argument arrives as it is.
 namespace kiln::tools {
 
-// On the PATH, or else in one of the folders.
+// On the PATH, or else in one of the folders. A name with a slash is a path.
 std::optional<std::filesystem::path> find_program(std::string_view name, const std::vector<std::string>& folders = {});
 
 struct Finished {
@@ -19,5 +19,8 @@ struct Finished {
 
 // Throws an `Error` if the program cannot be started.
 Finished capture_program(const std::vector<std::string>& command, std::string_view input = {});
+
+// The same, on this process's own standard streams. Gives whether it succeeded.
+bool run_program(const std::vector<std::string>& command);
 
 }  // namespace kiln::tools

@@ -1,8 +1,9 @@
-#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/codegen/cpu_assembly.hpp>
 #include <kiln/ir/analysis/cost.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 
 #include "cpu/bit_selects.hpp"
@@ -140,6 +141,22 @@ CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
           .cube_dim = function.cube_dim,
           .shared_mem_bytes = lay_out_shared(function).bytes,
           .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+}
+
+codegen::CpuAssembly codegen::assemble_for_cpu(const CpuCompiler::Options& options, const ir::Function& function,
+                                               const Specialisation& specialisation) {
+  cpu::Translation made(function, specialisation, CpuTarget(options), nullptr);
+  made.module.getFunction(made.symbol)->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  const std::string assembly =
+      made.machine.emit_assembly(made.module, cpu::kUnwantedPasses, Machine::Reader::assembler);
+  llvm::SmallVector<llvm::StringRef> parts;
+  llvm::StringRef(assembly).split(parts, ".L");
+  // Local labels must differ from any other function's, and what follows must find its section as it left it.
+  const std::string text = llvm::join(parts, ".L" + made.symbol + ".");
+  llvm::StringRef code = text;
+  code = code.drop_front(code.find('\n', code.find("\t.file\t")) + 1);
+  return {fmt::format("\t.pushsection\t.text\n{}\t.popsection\n", code.str()), made.symbol, made.scratch_bytes,
+          made.cube_cost};
 }
 
 void codegen::explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation,

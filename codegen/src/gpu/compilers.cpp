@@ -58,15 +58,17 @@ std::string identity_of(const GpuTarget& target) {
 GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, const Specialisation& specialisation) {
   const GpuKernel kernel = prepare_gpu_kernel(target, function, specialisation, nullptr);
   GpuOutput output = emit_for_route(kernel);
-  GpuCode code{.source = std::move(output.source), .shared_bytes = kernel.shared_bytes};
+  GpuCode code{.source = std::move(output.source),
+               .shared_bytes = kernel.shared_bytes,
+               .entry = {kernel.symbol, kernel.function.cube_dim,
+                         kernel.dynamic_shared ? static_cast<std::uint32_t>(kernel.shared_bytes) : 0}};
   if (target.options.stage == GpuStage::source) return code;
-  code.image =
-      GpuImage{.bytes = std::move(output.image),
-               .symbol = kernel.symbol,
-               .arguments = kernel.arguments,
-               .block = kernel.function.cube_dim,
-               .dynamic_shared_bytes = kernel.dynamic_shared ? static_cast<std::uint32_t>(kernel.shared_bytes) : 0,
-               .origin = {function, specialisation}};
+  code.image = GpuImage{.bytes = std::move(output.image),
+                        .symbol = kernel.symbol,
+                        .arguments = kernel.arguments,
+                        .block = code.entry.block,
+                        .dynamic_shared_bytes = code.entry.dynamic_shared_bytes,
+                        .origin = {function, specialisation}};
   return code;
 }
 

@@ -127,8 +127,6 @@ bool is_known_processor(const MachineName& name) {
 Machine::Machine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.MCOptions.AsmVerbose = true;
-  if (llvm::Triple(name.triple).isX86()) options.MCOptions.OutputAsmVariant = 1;  // Intel's syntax.
   machine_.reset(find_llvm_target(name.triple)
                      .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options,
                                           llvm::Reloc::PIC_, llvm::CodeModel::Small));
@@ -177,7 +175,10 @@ std::vector<char> Machine::emit_object(llvm::Module& module, PassNames left_out)
   return {bytes.begin(), bytes.end()};
 }
 
-std::string Machine::emit_assembly(llvm::Module& module, PassNames left_out) {
+std::string Machine::emit_assembly(llvm::Module& module, PassNames left_out, Reader reader) {
+  llvm::MCTargetOptions& options = machine_->Options.MCOptions;
+  options.AsmVerbose = reader == Reader::person;
+  if (reader == Reader::person && machine_->getTargetTriple().isX86()) options.OutputAsmVariant = 1;
   const auto text = emit(*machine_, module, llvm::CodeGenFileType::AssemblyFile, left_out);
   return {text.begin(), text.end()};
 }

@@ -34,6 +34,9 @@ class Machine {
  public:
   using PassNames = std::span<const std::string_view>;  // As `llc` knows them.
 
+  // A person gets comments, and Intel's syntax.
+  enum class Reader : std::uint8_t { person, assembler };
+
   explicit Machine(const MachineName& name);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
@@ -53,7 +56,7 @@ class Machine {
 
   // Each uses the module up. They throw an `Error` if the target cannot hold the code.
   std::vector<char> emit_object(llvm::Module& module, PassNames left_out = {});
-  std::string emit_assembly(llvm::Module& module, PassNames left_out = {});
+  std::string emit_assembly(llvm::Module& module, PassNames left_out = {}, Reader reader = Reader::person);
 
  private:
   std::unique_ptr<llvm::TargetMachine> machine_;

@@ -55,9 +55,17 @@ GpuTarget find_gpu_target(GpuRoute route, GpuOptions options);
 std::vector<MatrixShape> matrix_shapes(const GpuTarget& target);
 
 struct GpuCode {
+  // How to launch what is compiled from the source.
+  struct Entry {
+    std::string symbol;
+    CubeDim block;
+    std::uint32_t dynamic_shared_bytes = 0;
+  };
+
   std::string source;
   std::optional<GpuImage> image;
   std::uint64_t shared_bytes = 0;
+  Entry entry;
 };
 
 GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, const Specialisation& specialisation);

@@ -59,7 +59,7 @@ class ParameterReader {
     return detail::wrap<T>(next_scalar(detail::kScalarOf<T>));
   }
 
-  Extent extent();
+  Extent extent(const std::string& name = {});  // The name, an identifier, is for those who read the IR.
 
   [[nodiscard]] detail::SourceLine launched_at() const { return request_->launched_at; }
 

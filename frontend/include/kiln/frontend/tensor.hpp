@@ -39,9 +39,10 @@ class Tensor : public Array<T> {
   friend Tensor<const T>;
 
   Tensor(ParameterReader& reader, std::size_t rank) : Array<T>(reader.array<T>()) {
+    // An exported package knows a tensor by these names.
     for (std::size_t dim = 0; dim < rank; ++dim) {
-      shape_.push_back(reader.extent());
-      strides_.push_back(reader.extent());
+      shape_.push_back(reader.extent(std::string("shape").append(std::to_string(dim))));
+      strides_.push_back(reader.extent(std::string("stride").append(std::to_string(dim))));
     }
   }
 

@@ -3,6 +3,7 @@
 #include <kiln/ir/function.hpp>
 #include <kiln/runtime/request.hpp>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ class NarrowUses {
     ir::Axis axis;     // Of a position.
     std::size_t slot;  // Of a length or an extent.
     std::string place;
+
+    // Along its axis, if it is a position that a grid can overflow.
+    [[nodiscard]] std::optional<u64> most_cubes(CubeDim cube) const;
   };
 
   NarrowUses() = default;

@@ -1,0 +1,325 @@
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <filesystem>
+
+#include "keys.hpp"
+#include "suggest.hpp"
+
+namespace kiln::package {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+// A value, and its key from the top of the file.
+struct Entry {
+  const toml::node& node;
+  std::string key;
+  Rule rule{};
+};
+
+template <class Table>
+Names names_in(Table&& table) {
+  Names names;
+  keys(table, [&](std::string_view name, const auto&, Rule) { names.push_back(name); });
+  return names;
+}
+
+Kernel empty_kernel(std::size_t backend) {
+  return std::array<Kernel, 5>{Cpu{}, Cuda{}, Metal{}, Rocm{}, Xpu{}}.at(backend);
+}
+
+std::string_view describe(const toml::node& node) {
+  constexpr auto kTypes = std::to_array<std::string_view>(
+      {"nothing", "a table", "a list", "a string", "an integer", "a float", "a boolean", "a date", "a time", "a date"});
+  return kTypes.at(static_cast<std::size_t>(node.type()));
+}
+
+// As git takes them: scheme://host/path, or user@host:path.
+bool is_git_url(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos || text.find(' ') != std::string_view::npos) return false;
+  const std::string_view head = text.substr(0, colon);
+  if (!text.substr(colon).starts_with("://"))
+    return head.find('@') != std::string_view::npos && colon + 1 < text.size();
+  return (head == "https" || head == "http" || head == "ssh" || head == "git") && colon + 3 < text.size();
+}
+
+// Empty if nothing is.
+std::string_view what_is_wrong(std::string_view text, Text kind) {
+  if (text.find('\0') != std::string_view::npos) return "has a zero byte";
+  if (kind == Text::name && !detail::is_package_name(text))
+    return "must be lower-case letters, digits and hyphens, from a letter to a letter or a digit";
+  if (kind == Text::git_url && !is_git_url(text)) return "is not a git URL";
+  if (kind != Text::file && kind != Text::folder) return "";
+  const std::filesystem::path path = std::filesystem::path(text).lexically_normal();
+  if (path.empty()) return "is an empty path";
+  if (path.is_absolute() || *path.begin() == "..") return "leaves the package";
+  if (kind == Text::file && text.find_first_of("*?") != std::string_view::npos) return "is a glob: list each file";
+  return "";
+}
+
+class Reader {
+ public:
+  explicit Reader(detail::Document& document) : document_(&document) {}
+
+  void run(const toml::table& top) {
+    Names names{"general", "kernel"};
+    names.insert(names.end(), kFrameworkNames.begin(), kFrameworkNames.end());
+    check_keys(top, "", names);
+    const Entry general = require({top, ""}, "general");
+    find_edition(top, general);
+    Manifest& manifest = document_->manifest;
+    read_table(general, manifest.general, "edition");
+    if (edition_ > 3) {
+      require(general, "version");
+      require(general, "license");
+    }
+    read_framework(top, manifest.framework);
+    if (const toml::node* kernels = top.get("kernel")) {
+      for (const auto& [name, node] : as<toml::table>({*kernels, "kernel"}, "a table"))
+        read({node, fmt::format("kernel.{}", name.str())}, manifest.kernels[std::string(name.str())]);
+      manifest.has_empty_kernel_table = manifest.kernels.empty();
+    }
+  }
+
+ private:
+  [[noreturn]] void fail(const toml::source_region& place, std::string_view what) const {
+    throw Error(fmt::format("{}:{}:{}: {}", document_->path, std::max(place.begin.line, 1U),
+                            std::max(place.begin.column, 1U), what));
+  }
+
+  template <class T>
+  auto as(const Entry& entry, std::string_view wanted) -> decltype(*entry.node.as<T>()) {
+    const toml::source_position place = entry.node.source().begin;
+    document_->places[entry.key] = {place.line, place.column};
+    const auto* value = entry.node.as<T>();
+    if (value == nullptr)
+      fail(entry.node.source(), fmt::format("{} must be {}, not {}", entry.key, wanted, describe(entry.node)));
+    return *value;
+  }
+
+  Entry require(const Entry& table, std::string_view name) {
+    const toml::node* node = as<toml::table>(table, "a table").get(name);
+    if (node != nullptr) return {*node, table.key.empty() ? std::string(name) : fmt::format("{}.{}", table.key, name)};
+    fail(table.node.source(), table.key.empty() ? fmt::format("there is no [{}]", name)
+                                                : fmt::format("[{}] lacks the key {:?}", table.key, name));
+  }
+
+  void check_keys(const toml::table& table, std::string_view key, const Names& known) const {
+    for (const auto& [name, node] : table) {
+      if (std::ranges::find(known, name.str()) != known.end()) continue;
+      fail(name.source(), fmt::format("unknown key {:?}{}; {}", name.str(),
+                                      key.empty() ? "" : fmt::format(" in [{}]", key), suggest(name.str(), known)));
+    }
+  }
+
+  // Edition 4 takes all of 3 but for three things that 3 may lack. So a file that lacks none is tried as 4 alone.
+  void find_edition(const toml::table& top, const Entry& general) {
+    const toml::table& table = as<toml::table>(general, "a table");
+    if (const toml::node* stated = table.get("edition")) {
+      const std::int64_t number = *as<std::int64_t>({*stated, "general.edition"}, "an integer");
+      if (number != kEdition)
+        fail(stated->source(),
+             fmt::format("edition {} is unknown: give {}, or none for edition 3 or 4", number, kEdition));
+      edition_ = kEdition;
+      return;
+    }
+    const bool has_framework = std::ranges::any_of(kFrameworkNames, [&](auto name) { return top.contains(name); });
+    lacks_ = !table.contains("version")   ? "general.version"
+             : !table.contains("license") ? "general.license"
+             : has_framework              ? ""
+                                          : "framework table";
+    edition_ = lacks_.empty() ? 4 : 3;
+  }
+
+  void need_edition(int since, const toml::source_region& place, std::string_view what) const {
+    if (edition_ >= since) return;
+    fail(place, since == kEdition
+                    ? fmt::format("{} needs `edition = {}` in [general]", what, kEdition)
+                    : fmt::format("{} is not in edition 3, which a file with no {} is read as", what, lacks_));
+  }
+
+  void read_framework(const toml::table& top, Framework& framework) {
+    framework = TorchNoarch{};
+    std::string_view found;
+    for (std::size_t index = 0; index < kFrameworkNames.size(); ++index) {
+      const std::string_view name = kFrameworkNames[index];
+      const toml::node* node = top.get(name);
+      if (node == nullptr) continue;
+      if (!found.empty())
+        fail(node->source(), fmt::format("a package has one framework, and this has [{}] and [{}]", found, name));
+      found = name;
+      framework = std::array<Framework, 3>{Torch{}, TvmFfi{}, TorchNoarch{}}[index];
+      if (std::holds_alternative<TorchNoarch>(framework)) need_edition(4, node->source(), "[torch-noarch]");
+      std::visit([&](auto& table) { read_table({*node, std::string(name)}, table); }, framework);
+    }
+    if (found.empty() && edition_ > 3) fail({}, "there is no [torch], [tvm-ffi] or [torch-noarch]");
+  }
+
+  // `other` is a key that the caller reads.
+  template <class Table>
+  void read_table(const Entry& entry, Table& value, std::string_view other = {}) {
+    const toml::table& table = as<toml::table>(entry, "a table");
+    Names known = names_in(value);
+    if (!other.empty()) known.push_back(other);
+    check_keys(table, entry.key, known);
+    keys(value, [&](std::string_view name, auto& member, Rule rule) {
+      constexpr bool kIsOptional = requires { member.has_value(); };
+      if (kIsOptional && !table.contains(name)) return;
+      Entry inner = require(entry, name);
+      inner.rule = rule;
+      need_edition(rule.since, table.find(name)->first.source(), inner.key);
+      read(inner, member);
+    });
+  }
+
+  void read(const Entry& entry,
+            OneOf<General::Hub, General::ForCuda, General::ForBackend, General::ForTpu> auto& value) {
+    read_table(entry, value);
+  }
+
+  void read(const Entry& entry, KernelDependency& value) {
+    read_table(entry, value);
+    if (value.version.has_value() == value.revision.has_value())
+      fail(entry.node.source(), fmt::format(R"({} needs either "version" or "revision")", entry.key));
+  }
+
+  void read(const Entry& entry, Kernel& kernel) {
+    const toml::table& table = as<toml::table>(entry, "a table");
+    const auto names_for = [](std::size_t backend) {
+      return std::visit([](auto fields) { return names_in(fields); }, empty_kernel(backend));
+    };
+    constexpr std::size_t kBackends = std::variant_size_v<Kernel::variant>;
+    std::map<std::string_view, Backend> owners;
+    Names all{"backend"};
+    for (std::size_t backend = 0; backend < kBackends; ++backend) {
+      for (const std::string_view name : names_for(backend)) {
+        if (owners.emplace(name, static_cast<Backend>(backend)).second) all.push_back(name);
+      }
+    }
+    if (!table.contains("backend")) check_keys(table, entry.key, all);
+    const std::size_t backend = read_choice(require(entry, "backend"), detail::names_of(Backend{}).first(kBackends));
+    for (const auto& [name, node] : table) {
+      const auto owner = owners.find(name.str());
+      if (owner == owners.end() || owner->second == Backend::cpu || owner->second == static_cast<Backend>(backend))
+        continue;
+      fail(name.source(), fmt::format("the key {:?} is for {} kernels, and the backend of [{}] is {}", name.str(),
+                                      to_string(owner->second), entry.key, to_string(static_cast<Backend>(backend))));
+    }
+    kernel = empty_kernel(backend);
+    std::visit([&](auto& fields) { read_table(entry, fields, "backend"); }, kernel);
+  }
+
+  void read(const Entry& entry, Torch::StableAbi& value) {
+    const toml::table* table = entry.node.as_table();
+    if (table == nullptr) {
+      read(entry, value.emplace<Version>());
+      return;
+    }
+    need_edition(kEdition, table->source(), entry.key + " as a table");
+    const auto backends = detail::names_of(Backend{});
+    check_keys(*table, entry.key, {backends.begin(), backends.end()});
+    auto& versions = value.emplace<1>();
+    for (const auto& [name, node] : *table) {
+      const auto backend = static_cast<Backend>(std::ranges::find(backends, name.str()) - backends.begin());
+      read(require(entry, name.str()), versions[backend]);
+    }
+  }
+
+  template <class T>
+  void read(const Entry& entry, std::optional<T>& value) {
+    read(entry, value.emplace());
+  }
+
+  template <class T>
+  void read(const Entry& entry, std::vector<T>& values) {
+    for (const toml::node& node : as<toml::array>(entry, "a list")) {
+      const Entry element{node, fmt::format("{}[{}]", entry.key, values.size()), entry.rule};
+      read(element, values.emplace_back());
+    }
+  }
+
+  void read(const Entry& entry, std::string& value) {
+    value = *as<std::string>(entry, "a string");
+    if (const std::string_view problem = what_is_wrong(value, entry.rule.text); !problem.empty())
+      fail(entry.node.source(), fmt::format("{}: {:?} {}", entry.key, value, problem));
+  }
+
+  void read(const Entry& entry, std::uint64_t& value) {
+    const std::int64_t number = *as<std::int64_t>(entry, "an integer");
+    if (number < 0) fail(entry.node.source(), fmt::format("{} must not be negative", entry.key));
+    value = number;
+  }
+
+  template <OneOf<Version, Capability> T>
+  void read(const Entry& entry, T& value) {
+    const std::string& text = *as<std::string>(entry, R"(a string, such as "12.0")");
+    try {
+      if constexpr (OneOf<T, Version>) {
+        value = Version(text);
+      } else {
+        value = Capability::parse(text);
+      }
+    } catch (const Error& error) {
+      fail(entry.node.source(), fmt::format("{}: {}", entry.key, error.what()));
+    }
+  }
+
+  void read(const Entry& entry, Dependency& value) {
+    value = static_cast<Dependency>(read_choice(entry, detail::names_of(value)));
+  }
+
+  void read(const Entry& entry, Backend& value) {
+    value = static_cast<Backend>(read_choice(entry, detail::names_of(value)));
+    if (value == Backend::tpu) need_edition(kEdition, entry.node.source(), "the backend tpu");
+  }
+
+  std::size_t read_choice(const Entry& entry, std::span<const std::string_view> choices) {
+    const std::string& text = *as<std::string>(entry, "a string");
+    const auto found = std::ranges::find(choices, text);
+    if (found == choices.end())
+      fail(entry.node.source(), fmt::format("{} cannot be {:?}; {}", entry.key, text, suggest(text, choices)));
+    return found - choices.begin();
+  }
+
+  detail::Document* document_;
+  int edition_ = kEdition;
+  std::string_view lacks_;  // What makes it edition 3.
+};
+
+// toml++ walks tables by recursion, and limits how deep only inline ones nest.
+void check_depth(std::string_view text, std::string_view path) {
+  constexpr std::size_t kMaxDots = 1000;
+  std::size_t line = 1;
+  std::size_t dots = 0;
+  for (const char c : text) {
+    line += c == '\n' ? 1 : 0;
+    dots = c == '\n' || c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
+    if (dots > kMaxDots) throw Error(fmt::format("{}:{}:1: a key has more than {} parts", path, line, kMaxDots));
+  }
+}
+
+}  // namespace
+
+detail::Document detail::Document::parse(std::string_view text, std::string_view path) {
+  if (text.size() > kMaxManifestBytes)
+    throw Error(fmt::format("{}:1:1: a manifest has at most {} bytes", path, kMaxManifestBytes));
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw Error(fmt::format("{}:1:1: it is saved as UTF-16, and TOML is UTF-8", path));
+  check_depth(text, path);
+  Document document{.path = std::string(path)};
+  try {
+    Reader(document).run(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    throw Error(
+        fmt::format("{}:{}:{}: {}", path, error.source().begin.line, error.source().begin.column, error.description()));
+  }
+  return document;
+}
+
+Manifest Manifest::parse(std::string_view text, std::string_view path) {
+  return detail::Document::parse(text, path).manifest;
+}
+
+}  // namespace kiln::package

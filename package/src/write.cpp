@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <sstream>
+
+#include "keys.hpp"
+
+namespace kiln::package {
+namespace {
+
+// Members may call each other in any order.
+struct Writer {
+  static std::string write(const std::string& text) { return text; }
+  static std::string write(const Version& version) { return version.text(); }
+  static std::string write(const OneOf<Backend, Dependency, Capability> auto& value) {
+    return std::string(to_string(value));
+  }
+  static std::int64_t write(std::uint64_t number) { return static_cast<std::int64_t>(number); }
+
+  template <class T>
+  static toml::array write(const std::vector<T>& values) {
+    toml::array array;
+    for (const T& value : values) array.push_back(write(value));
+    return array;
+  }
+
+  static toml::table write(const std::map<Backend, Version>& versions) {
+    toml::table table;
+    for (const auto& [backend, version] : versions) put(table, to_string(backend), version);
+    return table;
+  }
+
+  template <class Table>
+    requires requires(const Table& fields) { keys(fields, 0); }
+  static toml::table write(const Table& fields) {
+    toml::table table;
+    keys(fields, [&](std::string_view name, const auto& member, Rule) { put(table, name, member); });
+    return table;
+  }
+
+  static void put(toml::table& table, std::string_view name, const auto& value) {
+    if constexpr (requires { value.has_value(); }) {
+      if (value) put(table, name, *value);
+    } else if constexpr (requires { value.index(); }) {
+      std::visit([&](const auto& chosen) { put(table, name, chosen); }, value);
+    } else {
+      table.insert(name, write(value));
+    }
+  }
+};
+
+toml::table table_of(const Manifest& manifest) {
+  const General& general = manifest.general;
+  if (!general.version || !general.license) {
+    throw Error(fmt::format("edition {} needs {}: add that to [general]", kEdition,
+                            general.version   ? "a license"
+                            : general.license ? "a version"
+                                              : "a version and a license"));
+  }
+  toml::table top;
+  Writer::put(top, "general", general);
+  top["general"].as_table()->insert("edition", kEdition);
+  Writer::put(top, kFrameworkNames.at(manifest.framework.index()), manifest.framework);
+  toml::table kernels;
+  for (const auto& [name, kernel] : manifest.kernels) {
+    Writer::put(kernels, name, kernel);
+    Writer::put(*kernels[name].as_table(), "backend", kernel.backend());
+  }
+  if (!kernels.empty() || manifest.has_empty_kernel_table) top.insert("kernel", std::move(kernels));
+  return top;
+}
+
+std::string printed(auto formatter) {
+  std::ostringstream text;
+  text << formatter << '\n';
+  return text.str();
+}
+
+}  // namespace
+
+// Reading it back holds a model that a program has filled in to the format's rules.
+std::string Manifest::to_toml() const {
+  const toml::table top = table_of(*this);
+  std::string text = printed(
+      toml::toml_formatter(top, toml::format_flags::allow_unicode_strings | toml::format_flags::indent_array_elements));
+  parse(text, "the manifest as written");
+  return text;
+}
+
+std::string Manifest::to_json() const {
+  const toml::table top = table_of(*this);
+  return printed(toml::json_formatter(top));
+}
+
+}  // namespace kiln::package

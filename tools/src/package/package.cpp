@@ -1,0 +1,94 @@
+#include "package/package.hpp"
+
+#include <kiln/runtime/files.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "package/subcommands.hpp"
+
+namespace kiln::tools {
+
+namespace fs = std::filesystem;
+
+Package Package::load(const fs::path& path) {
+  std::error_code unreadable;
+  const fs::path file = is_directory(path, unreadable) ? path / "build.toml" : path;
+  return {parse(runtime::read_file(file, package::detail::kMaxManifestBytes), file.string()),
+          canonical(absolute(file).parent_path())};
+}
+
+std::string Package::python_name_of(std::string name) {
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+std::vector<Component> Package::components(std::optional<Backend> backend) const {
+  std::vector<Component> all;
+  const auto add = [&](std::string key, const std::optional<Strings>& src, const std::optional<Strings>& include,
+                       const std::optional<Strings>& flags, const package::Kernel* kernel) {
+    all.push_back(
+        {std::move(key), src.value_or(Strings{}), include.value_or(Strings{}), flags.value_or(Strings{}), kernel});
+  };
+  if (const auto* torch = get_if<package::Torch>(&manifest.framework))
+    add("torch", torch->src, torch->include, torch->cxx_flags, nullptr);
+  if (const auto* ffi = get_if<package::TvmFfi>(&manifest.framework))
+    add("tvm-ffi", ffi->src, ffi->include, ffi->cxx_flags, nullptr);
+  for (const auto& [name, kernel] : manifest.kernels) {
+    if (!backend || kernel.backend() == backend)
+      add("kernel." + name, kernel.src(), kernel.include(), kernel.cxx_flags(), &kernel);
+  }
+  return all;
+}
+
+bool Package::holds(const fs::path& inner) const {
+  const fs::path real = canonical(inner);
+  return std::ranges::mismatch(root, real).in1 == root.end();
+}
+
+void Package::check_paths(std::optional<Backend> backend) const {
+  Strings problems;
+  const auto check = [&](const std::string& key, const Strings& paths, fs::file_type wanted) {
+    const std::string_view kind = wanted == fs::file_type::directory ? "folder" : "file";
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+      std::error_code why;
+      const fs::file_type found = status(root / paths[index], why).type();
+      const std::string problem = found == fs::file_type::not_found ? "is missing"
+                                  : why                             ? "cannot be read: " + why.message()
+                                  : found != wanted                 ? fmt::format("is no {}", kind)
+                                  : !holds(root / paths[index])     ? "leaves the package through a link"
+                                                                    : "";
+      if (!problem.empty())
+        problems.push_back(fmt::format("{}: the {} {:?} {}", place_of(fmt::format("{}[{}]", key, index)), kind,
+                                       paths[index], problem));
+    }
+  };
+  for (const Component& component : components(backend)) {
+    check(component.key + ".src", component.src, fs::file_type::regular);
+    check(component.key + ".include", component.include, fs::file_type::directory);
+  }
+  if (!problems.empty()) throw Error(fmt::format("{}", fmt::join(problems, "\n")));
+}
+
+void run_package_check(const PackageCheckOptions& options) {
+  const Package package = Package::load(options.package);
+  if (!options.no_sources) package.check_paths();
+  const package::Manifest& manifest = package.manifest;
+  std::string report;
+  if (options.json) {
+    try {
+      report = manifest.to_json();
+    } catch (const Error& error) {
+      package.fail("general", error.what());
+    }
+  } else {
+    std::vector<std::string_view> backends;
+    for (const Backend backend : manifest.general.backends) backends.push_back(to_string(backend));
+    report = fmt::format("{} is valid: {}, for {}\n", package.path, manifest.general.name,
+                         backends.empty() ? "no back end" : fmt::to_string(fmt::join(backends, ", ")));
+  }
+  runtime::write_standard_output(report);
+}
+
+}  // namespace kiln::tools
