@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-
 namespace kiln::runtime {
 namespace {
 
@@ -13,21 +11,20 @@ bool is_buffer(const Slot& slot) { return slot.kind == Slot::Kind::buffer; }
 
 const Memory& memory_of(const Request& request, const Slot& slot) { return request.buffers.span()[slot.value]; }
 
-bool overlap(const Request& request, const Slot& one, const Slot& other) {
-  const Memory& a = memory_of(request, one);
-  const Memory& b = memory_of(request, other);
-  return runtime::overlap(a, a.size * one.type.scalar_bytes(), b, b.size * other.type.scalar_bytes());
-}
-
 }  // namespace
 
 Specialisation::BufferFacts facts_of(const Request& request, const Slot& buffer) {
-  // Where a line's size does not divide the allocation's alignment, the answer would depend on the allocator's luck.
-  const u64 line_bytes = buffer.type.bytes();
-  const bool aligned = std::has_single_bit(line_bytes) && line_bytes <= Allocation::kAlignment &&
-                       (address_of(memory_of(request, buffer)) & (line_bytes - 1)) == 0;
+  const Memory& memory = memory_of(request, buffer);
+  const u64 scalar_bytes = buffer.type.scalar_bytes();
+  const u64 line_bytes = scalar_bytes * buffer.type.lanes;
+  // Only a power of two divides the allocation's alignment. For any other size, it would be the allocator's luck.
+  const bool aligned =
+      line_bytes <= Allocation::kAlignment && ((line_bytes | address_of(memory)) & (line_bytes - 1)) == 0;
   for (const Slot& other : request.slots.span()) {
-    if (&other != &buffer && is_buffer(other) && overlap(request, buffer, other)) return {false, aligned};
+    if (&other == &buffer || !is_buffer(other)) continue;
+    const Memory& theirs = memory_of(request, other);
+    if (overlap(memory, memory.size * scalar_bytes, theirs, theirs.size * other.type.scalar_bytes()))
+      return {false, aligned};
   }
   return {true, aligned};
 }

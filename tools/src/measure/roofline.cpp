@@ -14,7 +14,7 @@ namespace {
 using runtime::amount_text;
 
 constexpr double kWidth = 880;
-constexpr double kLeft = 100;
+constexpr double kLeft = 110;
 constexpr double kRight = kWidth - 30;
 constexpr double kTop = 50;
 constexpr double kBottom = 470;
@@ -48,23 +48,23 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-// Logarithmic, over whole powers of ten.
+// Logarithmic.
 class Scale {
  public:
   Scale(double from_pixel, double to_pixel) : from_(from_pixel), to_(to_pixel) {}
 
   void include(double value) {
-    constexpr double kMargin = 0.1;
-    least_ = std::min(least_, static_cast<int>(std::floor(std::log10(value) - kMargin)));
-    most_ = std::max(most_, static_cast<int>(std::ceil(std::log10(value) + kMargin)));
+    constexpr double kMargin = 0.2;
+    least_ = std::min(least_, std::log10(value) - kMargin);
+    most_ = std::max(most_, std::log10(value) + kMargin);
   }
 
   [[nodiscard]] double least() const { return std::pow(10, least_); }
-  [[nodiscard]] double most() const { return std::pow(10, most_); }
 
   [[nodiscard]] std::vector<double> ticks() const {
     std::vector<double> values;
-    for (int power = least_; power <= most_; ++power) values.push_back(std::pow(10, power));
+    for (auto power = static_cast<int>(std::ceil(least_)); power <= most_; ++power)
+      values.push_back(std::pow(10, power));
     return values;
   }
 
@@ -75,8 +75,8 @@ class Scale {
  private:
   double from_;
   double to_;
-  int least_ = std::numeric_limits<int>::max();
-  int most_ = std::numeric_limits<int>::min();
+  double least_ = std::numeric_limits<double>::max();
+  double most_ = std::numeric_limits<double>::lowest();
 };
 
 bool has_a_place(const BenchResult& result) { return result.work && result.work->flops > 0 && result.work->bytes > 0; }
@@ -92,10 +92,10 @@ class Chart {
   explicit Chart(std::span<const BenchResult> results) : results_(results) {
     for (const BenchResult& result : results) {
       if (roof_of(result) == roofs_.size()) roofs_.push_back(&result);
-      x_.include(ridge_of(result) / 3);
-      x_.include(ridge_of(result) * 3);
+      x_.include(ridge_of(result) / 10);
+      x_.include(ridge_of(result) * 10);
       y_.include(result.limits.arithmetic);
-      y_.include(result.limits.arithmetic / 10);
+      y_.include(result.limits.arithmetic / 30);
       if (!has_a_place(result)) continue;
       x_.include(intensity_of(result));
       y_.include(result.rate(result.work->flops));
