@@ -10,7 +10,6 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -33,7 +32,7 @@ class CommandsTest(unittest.TestCase):
             self.assertEqual(result.stderr, b"")
         return (result.stderr if status else result.stdout).decode()
 
-    def write_baseline(self, **changes: Any) -> None:
+    def write_baseline(self, **changes: object) -> None:
         baseline = json.loads((FIXTURES / "baseline_version1.json").read_text())
         baseline["results"][0] |= changes
         (self.folder / "base.json").write_text(json.dumps(baseline))
@@ -149,7 +148,9 @@ class CommandsTest(unittest.TestCase):
         screen, terminal = pty.openpty()
         command = [os.environ["KILN"], *BENCH, "blend.krec"]
         environment = os.environ | {"TERM": "xterm"}
-        subprocess.run(command, cwd=self.folder, env=environment, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+        subprocess.run(
+            command, cwd=self.folder, env=environment, stdout=subprocess.DEVNULL, stderr=terminal, check=True
+        )
         os.write(terminal, b"$")
         shown = b""
         while not shown.endswith(b"$"):

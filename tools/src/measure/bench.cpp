@@ -105,7 +105,19 @@ class Bench {
         progress_(&progress),
         limits_(client, Seconds(std::min(options.seconds, 1.0) / 4)) {}
 
-  void complete(BenchResult& result) {
+  void complete(std::span<BenchResult> results) {
+    for (BenchResult& result : results) {
+      try {
+        complete_one(result);
+      } catch (const Error& error) {
+        throw Error(fmt::format("{}: on {}: {}", result.file, result.device, error.what()));
+      }
+    }
+    for (BenchResult& result : results) result.limits.arithmetic = limits_.arithmetic(result.limits.scalar);
+  }
+
+ private:
+  void complete_one(BenchResult& result) {
     progress_->start(fmt::format("{} on {}", result.label, result.device));
     // This comes first, so that the compiler's own start is no kernel's.
     progress_->show("limits");
@@ -113,12 +125,11 @@ class Bench {
     time(SavedLaunch::load(result.file), result);
     progress_->show("limits", 1);
     if (result.work && 2 * result.work->f64_flops > result.work->flops) result.limits.scalar = ir::Scalar::f64;
-    result.limits.arithmetic = limits_.arithmetic(result.limits.scalar);
+    limits_.measure_arithmetic(result.limits.scalar);
     const u64 touched = result.work ? static_cast<u64>(result.work->bytes) : result.buffer_bytes;
     result.limits.streaming = limits_.streaming(std::min(result.buffer_bytes, touched), result.cold);
   }
 
- private:
   void time(const SavedLaunch& saved, BenchResult& result) {
     progress_->show("compiling");
     const runtime::Replay replay(client_, saved);
@@ -185,14 +196,8 @@ std::vector<BenchResult> take_results(const BenchOptions& options) {
 
   Progress progress(results.size());
   for (std::size_t index = 0; index < clients.size(); ++index) {
-    Bench bench(clients[index], options, baseline, progress);
-    for (BenchResult& result : std::span(results).subspan(index * cases.size(), cases.size())) {
-      try {
-        bench.complete(result);
-      } catch (const Error& error) {
-        throw Error(fmt::format("{}: on {}: {}", result.file, result.device, error.what()));
-      }
-    }
+    Bench(clients[index], options, baseline, progress)
+        .complete(std::span(results).subspan(index * cases.size(), cases.size()));
   }
   return results;
 }

@@ -20,10 +20,9 @@ constexpr u32 kRounds = 64;
 constexpr u64 kLeastPass = u64{256} << 10;  // A shorter one would measure the cost of a launch.
 constexpr u64 kPastTheCaches = u64{512} << 20;
 
-// A device that streams data from its caches more slowly than any memory, as an interpreter does, is no slower over
-// more.
-constexpr u64 kProbeBytes = u64{2} << 20;
-constexpr double kSlowestMemory = 2e9;
+// A device that takes this long over so little, as an interpreter does, is not held up by its memory.
+constexpr std::array kProbeBytes{u64{32} << 10, u64{2} << 20};
+constexpr Seconds kSlowProbe{1e-3};
 
 // `mul` and `add` may be fused, and unlike an `fma` they are never emulated.
 DynamicKernel arithmetic_kernel(ir::Scalar scalar) {
@@ -115,6 +114,12 @@ body {{
                                           kUnits, to_string(ir::kU32.with_lanes(pass.lanes)), pass.use_of_x));
 }
 
+std::function<void()> launch_of(const Client& client, const Pass& pass, const Buffer<u32>& data) {
+  const u64 size = data.size() / pass.buffers;
+  return [client, kernel = streaming_kernel(pass), cubes = CubeCount::covering(size / pass.lanes, kUnits),
+          from = data.slice(0, size), to = data.slice(size, data.size())] { kernel.launch(client, cubes, {from, to}); };
+}
+
 }  // namespace
 
 // The least is the least disturbed.
@@ -123,8 +128,7 @@ Seconds Limits::least_time(const std::function<void()>& launch, Seconds duration
   return std::max(measure(client_, launch, options).least, Seconds(1e-9));
 }
 
-double Limits::arithmetic(ir::Scalar scalar) {
-  if (arithmetic_.contains(scalar)) return arithmetic_[scalar];
+void Limits::measure_arithmetic(ir::Scalar scalar) {
   const DynamicKernel kernel = arithmetic_kernel(scalar);
   const runtime::AnyBuffer data = runtime::allocate(client_, kUnits, scalar, true);
   u32 cubes = 1;
@@ -133,33 +137,32 @@ double Limits::arithmetic(ir::Scalar scalar) {
   // Until the grid fills the device, and the cost of a launch is lost in it.
   while (cubes < (1U << 20) && std::min(client_.time(launch), client_.time(launch)) < Seconds(2e-3)) cubes *= 2;
   const double flops = 2.0 * kChains * kStepsInRound * kRounds * kUnits * cubes;
-  return arithmetic_[scalar] = flops / least_time(launch, duration_).count();
+  arithmetic_[scalar] = std::max(arithmetic_[scalar], flops / least_time(launch, duration_).count());
 }
 
 double Limits::measure_streaming(u64 bytes, bool cold) const {
   constexpr u64 kGrain = 128;  // Each half is then whole lines, and aligned.
-  const u64 words = (bytes + kGrain - 1) / kGrain * kGrain / sizeof(u32);
-  const Buffer<u32> data = client_.zeros<u32>(words);
+  const Buffer<u32> data = client_.zeros<u32>((bytes + kGrain - 1) / kGrain * kGrain / sizeof(u32));
   double best = 0;
   for (const Pass& pass : kPasses) {
-    const u64 size = words / pass.buffers;
-    const Buffer<u32> from = data.slice(0, size);
-    const Buffer<u32> to = data.slice(size, words);
-    const DynamicKernel kernel = streaming_kernel(pass);
-    const auto launch = [&] { kernel.launch(client_, CubeCount::covering(size / pass.lanes, kUnits), {from, to}); };
-    const Seconds time = least_time(launch, duration_ / kPasses.size(), cold);
-    best = std::max(best, static_cast<double>(size * sizeof(u32) * pass.transfers) / time.count());
+    const Seconds time = least_time(launch_of(client_, pass, data), duration_ / kPasses.size(), cold);
+    const u64 moved = data.size() / pass.buffers * sizeof(u32) * pass.transfers;
+    best = std::max(best, static_cast<double>(moved) / time.count());
   }
   return best;
 }
 
-double Limits::streaming(u64 bytes, bool cold) {
-  if (affordable_bytes_ == 0) {
-    const double rate = streaming_[{kProbeBytes, false}] = measure_streaming(kProbeBytes, false);
-    affordable_bytes_ =
-        rate < kSlowestMemory ? kProbeBytes : std::min(kPastTheCaches, client_.properties().max_buffer_bytes / 4);
+u64 Limits::most_bytes_worth_a_pass() const {
+  for (const u64 bytes : kProbeBytes) {
+    const Buffer<u32> data = client_.zeros<u32>(bytes / sizeof(u32));
+    if (least_time(launch_of(client_, kPasses[0], data), duration_ / 10) > kSlowProbe) return bytes;
   }
-  bytes = std::max(std::min(bytes, affordable_bytes_), kLeastPass);
+  return std::min(kPastTheCaches, client_.properties().max_buffer_bytes / 4);
+}
+
+double Limits::streaming(u64 bytes, bool cold) {
+  if (most_bytes_ == 0) most_bytes_ = most_bytes_worth_a_pass();
+  bytes = std::min(std::max(bytes, kLeastPass), most_bytes_);
   double& limit = streaming_[{bytes, cold}];
   if (limit == 0) limit = measure_streaming(bytes, cold);
   return limit;
