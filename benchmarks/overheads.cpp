@@ -103,6 +103,17 @@ void first_launch(benchmark::State& state, bool is_matmul) {
 BENCHMARK_CAPTURE(first_launch, saxpy, false)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(first_launch, matmul_tiled, true)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
 
+// `measuring.py` runs it with and without KILN_TRACE. Each launch is within the trace's limit on events.
+void cached_launch(benchmark::State& state) {
+  const Client client = Client::open();
+  const std::array all{client.zeros<f32>(64), client.zeros<f32>(64)};
+  const auto launch = [&] { kSaxpy.launch(client, {1}, {64}, all[0], all[1], 2.F, 64); };
+  launch();
+  for ([[maybe_unused]] auto iteration : state) launch();
+  client.sync();
+}
+BENCHMARK(cached_launch)->Iterations(200'000)->UseRealTime();
+
 void hundred_launches(benchmark::State& state, bool as_graph) {
   const Client client = Client::open();
   const std::array all{client.zeros<f32>(256), client.zeros<f32>(256)};
