@@ -7,6 +7,7 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/c_family/memory.cpp
   src/c_family/names.cpp
   src/c_family/prelude.cpp
+  src/c_family/statements.cpp
   src/c_family/walker.cpp
   src/c_family/writer.cpp
   src/compiled_kernel.cpp

@@ -2,24 +2,12 @@
 
 #include <kiln/ir/function.hpp>
 
-#include <optional>
 #include <span>
 
 #include "c_family/expression.hpp"
 #include "c_family/prelude.hpp"
 
 namespace kiln::codegen::c_family {
-
-// A scalar's expression. It has the scalar's own C type, unless it is a literal narrower than `int`.
-struct Term : Expression {
-  // An unsigned expression with the same low bits, so that a chain of wrapping operations converts only at its ends.
-  std::optional<Expression> as_unsigned{};
-
-  // A condition's opposite, where that has a neater form than `!`.
-  std::optional<Expression> opposite{};
-
-  [[nodiscard]] Expression negated() const { return opposite ? *opposite : prefix("!", *this); }
-};
 
 // Spells constants and elementwise operations.
 class Arithmetic {

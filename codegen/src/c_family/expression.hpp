@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,5 +33,16 @@ Expression binary(const Expression& left, std::string_view symbol, const Express
 Expression prefix(std::string_view symbol, const Expression& operand);
 Expression conditional(const Expression& condition, const Expression& if_true, const Expression& if_false);
 Expression call(std::string_view function, std::initializer_list<Expression> arguments);
+
+// A scalar's expression. In C it has the scalar's own type, unless it is a literal narrower than `int`.
+struct Term : Expression {
+  // An unsigned expression with the same low bits, so that a chain of wrapping operations converts only at its ends.
+  std::optional<Expression> as_unsigned{};
+
+  // A condition's opposite, where that has a neater form than `!`.
+  std::optional<Expression> opposite{};
+
+  [[nodiscard]] Expression negated() const { return opposite ? *opposite : prefix("!", *this); }
+};
 
 }  // namespace kiln::codegen::c_family

@@ -23,19 +23,19 @@ constexpr std::string_view kReserved =
     " errno linux math_errhandling stderr stdin stdout unix"
     " isinf isnan max min plane_mask shared_memory wrapping_abs ";
 
-bool is_reserved(const std::string& name) {
+}  // namespace
+
+bool is_reserved_in_c(const std::string& name) {
   const bool might_be_a_macro = std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
   return might_be_a_macro || kReserved.find(' ' + name + ' ') != std::string_view::npos || Arithmetic::calls(name) ||
          name.starts_with("packed_") || name.starts_with("mma_") || name.ends_with("f16") ||
          name.ends_with("_to_f32") || ir::parse_type(name);
 }
 
-}  // namespace
-
 std::string Names::like(const std::string& wanted) {
   std::string base = safe_name(wanted);
   if (base.starts_with('_')) base = 'x' + base;
-  if (is_reserved(base) && !base.ends_with('_')) base += '_';
+  if (is_reserved_(base) && !base.ends_with('_')) base += '_';
   std::string name = base;
   while (!taken_.insert(name).second) name = base + (base.ends_with('_') ? "" : "_") + std::to_string(count_++);
   return name;

@@ -20,7 +20,8 @@ std::string quoted(std::string_view text) {
 void Writer::start_line() {
   if (files_ != nullptr && location_.line != 0) {
     const bool is_same_file = std::exchange(marked_file_, location_.file) == location_.file;
-    text_ += fmt::format("#line {}{}\n", location_.line, is_same_file ? "" : ' ' + quoted((*files_)[location_.file]));
+    text_ += fmt::format("{} {}{}\n", line_mark_, location_.line,
+                         is_same_file ? "" : ' ' + quoted((*files_)[location_.file]));
   }
   text_.append(2 * depth_, ' ');
 }

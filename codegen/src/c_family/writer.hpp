@@ -8,10 +8,10 @@
 
 namespace kiln::codegen::c_family {
 
-// Indented lines of source, each after a `#line` if the kernel's files are given.
+// Indented lines of source, each after a mark such as `#line 7` if the kernel's files are given.
 class Writer {
  public:
-  explicit Writer(const std::vector<std::string>* files) : files_(files) {}
+  Writer(const std::vector<std::string>* files, std::string_view line_mark) : files_(files), line_mark_(line_mark) {}
 
   void set_location(ir::Location location) { location_ = location; }
 
@@ -39,6 +39,7 @@ class Writer {
   void start_line();
 
   const std::vector<std::string>* files_;
+  std::string_view line_mark_;
   std::string text_;
   std::size_t depth_ = 1;
   ir::Location location_;
