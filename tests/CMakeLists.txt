@@ -74,6 +74,14 @@ endfunction()
 # With the packages of scripts/requirements.txt.
 find_program(KILN_DEV_PYTHON python3 PATHS ${KILN_DEV_CACHE}/venv/bin NO_DEFAULT_PATH)
 
+# A script that drives the `kiln` command. The other arguments are NAME=VALUE, for its environment.
+function(kiln_add_python_test name script)
+  add_test(NAME ${name} COMMAND ${KILN_DEV_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support
+               KILN=$<TARGET_FILE:kiln_command> ${ARGN})
+  kiln_skip_test_on(${name} "skipped=")
+endfunction()
+
 set(KILN_CONFORMANCE_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/conformance/kernels)
 
 if(KILN_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -103,6 +111,9 @@ if(KILN_COMMAND AND KILN_DEV_PYTHON AND KILN_CPU AND KILN_VULKAN AND KILN_NVPTX 
 else()
   add_test(NAME explain COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs the command, every back end, and what ./dev setup installs")
   kiln_skip_test_on(explain "Skipped: ")
+endif()
+if(KILN_PACKAGE)
+  add_subdirectory(package)
 endif()
 add_subdirectory(benchmarks)
 add_subdirectory(docs)

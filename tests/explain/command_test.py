@@ -3,7 +3,7 @@
 import os
 import unittest
 
-from support import PROJECT, InFolder, line_with
+from commands import PROJECT, InFolder, line_with
 
 SOURCE = """\
 #include <kiln/kiln.hpp>

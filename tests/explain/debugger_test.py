@@ -6,7 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from support import PROJECT, InFolder, line_with
+from commands import PROJECT, InFolder, line_with
 
 LINE = line_with(PROJECT / "examples/transpose.cpp", "= tile[x * *pitch + y]")
 

@@ -4,7 +4,7 @@ import os
 import re
 import unittest
 
-from support import PROJECT, InFolder
+from commands import PROJECT, InFolder
 
 BLOCKS = re.findall(r"```text\n(.*?)```", (PROJECT / "docs/transpose.md").read_text(), re.DOTALL)
 

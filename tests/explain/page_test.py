@@ -3,11 +3,11 @@
 import shutil
 import unittest
 
+from commands import PROJECT, InFolder, line_with
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
-from support import PROJECT, InFolder, line_with
 
 EXAMPLE = PROJECT / "examples/transpose.cpp"
 FILL = line_with(EXAMPLE, "tile[y * *pitch + x] =")

@@ -2,7 +2,7 @@ import os
 import re
 import unittest
 
-from support import PROJECT, InFolder
+from commands import PROJECT, InFolder
 
 
 def annotated(target):

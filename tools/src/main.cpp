@@ -164,6 +164,7 @@ void add_package_check(CLI::App& package) {
   command.add_option("DIR", options->package, "The package, or its manifest")->required()->type_name("");
   command.add_flag("--no-sources", options->no_sources, "Do not look for the files that it lists");
   command.add_flag("--json", options->json, "Print it as edition 5, in JSON");
+  command.add_flag("--toml", options->toml, "Print it as edition 5, without its comments")->excludes("--json");
   command.footer("Example:\n  kiln package check relu --json");
   command.callback([options] { run_package_check(*options); });
 }

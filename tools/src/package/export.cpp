@@ -19,18 +19,14 @@ namespace {
 namespace fs = std::filesystem;
 
 // Python has only f64, and the kernel's own cast rounds it as a launch would.
-ir::Function with_python_floats(const ir::Function& function) {
-  const auto is_small = [](const ir::Resource& value) {
-    return value.space == ir::Space::scalar && value.type.is_small_float();
-  };
-  ir::Function widened = replace_nodes(function, [&](ir::Builder& out, const ir::Node& node) {
-    if (node.op != ir::Op::read || !is_small(function[node.resource()])) return ir::Id::none;
+ir::Function with_python_floats(ir::Function function) {
+  for (ir::Resource& resource : function.resources) {
+    if (resource.space == ir::Space::scalar && resource.type.is_small_float()) resource.type = ir::kF64;
+  }
+  return replace_nodes(function, [](ir::Builder& out, const ir::Node& node) {
+    if (node.op != ir::Op::read || !node.type.is_small_float()) return ir::Id::none;
     return out.cast(out.query(ir::Op::read, node.resource(), ir::kF64), node.type.scalar);
   });
-  for (ir::Resource& resource : widened.resources) {
-    if (is_small(resource)) resource.type = ir::kF64;
-  }
-  return widened;
 }
 
 std::vector<ir::Function> read_kernels(const std::vector<fs::path>& paths) {

@@ -76,9 +76,9 @@ void run_package_check(const PackageCheckOptions& options) {
   if (!options.no_sources) package.check_paths();
   const package::Manifest& manifest = package.manifest;
   std::string report;
-  if (options.json) {
+  if (options.json || options.toml) {
     try {
-      report = manifest.to_json();
+      report = options.json ? manifest.to_json() : manifest.to_toml();
     } catch (const Error& error) {
       package.fail("general", error.what());
     }

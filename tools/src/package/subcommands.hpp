@@ -11,6 +11,7 @@ struct PackageCheckOptions {
   std::filesystem::path package;  // Its folder, or its manifest.
   bool no_sources = false;
   bool json = false;
+  bool toml = false;
 };
 
 struct PackageBuildOptions {

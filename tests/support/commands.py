@@ -1,4 +1,4 @@
-"""What the tests of `kiln explain` share. ctest gives them the programs' paths."""
+"""What the tests of the `kiln` command share. ctest gives them the programs' paths."""
 
 import json
 import os

@@ -1,0 +1,116 @@
+"""`kiln package build`, on hand-written packages."""
+
+import json
+import sys
+import unittest
+
+from packages import GENERAL, WithPackages
+
+FOLDER = "my päckage"
+ODD = "sub dir/$(touch made); 'é'|:#.cpp"
+
+# In tvm-ffi's C interface, which is quick to compile.
+FILES = {
+    "build.toml": f"""{GENERAL}python-depends = ["einops"]
+[tvm-ffi]
+src = ["binding.cpp"]
+pyext = ["json"]
+[kernel.k]
+backend = "cpu"
+depends = []
+src = ["value.cpp", "inc é/value.h"]
+include = ["inc é"]
+cxx-flags = ['''-DTEXT="a b;$HOME `c` 'd'"''']
+""",
+    "binding.cpp": """#include <tvm/ffi/c_api.h>
+extern const char* text;
+extern "C" TVM_FFI_DLL_EXPORT int __tvm_ffi_text(void*, const TVMFFIAny*, int, TVMFFIAny* result) {
+  const TVMFFIByteArray bytes{text, __builtin_strlen(text)};
+  return TVMFFIStringFromByteArray(&bytes, result);
+}
+""",
+    "value.cpp": '#include "value.h"\n#ifdef CPU_KERNEL\nconst char* text = TEXT MORE;\n#endif\n',
+    "inc é/value.h": '#define MORE "1"\n',
+    "tvm-ffi-ext/two_words/__init__.py": "from ._ops import ops\n\ntext = ops.text\n",
+    "tvm-ffi-ext/two_words/data/table.json": "{}",
+    "tvm-ffi-ext/two_words/notes.txt": "",
+}
+
+
+class Builds(WithPackages):
+    def setUp(self):
+        super().setUp()
+        self.make(FOLDER, FILES)
+
+    def build(self):
+        return self.package("build", FOLDER, "--backend", "cpu").stdout
+
+    def text(self):
+        (variant,) = (self.folder / FOLDER / "build").iterdir()
+        script = "import two_words; print(two_words.text())"
+        done = self.run_in_folder(sys.executable, "-B", "-c", script, PYTHONPATH=variant)
+        return done.stdout.strip() or done.stderr
+
+    def edit(self, old, new):
+        self.make(FOLDER, {"build.toml": FILES["build.toml"].replace(old, new)})
+
+    def test_it_is_laid_out_for_kernels_and_rebuilt_in_part(self):
+        self.assertEqual(self.build().count("Compiling"), 2)
+        self.assertEqual(self.text(), "a b;$HOME `c` 'd'1")
+        (variant,) = (self.folder / FOLDER / "build").iterdir()
+        self.assertRegex(variant.name, r"^tvm-ffi0\d+-cpu-\w+-linux$")
+        metadata = json.loads((variant / "metadata.json").read_text())
+        library = metadata.pop("id") + ".so"
+        expected = {"name": "two-words", "version": 1, "license": "MIT", "python-depends": ["einops"]}
+        self.assertEqual(metadata, expected | {"backend": {"type": "cpu"}})
+        files = {str(path.relative_to(variant)) for path in variant.rglob("*") if path.is_file()}
+        python = {"__init__.py", "_ops.py", "two_words/__init__.py"}
+        self.assertEqual(files, {library, "metadata.json", "data/table.json", *python})
+
+        self.assertIn("no work to do", self.build())
+        self.make(FOLDER, {"inc é/value.h": '#define MORE "2"\n'})
+        (self.folder / FOLDER / "tvm-ffi-ext/two_words/data/table.json").unlink()
+        self.assertEqual(self.build().count("Compiling"), 1)
+        self.assertEqual(self.text()[-1], "2")
+        self.assertFalse((variant / "data/table.json").exists())
+
+        self.make(FOLDER, {"value.cpp": "nonsense"})
+        self.assertIn("the build for cpu failed", self.refusal("build", FOLDER, "--backend", "cpu"))
+        self.assertEqual(self.text()[-1], "2")
+
+    def test_a_path_is_never_shell_text(self):
+        self.make(FOLDER, {ODD: FILES["value.cpp"]})
+        self.edit("value.cpp", ODD)
+        self.build()
+        self.assertEqual(self.text()[-1], "1")
+        self.edit('"cpu"\ndepends = []\nsrc = ["value.cpp"', '"cuda"\ndepends = []\nsrc = ["$(touch made).cu"')
+        self.make(FOLDER, {"$(touch made).cu": ""})
+        self.assertRegex(self.refusal("build", FOLDER, "--backend", "cuda"), "14:8: .*nvcc would give it to a shell")
+        self.assertEqual(list(self.folder.rglob("made")), [])
+
+    def test_what_is_missing_is_named_before_anything_is_built(self):
+        def refusal(backend, *options, **variables):
+            message = self.refusal("build", FOLDER, "--backend", backend, *options, **variables)
+            self.assertFalse((self.folder / FOLDER / "build").exists())
+            return message
+
+        self.assertIn("icpx was not found", refusal("xpu", PATH="/usr/bin:/bin"))
+        self.assertIn("no-such-compiler was not found", refusal("cpu", CXX="no-such-compiler"))
+        self.assertIn("build.toml:8:1: apache-tvm-ffi was not found", refusal("cpu", "--python", "no-such-python"))
+        self.edit("depends = []", 'depends = ["cutlass_3_8"]')
+        self.assertIn("build.toml:13:12: cutlass_3_8 is needed", refusal("cpu"))
+        self.edit("value.cpp", "gone.cpp")
+        self.assertIn('build.toml:14:8: the file "gone.cpp" is missing', refusal("cpu"))
+        self.edit('"cpu"\n', '"cuda"\ncuda-capabilities = ["99.0"]\n')
+        self.assertIn("no cuda kernel is left", refusal("cuda"))
+
+    def test_a_package_with_no_native_code_needs_no_compiler(self):
+        manifest = f'{GENERAL}[torch-noarch]\ncuda_capabilities = ["9.0"]\n'
+        self.make("plain", {"build.toml": manifest, "torch-ext/two_words/__init__.py": "x = 1\n"})
+        self.package("build", "plain", "--backend", "cuda", PATH="/none")
+        variant = self.folder / "plain/build/torch-cuda"
+        self.assertEqual((variant / "__init__.py").read_text(), "x = 1\n")
+        self.assertEqual(json.loads((variant / "metadata.json").read_text())["backend"]["archs"], ["9.0"])
+
+
+unittest.main()

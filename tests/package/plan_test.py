@@ -1,0 +1,91 @@
+"""`kiln package check` and `kiln package plan`."""
+
+import json
+import unittest
+
+from packages import GENERAL, WithPackages, capabilities
+
+MANIFEST = f"""{GENERAL}cuda = {{ minver = "12.4", maxver = "13.1" }}
+[torch]
+src = ["binding.cpp", "binding.h"]
+cxx-flags = ["-DBINDING"]
+stable-abi = {{ cuda = "2.11" }}
+[kernel]
+c = {{ backend = "cpu", depends = [], src = ["c.cpp"], include = ["é dir"], cxx-flags = ["-DA=\\"b c\\""] }}
+all = {{ backend = "cuda", depends = [], src = ["a.cu", "a.cpp"], cuda-flags = ["-DGPU"], cxx-flags = ["-DHOST"] }}
+new = {{ backend = "cuda", depends = ["cutlass_3_6"], src = ["n.cu"], cuda-minver = "12.10" }}
+few = {{ backend = "cuda", depends = [], src = ["f.cu"], cuda-capabilities = ["8.0", "9.0", "9.0a", "12.0+PTX"] }}
+m = {{ backend = "metal", depends = [], src = ["m.mm", "m.metal"] }}
+r = {{ backend = "rocm", depends = [], src = ["a.cu"], rocm-archs = ["gfx940", "gfx942"], hip-flags = ["-DHIP"] }}
+x = {{ backend = "xpu", depends = [], src = ["x.cpp"], sycl-flags = ["-DSYCL"] }}
+"""
+SOURCES = "binding.cpp binding.h c.cpp a.cu a.cpp n.cu f.cu m.mm m.metal x.cpp".split()  # noqa: SIM905
+
+
+class Plans(WithPackages):
+    def setUp(self):
+        super().setUp()
+        self.make("p", {"build.toml": MANIFEST})
+
+    def test_each_back_end_needs_no_toolchain(self):
+        expected = {
+            "cpu": {"c.cpp": ["c++", '-DA="b c"', f"-I{self.folder}/p/é dir"]},
+            "cuda": {"a.cu": ["-DGPU"], "a.cpp": ["-DHOST"], "n.cu": [], "f.cu": []},
+            "metal": {"m.mm": ["c++"], "m.metal": ["xcrun", "metal"]},
+            "rocm": {"a.cu": ["-DHIP", "--offload-arch=gfx942"]},
+            "xpu": {"x.cpp": ["icpx", "-fsycl", "-DSYCL"]},
+        }
+        for backend, sources in expected.items():
+            with self.subTest(backend):
+                plan = self.plan("p", "--backend", backend, PATH="/none", VIRTUAL_ENV="", CXX="")
+                self.assertEqual(plan.keys(), {"binding.cpp", *sources})
+                for name, flags in [*sources.items(), ("binding.cpp", ["-DBINDING"])]:
+                    self.assertLessEqual({*flags, f"-D{backend.upper()}_KERNEL"}, set(plan[name]))
+                self.assertEqual("-DTORCH_TARGET_VERSION=0x20b000000000000" in plan["binding.cpp"], backend == "cuda")
+        self.assertEqual([path.name for path in (self.folder / "p").iterdir()], ["build.toml"])
+
+    def test_flags_stay_with_their_language_and_their_kernel(self):
+        plan = self.plan("p", "--backend", "cuda")
+        self.assertFalse({"-DHOST", "-DBINDING"} & set(plan["a.cu"]))
+        self.assertNotIn("-DGPU", plan["a.cpp"] + plan["f.cu"])
+        self.assertNotIn("--offload-arch=gfx940", self.plan("p", "--backend", "rocm")["a.cu"])
+
+    def test_capabilities_and_versions_follow_the_toolkit(self):
+        recent = self.plan("p", "--backend", "cuda", "--cuda-version", "13.1.2")
+        self.assertEqual(" ".join(capabilities(recent["a.cu"])), "7.5 8.0 8.6 8.7 8.9 9.0 10.0 11.0 12.0 12.1+PTX")
+        self.assertEqual(capabilities(recent["f.cu"]), ["8.0", "9.0a", "12.0+PTX"])
+        older = self.plan("p", "--backend", "cuda", "--cuda-version", "12.6")
+        self.assertEqual(capabilities(older["f.cu"]), ["8.0", "9.0a"])
+        self.assertNotIn("n.cu", older)
+        for version, message in ("12.3", "7:19: the package needs CUDA 12.4 or"), ("13.2", "7:36: .* 13.1 or earlier"):
+            self.assertRegex(self.refusal("plan", "p", "--backend", "cuda", "--cuda-version", version), message)
+        self.assertIn("6:12: the package's backends do not", self.refusal("plan", "p", "--backend", "tpu"))
+
+    def test_a_dependency_comes_from_the_given_folder(self):
+        self.make("cutlass", {"include/cutlass.h": ""})
+        plan = self.plan("p", "--backend", "cuda", "--dependency", "cutlass_3_6=cutlass")
+        self.assertIn(f"-I{self.folder}/cutlass/include", plan["n.cu"])
+        self.assertNotIn(f"-I{self.folder}/cutlass/include", plan["a.cu"])
+
+    def test_check_lists_each_missing_or_escaping_path(self):
+        self.assertIn("is valid", self.package("check", "p", "--no-sources").stdout)
+        self.make("p", dict.fromkeys([*SOURCES[2:], "é dir/a.h", "../outside.h"], ""))
+        (self.folder / "p/binding.h").symlink_to("../outside.h")
+        self.assertEqual(
+            self.refusal("check", "p").splitlines(),
+            [
+                'p/build.toml:9:8: the file "binding.cpp" is missing',
+                'p/build.toml:9:23: the file "binding.h" leaves the package through a link',
+            ],
+        )
+        (self.folder / "p/binding.h").unlink()
+        self.make("p", dict.fromkeys(SOURCES, ""))
+        self.assertEqual(json.loads(self.package("check", "p/build.toml", "--json").stdout)["general"]["edition"], 5)
+
+    def test_edition_3_is_asked_for_what_edition_5_needs(self):
+        self.write("old.toml", '[general]\nname = "old"\nbackends = ["cpu"]\nversion = 1\n')
+        self.package("check", "old.toml")
+        self.assertIn("old.toml:1:1: edition 5 needs a license", self.refusal("check", "old.toml", "--json"))
+
+
+unittest.main()
