@@ -25,7 +25,7 @@ constexpr const char* kProbe = R"(
 import sys
 sys.path[:] = filter(None, sys.path)
 import importlib.metadata, importlib.util, json, sysconfig
-found = {"include": sysconfig.get_paths()["include"]}
+found = {"include": sysconfig.get_paths()["include"], "prefix": sys.prefix}
 for module, distribution in ("torch", "torch"), ("tvm_ffi", "apache-tvm-ffi"):
     spec = importlib.util.find_spec(module)
     if spec and spec.origin:
@@ -96,12 +96,16 @@ void probe_python(Environment& found, const std::string& chosen) {
     return;
   }
   found.python_include = report.at("include");
-  const auto package_of = [&](const char* name) -> std::optional<PythonPackage> {
+  const auto package_of = [&](const char* name, const char* headers) -> std::optional<PythonPackage> {
     if (!report.contains(name)) return {};
-    return PythonPackage{report[name][0].get<std::string>(), version_after(report[name][1].get<std::string>(), "")};
+    const fs::path folder = report[name][0].get<std::string>();
+    // conda keeps a package's headers with the environment's.
+    const fs::path home =
+        exists(folder / "include" / headers) ? folder : fs::path(report.at("prefix").get<std::string>());
+    return PythonPackage{folder, home / "include", version_after(report[name][1].get<std::string>(), "")};
   };
-  found.torch = package_of("torch");
-  found.tvm_ffi = package_of("tvm_ffi");
+  found.torch = package_of("torch", "ATen");
+  found.tvm_ffi = package_of("tvm_ffi", "tvm");
   if (!found.torch) return;
   if (const fs::path config = found.torch->folder / "share/cmake/Torch/TorchConfig.cmake"; exists(config))
     found.has_cxx11_abi = runtime::read_file(config, 1 << 20).find("_GLIBCXX_USE_CXX11_ABI=0") == std::string::npos;

@@ -8,6 +8,7 @@ namespace kiln::tools {
 // `torch` or `tvm_ffi`, as Python has it.
 struct PythonPackage {
   std::filesystem::path folder;
+  std::filesystem::path include;
   package::Version version;
 };
 

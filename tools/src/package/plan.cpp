@@ -222,15 +222,17 @@ class Planner {
     for (const std::string& folder : component.include) flags.push_back("-I" + in_package(folder));
     for (const std::string& folder : dependency_folders(component)) flags.push_back("-I" + folder);
     if (is_torch() || has_shaders_) flags.push_back("-I" + (plan_.folder / "include").string());
-    const auto add_system = [&](const fs::path& folder) { append(flags, {"-isystem", folder}); };
+    // /usr/include must keep its place in the compiler's own order.
+    const auto add_system = [&](const fs::path& folder) {
+      if (folder != "/usr/include") append(flags, {"-isystem", folder});
+    };
     if (found_->torch && (is_torch() || uses_torch_)) {
-      for (const char* inner : {"include", "include/torch/csrc/api/include"}) add_system(found_->torch->folder / inner);
+      add_system(found_->torch->include);
+      add_system(found_->torch->include / "torch/csrc/api/include");
       add_system(found_->python_include);
     }
-    if (found_->tvm_ffi && !is_torch()) add_system(found_->tvm_ffi->folder / "include");
-    // /usr/include must keep its place in the compiler's own order.
-    if ((backend_ == Backend::cuda || backend_ == Backend::rocm) && !found_->toolkit.empty() &&
-        found_->toolkit != "/usr")
+    if (found_->tvm_ffi && !is_torch()) add_system(found_->tvm_ffi->include);
+    if ((backend_ == Backend::cuda || backend_ == Backend::rocm) && !found_->toolkit.empty())
       add_system(found_->toolkit / "include");
     return flags;
   }
