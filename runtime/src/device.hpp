@@ -157,6 +157,9 @@ class Device : public Commands, public std::enable_shared_from_this<Device> {
   // All but kiln itself that decides what `compile` makes of a function. Empty if it gives no binary.
   [[nodiscard]] virtual std::string compiler_identity() const { return ""; }
 
+  // Asked only of what goes to the disk, since some drivers take long over it.
+  [[nodiscard]] virtual std::string binary_of(Compilation& compilation) const { return std::move(compilation.binary); }
+
   // Takes the binary that this build of kiln gave, for a device with the same compiler identity.
   virtual std::shared_ptr<const DeviceKernel> restore(std::string_view binary);
 

@@ -43,7 +43,7 @@ std::shared_ptr<const DeviceKernel> CompileJob::compile(const std::string& key) 
   Compilation compilation = in_pieces_ ? device.compile(ir::split_grid(ir::expand_reports(*to_run_)), specialisation_)
                                        : device.compile(*to_run_, specialisation_);
   if (!compilation.source.empty()) dump.write(compilation.extension, compilation.source);
-  if (!key.empty()) state_->disk.store(DiskCache::Kind::kernel, key, compilation.binary);
+  if (!key.empty()) state_->disk.store(DiskCache::Kind::kernel, key, device.binary_of(compilation));
   return std::move(compilation.kernel);
 }
 

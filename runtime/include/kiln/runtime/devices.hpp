@@ -27,6 +27,10 @@ struct DeviceProperties {
   bool divides_exactly = true;       // Float division and `sqrt` are correctly rounded.
   std::vector<MatrixShape>
       matrix_shapes{};  // The products that it has instructions for. Multiples of them are as fast.
+  // A kernel that needs what the device lacks is refused.
+  bool has_f64 = true;
+  bool has_64_bit_atomics = true;
+  bool has_fences = true;
 };
 
 // A device, or the reason for the lack of one.
