@@ -93,11 +93,11 @@ def is_latency(name: str) -> bool:
     return name.startswith(("compile/", "launch/"))
 
 
-def find_opencl_peers(programs: Path, prefixes: Path, scratch: str) -> list[Contestant]:
-    program = programs / "opencl_benchmarks"
+def find_opencl_peers(arguments: argparse.Namespace, scratch: str) -> list[Contestant]:
+    program = arguments.programs / "opencl_benchmarks"
     peers = []
     for name, package in PEER_PACKAGES.items():
-        prefix = prefixes / package
+        prefix = arguments.peers / package
         vendors = prefix / "etc/OpenCL/vendors"
         if not program.exists() or not vendors.is_dir():
             print(f"{name} is left out: {vendors if program.exists() else program} is missing", file=sys.stderr)
@@ -117,9 +117,16 @@ def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[
     kind, _, index = arguments.device.partition(":")
     command = [str(arguments.programs / "kiln_benchmarks"), f"--device={arguments.device}"]
     kiln = Contestant("kiln", command, {})
-    if kind not in HAND_WRITTEN:
-        return [kiln], find_opencl_peers(arguments.programs, arguments.peers, scratch) if kind == "cpu" else []
+    if kind != "opencl" and kind not in HAND_WRITTEN:
+        return [kiln], find_opencl_peers(arguments, scratch) if kind == "cpu" else []
     kilns = [kiln, Contestant("kiln unchecked", [*command, "--unchecked"], {})]
+    if kind == "opencl":
+        peers = [each for each in find_opencl_peers(arguments, scratch) if each.name == arguments.runtime]
+        if not peers:
+            sys.exit(f"kiln is timed on the runtime of its peer, and {arguments.runtime} is missing")
+        for each in kilns:
+            each.environment = peers[0].environment
+        return kilns, peers
     language, program = HAND_WRITTEN[kind]
     if not (arguments.programs / program).exists():
         print(f"{language} is left out: {arguments.programs / program} is missing", file=sys.stderr)
@@ -198,6 +205,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as 'matmul|compile'")
     parser.add_argument("--device", default="cpu", help="kiln's device (default: cpu)")
+    parser.add_argument("--runtime", choices=PEER_PACKAGES, default="Intel", help="for --device opencl (default: Intel)")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each runtime takes (default: 3)")
     parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
     parser.add_argument("--avx2", action="store_true", help="hold kiln and the OpenCL runtimes to AVX2")

@@ -25,6 +25,9 @@ kiln_add_back_end(nvptx FOUND LLVM_FOUND NEEDS "LLVM 22 (Debian's llvm-22-dev)")
 find_path(KILN_HIP_INCLUDE_DIR hip/hiprtc.h HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include)
 kiln_add_back_end(hip FOUND KILN_HIP_INCLUDE_DIR NEEDS "Debian's libamdhip64-dev, or ROCm")
 
+find_path(KILN_OPENCL_INCLUDE_DIR CL/cl_ext.h)
+kiln_add_back_end(opencl FOUND KILN_OPENCL_INCLUDE_DIR NEEDS "OpenCL's headers (Debian's opencl-c-headers)")
+
 if(LLVM_FOUND)
   find_path(KILN_LLD_INCLUDE_DIR lld/Common/Driver.h PATHS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH)
   find_library(KILN_LLD_ELF lldELF PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)

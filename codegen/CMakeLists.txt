@@ -2,11 +2,16 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/arguments.cpp
   src/c_family/arithmetic.cpp
   src/c_family/builtins.cpp
+  src/c_family/dialect.cpp
+  src/c_family/dialects/cuda.cpp
+  src/c_family/dialects/metal.cpp
+  src/c_family/dialects/opencl.cpp
   src/c_family/expression.cpp
   src/c_family/layout.cpp
   src/c_family/memory.cpp
   src/c_family/names.cpp
   src/c_family/prelude.cpp
+  src/c_family/source_parts.cpp
   src/c_family/statements.cpp
   src/c_family/walker.cpp
   src/c_family/writer.cpp
@@ -17,11 +22,13 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/explain/listings.cpp
   src/explain/remarks.cpp
   src/explain/transcript.cpp
+  src/features.cpp
   src/gpu/absent.cpp
   src/gpu/architectures.cpp
   src/gpu/compilers.cpp
   src/gpu/kernel.cpp
   src/gpu/matrix_units.cpp
+  src/gpu/source_compilers.cpp
   src/library.cpp
 )
 target_link_libraries(kiln_codegen PRIVATE ${CMAKE_DL_LIBS})

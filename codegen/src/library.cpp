@@ -5,11 +5,9 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
-#include <unistd.h>
 
 #include <array>
 #include <climits>
-#include <clocale>
 #include <filesystem>
 
 namespace kiln::codegen {
@@ -62,13 +60,6 @@ Library Library::helper(const std::vector<std::string>& names) const {
     }
   }
   return found;
-}
-
-void Library::greet_thread() const {
-  // This sets up the tables that `isalpha` reads.
-  KILN_FIND(*this, uselocale)(LC_GLOBAL_LOCALE);
-  // It also has its own pointer to the environment, which `setenv` may have moved since.
-  *KILN_FIND(*this, environ) = environ;
 }
 
 std::string Library::identity() const {

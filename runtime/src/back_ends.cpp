@@ -12,6 +12,7 @@
 #include "cpu/cpu_device.hpp"
 #include "driver/devices.hpp"
 #include "interp/interp_device.hpp"
+#include "opencl/opencl_device.hpp"
 #include "process.hpp"
 #include "settings.hpp"
 #include "vulkan/vulkan_device.hpp"
@@ -51,6 +52,11 @@ constexpr std::array kBackEnds{
     BackEnd{"cpu", just_one, [](u32, const ClientOptions& options) { return open_cpu_device(options); }},
 #else
     BackEnd{"cpu", []() -> Census { throw Error("kiln was built with KILN_CPU off; it needs LLVM 22"); }, nullptr},
+#endif
+#ifdef KILN_HAS_OPENCL
+    BackEnd{"opencl", count_opencl_devices, open_opencl_device},
+#else
+    BackEnd{"opencl", []() -> Census { throw Error("kiln was built with KILN_OPENCL off"); }, nullptr},
 #endif
     BackEnd{"interp", just_one, [](u32, const ClientOptions& options) { return open_interp_device(options); }},
     BackEnd{"check", just_one, [](u32, const ClientOptions& options) { return open_check_device(options); }},

@@ -35,6 +35,15 @@ if(KILN_VULKAN)
   endif()
 endif()
 
+foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
+  add_conformance_run(opencl_${runtime})
+  kiln_use_opencl(conformance_opencl_${runtime} ${runtime})
+endforeach()
+
+if(KILN_CLANG)
+  add_conformance_run(metal KILN_DEVICE=metal)
+endif()
+
 foreach(arch IN LISTS KILN_STAND_IN_ARCHS)
   add_conformance_run(stand_in_${arch})
   kiln_use_stand_in(conformance_stand_in_${arch} ${arch})

@@ -52,16 +52,26 @@ unsigned char* Program::dynamic_shared() const {
 Compiled compile(const std::string& source, const std::vector<std::string>& definitions) {
   static const std::regex entry(R"(extern "C" __global__ void (?:__launch_bounds__\(\d+\) )?(\w+)\()");
   static const std::regex dynamic(R"(extern __shared__ ([^;]*\[\]);)");
-  static const std::regex aligned(R"((struct alignas\((\d+)\) [^}]*)\})");
-  Compiled compiled;
+  std::vector<std::string> kernels;
   std::string text;
   std::istringstream lines(source);
   for (std::string line; std::getline(lines, line); text += line + '\n') {
+    if (line.find("extern") == std::string::npos) continue;
+    if (std::smatch match; std::regex_search(line, match, entry)) kernels.push_back(match[1]);
+    line = std::regex_replace(line, dynamic, R"(extern $1 asm("stand_in_dynamic_shared");)");
+  }
+  return compile_with_shim(std::move(text), std::move(kernels), STAND_IN_SHIM, definitions);
+}
+
+Compiled compile_with_shim(std::string source, std::vector<std::string> kernels, const std::string& shim,
+                           const std::vector<std::string>& definitions) {
+  static const std::regex aligned(R"((struct alignas\((\d+)\) [^}]*)\})");
+  Compiled compiled{.kernels = std::move(kernels)};
+  std::string text;
+  std::istringstream lines(std::move(source));
+  for (std::string line; std::getline(lines, line); text += line + '\n') {
     if (line.starts_with("struct "))
       line = std::regex_replace(line, aligned, "$1 [[no_unique_address]] stand_in::Aligned<$2> check; }");
-    if (line.find("extern") == std::string::npos) continue;
-    if (std::smatch match; std::regex_search(line, match, entry)) compiled.kernels.push_back(match[1]);
-    line = std::regex_replace(line, dynamic, R"(extern $1 asm("stand_in_dynamic_shared");)");
   }
   for (const std::string& name : compiled.kernels) text += fmt::format("STAND_IN_EXPORT({})\n", name);
 
@@ -71,7 +81,7 @@ Compiled compile(const std::string& source, const std::vector<std::string>& defi
                fmt::format(R"(-x c++ -std=c++17 -O0 -w -fPIC -shared -nostdlib -fvisibility=hidden -fno-exceptions
       -ffp-contract=off -fbracket-depth=1024 -fno-sanitize-link-runtime -ftrap-function=stand_in_trap -fsanitize-trap=all
       -fsanitize=alignment,array-bounds,signed-integer-overflow,shift-exponent,integer-divide-by-zero -include "{}" {})",
-                           STAND_IN_SHIM, fmt::join(definitions, " ")));
+                           shim, fmt::join(definitions, " ")));
   const std::string command =
       fmt::format("cd {} && '{}' @options source -lm -o kernel.so 2>log", folder / ".", STAND_IN_CLANG);
   // NOLINTNEXTLINE(bugprone-command-processor)

@@ -31,6 +31,10 @@ struct Compiled {
 };
 
 // With the host's clang, which traps on misaligned accesses and on undefined arithmetic.
+Compiled compile_with_shim(std::string source, std::vector<std::string> kernels, const std::string& shim,
+                           const std::vector<std::string>& definitions);
+
+// The same for CUDA C++ and HIP C++.
 Compiled compile(const std::string& source, const std::vector<std::string>& definitions);
 
 }  // namespace stand_in

@@ -3,45 +3,6 @@
 // The instructions for small floats, packed bytes and matrices. This is the end of shim.hpp.
 namespace stand_in {
 
-using Half = unsigned short;
-
-template <int kFraction, int kBias>
-struct Format {
-  static constexpr Half kInfinity = 0x7fff >> kFraction << kFraction;
-
-  static double decode(Half bits) {
-    const int exponent = (bits & kInfinity) >> kFraction;
-    const int fraction = bits & ((1 << kFraction) - 1);
-    double size =
-        __builtin_ldexp(exponent == 0 ? 2 * fraction : fraction + (1 << kFraction), exponent - kBias - kFraction);
-    if ((bits & kInfinity) == kInfinity) size = fraction == 0 ? __builtin_inf() : __builtin_nan("");
-    return bits >> 15 != 0 ? -size : size;
-  }
-
-  // `rest` is what the number itself has lost, and breaks a tie.
-  static Half encode(double number, double rest = 0) {
-    const Half sign = __builtin_signbit(number) ? 0x8000 : 0;
-    const double size = __builtin_fabs(number);
-    if (number != number) return 0x7fff;
-    if (size >= __builtin_ldexp(2, kBias)) return sign | kInfinity;
-    const int exponent = size < __builtin_ldexp(2, -kBias) ? 1 - kBias : __builtin_ilogb(size);
-    const double steps = __builtin_ldexp(size, kFraction - exponent);
-    const bool is_pushed = steps - floor(steps) == 0.5 && __builtin_fabs(rest) > 0;
-    const double rounded = !is_pushed ? rint(steps) : (rest > 0) == (number > 0) ? ceil(steps) : floor(steps);
-    return sign | (((exponent + kBias - 1) << kFraction) + static_cast<int>(rounded));
-  }
-
-  static Half fused(Half a, Half b, Half c) {
-    const double product = decode(a) * decode(b);
-    const double sum = product + decode(c);
-    const double from_c = sum - product;
-    return encode(sum, (product - (sum - from_c)) + (decode(c) - from_c));
-  }
-};
-
-using F16 = Format<10, 15>;
-using Bf16 = Format<7, 127>;
-
 template <class Byte>
 struct Bytes {
   static int decode(unsigned bits) { return static_cast<Byte>(bits); }

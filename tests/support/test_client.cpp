@@ -3,12 +3,16 @@
 #include <kiln/ir/environment.hpp>
 
 #include "aarch64/emulated_device.hpp"
+#include "metal/stand_in_device.hpp"
 
 namespace kiln {
 
 Client open_test_client() {
 #ifdef KILN_HAS_QEMU
   if (ir::environment("KILN_DEVICE") == "aarch64") return runtime::open_emulated_client();
+#endif
+#ifdef KILN_METAL_SHIM
+  if (ir::environment("KILN_DEVICE") == "metal") return runtime::open_metal_stand_in();
 #endif
   return Client::open();
 }

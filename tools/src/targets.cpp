@@ -29,6 +29,11 @@ std::string emitted(const CompiledKernel<C>& kernel, Emit emit, Binary C::Repres
   return {reinterpret_cast<const char*>(data.data()), data.size() * sizeof(data[0])};
 }
 
+void refuse_arch(const TargetOptions& options, std::string_view only, std::string_view why) {
+  if (!options.arch.empty() && options.arch != only)
+    throw Error(fmt::format("unknown architecture {:?}: {}", options.arch, why));
+}
+
 #ifdef KILN_HAS_CPU
 struct Cpu {
   static CpuCompiler::Options settings(const TargetOptions& options) {
@@ -51,9 +56,7 @@ using Cpu = Absent;
 #ifdef KILN_HAS_VULKAN
 struct Spirv {
   static SpirvCompiler::Options settings(const TargetOptions& options) {
-    if (!options.arch.empty() && options.arch != "vulkan1.3") {
-      throw Error(fmt::format("unknown architecture {:?}: SPIR-V is written for vulkan1.3", options.arch));
-    }
+    refuse_arch(options, "vulkan1.3", "SPIR-V is written for vulkan1.3");
     return {.plane_dim = options.plane_dim, .source_lines = options.source_lines};
   }
 
@@ -70,6 +73,47 @@ struct Spirv {
 #else
 using Spirv = Absent;
 #endif
+
+template <Compiler C>
+std::string source_of(const CompiledKernel<C>& kernel, Emit emit) {
+  if (emit == Emit::binary)
+    throw Error(fmt::format("{} has no binary form: a driver compiles its source", C::kLanguage));
+  return emit == Emit::source ? kernel.source : (std::ostringstream() << kernel).str();
+}
+
+struct OpenCl {
+  static OpenClCompiler::Options settings(const TargetOptions& options) {
+    refuse_arch(options, "opencl1.2", "OpenCL C is written for opencl1.2");
+    return {.plane_dim = options.plane_dim, .source_lines = options.source_lines};
+  }
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    return source_of(OpenClCompiler(settings(options)).compile(function, specialisation), emit);
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_opencl(settings(options), specialisation, transcript);
+  }
+};
+
+struct Metal {
+  static MetalCompiler::Options settings(const TargetOptions& options) {
+    refuse_arch(options, "metal3.2", "Metal is written for metal3.2");
+    if (options.plane_dim != 0 && options.plane_dim != MetalCompiler::kPlaneDim)
+      throw Error(fmt::format("a plane on Metal has {} units, not {}", MetalCompiler::kPlaneDim, options.plane_dim));
+    return {.source_lines = options.source_lines};
+  }
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    return source_of(MetalCompiler(settings(options)).compile(function, specialisation), emit);
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_metal(settings(options), specialisation, transcript);
+  }
+};
 
 template <GpuRoute kRoute>
 struct Gpu {
@@ -101,9 +145,14 @@ constexpr Target row(std::string_view name, std::string_view arch_prefix, std::s
 }
 
 constexpr std::array kTargets{
-    row<Cpu>("cpu", "", "LLVM 22 and -DKILN_CPU=ON"), row<Gpu<GpuRoute::cuda>>("cuda", "sm_"),
-    row<Gpu<GpuRoute::nvptx>>("nvptx", "sm_"),        row<Gpu<GpuRoute::hip>>("hip", "gfx"),
-    row<Gpu<GpuRoute::amdgpu>>("amdgpu", "gfx"),      row<Spirv>("spirv", "vulkan", "SPIRV-Tools and -DKILN_VULKAN=ON"),
+    row<Cpu>("cpu", "", "LLVM 22 and -DKILN_CPU=ON"),
+    row<Gpu<GpuRoute::cuda>>("cuda", "sm_"),
+    row<Gpu<GpuRoute::nvptx>>("nvptx", "sm_"),
+    row<Gpu<GpuRoute::hip>>("hip", "gfx"),
+    row<Gpu<GpuRoute::amdgpu>>("amdgpu", "gfx"),
+    row<Spirv>("spirv", "vulkan", "SPIRV-Tools and -DKILN_VULKAN=ON"),
+    row<OpenCl>("opencl", "opencl"),
+    row<Metal>("msl", "metal"),
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "c_family/arithmetic.hpp"
-#include "c_family/names.hpp"
+#include "c_family/source_parts.hpp"
 
 namespace kiln::codegen::c_family {
 
@@ -12,8 +12,7 @@ class Memory {
  public:
   Memory(const GpuKernel& kernel, Prelude& prelude, Arithmetic& arithmetic, Names& names);
 
-  // One entry for each of the kernel's own parameters: a buffer's pointer and length go together.
-  std::vector<std::string> parameters();
+  std::vector<Parameter> parameters();
   std::vector<std::string> declarations();
 
   Term query(const ir::Node& node);  // A `read` or a `length`.
@@ -29,6 +28,7 @@ class Memory {
   ir::ResourceTable<std::string> names_;
   ir::ResourceTable<std::string> lengths_;
   ir::ResourceTable<bool> lists_bits_;
+  ir::ResourceTable<bool> is_queried_;
   ir::Type length_type_;
 };
 

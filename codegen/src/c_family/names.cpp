@@ -21,14 +21,14 @@ constexpr std::string_view kReserved =
     " requires return short signed sizeof static static_assert static_cast struct switch template this thread_local"
     " throw true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
     " errno linux math_errhandling stderr stdin stdout unix"
-    " isinf isnan max min plane_mask shared_memory wrapping_abs ";
+    " plane_mask shared_memory ";
 
 }  // namespace
 
 bool is_reserved_in_c(const std::string& name) {
   const bool might_be_a_macro = std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
   return might_be_a_macro || kReserved.find(' ' + name + ' ') != std::string_view::npos || Arithmetic::calls(name) ||
-         name.starts_with("packed_") || name.starts_with("mma_") || name.ends_with("f16") ||
+         name.starts_with("packed_") || name.starts_with("cl_") || name.starts_with("mma_") || name.ends_with("f16") ||
          name.ends_with("_to_f32") || ir::parse_type(name);
 }
 

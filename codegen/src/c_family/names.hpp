@@ -2,6 +2,7 @@
 
 #include <kiln/ir/type.hpp>
 
+#include <functional>
 #include <string>
 #include <unordered_set>
 
@@ -12,9 +13,9 @@ bool is_reserved_in_c(const std::string& name);
 // Hands out identifiers that differ from each other, and from all that the language, its headers or the prelude use.
 class Names {
  public:
-  using Filter = bool (*)(const std::string&);
+  using Filter = std::function<bool(const std::string&)>;
 
-  explicit Names(Filter is_reserved = is_reserved_in_c) : is_reserved_(is_reserved) {}
+  explicit Names(Filter is_reserved = is_reserved_in_c) : is_reserved_(std::move(is_reserved)) {}
 
   // As close to a user's identifier as is safe.
   std::string like(const std::string& wanted);

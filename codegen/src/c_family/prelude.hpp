@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "c_family/dialect.hpp"
+#include "c_family/expression.hpp"
 #include "gpu/kernel.hpp"
 
 namespace kiln::codegen::c_family {
@@ -20,8 +22,24 @@ class Prelude {
   // What an array is made of: a bool is a byte, and a line a struct with the member `lane`.
   std::string element(ir::ResourceId array);
 
-  // One of `plane_ballot`, `plane_shuffle`, `sync_plane` and `wrapping_abs`.
-  std::string_view function(std::string_view name);
+  // The value of a line's struct with these lanes in braces.
+  [[nodiscard]] std::string line_of(std::string_view element, std::string_view lanes) const;
+
+  [[nodiscard]] Expression cast(std::string_view type, const Expression& value) const;
+
+  // What a `Spelling` may need besides the operands.
+  struct Detail {
+    ir::Axis axis = ir::Axis::x;
+    std::string_view space{};
+  };
+
+  [[nodiscard]] bool spells(ir::Op op, ir::Type type) const;
+
+  // By the dialect's row, which must exist.
+  Expression spell(ir::Op op, ir::Type type, std::span<const Term> operands, Detail detail);
+  Expression spell(ir::Op op, ir::Type type, std::span<const Term> operands) { return spell(op, type, operands, {}); }
+
+  void add_table(std::string definition) { tables_ += std::move(definition); }
 
   // Such as `add_f16` and `f16_to_f32`.
   std::string small_float_function(ir::Op op, ir::Type from, ir::Type to);
@@ -29,6 +47,7 @@ class Prelude {
   // Such as `mma_m16n8k16_f16`, which takes three arrays and adds to the first.
   std::string matrix_function(const ir::Node& product);
 
+  [[nodiscard]] const Dialect& dialect() const { return *dialect_; }
   [[nodiscard]] std::string text() const;
 
  private:
@@ -39,8 +58,9 @@ class Prelude {
   std::map<ir::Scalar, std::string> aliases_;
   std::map<std::string, std::string> structs_;
   std::string mask_function_;
-  std::map<std::string_view, std::string> functions_;
+  std::set<std::string> functions_;
   std::map<std::string, std::string> builtins_;
+  std::string tables_;
 };
 
 }  // namespace kiln::codegen::c_family

@@ -14,30 +14,22 @@ using ir::Op;
 class Walker final : public Statements {
  public:
   Walker(const GpuKernel& kernel, const Dialect& dialect)
-      : Statements(kernel.function, Syntax{}, Names(), kernel.target.options.source_lines),
+      : Statements(kernel.function, Syntax{},
+                   Names([&](const std::string& name) { return is_reserved_in_c(name) || dialect.reserves(name); }),
+                   kernel.profile.source_lines),
         kernel_(&kernel),
-        dialect_(&dialect),
         prelude_(kernel, dialect),
-        arithmetic_(prelude_, dialect, kernel.function.math),
+        arithmetic_(prelude_),
         memory_(kernel, prelude_, arithmetic_, names_) {}
 
   std::string run() {
-    const std::vector<std::string> parameters = memory_.parameters();
-    if (function_->math == Math::strict && !dialect_->strict_pragma.empty()) out_.line("{}", dialect_->strict_pragma);
     for (const std::string& declaration : memory_.declarations()) out_.line("{}", declaration);
     write_body();
-    const CubeDim block = function_->cube_dim;
-    return fmt::format(
-        "// For {}, in blocks of ({}, {}, {}){}.\n\n{}extern \"C\" __global__ void __launch_bounds__({}) {}({}{}) "
-        "{{\n{}}}\n",
-        kernel_->target.options.arch, block.x, block.y, block.z,
-        kernel_->dynamic_shared ? fmt::format(" with {} bytes of dynamic shared memory", kernel_->shared_bytes) : "",
-        prelude_.text(), block.units(), kernel_->symbol, parameters.empty() ? "" : "\n    ",
-        fmt::join(parameters, ",\n    "), out_.text());
+    return prelude_.dialect().frame({*kernel_, prelude_, names_, memory_.parameters(), out_.text()});
   }
 
  private:
-  Term literal(ir::Type type, ir::Bits bits) override { return Arithmetic::literal(type, bits); }
+  Term literal(ir::Type type, ir::Bits bits) override { return arithmetic_.literal(type, bits); }
 
   std::string constant_declaration(ir::Type type, const std::string& name) override {
     return "const " + variable_declaration(type, name);
@@ -73,12 +65,13 @@ class Walker final : public Statements {
   void write_access(Id id, const ir::Node& node) override {
     const Expression element = memory_.element(node, value(node.operands[0]));
     const ir::Type lane = (*function_)[node.resource()].type.element();
-    const Term zero = Arithmetic::literal(lane, 0);
+    const Term zero = literal(lane, 0);
     if (node.op == Op::store) {
       const Id stored = node.operands[1];
-      write_guarded(node, type_of(stored).is_line() ? fmt::format("{} = {}{{{}}}", element.text,
-                                                                  prelude_.element(node.resource()), braced(stored))
-                                                    : fmt::format("{} = {}", element.text, value(stored).text));
+      const std::string whole = type_of(stored).is_line()
+                                    ? prelude_.line_of(prelude_.element(node.resource()), braced(stored))
+                                    : value(stored).text;
+      write_guarded(node, fmt::format("{} = {}", element.text, whole));
     } else if (is_atomic(node.op)) {
       const Term old = memory_.atomic(node, operands_of(node));
       if (layout_.uses[id] == 0) {
@@ -89,7 +82,7 @@ class Walker final : public Statements {
     } else if (node.type.is_line()) {
       const std::string line = names_.fresh(node.type);
       const std::string type = prelude_.element(node.resource());
-      out_.line("const {} {} = {};", type, line, or_zero(node, {element}, {type + "{}"}).text);
+      out_.line("const {} {} = {};", type, line, or_zero(node, {element}, {prelude_.line_of(type, "{0}")}).text);
       for (std::uint32_t index = 0; index < node.type.lanes; ++index)
         values_[id].push_back(from_memory(lane, {fmt::format("{}.lane[{}]", line, index)}));
     } else {
@@ -100,33 +93,33 @@ class Walker final : public Statements {
     }
   }
 
+  Expression position(const ir::Node& node) {
+    if (node.op != Op::unit_pos || !kernel_->is_placed_by_planes)
+      return prelude_.spell(node.op, node.type, {}, {node.axis()});
+    const Expression first =
+        binary(prelude_.spell(Op::plane_pos, node.type, {}), "*", literal(node.type, kernel_->profile.plane_dim));
+    return binary(first, "+", prelude_.spell(Op::unit_pos_plane, node.type, {}));
+  }
+
   void write_operation(Id id, const ir::Node& node) override {
-    const auto along = [&](std::string_view vector) {
-      return std::vector<Term>{{{fmt::format("{}.{}", vector, "xyzx"[node.immediate])}}};
-    };
-    switch (node.op) {
-      case Op::read:
-      case Op::length: values_[id] = {memory_.query(node)}; break;
-      case Op::unit_pos: values_[id] = along("threadIdx"); break;
-      case Op::cube_pos: values_[id] = along("blockIdx"); break;
-      case Op::cube_count: values_[id] = along("gridDim"); break;
-      case Op::sync_cube: out_.line("__syncthreads();"); break;
-      case Op::sync_plane: out_.line("{}();", prelude_.function("sync_plane")); break;
-      case Op::fence_cube: out_.line("__threadfence_block();"); break;
-      case Op::fence_device: out_.line("__threadfence();"); break;
-      case Op::plane_mma: write_matrix_product(id, node); break;
-      case Op::plane_ballot: bind(id, {call(prelude_.function("plane_ballot"), {value(node.operands[0])})}); break;
-      case Op::plane_broadcast:
-      case Op::plane_shuffle:
-        bind(id, {call(fmt::format("{}<{}>", prelude_.function("plane_shuffle"), prelude_.type(node.type)),
-                       {value(node.operands[0]), value(node.operands[1])})});
-        break;
-      default: bind(id, arithmetic_.apply(node.op, type_of(node.operands.back()), node.type, operands_of(node)));
+    if (node.op == Op::read || node.op == Op::length) {
+      values_[id] = {memory_.query(node)};
+    } else if (info(node.op).form == ir::Form::position) {
+      const Term place{position(node)};
+      values_[id] = {place.precedence == Precedence::primary ? place : name(node.type, place)};
+    } else if (info(node.op).form == ir::Form::barrier) {
+      if (node.op != Op::sync_plane || kernel_->profile.plane_dim > 1)
+        out_.line("{};", prelude_.spell(node.op, node.type, {}).text);
+    } else if (node.op == Op::plane_mma) {
+      write_matrix_product(id, node);
+    } else if (info(node.op).effect == ir::Effect::plane) {
+      bind(id, arithmetic_.spell(node.op, type_of(node.operands[0]), operands_of(node)));
+    } else {
+      bind(id, arithmetic_.apply(node.op, type_of(node.operands.back()), node.type, operands_of(node)));
     }
   }
 
   const GpuKernel* kernel_;
-  const Dialect* dialect_;
   Prelude prelude_;
   Arithmetic arithmetic_;
   Memory memory_;

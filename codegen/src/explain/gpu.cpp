@@ -34,11 +34,11 @@ class Report {
   std::string_view text_;
 };
 
-Transcript::Figure shared_memory(const GpuKernel& kernel) {
+Transcript::Figure shared_memory(const VendorKernel& kernel) {
   return {"shared memory", fmt::format("{} bytes", kernel.shared_bytes)};
 }
 
-void explain_ptx(const GpuKernel& kernel, const std::string& ptx, Transcript& transcript) {
+void explain_ptx(const VendorKernel& kernel, const std::string& ptx, Transcript& transcript) {
   transcript.code.push_back({"PTX", "ptx", read_listing(ptx, Marks::assembly)});
   std::string log;
   transcript.cubin = assemble_ptx(ptx, kernel.target.options.arch, &log);
@@ -66,7 +66,8 @@ constexpr AmdLabels kInRemarks{
 constexpr AmdLabels kInAssembly{"; NumVgprs:",        ".sgpr_count:",   "; NumAgprs:", ".vgpr_spill_count:",
                                 ".sgpr_spill_count:", "; ScratchSize:", "; Occupancy:"};
 
-void read_amd_report(const GpuKernel& kernel, const Report& report, const AmdLabels& labels, Transcript& transcript) {
+void read_amd_report(const VendorKernel& kernel, const Report& report, const AmdLabels& labels,
+                     Transcript& transcript) {
   const std::uint32_t accumulators = report.number_or_zero(labels.accumulator);
   const std::uint32_t planes = report.number(labels.occupancy);
   transcript.resources = {
@@ -79,7 +80,7 @@ void read_amd_report(const GpuKernel& kernel, const Report& report, const AmdLab
       {"occupancy", fmt::format("{} plane{} on a SIMD", planes, planes == 1 ? "" : "s")}};
 }
 
-void explain_hip(const GpuKernel& kernel, const std::string& source, Transcript& transcript) {
+void explain_hip(const VendorKernel& kernel, const std::string& source, Transcript& transcript) {
   const GpuOptions& options = kernel.target.options;
   std::string log;
   const std::string object = run_vendor_compiler(
@@ -95,7 +96,7 @@ void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Tra
   target.options.source_lines = true;
   target.options.stage = GpuStage::source;
   transcript.processor = target.options.arch;
-  const GpuKernel kernel = prepare_gpu_kernel(target, transcript.prepared(), specialisation, &transcript);
+  const VendorKernel kernel = prepare_gpu_kernel(target, transcript.prepared(), specialisation, &transcript);
   remark_on_slow_operations(kernel.function, transcript);
   const std::string source = emit_for_route(kernel).source;
   transcript.resources_by = "kiln";

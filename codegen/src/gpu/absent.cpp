@@ -46,11 +46,11 @@ ir::Listing disassemble(std::string_view /*file*/, const MachineName& /*machine*
 
 #ifndef KILN_HAS_NVPTX
 std::string find_libdevice() { return {}; }
-GpuOutput emit_nvptx(const GpuKernel& /*kernel*/) { refuse("KILN_NVPTX", "LLVM 22"); }
+GpuOutput emit_nvptx(const VendorKernel& /*kernel*/) { refuse("KILN_NVPTX", "LLVM 22"); }
 #endif
 
 #ifndef KILN_HAS_AMDGPU
-GpuOutput emit_amdgpu(const GpuKernel& /*kernel*/) { refuse("KILN_AMDGPU", "LLVM 22 and LLD's libraries"); }
+GpuOutput emit_amdgpu(const VendorKernel& /*kernel*/) { refuse("KILN_AMDGPU", "LLVM 22 and LLD's libraries"); }
 #endif
 
 }  // namespace kiln::codegen

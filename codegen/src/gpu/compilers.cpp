@@ -12,9 +12,27 @@
 namespace kiln::codegen {
 namespace {
 
-GpuNeeds needs_of(GpuRoute route) {
-  if (route == GpuRoute::cuda || route == GpuRoute::hip) return {};
-  return {.math_expansions = route == GpuRoute::amdgpu || find_libdevice().empty(), .fusion = true};
+using ir::Op;
+
+GpuProfile profile_of(const GpuTarget& target) {
+  const GpuRoute route = target.route;
+  const bool is_llvm = route == GpuRoute::nvptx || route == GpuRoute::amdgpu;
+  return {
+      .name = target.options.arch,
+      .plane_dim = target.plane_dim,
+      .segment_bytes = is_nvidia(route) ? 32U : 64U,
+      .max_separate_shared_bytes = 48 << 10,
+      .source_lines = target.options.source_lines,
+      .needs_fusion = is_llvm,
+      .has_math = !is_llvm || (route == GpuRoute::nvptx && !find_libdevice().empty()),
+      .matrix_units = matrix_units(target),
+      .has_small_float =
+          [capability = compute_capability(target)](Op op, ir::Scalar scalar) {
+            if (scalar == ir::Scalar::bf16) return (op == Op::cast || op == Op::fma) && capability >= 80;
+            return scalar == ir::Scalar::f16 &&
+                   (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma);
+          },
+      .has = [route](Op op, ir::Type) { return op == Op::atomic_add || (op == Op::packed_dot && is_nvidia(route)); }};
 }
 
 std::string compiler_identity(GpuRoute route) {
@@ -25,14 +43,16 @@ std::string compiler_identity(GpuRoute route) {
 
 }  // namespace
 
-GpuKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& function,
-                             const Specialisation& specialisation, Transcript* transcript) {
+VendorKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& function,
+                                const Specialisation& specialisation, Transcript* transcript) {
   check_cube_limit(function, 1024, target.options.arch);
   check_shared_limit(function, target.max_shared_bytes, target.options.arch);
-  return {target, function, specialisation, needs_of(target.route), transcript};
+  VendorKernel kernel{{profile_of(target), function, specialisation, transcript}, target};
+  kernel.check_argument_limit(kernel.arguments.bytes, kMaxGpuArgumentBytes);
+  return kernel;
 }
 
-GpuOutput emit_for_route(const GpuKernel& kernel) {
+GpuOutput emit_for_route(const VendorKernel& kernel) {
   if (kernel.target.route == GpuRoute::nvptx) return emit_nvptx(kernel);
   if (kernel.target.route == GpuRoute::amdgpu) return emit_amdgpu(kernel);
   const bool is_cuda = kernel.target.route == GpuRoute::cuda;
@@ -56,12 +76,12 @@ std::string identity_of(const GpuTarget& target) {
 }
 
 GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, const Specialisation& specialisation) {
-  const GpuKernel kernel = prepare_gpu_kernel(target, function, specialisation, nullptr);
+  const VendorKernel kernel = prepare_gpu_kernel(target, function, specialisation, nullptr);
   GpuOutput output = emit_for_route(kernel);
   GpuCode code{.source = std::move(output.source),
                .shared_bytes = kernel.shared_bytes,
                .entry = {kernel.symbol, kernel.function.cube_dim,
-                         kernel.dynamic_shared ? static_cast<std::uint32_t>(kernel.shared_bytes) : 0}};
+                         kernel.shared_block ? static_cast<std::uint32_t>(kernel.shared_bytes) : 0}};
   if (target.options.stage == GpuStage::source) return code;
   code.image = GpuImage{.bytes = std::move(output.image),
                         .symbol = kernel.symbol,

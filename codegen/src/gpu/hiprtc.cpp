@@ -6,7 +6,9 @@
 #include <amd_comgr.h>
 #endif
 #include <hip/hiprtc.h>
+#include <unistd.h>
 
+#include <clocale>
 #include <mutex>
 #include <set>
 
@@ -55,7 +57,12 @@ std::set<std::string> ask_architectures(const Hiprtc& api) {
 // The library, for one thread at a time.
 class Turn {
  public:
-  Turn() : lock_(mutex()), api_(&open()) { api_->library.greet_thread(); }
+  Turn() : lock_(mutex()), api_(&open()) {
+    // Its own C library has not met this thread, and this call sets up the tables that `isalpha` reads.
+    KILN_FIND(api_->library, uselocale)(LC_GLOBAL_LOCALE);
+    // It also has its own pointer to the environment, which `setenv` may have moved since.
+    *KILN_FIND(api_->library, environ) = environ;
+  }
 
   [[nodiscard]] const Hiprtc& api() const { return *api_; }
 

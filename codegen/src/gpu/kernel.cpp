@@ -6,6 +6,7 @@
 #include <kiln/ir/expansions/clears.hpp>
 #include <kiln/ir/expansions/integers.hpp>
 #include <kiln/ir/expansions/lines.hpp>
+#include <kiln/ir/expansions/math.hpp>
 #include <kiln/ir/expansions/padding.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
@@ -28,41 +29,38 @@ namespace {
 using ir::Op;
 
 constexpr std::uint32_t kMaxBlockDepth = 64;
-constexpr std::uint64_t kMaxStaticSharedBytes = 48 << 10;
 constexpr std::uint32_t kWidestAccess = 16;
 
-bool has_small_float(const GpuTarget& target, Op op, ir::Scalar scalar) {
-  if (scalar == ir::Scalar::bf16) return (op == Op::cast || op == Op::fma) && compute_capability(target) >= 80;
-  return scalar == ir::Scalar::f16 &&
-         (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma);
-}
-
-ir::Function lower(const ir::Function& function, const GpuTarget& target, bool large_buffers, GpuNeeds needs,
+ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool large_buffers, bool by_planes,
                    Transcript* transcript) {
-  const std::uint32_t plane_dim = target.plane_dim;
   std::vector<ir::MatrixInstruction> instructions;
-  for (const MatrixUnit& unit : matrix_units(target)) instructions.push_back(unit.instruction);
-  const bool is_one_row = function.cube_dim.z > kMaxBlockDepth;
+  for (const MatrixUnit& unit : profile.matrix_units) instructions.push_back(unit.instruction);
+  const bool is_one_row = by_planes || function.cube_dim.z > kMaxBlockDepth;
+  const auto lacks = [&](ir::Type type) { return ir::OpFilter([&, type](Op op) { return !profile.has(op, type); }); };
   ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
-  pipeline.run("expand_matrices", ir::expand_matrices, plane_dim, instructions);
-  if (uses_planes(function)) pipeline.run("expand_planes", ir::expand_planes, plane_dim, ir::PlaneSupport{});
+  pipeline.run("expand_matrices", ir::expand_matrices, profile.plane_dim, instructions);
+  if (uses_planes(function)) {
+    pipeline.run("expand_planes", ir::expand_planes, profile.plane_dim, ir::PlaneSupport([&](Op op, ir::Type type) {
+                   return profile.plane_dim > 1 && info(op).form == ir::Form::unary && profile.has(op, type);
+                 }));
+  }
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers, ir::Invariants::left);
-  remark_on_gpu_kernel(pipeline.function(), {plane_dim, is_nvidia(target.route) ? 32U : 64U}, transcript);
+  remark_on_gpu_kernel(pipeline.function(), {profile.plane_dim, profile.segment_bytes}, transcript);
   pipeline.run("saturate_counters", ir::saturate_counters);
-  if (needs.fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
-  pipeline.run("expand_small_floats", ir::expand_small_floats,
-               [&](Op op, ir::Scalar scalar) { return has_small_float(target, op, scalar); });
+  if (profile.needs_fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("expand_small_floats", ir::expand_small_floats, profile.has_small_float);
   pipeline.run("expand_integer_operations", ir::expand_integer_operations,
-               [&](Op op) { return op == Op::packed_dot && is_nvidia(target.route); });
-  if (needs.math_expansions) {
-    pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter{});
-    pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
+               [&](Op op) { return profile.has(op, ir::kI32); });
+  if (!profile.has_math) {
+    pipeline.run("expand_f32_math", ir::expand_f32_math, lacks(ir::kF32));
+    pipeline.run("expand_f64_math", ir::expand_f64_math, lacks(ir::kF64));
   }
   pipeline.run("expand_bit_operations", ir::expand_bit_operations, 64U);
-  pipeline.run("expand_float_atomics", ir::expand_float_atomics, ir::AtomicSupport([](Op op, const ir::Resource&) {
-                 return op == Op::atomic_add || op == Op::atomic_sub;
+  pipeline.run("expand_float_atomics", ir::expand_float_atomics,
+               ir::AtomicSupport([&](Op op, const ir::Resource& array) {
+                 return profile.has(op == Op::atomic_sub ? Op::atomic_add : op, array.type);
                }));
   pipeline.run("expand_clears", ir::expand_clears);
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
@@ -74,20 +72,15 @@ ir::Function lower(const ir::Function& function, const GpuTarget& target, bool l
 
 }  // namespace
 
-GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation,
-                     GpuNeeds needs, Transcript* notes)
-    : target(chosen),
+GpuKernel::GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Specialisation& specialisation,
+                     Transcript* notes)
+    : profile(std::move(chosen)),
       transcript(notes),
-      function(lower(prepared, chosen, specialisation.large_buffers, needs, notes)),
-      matrix_units(codegen::matrix_units(chosen)),
+      is_placed_by_planes(profile.numbers_planes && uses_planes(prepared)),
+      function(lower(prepared, profile, specialisation.large_buffers, is_placed_by_planes, notes)),
       symbol("kiln_" + safe_name(prepared.name)),
       arguments(lay_out_arguments(function, Packing::signature, specialisation.large_buffers)),
       arrays(function.resources.size()) {
-  if (arguments.bytes > kMaxGpuArgumentBytes) {
-    fail(function, {},
-         fmt::format("{} bytes of arguments exceed the limit of {} on {}", arguments.bytes, kMaxGpuArgumentBytes,
-                     target.options.arch));
-  }
   bool has_barrier = false;
   walk(function, [&](ir::Id, const ir::Node& node) {
     has_barrier |= info(node.op).effect == ir::Effect::barrier;
@@ -108,14 +101,19 @@ GpuKernel::GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, cons
     if (resource.space == ir::Space::shared && array.is_used)
       shared_bytes += (resource.bytes() + kWidestAccess - 1) / kWidestAccess * kWidestAccess;
   }
-  if (shared_bytes > kMaxStaticSharedBytes) {
-    dynamic_shared = lay_out_shared(function);
-    shared_bytes = dynamic_shared->bytes;
+  if (shared_bytes > profile.max_separate_shared_bytes) {
+    shared_block = lay_out_shared(function);
+    shared_bytes = shared_block->bytes;
   }
 }
 
+void GpuKernel::check_argument_limit(std::uint32_t bytes, std::uint32_t limit) const {
+  if (bytes > limit)
+    fail(function, {}, fmt::format("{} bytes of arguments exceed the limit of {} on {}", bytes, limit, profile.name));
+}
+
 std::optional<std::uint64_t> GpuKernel::partial_plane_mask() const {
-  const std::uint64_t lanes = function.cube_dim.units() % target.plane_dim;
+  const std::uint64_t lanes = function.cube_dim.units() % profile.plane_dim;
   return lanes == 0 ? std::nullopt : std::optional((std::uint64_t{1} << lanes) - 1);
 }
 

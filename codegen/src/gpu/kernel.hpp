@@ -2,9 +2,10 @@
 
 #include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/ir/analysis/shared_layout.hpp>
-#include <kiln/ir/expansions/math.hpp>
+#include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/function.hpp>
 
+#include <functional>
 #include <optional>
 
 #include "gpu/matrix_units.hpp"
@@ -13,15 +14,25 @@ namespace kiln::codegen {
 
 class Transcript;
 
-// What an emitter leaves to the passes.
-struct GpuNeeds {
-  bool math_expansions = false;
-  bool fusion = false;  // Nothing later will turn a * b + c into an fma.
+// All that the passes need to know of a target and its emitter.
+struct GpuProfile {
+  std::string name;  // For people.
+  std::uint32_t plane_dim;
+  std::uint32_t segment_bytes = 32;  // The least that is fetched from a buffer.
+  std::uint64_t max_separate_shared_bytes;
+  bool source_lines;
+  bool numbers_planes = false;  // Its planes need not be runs of units, so a unit's place comes from its plane's.
+  bool needs_fusion = false;    // Nothing later will turn a * b + c into an fma.
+  bool has_math = false;        // Every function of the C library.
+  std::vector<MatrixUnit> matrix_units{};
+  ir::SmallFloatSupport has_small_float;
+
+  // Asked of the math functions, and of the operations on planes, integers and float atomics that have an expansion.
+  std::function<bool(ir::Op, ir::Type)> has;
 };
 
-// A function as NVIDIA's and AMD's GPUs want it, and all that is decided about it before an emitter starts. Lines are
-// only loaded and stored, the only plane operations are ballots, shuffles and `plane_mma`, and no arithmetic is
-// undefined.
+// A function as a GPU wants it, and all that is decided about it before an emitter starts. Lines are only loaded and
+// stored, no arithmetic is undefined, and what the profile lacks has been expanded.
 struct GpuKernel {
   struct Array {
     bool is_used = false;
@@ -30,21 +41,28 @@ struct GpuKernel {
     std::uint32_t alignment = 1;
   };
 
-  GpuKernel(const GpuTarget& chosen, const ir::Function& prepared, const Specialisation& specialisation, GpuNeeds needs,
-            Transcript* notes);
+  GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Specialisation& specialisation, Transcript* notes);
 
   // The lanes of the last plane, or nothing if it is whole.
   [[nodiscard]] std::optional<std::uint64_t> partial_plane_mask() const;
 
-  const GpuTarget& target;
+  // Throws an `Error` if `bytes` of arguments are more than `limit`.
+  void check_argument_limit(std::uint32_t bytes, std::uint32_t limit) const;
+
+  GpuProfile profile;
   Transcript* transcript;  // Null unless the kernel is being explained.
+  bool is_placed_by_planes;
   ir::Function function;
-  std::vector<MatrixUnit> matrix_units;
   std::string symbol;
   ArgumentLayout arguments;
   ir::ResourceTable<Array> arrays;
-  std::optional<ir::SharedLayout> dynamic_shared;  // Nothing if each shared array is declared by itself.
+  std::optional<ir::SharedLayout> shared_block;  // Nothing if each shared array is declared by itself.
   std::uint64_t shared_bytes = 0;
+};
+
+// For NVIDIA or AMD, where a shared block is dynamic shared memory.
+struct VendorKernel : GpuKernel {
+  const GpuTarget& target;
 };
 
 }  // namespace kiln::codegen

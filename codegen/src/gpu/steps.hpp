@@ -9,10 +9,10 @@
 namespace kiln::codegen {
 
 // Throws an `Error` if the kernel exceeds the target's limits.
-GpuKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& function,
-                             const Specialisation& specialisation, Transcript* transcript);
+VendorKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& function,
+                                const Specialisation& specialisation, Transcript* transcript);
 
-GpuOutput emit_for_route(const GpuKernel& kernel);
+GpuOutput emit_for_route(const VendorKernel& kernel);
 
 // On generated source, with the options that it needs.
 std::string run_vendor_compiler(VendorSource source, GpuRoute route, const GpuOptions& options);

@@ -21,7 +21,7 @@ namespace intrinsic = llvm::Intrinsic;
 
 class Amdgpu final : public GpuIntrinsics {
  public:
-  explicit Amdgpu(const GpuKernel& kernel)
+  explicit Amdgpu(const VendorKernel& kernel)
       : kernel_(&kernel), block_{kernel.function.cube_dim.x, kernel.function.cube_dim.y, kernel.function.cube_dim.z} {}
 
   void mark_kernel(llvm::Function& entry) const override {
@@ -87,13 +87,13 @@ class Amdgpu final : public GpuIntrinsics {
   }
 
  private:
-  const GpuKernel* kernel_;
+  const VendorKernel* kernel_;
   std::array<std::uint32_t, 3> block_;
 };
 
 }  // namespace
 
-GpuOutput emit_amdgpu(const GpuKernel& kernel) {
+GpuOutput emit_amdgpu(const VendorKernel& kernel) {
   const MachineName name = amd_machine(kernel.target);
   if (!is_known_processor(name)) throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
   Machine machine(name);

@@ -27,7 +27,7 @@ class Emitter {
         b_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
         memory_(kernel, intrinsics, module, b_),
         values_(kernel.function.nodes.size()) {
-    if (kernel.target.options.source_lines) lines_.emplace(*b_.GetInsertBlock()->getParent(), kernel.function);
+    if (kernel.profile.source_lines) lines_.emplace(*b_.GetInsertBlock()->getParent(), kernel.function);
   }
 
   void emit_region(ir::RegionId region) {
@@ -162,7 +162,7 @@ class Emitter {
 
   // The intrinsic's parameters take the operands' words in order. Any that are left over choose its plain form.
   Value* matrix_product(const ir::Node& node, const Values& operands) {
-    const MatrixUnit& unit = kernel_->matrix_units[node.immediate];
+    const MatrixUnit& unit = kernel_->profile.matrix_units[node.immediate];
     const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(unit.intrinsic);
     llvm::SmallVector<llvm::Type*> overloads;
     if (llvm::Intrinsic::isOverloaded(id)) {

@@ -78,7 +78,7 @@ void GpuMemory::declare_arrays(llvm::Module& module) {
     return array;
   };
   Value* dynamic =
-      kernel_->dynamic_shared ? add_shared(llvm::ArrayType::get(b_->getInt8Ty(), 0), true, "memory") : nullptr;
+      kernel_->shared_block ? add_shared(llvm::ArrayType::get(b_->getInt8Ty(), 0), true, "memory") : nullptr;
   for (std::uint32_t index = 0; index < kernel_->function.resources.size(); ++index) {
     const ir::ResourceId id{index};
     const ir::Resource& array = kernel_->function[id];
@@ -91,8 +91,8 @@ void GpuMemory::declare_arrays(llvm::Module& module) {
       llvm::AllocaInst* local = b_->CreateAlloca(type);
       local->setAlignment(llvm::Align(kernel_->arrays[id].alignment));
       bases_[id] = local;
-    } else if (kernel_->dynamic_shared) {
-      bases_[id] = b_->CreatePtrAdd(dynamic, b_->getInt64(kernel_->dynamic_shared->offsets[id]));
+    } else if (kernel_->shared_block) {
+      bases_[id] = b_->CreatePtrAdd(dynamic, b_->getInt64(kernel_->shared_block->offsets[id]));
     } else {
       bases_[id] = add_shared(type, false, resource_name(kernel_->function, id));
     }

@@ -19,7 +19,7 @@ inline MachineName amd_machine(const GpuTarget& target) {
   return {"amdgcn-amd-amdhsa", target.options.arch, "+wavefrontsize" + std::to_string(target.plane_dim)};
 }
 
-GpuOutput emit_nvptx(const GpuKernel& kernel);
-GpuOutput emit_amdgpu(const GpuKernel& kernel);
+GpuOutput emit_nvptx(const VendorKernel& kernel);
+GpuOutput emit_amdgpu(const VendorKernel& kernel);
 
 }  // namespace kiln::codegen

@@ -2,6 +2,7 @@
 #include <kiln/codegen/vendor_compilers.hpp>
 #include <kiln/ir/environment.hpp>
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/expansions/math.hpp>
 
 #include <fmt/core.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -23,7 +24,7 @@ namespace intrinsic = llvm::Intrinsic;
 
 class Nvptx final : public GpuIntrinsics {
  public:
-  explicit Nvptx(const GpuKernel& kernel) : kernel_(&kernel) {}
+  explicit Nvptx(const VendorKernel& kernel) : kernel_(&kernel) {}
 
   void mark_kernel(llvm::Function& entry) const override {
     const CubeDim block = kernel_->function.cube_dim;
@@ -95,7 +96,7 @@ class Nvptx final : public GpuIntrinsics {
     return b.CreateSelect(in_whole_plane, b.getInt32(UINT32_MAX), b.getInt32(static_cast<std::uint32_t>(*partial)));
   }
 
-  const GpuKernel* kernel_;
+  const VendorKernel* kernel_;
 };
 
 }  // namespace
@@ -109,7 +110,7 @@ std::string find_libdevice() {
   return {};
 }
 
-GpuOutput emit_nvptx(const GpuKernel& kernel) {
+GpuOutput emit_nvptx(const VendorKernel& kernel) {
   const GpuOptions& options = kernel.target.options;
   // LLVM writes the oldest version of PTX that has the architecture.
   Machine machine({"nvptx64-nvidia-cuda", options.arch, ""});

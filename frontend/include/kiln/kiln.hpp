@@ -4,6 +4,7 @@
 
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/source_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/frontend/array.hpp>
 #include <kiln/frontend/composite.hpp>

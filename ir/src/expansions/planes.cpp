@@ -31,6 +31,7 @@ class Plane {
       case Op::plane_prod: return reduce(Op::mul, value);
       case Op::plane_min: return reduce(Op::min, value);
       case Op::plane_max: return reduce(Op::max, value);
+      case Op::plane_ballot: return raw(op, {value.id()});
       case Op::plane_any: return raw(Op::plane_ballot, {value.id()}) != 0;
       case Op::plane_all: return raw(Op::plane_ballot, {(!value).id()}) == 0;
       case Op::plane_inclusive_sum: return scan(value);
@@ -58,7 +59,12 @@ class Plane {
     return min(units_ - (unit_ / width_ * width_), width_);
   }
 
-  [[nodiscard]] Expr raw(Op op, Ids operands) const { return {*out_, out_->emit(op, std::move(operands))}; }
+  [[nodiscard]] Expr raw(Op op, Ids operands) const {
+    if (width_ > 1) return {*out_, out_->emit(op, std::move(operands))};
+    const Expr own(*out_, operands[0]);
+    return op == Op::plane_ballot ? cast(own, Scalar::u64) : own;
+  }
+
   [[nodiscard]] Expr has_above(Expr distance) const { return distance < size_ - lane_; }
 
   [[nodiscard]] Expr shuffle(Expr value, Expr from, Expr exists) const {
@@ -112,7 +118,8 @@ bool uses_planes(const Function& function) {
 
 Function expand_planes(const Function& function, std::uint32_t plane_dim, const PlaneSupport& is_native) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {
-    if (!concerns_planes(node.op) || node.op == Op::plane_ballot || node.op == Op::plane_mma) return Id::none;
+    if (!concerns_planes(node.op) || node.op == Op::plane_mma) return Id::none;
+    if (node.op == Op::plane_ballot && plane_dim > 1) return Id::none;
     if (is_native && is_native(node.op, node.type)) return Id::none;
     const Plane plane(out, plane_dim);
     if (node.operands.empty()) return plane.query(node.op).id();

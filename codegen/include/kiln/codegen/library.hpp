@@ -38,9 +38,6 @@ class Library {
   // The first of `names` that this library has itself opened, or else this library.
   [[nodiscard]] Library helper(const std::vector<std::string>& names) const;
 
-  // An isolated library's own C library knows only the threads that it started. Others call this before they use it.
-  void greet_thread() const;
-
   // Its `file_identity`. Vendors' version numbers leave out patch releases.
   [[nodiscard]] std::string identity() const;
 

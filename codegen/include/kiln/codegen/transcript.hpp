@@ -2,6 +2,7 @@
 
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/source_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
@@ -116,6 +117,8 @@ ir::Listing read_listing(std::string_view text, Marks marks);
 
 // Each throws an `Error` where `compile` would for the source. What a missing vendor's tool prevents is a gap.
 void explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_opencl(OpenClCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_metal(MetalCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Transcript& transcript);
 

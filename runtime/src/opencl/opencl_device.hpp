@@ -1,0 +1,12 @@
+#pragma once
+
+#include <kiln/runtime/client.hpp>
+
+#include "device.hpp"
+
+namespace kiln::runtime {
+
+Census count_opencl_devices();
+std::shared_ptr<Device> open_opencl_device(u32 index, const ClientOptions& options);
+
+}  // namespace kiln::runtime

@@ -1,0 +1,4 @@
+target_sources(test_client PRIVATE stand_in_device.cpp)
+target_include_directories(test_client PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+target_compile_definitions(test_client PRIVATE KILN_METAL_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp")
+target_link_libraries(test_client PRIVATE host_kernels)
