@@ -42,9 +42,9 @@ std::vector<Capability> choose_capabilities(std::span<const Capability> requeste
   return {built.begin(), built.end()};
 }
 
-const Strings& default_rocm_archs() {
-  static const Strings archs{"gfx906",  "gfx908",  "gfx90a",  "gfx942",  "gfx950",
-                             "gfx1030", "gfx1100", "gfx1101", "gfx1200", "gfx1201"};
+const std::vector<std::string>& default_rocm_archs() {
+  static const std::vector<std::string> archs{"gfx906",  "gfx908",  "gfx90a",  "gfx942",  "gfx950",
+                                              "gfx1030", "gfx1100", "gfx1101", "gfx1200", "gfx1201"};
   return archs;
 }
 

@@ -73,7 +73,7 @@ std::string to_string(const Capability& capability) {
                      capability.has_ptx ? "+PTX" : "");
 }
 
-const Strings& Kernel::src() const {
+const std::vector<std::string>& Kernel::src() const {
   return std::visit([](const auto& kernel) -> const auto& { return kernel.src; }, *this);
 }
 
@@ -81,11 +81,11 @@ const std::vector<Dependency>& Kernel::depends() const {
   return std::visit([](const auto& kernel) -> const auto& { return kernel.depends; }, *this);
 }
 
-const std::optional<Strings>& Kernel::include() const {
+const std::optional<std::vector<std::string>>& Kernel::include() const {
   return std::visit([](const auto& kernel) -> const auto& { return kernel.include; }, *this);
 }
 
-const std::optional<Strings>& Kernel::cxx_flags() const {
+const std::optional<std::vector<std::string>>& Kernel::cxx_flags() const {
   return std::visit([](const auto& kernel) -> const auto& { return kernel.cxx_flags; }, *this);
 }
 

@@ -79,7 +79,6 @@ class Reader {
     if (const toml::node* kernels = top.get("kernel")) {
       for (const auto& [name, node] : as<toml::table>({*kernels, "kernel"}, "a table"))
         read({node, fmt::format("kernel.{}", name.str())}, manifest.kernels[std::string(name.str())]);
-      manifest.has_empty_kernel_table = manifest.kernels.empty();
     }
   }
 
@@ -288,15 +287,27 @@ class Reader {
   std::string_view lacks_;  // What makes it edition 3.
 };
 
+// Where the string or the comment that starts at `first` ends.
+std::size_t end_of_text(std::string_view text, std::size_t first) {
+  const char mark = text[first];
+  if (mark == '#') return std::min(text.find('\n', first), text.size());
+  const std::string quotes(text.substr(first, 3) == std::string(3, mark) ? 3 : 1, mark);
+  std::size_t at = first + quotes.size();
+  while (at < text.size() && !text.substr(at).starts_with(quotes)) at += mark == '"' && text[at] == '\\' ? 2 : 1;
+  return std::min(text.find_first_not_of(mark, at), text.size());
+}
+
 // toml++ walks tables by recursion, and limits how deep only inline ones nest.
 void check_depth(std::string_view text, std::string_view path) {
-  constexpr std::size_t kMaxDots = 1000;
-  std::size_t line = 1;
-  std::size_t dots = 0;
-  for (const char c : text) {
-    line += c == '\n' ? 1 : 0;
-    dots = c == '\n' || c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
-    if (dots > kMaxDots) throw Error(fmt::format("{}:{}:1: a key has more than {} parts", path, line, kMaxDots));
+  constexpr std::size_t kMaxParts = 16;
+  std::size_t parts = 1;
+  for (std::size_t at = 0; at < text.size();) {
+    const char c = text[at];
+    parts = c == '\n' || c == ',' || c == '=' ? 1 : parts + (c == '.' ? 1 : 0);
+    if (parts > kMaxParts)
+      throw Error(fmt::format("{}:{}:1: a key has more than {} parts", path,
+                              1 + std::ranges::count(text.substr(0, at), '\n'), kMaxParts));
+    at = c == '"' || c == '\'' || c == '#' ? end_of_text(text, at) : at + 1;
   }
 }
 

@@ -49,6 +49,19 @@ struct Writer {
   }
 };
 
+std::string printed(auto formatter) {
+  std::ostringstream text;
+  text << formatter << '\n';
+  return text.str();
+}
+
+std::string as_toml(const toml::table& top) {
+  return printed(
+      toml::toml_formatter(top, toml::format_flags::allow_unicode_strings | toml::format_flags::indent_array_elements));
+}
+
+std::string as_json(const toml::table& top) { return printed(toml::json_formatter(top)); }
+
 toml::table table_of(const Manifest& manifest) {
   const General& general = manifest.general;
   if (!general.version || !general.license) {
@@ -66,30 +79,25 @@ toml::table table_of(const Manifest& manifest) {
     Writer::put(kernels, name, kernel);
     Writer::put(*kernels[name].as_table(), "backend", kernel.backend());
   }
-  if (!kernels.empty() || manifest.has_empty_kernel_table) top.insert("kernel", std::move(kernels));
+  if (!kernels.empty()) top.insert("kernel", std::move(kernels));
+  // Reading it back holds a model that a program has filled in to the format's rules.
+  Manifest::parse(as_toml(top), "the manifest as written");
   return top;
 }
 
-std::string printed(auto formatter) {
-  std::ostringstream text;
-  text << formatter << '\n';
-  return text.str();
+toml::table table_of(const detail::Document& document) try {
+  toml::table top = table_of(document.manifest);
+  if (document.places.contains("kernel")) top.insert("kernel", toml::table{});
+  return top;
+} catch (const Error& error) {
+  document.fail("general", error.what());
 }
 
 }  // namespace
 
-// Reading it back holds a model that a program has filled in to the format's rules.
-std::string Manifest::to_toml() const {
-  const toml::table top = table_of(*this);
-  std::string text = printed(
-      toml::toml_formatter(top, toml::format_flags::allow_unicode_strings | toml::format_flags::indent_array_elements));
-  parse(text, "the manifest as written");
-  return text;
-}
-
-std::string Manifest::to_json() const {
-  const toml::table top = table_of(*this);
-  return printed(toml::json_formatter(top));
-}
+std::string Manifest::to_toml() const { return as_toml(table_of(*this)); }
+std::string Manifest::to_json() const { return as_json(table_of(*this)); }
+std::string detail::Document::to_toml() const { return as_toml(table_of(*this)); }
+std::string detail::Document::to_json() const { return as_json(table_of(*this)); }
 
 }  // namespace kiln::package

@@ -6,7 +6,7 @@ import unittest
 
 from packages import GENERAL, WithPackages
 
-FOLDER = "my päckage"
+FOLDER = "Bob's päckage, 2"
 ODD = "sub dir/$(touch made); 'é'|:#.cpp"
 
 # In tvm-ffi's C interface, which is quick to compile.
@@ -31,7 +31,7 @@ extern "C" TVM_FFI_DLL_EXPORT int __tvm_ffi_text(void*, const TVMFFIAny*, int, T
 """,
     "value.cpp": '#include "value.h"\n#ifdef CPU_KERNEL\nconst char* text = TEXT MORE;\n#endif\n',
     "inc é/value.h": '#define MORE "1"\n',
-    "tvm-ffi-ext/two_words/__init__.py": "from ._ops import ops\n\ntext = ops.text\n",
+    "tvm-ffi-ext/two_words/__init__.py": "from ._ops import ops, torch_add_op_namespace_prefix\n\ntext = ops.text\n",
     "tvm-ffi-ext/two_words/data/table.json": "{}",
     "tvm-ffi-ext/two_words/notes.txt": "",
 }
@@ -42,12 +42,11 @@ class Builds(WithPackages):
         super().setUp()
         self.make(FOLDER, FILES)
 
-    def build(self):
-        return self.package("build", FOLDER, "--backend", "cpu").stdout
+    def build(self, **variables):
+        return self.package("build", FOLDER, "--backend", "cpu", **variables).stdout
 
-    def text(self):
+    def text(self, script="import two_words; print(two_words.text())"):
         (variant,) = (self.folder / FOLDER / "build").iterdir()
-        script = "import two_words; print(two_words.text())"
         done = self.run_in_folder(sys.executable, "-B", "-c", script, PYTHONPATH=variant)
         return done.stdout.strip() or done.stderr
 
@@ -72,7 +71,13 @@ class Builds(WithPackages):
         (self.folder / FOLDER / "tvm-ffi-ext/two_words/data/table.json").unlink()
         self.assertEqual(self.build().count("Compiling"), 1)
         self.assertEqual(self.text()[-1], "2")
-        self.assertFalse((variant / "data/table.json").exists())
+        self.assertFalse((variant / "data").exists())
+        prefixed = self.text("import two_words; print(two_words.torch_add_op_namespace_prefix('a'))")
+        self.assertEqual(prefixed, library.replace(".so", "::a"))
+
+        self.make(FOLDER, {"inc é/value.h": '#include "gone.h"\n'})
+        for _ in range(2):
+            self.assertIn("the build for cpu failed", self.refusal("build", FOLDER, "--backend", "cpu"))
 
         self.make(FOLDER, {"value.cpp": "nonsense"})
         self.assertIn("the build for cpu failed", self.refusal("build", FOLDER, "--backend", "cpu"))
@@ -83,10 +88,34 @@ class Builds(WithPackages):
         self.edit("value.cpp", ODD)
         self.build()
         self.assertEqual(self.text()[-1], "1")
+        self.assertIn("no work to do", self.build())
         self.edit('"cpu"\ndepends = []\nsrc = ["value.cpp"', '"cuda"\ndepends = []\nsrc = ["$(touch made).cu"')
         self.make(FOLDER, {"$(touch made).cu": ""})
         self.assertRegex(self.refusal("build", FOLDER, "--backend", "cuda"), "14:8: .*nvcc would give it to a shell")
         self.assertEqual(list(self.folder.rglob("made")), [])
+
+    def test_nvcc_gets_a_folder_whole(self):
+        manifest = f"""{GENERAL}[tvm-ffi]\nsrc = []
+[kernel]\nk = {{ backend = "cuda", depends = [], src = ["k.cu"], include = ["inc é"] }}"""
+        self.make(FOLDER, {"build.toml": manifest, "k.cu": '#include "value.h"\nconst char* text = MORE;\n'})
+        for progress in "Compiling k.cu", "no work to do":
+            self.assertIn(progress, self.package("build", FOLDER, "--backend", "cuda", "--arch", "8.0").stdout)
+
+    def test_a_compiler_is_found_from_where_the_command_runs(self):
+        self.make("tools", {"cxx": '#!/bin/sh\nexec c++ "$@" -DMORE=\\"3\\"\n'})
+        (self.folder / "tools/cxx").chmod(0o755)
+        self.make(FOLDER, {"inc é/value.h": ""})
+        self.build(CXX="tools/cxx")
+        self.assertEqual(self.text()[-1], "3")
+
+    def test_a_kernel_that_needs_torch_has_it_loaded_first(self):
+        libraries = {f"torch/lib/lib{name}.so": "/* A linker script. */" for name in ("c10", "torch", "torch_cpu")}
+        metadata = {"torch-2.9.1.dist-info/METADATA": "Name: torch\nVersion: 2.9.1+cpu\n"}
+        self.make("site", {"torch/__init__.py": "", "torch/include/ATen/a.h": ""} | libraries | metadata)
+        self.edit("depends = []", 'depends = ["torch"]')
+        self.build(PYTHONPATH=self.folder / "site")
+        (ops,) = (self.folder / FOLDER).glob("build/*/_ops.py")
+        self.assertRegex(ops.read_text(), r"(?s)\nimport torch .*load_module")
 
     def test_what_is_missing_is_named_before_anything_is_built(self):
         def refusal(backend, *options, **variables):
@@ -96,7 +125,7 @@ class Builds(WithPackages):
 
         self.assertIn("icpx was not found", refusal("xpu", PATH="/usr/bin:/bin"))
         self.assertIn("no-such-compiler was not found", refusal("cpu", CXX="no-such-compiler"))
-        self.assertIn("build.toml:8:1: apache-tvm-ffi was not found", refusal("cpu", "--python", "no-such-python"))
+        self.assertRegex(refusal("cpu", "--python", "absent"), "8:1: apache-tvm-ffi was not found .* is no program")
         self.edit("depends = []", 'depends = ["cutlass_3_8"]')
         self.assertIn("build.toml:13:12: cutlass_3_8 is needed", refusal("cpu"))
         self.edit("value.cpp", "gone.cpp")
@@ -111,6 +140,22 @@ class Builds(WithPackages):
         variant = self.folder / "plain/build/torch-cuda"
         self.assertEqual((variant / "__init__.py").read_text(), "x = 1\n")
         self.assertEqual(json.loads((variant / "metadata.json").read_text())["backend"]["archs"], ["9.0"])
+
+    def test_python_may_be_linked_within_the_package_and_is_never_written_to(self):
+        self.make("plain", {"build.toml": f"{GENERAL}[torch-noarch]\n", "common/a.py": "a = 1\n"})
+        arguments = "build", "plain", "--backend", "cpu"
+        self.assertIn('2:8: there is no "torch-ext/two_words/__init__.py"', self.refusal(*arguments))
+        self.make("plain", {"torch-ext/two_words/__init__.py": "x = 1\n", "build/torch-cpu/common": "a file"})
+        module, variant = self.folder / "plain/torch-ext/two_words", self.folder / "plain/build/torch-cpu"
+        (module / "common").symlink_to("../../common")
+        (variant / "two_words").symlink_to(module)
+        self.package(*arguments)
+        self.assertEqual((variant / "common/a.py").read_text(), "a = 1\n")
+        self.assertEqual((module / "__init__.py").read_text(), "x = 1\n")
+        for target, message in ("..", "a folder that holds it"), (self.folder, "leaves the package"):
+            (module / "common").unlink()
+            (module / "common").symlink_to(target)
+            self.assertIn(message, self.refusal(*arguments))
 
 
 unittest.main()

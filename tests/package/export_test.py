@@ -4,6 +4,7 @@ import importlib
 import os
 import shutil
 import sys
+import tomllib
 import unittest
 
 import numpy as np
@@ -12,17 +13,33 @@ from packages import WithPackages
 ROWS = 'kir 1\nkernel "rows"\ncube_dim 32 1 1\n@x = buffer u32\n@s = shared u32[{}]\nbody {{\n{}\nreturn\n}}\n'
 USE = "%i: u32 = unit_pos\n%a: u32 = load @x[%i]\nstore @s[%a], %i\nsync_cube\n%b: u32 = load @s[%i]\nstore @x[%i], %b"
 
+NUMBERS = {f"{kind[0]}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
+NUMBERS |= {"f16": "float16", "f32": "float32", "f64": "float64", "bool": "bool"}
+NOT_IN_NUMPY = ["bf16", "e4m3", "e5m2"]
+
+
+def each_type():
+    """Takes a buffer and a scalar of each type, and stores the one in the other."""
+    header, body = "", "%i: u32 = unit_pos\n"
+    for name in [*NUMBERS, *NOT_IN_NUMPY]:
+        stored = name if name in NUMBERS else "f32"
+        header += f"@to_{name} = buffer {stored}\n@a_{name} = scalar {name}\n"
+        body += f"%a_{name}: {name} = read @a_{name}\n%b_{name}: {stored} = cast %a_{name}\n"
+        body += f"store @to_{name}[%i], %b_{name}\n"
+    return f'kir 1\nkernel "each type"\ncube_dim 1 1 1\n{header}body {{\n{body}return\n}}\n'
+
 
 class Export(WithPackages):
     def export(self):
         done = self.run_in_folder(os.environ["KERNELS"], KILN_DUMP="dump")
         self.assertEqual(done.returncode, 0, done.stderr)
+        self.write("dump/each_type.kir", each_type())
         self.package("export", *(self.folder / "dump").glob("*.kir"), "-o", "My_Kernels")
         shutil.rmtree(self.folder / "dump")
         return [line.split() for line in done.stdout.splitlines()]
 
     def test_a_kernel_gives_kiln_s_own_results_in_python(self):
-        smoothed, mixed, summed = self.export()
+        smoothed, mixed, summed, copied = self.export()
         self.package("check", "My_Kernels")
         self.package("build", "My_Kernels", "--backend", "cpu")
         (variant,) = (self.folder / "My_Kernels/build").iterdir()
@@ -50,7 +67,36 @@ class Export(WithPackages):
         sums = np.zeros(25, np.float32)
         module.row_sums(sums, ramp.reshape(40, 25).T, cubes=1)
         np.testing.assert_array_equal(sums, np.array(summed, np.float32))
+
+        wide = np.zeros((2, 16), np.float32)
+        module.copy_view(wide[:, :12], 2, 3, 1, 2, ramp, cubes=1)
+        np.testing.assert_array_equal(wide.ravel(), np.array(copied, np.float32))
+        self.assertEqual(wide[1, 8], ramp[5])
+
+        self.check_unusual_tensors(module, ramp, apart)
+        self.check_each_type(module)
         self.check_refusals(module, ramp, data)
+
+    def check_unusual_tensors(self, module, ramp, smoothed):
+        out = np.zeros_like(ramp)
+        module.smooth(out, np.frombuffer(ramp.tobytes(), np.float32), np.float32(0.3), np.float16(0.1), cubes=16)
+        np.testing.assert_array_equal(out, smoothed)
+        sums = np.ones(3, np.float32)
+        module.row_sums(sums, np.broadcast_to(np.float32(0.5), (3, 7)), cubes=1)
+        self.assertEqual(list(sums), [3.5] * 3)
+        module.row_sums(sums, np.zeros((2, 0), np.float32), cubes=1)
+        module.row_sums(sums[:0], np.ones((3, 3), np.float32), cubes=1)
+        module.row_sums(sums, np.ones((3, 3), np.float32), cubes=0)
+        self.assertEqual(list(sums), [0, 0, 3.5])
+
+    def check_each_type(self, module):
+        for end, truth in ("min", False), ("max", np.True_):
+            given = [getattr(np.iinfo(dtype), end) for dtype in NUMBERS.values() if "int" in dtype]
+            given += [0.3, 0.3, 0.3, truth, 0.3, 0.3, 0.3]
+            buffers = [np.ones(1, dtype) for dtype in [*NUMBERS.values(), *["float32"] * len(NOT_IN_NUMPY)]]
+            module.each_type(*(each for pair in zip(buffers, given, strict=True) for each in pair), cubes=1)
+            rounded = [0.300048828125, float(np.float32(0.3)), 0.3, truth, 0.30078125, 0.3125, 0.3125]
+            self.assertEqual([buffer.item() for buffer in buffers], [*given[:8], *rounded])
 
     def check_refusals(self, module, ramp, data):
         out = np.zeros_like(ramp)
@@ -60,8 +106,14 @@ class Export(WithPackages):
             "smooth: arg2: .* float32, not float64": lambda: module.smooth(out, np.zeros(4), 1, 1, cubes=1),
             "arg2: it must be contiguous": lambda: module.smooth(out, ramp[::2], 1, 1, cubes=1),
             "arg1: .* read-only": lambda: module.smooth(frozen, ramp, 1, 1, cubes=1),
-            "cubes: .* negative": lambda: module.smooth(out, ramp, 1, 1, cubes=-1),
+            "cubes: -1 is not from 0": lambda: module.smooth(out, ramp, 1, 1, cubes=-1),
             "cubes: .* 32-bit positions": lambda: module.smooth(out, ramp, 1, 1, cubes=1 << 27),
+            "cubes: it must be an int, not float": lambda: module.smooth(out, ramp, 1, 1, cubes=1000 / 64),
+            "arg2: it must be a tensor, not list": lambda: module.smooth(out, [1.0], 1, 1, cubes=1),
+            "arg2: .* byte order": lambda: module.smooth(out, ramp.astype(">f4"), 1, 1, cubes=1),
+            "arg3: it must be a float, not str": lambda: module.smooth(out, ramp, "1", 1, cubes=1),
+            "arg4: it must be a bool, not str": lambda: module.lambda_(data, 0, 0, "no", cubes=1),
+            "whole lines of 4": lambda: module.copy_view(out.reshape(100, 10)[:, :8], 1, 1, 1, 1, ramp, cubes=1),
             "must be a multiple of 4": lambda: module.lambda_(data[:6], 0, 0, False, cubes=1),
             "arg3: 128 is not from -128 to 127": lambda: module.lambda_(data, 0, 128, False, cubes=1),
             "must have 2 dimensions, not 1": lambda: module.row_sums(out, ramp, cubes=1),
@@ -95,14 +147,24 @@ class Export(WithPackages):
         self.write("prints.kir", ROWS.format(32, 'print "hello"'))
         self.write("large.kir", ROWS.format(30_000, USE))
         self.write("larger.kir", ROWS.format(50_000, USE))
-        self.assertIn("has that name too", self.refusal("export", "k.kir", "k.kir", "-o", "out"))
+        self.write("largest.kir", ROWS.format(60_000, USE))
+        self.assertIn("has that name too", self.refusal("export", "k.kir", "large.kir", "-o", "out"))
         self.assertIn("prints.kir:7:1: ", self.refusal("export", "prints.kir", "-o", "out"))
-        self.assertIn("--backend can leave cuda out", self.refusal("export", "larger.kir", "-o", "out"))
+        self.assertRegex(self.refusal("export", "larger.kir", "-o", "out"), "gfx950.*\n--backend can leave rocm out")
+        self.assertRegex(self.refusal("export", "largest.kir", "-o", "out"), "sm_90.*\n--backend can leave cuda out")
         self.assertFalse((self.folder / "out").exists())
-        self.package("export", "large.kir", "-o", "out", "--backend", "cuda,rocm")
-        manifest = (self.folder / "out/build.toml").read_text()
-        self.assertIn('rocm-archs = [ "gfx950" ]', manifest)
-        self.assertRegex(manifest, r'cuda-capabilities = \[\s*"8.0"')
+
+    def test_gpus_with_too_little_shared_memory_are_left_out(self):
+        def tables(words, backends):
+            self.write("k.kir", ROWS.format(words, USE))
+            self.package("export", "k.kir", "-o", "out", "--backend", backends, "--force")
+            return tomllib.loads((self.folder / "out/build.toml").read_text())["kernel"]
+
+        self.assertNotIn("cuda-capabilities", tables(32, "cuda")["cuda"])
+        large = tables(30_000, "cuda,rocm")
+        self.assertEqual(large["rocm"]["rocm-archs"], ["gfx950"])
+        self.assertEqual(large["cuda"]["cuda-capabilities"], ["8.0", "8.7", "9.0", "10.0", "11.0"])
+        self.assertEqual(tables(50_000, "cuda")["cuda"]["cuda-capabilities"], ["9.0", "10.0", "11.0"])
 
 
 unittest.main()

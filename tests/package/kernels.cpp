@@ -30,6 +30,11 @@ void row_sums(Array<f32> out, Tensor<const f32> matrix) {
   out[row] = sum;
 }
 
+void copy_view(Tensor<Line<f32>> out, View<const f32, Coords<2>> in) {
+  Coords<2> at{absolute_pos_y(), absolute_pos_x()};
+  out[(absolute_pos_y() * out.stride(0) / 4) + absolute_pos_x()] = in[at];
+}
+
 template <class T>
 void show(const Client& client, const Buffer<T>& buffer) {
   for (const T value : client.download(buffer)) std::cout << value << ' ';
@@ -51,6 +56,7 @@ int main() {
   const Buffer<f32> out = client.zeros<f32>(kCount);
   Kernel{"smooth", smooth}.launch(client, {16}, {64}, out, in, 0.3F, f16(0.1F));
   show(client, out);
+  Kernel{"smooth", smooth}.launch(client, {16}, {64}, out, out, 0.3F, f16(0.1F));  // Dumps it a second time.
 
   const Buffer<u32> data = client.upload(counts);
   Kernel{"lambda", mix}.launch(client, {4}, {64}, lines(data, 4), 0xfedc'ba98'7654'3210, -3, true);
@@ -59,4 +65,8 @@ int main() {
   const Buffer<f32> sums = client.zeros<f32>(25);
   Kernel{"row sums", row_sums}.launch(client, {1}, {32}, sums, TensorHandle<f32>{in, {25, 40}, {1, 25}});
   show(client, sums);
+
+  const TensorHandle<f32> wide{client.zeros<f32>(32), {2, 12}, {16, 1}};
+  Kernel{"copy_view", copy_view}.launch(client, {1}, {3, 2}, lines(wide, 4), TensorHandle<f32>{in, {2, 3}, {1, 2}});
+  show(client, wide.buffer);
 }

@@ -9,6 +9,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using Strings = std::vector<std::string>;
 
 const std::string kGeneral = "[general]\nname = \"relu\"\nbackends = [\"cpu\"]\n";
 const std::string kFourth = kGeneral + "version = 2\nlicense = \"MIT\"\n";
@@ -109,10 +110,21 @@ TEST(Manifest, IsTheSameHoweverItWasSaved) {
   EXPECT_TRUE(Manifest::parse(saved) == Manifest::parse(kWhole));
 }
 
+TEST(Manifest, TakesAnyNumberOfDotsInStringsAndComments) {
+  const std::string dots(2000, '.');
+  for (const std::string quotes : {"'", "\"", "'''", R"(""")"}) {
+    std::string text = kGeneral;
+    text.append("# it's ").append(dots).append("\nlicense = ").append(quotes).append(dots).append(quotes);
+    EXPECT_EQ(Manifest::parse(text).general.license, dots);
+  }
+  EXPECT_EQ(Manifest::parse(kGeneral + R"(license = "\")" + dots + '"').general.license, '"' + dots);
+}
+
 TEST(Manifest, RefusesToWriteWhatItWouldNotRead) {
   Manifest manifest = Manifest::parse(kWhole);
   manifest.kernels["new"] = Cpu{.src = {"../a.cpp"}};
   EXPECT_THAT(error_of([&] { return manifest.to_toml(); }), HasSubstr("leaves the package"));
+  EXPECT_THAT(error_of([&] { return manifest.to_json(); }), HasSubstr("leaves the package"));
 }
 
 TEST(Version, ComparesByNumber) {
@@ -126,7 +138,7 @@ TEST(Version, ComparesByNumber) {
 TEST(Manifest, NamesThePlaceAndTheCauseOfEachMistake) {
   const std::string cpu = kKernel + "backend = 'cpu'\ndepends = []\n";
   std::string deep = "a";
-  for (int part = 0; part < 100'000; ++part) deep += ".a";
+  for (int part = 0; part < 100'000; ++part) deep += ".','";
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"", "1:1: there is no [general]"},
       {"[general\n", "1:9: "},

@@ -61,6 +61,26 @@ class Plans(WithPackages):
             self.assertRegex(self.refusal("plan", "p", "--backend", "cuda", "--cuda-version", version), message)
         self.assertIn("6:12: the package's backends do not", self.refusal("plan", "p", "--backend", "tpu"))
 
+    def test_a_mistaken_option_is_bad_usage(self):
+        for backend, option, value in (
+            ("cuda", "--arch", "sm_90"),
+            ("rocm", "--arch", "9.0"),
+            ("cpu", "--arch", "9.0"),
+            ("cuda", "--cuda-version", "new"),
+        ):
+            done = self.kiln("package", "plan", "p", "--backend", backend, option, value)
+            self.assertEqual((done.returncode, done.stderr[: len(option)]), (2, option))
+
+    def test_it_says_what_a_build_would_stop_at(self):
+        def obstacles(*flags):
+            self.make("p", {"build.toml": MANIFEST.replace('["-DGPU"]', json.dumps(flags))})
+            return self.package("plan", "p", "--backend", "cuda", "--python", "none").stderr
+
+        self.assertIn('would stop at this: p/build.toml:9:8: the file "binding.cpp" is missing', obstacles())
+        for flags in ["-Xcompiler", "-DA=b;c"], ["--compiler-options", "-I/a&b"], ["-DA=\\"], ['-I/a"b']:
+            self.assertIn("would give it to a shell", obstacles(*flags))
+        self.assertNotIn("shell", obstacles("-Xcompiler=-g", '-DA="b;c"', "-Xptxas", "-v", "-I/a&b"))
+
     def test_a_dependency_comes_from_the_given_folder(self):
         self.make("cutlass", {"include/cutlass.h": ""})
         plan = self.plan("p", "--backend", "cuda", "--dependency", "cutlass_3_6=cutlass")

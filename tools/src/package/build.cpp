@@ -1,4 +1,4 @@
-// `kiln package plan` and `kiln package build`.
+// `kiln package check`, `kiln package plan` and `kiln package build`.
 #include <kiln/runtime/files.hpp>
 
 #include <fmt/format.h>
@@ -8,7 +8,7 @@
 #include <iostream>
 
 #include "package/layout.hpp"
-#include "process.hpp"
+#include "package/ninja.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -27,76 +27,24 @@ Backend choose_backend(const Package& package, const std::string& name) {
   return *found;
 }
 
-// Ninja gives a command to the shell, between whose single quotes only a quote means anything.
-std::string for_shell(std::string_view argument) {
-  std::string quoted = "'";
-  for (const char c : argument) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + '\'';
-}
-
-// Ninja has no escape for a bar, so a variable holds one.
-std::string for_ninja(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '$' || c == ' ' || c == ':') escaped += '$';
-    escaped += c == '|' ? "${bar}" : std::string(1, c);
-  }
-  return escaped;
-}
-
-std::string ninja_file(const Plan& plan) {
-  std::string text =
-      fmt::format("bar = |\nbuilddir = {}\n\nrule run\n  command = $line\n", for_ninja(plan.folder.string()));
-  for (const Step& step : plan.steps) {
-    text += fmt::format("\nbuild {}: run", for_ninja(step.output));
-    for (const std::string& input : step.inputs) text += ' ' + for_ninja(input);
-    text += fmt::format("\n  description = {}\n  line =", for_ninja(step.description));
-    for (const std::string& argument : step.command) text += ' ' + for_ninja(for_shell(argument));
-    text += step.kind == Step::Kind::compile ? fmt::format("\n  deps = gcc\n  depfile = {}.d\n", for_ninja(step.output))
-                                             : "\n";
-  }
-  return text;
-}
-
-// A file that is already right keeps its time, so that nothing is built again for it.
-void update(const fs::path& folder, const Files& files) {
-  for (const auto& [name, contents] : files) {
-    const fs::path path = folder / name;
-    create_directories(path.parent_path());
-    if (is_symlink(path)) remove(path);
-    if (!is_regular_file(path) || file_size(path) != contents.size() ||
-        runtime::read_file(path, contents.size()) != contents)
-      runtime::write_file(path, contents);
-  }
-}
-
-void remove_others(const fs::path& folder, const Files& files) {
-  std::vector<fs::path> stale;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_directory() && !files.contains(entry.path().lexically_relative(folder))) stale.push_back(entry);
-  }
-  for (const fs::path& path : stale) remove(path);
-}
-
-void run_ninja(const Package& package, const Plan& plan, const PackageBuildOptions& options) {
-  const std::optional<fs::path> ninja = find_program("ninja");
-  if (!ninja) throw Error("ninja was not found: install it, as Debian's ninja-build or from PyPI");
-  Files files = plan.generated;
-  files["build.ninja"] = ninja_file(plan);
-  files["../.gitignore"] = "*\n";
-  update(plan.folder, files);
-  Strings command{*ninja, "-C", package.root, "-f", plan.folder / "build.ninja"};
-  if (options.jobs != 0) command.push_back(fmt::format("-j{}", options.jobs));
-  if (options.verbose) command.emplace_back("-v");
-  if (!run_program(command)) throw Error(fmt::format("{}: the build for {} failed", package.path, options.backend));
-}
-
 }  // namespace
+
+void run_package_check(const PackageCheckOptions& options) {
+  const Package package = Package::load(options.package);
+  if (!options.no_sources) refuse_for(package.faulty_paths());
+  const package::General& general = package.manifest.general;
+  std::vector<std::string_view> backends;
+  for (const Backend backend : general.backends) backends.push_back(to_string(backend));
+  if (backends.empty()) backends = {"no back end"};
+  runtime::write_standard_output(
+      options.json   ? package.to_json()
+      : options.toml ? package.to_toml()
+                     : fmt::format("{} is valid: {}, for {}\n", package.path, general.name, fmt::join(backends, ", ")));
+}
 
 void run_package_plan(const PackageBuildOptions& options) {
   const Package package = Package::load(options.package);
-  const Plan plan =
-      make_plan(package, Environment(package, choose_backend(package, options.backend), options), options.archs);
+  const Plan plan = make_plan(package, Environment(package, choose_backend(package, options.backend), options));
   for (const std::string& note : plan.notes) std::cerr << note << '\n';
   for (const std::string& obstacle : plan.obstacles) std::cerr << "a build would stop at this: " << obstacle << '\n';
   nlohmann::ordered_json commands = nlohmann::ordered_json::array();
@@ -111,11 +59,10 @@ void run_package_plan(const PackageBuildOptions& options) {
 void run_package_build(const PackageBuildOptions& options) {
   const Package package = Package::load(options.package);
   const Backend backend = choose_backend(package, options.backend);
-  package.check_paths(backend);
   const Environment environment(package, backend, options);
-  const Plan plan = make_plan(package, environment, options.archs);
+  const Plan plan = make_plan(package, environment);
   for (const std::string& note : plan.notes) std::cerr << note << '\n';
-  if (!plan.obstacles.empty()) throw Error(fmt::format("{}", fmt::join(plan.obstacles, "\n")));
+  refuse_for(plan.obstacles);
 
   Files files = variant_files(package, backend, plan);
   const fs::path variant = package.root / "build" / variant_name(package, environment);
@@ -123,12 +70,12 @@ void run_package_build(const PackageBuildOptions& options) {
   if (is_symlink(variant))
     throw Error(fmt::format("{} is a link, and must be a folder of the package's own", variant.string()));
   if (!plan.steps.empty()) {
-    run_ninja(package, plan, options);
+    if (!run_ninja(package.root, plan, options))
+      throw Error(fmt::format("{}: the build for {} failed", package.path, options.backend));
     const fs::path library = plan.steps.back().output;
     files[library.filename()] = runtime::read_file(library, kMaxLibraryBytes);
   }
-  update(variant, files);
-  remove_others(variant, files);
+  replace_files(variant, files);
   runtime::write_standard_output(fmt::format("built {}\n", variant.string()));
 }
 

@@ -24,12 +24,13 @@ using package::Version;
 constexpr const char* kProbe = R"(
 import sys
 sys.path[:] = filter(None, sys.path)
-import importlib.metadata, importlib.util, json, sysconfig
+import contextlib, importlib.metadata, importlib.util, json, sysconfig
 found = {"include": sysconfig.get_paths()["include"], "prefix": sys.prefix}
 for module, distribution in ("torch", "torch"), ("tvm_ffi", "apache-tvm-ffi"):
     spec = importlib.util.find_spec(module)
-    if spec and spec.origin:
-        found[module] = [spec.submodule_search_locations[0], importlib.metadata.version(distribution)]
+    if spec and spec.origin and spec.submodule_search_locations:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            found[module] = [spec.submodule_search_locations[0], importlib.metadata.version(distribution)]
 print(json.dumps(found))
 )";
 
@@ -58,11 +59,17 @@ Vendor vendor_of(Backend backend) {
   return {"xcrun", "version ", {}, "Xcode, on macOS"};
 }
 
+// A build runs in the package's folder.
+std::string from_anywhere(const std::string& program) {
+  return program.find('/') == std::string::npos ? program : fs::absolute(program).string();
+}
+
 void find_compilers(Environment& found) {
   std::istringstream words(ir::environment("CXX"));
   found.cxx.assign(std::istream_iterator<std::string>(words), {});
   if (const std::string whole = ir::environment("CXX"); find_program(whole)) found.cxx = {whole};
   if (found.cxx.empty()) found.cxx = {"c++"};
+  found.cxx[0] = from_anywhere(found.cxx[0]);
   if (!find_program(found.cxx[0]))
     found.missing.push_back(fmt::format("the C++ compiler {} was not found: install one, or set CXX", found.cxx[0]));
   if (found.backend == Backend::cpu) return;
@@ -85,7 +92,7 @@ void find_compilers(Environment& found) {
 
 void probe_python(Environment& found, const std::string& chosen) {
   const std::string active = ir::environment("VIRTUAL_ENV");
-  found.python = !chosen.empty() ? chosen : active.empty() ? "python3" : active + "/bin/python";
+  found.python = from_anywhere(!chosen.empty() ? chosen : active.empty() ? "python3" : active + "/bin/python");
   if (!find_program(found.python)) return;
   const Finished run = capture_program({found.python, "-c", kProbe});
   // Warnings may come before it.
@@ -130,9 +137,9 @@ std::map<Dependency, fs::path> given_dependencies(const Strings& options) {
 
 void check_python_packages(const Package& package, Environment& found) {
   const auto lack = [&](const std::string& key, std::string_view name) {
-    found.missing.push_back(
-        fmt::format("{}: {} was not found by {}: install it, or choose another Python with --python",
-                    package.place_of(key), name, found.python));
+    found.missing.push_back(fmt::format("{}: {} was not found by {}{} choose another Python with --python",
+                                        package.place_of(key), name, found.python,
+                                        find_program(found.python) ? ": install it, or" : ", which is no program:"));
   };
   const package::Framework& framework = package.manifest.framework;
   if (holds_alternative<package::TvmFfi>(framework) && !found.tvm_ffi) lack("tvm-ffi", "apache-tvm-ffi");
@@ -143,6 +150,58 @@ void check_python_packages(const Package& package, Environment& found) {
         fmt::format("Python.h is not in {}: install Python's development files", found.python_include));
 }
 
+template <class Parse>
+auto parse_option(std::string_view option, const Parse& parse) try {
+  return parse();
+} catch (const Error& error) {
+  throw UsageError(fmt::format("{}: {}", option, error.what()));
+}
+
+void choose_architectures(Environment& found, const Strings& given) {
+  if (given.empty()) {
+    found.capabilities = package::detail::default_capabilities(found.toolkit_version);
+    found.rocm_archs = package::detail::default_rocm_archs();
+  }
+  for (const std::string& arch : given) {
+    if (found.backend == Backend::cuda) {
+      found.capabilities.push_back(parse_option("--arch", [&] { return package::Capability::parse(arch); }));
+    } else if (found.backend != Backend::rocm) {
+      throw UsageError("--arch is for cuda and rocm");
+    } else if (arch.starts_with("gfx")) {
+      found.rocm_archs.push_back(arch);
+    } else {
+      throw UsageError(fmt::format(R"(--arch: {:?} is not a ROCm architecture, such as "gfx942")", arch));
+    }
+  }
+}
+
+// A greatest version of 2.12 admits 2.12.1.
+void check_range(const Package& package, const std::string& key, const auto& table, std::string_view what,
+                 const Version& found) {
+  if (table.minver && found < *table.minver)
+    package.fail(key + ".minver",
+                 fmt::format("the package needs {} {} or later, not {}", what, table.minver->text(), found.text()));
+  if (!table.maxver) return;
+  const Version& most = *table.maxver;
+  for (std::ptrdiff_t part = 0; part <= std::ranges::count(most.text(), '.') && found[part] >= most[part]; ++part) {
+    if (found[part] > most[part])
+      package.fail(key + ".maxver",
+                   fmt::format("the package needs {} {} or earlier, not {}", what, most.text(), found.text()));
+  }
+}
+
+void check_versions(const Package& package, const Environment& found) {
+  if (const auto& cuda = package.manifest.general.cuda; cuda && found.backend == Backend::cuda)
+    check_range(package, "general.cuda", *cuda, "CUDA", found.toolkit_version);
+  const auto* torch = get_if<package::Torch>(&package.manifest.framework);
+  if (torch == nullptr || !found.torch) return;
+  const Version& version = found.torch->version;
+  check_range(package, "torch", *torch, "torch", version);
+  if (const auto abi = stable_abi_of(package.manifest, found.backend); abi && version < *abi)
+    package.fail("torch.stable-abi", fmt::format("the stable ABI of {} needs that torch or a later one, not {}",
+                                                 abi->text(), version.text()));
+}
+
 }  // namespace
 
 Environment::Environment(const Package& package, Backend chosen, const PackageBuildOptions& options)
@@ -151,9 +210,12 @@ Environment::Environment(const Package& package, Backend chosen, const PackageBu
       dependencies(given_dependencies(options.dependencies)) {
   if (holds_alternative<package::TorchNoarch>(package.manifest.framework)) return;
   find_compilers(*this);
-  if (!options.cuda_version.empty()) toolkit_version = Version(options.cuda_version);
+  if (!options.cuda_version.empty())
+    toolkit_version = parse_option("--cuda-version", [&] { return Version(options.cuda_version); });
+  choose_architectures(*this, options.archs);
   probe_python(*this, options.python);
   check_python_packages(package, *this);
+  check_versions(package, *this);
 }
 
 }  // namespace kiln::tools

@@ -12,7 +12,8 @@ struct PythonPackage {
   package::Version version;
 };
 
-// What this machine has for building a package. A plan can be made whatever is missing.
+// What this machine has for building a package. A plan can be made whatever is missing, but a version
+// that the manifest rules out throws an `Error`.
 struct Environment {
   Environment(const Package& package, Backend chosen, const PackageBuildOptions& options);
 
@@ -21,6 +22,8 @@ struct Environment {
   std::string vendor_compiler;    // nvcc, hipcc, icpx or xcrun.
   std::filesystem::path toolkit;  // Empty if it was not found.
   package::Version toolkit_version;
+  std::vector<package::Capability> capabilities;  // What the toolkit builds for, or what --arch gives.
+  Strings rocm_archs;
 
   std::string python;
   std::string python_include;

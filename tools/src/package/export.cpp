@@ -39,8 +39,11 @@ std::vector<ir::Function> read_kernels(const std::vector<fs::path>& paths) {
         fail(kernel, node.location, "`print` and `assert_` need kiln's runtime, so a package cannot have them");
     });
     kernel.name = exported_name(kernel.name);
-    if (const auto twin = std::ranges::find(kernels, kernel.name, &ir::Function::name); twin != kernels.end())
+    if (const auto twin = std::ranges::find(kernels, kernel.name, &ir::Function::name); twin != kernels.end()) {
+      // KILN_DUMP writes a kernel again for a launch whose buffers overlap or are out of line.
+      if (ir::print(*twin) == ir::print(kernel)) continue;
       fail(kernel, {}, fmt::format("the kernel of {} has that name too: change one's `kernel` line", twin->text_path));
+    }
     kernels.push_back(std::move(kernel));
   }
   return kernels;

@@ -7,7 +7,7 @@
 #include "package/package.hpp"
 
 // The parts of an exported package. A kernel's function is named as Python calls it, and each back end defines
-// `kernels::run_NAME(Launch&)` for the binding to call.
+// `kernels::run_NAME(Call&)` for the binding to call.
 namespace kiln::tools {
 
 // Each kernel is compiled twice, and a call takes the first copy if its buffers allow.

@@ -22,6 +22,31 @@ constexpr std::string_view kTaken =
 // Leaves room for a prefix in a symbol.
 constexpr std::size_t kMaxNameLength = 48;
 
+constexpr const char* kCallHeader =
+    R"(// Written by kiln package export. A kernel's source includes nothing of tvm-ffi's, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace kernels {
+
+// The checked arguments of a `run_NAME`, which gives null, or else why it failed.
+struct Call {
+  uint64_t cubes() const { return uint64_t{grid[0]} * grid[1] * grid[2]; }
+
+  uint32_t grid[3] = {};
+  std::vector<uint64_t> words;  // A buffer's address and its length in lines, or a number's bits.
+  int device = 0;
+  void* stream = nullptr;
+
+  // No buffer overlaps another, is out of line, or has more than 2^30 elements. There is faster code for that.
+  bool is_usual = true;
+};
+
+}  // namespace kernels
+)";
+
 struct DType {
   const char* code;  // DLPack's.
   std::string name;  // NumPy's and PyTorch's.
@@ -77,11 +102,11 @@ class Signature {
       if (const auto most = use.most_cubes(kernel_->cube_dim))
         body += fmt::format("  launch.limit_cubes({}, {}u);\n", static_cast<int>(use.axis), *most);
     }
-    return fmt::format(R"(void run_{0}(Launch& launch);
+    return fmt::format(R"(const char* run_{0}(Call& call);
 
 static void call_{0}(int64_t x, int64_t y, int64_t z{1}) {{
   Launch launch("{0}", x, y, z, {2});
-{3}  if (launch.cubes() > 0) run_{0}(launch);
+{3}  launch.run(run_{0});
 }}
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(launch_{0}, call_{0});
 
@@ -164,7 +189,7 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
                     8 * type.scalar_bytes(), type.lanes, is_narrow(slot) ? "UINT32_MAX" : "UINT64_MAX");
     parameter.python_type = "Any";
     parameter.python_argument =
-        is_written ? fmt::format("_arguments.output(\"{0}\", {0})", parameter.name) : parameter.name;
+        fmt::format("_arguments.tensor(\"{0}\", {0}, is_written={1})", parameter.name, is_written ? "True" : "False");
     parameter.cxx_type = "TensorView";
     parameter.cxx_statement = rank == 0 ? fmt::format("add_buffer({})", array)
                                         : fmt::format("add_tensor({}, {}, {:#x}u)", array, rank, narrow);
@@ -179,7 +204,8 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
     const std::string& name = parameter.name;
     if (!type.is_integer()) {
       parameter.python_type = type.is_bool() ? "bool" : "float";
-      parameter.python_argument = fmt::format("{}({})", parameter.python_type, name);
+      parameter.python_argument =
+          fmt::format("_arguments.{0}(\"{1}\", {1})", type.is_bool() ? "boolean" : "real", name);
       parameter.cxx_type = type.is_bool() ? "bool" : "double";
       parameter.cxx_statement =
           fmt::format("add_bits<{}>(a_{})", type == ir::kF32 ? "float" : parameter.cxx_type, name);
@@ -193,7 +219,9 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
                                             range.is_signed() ? range.extend(most + 1) : 0, most);
     parameter.cxx_type = "int64_t";
     parameter.cxx_statement = fmt::format("add_integer<{0}_t>(\"{1}\", a_{1})", dtype_of(range).name, name);
-    parameter.description = fmt::format("An int that fits {}.", dtype_of(range).name);
+    parameter.description =
+        fmt::format("{} that fits {}.", slots_[slot]->space == ir::Space::extent ? "A size or stride" : "An int",
+                    dtype_of(range).name);
   }
 
   const ir::Function* kernel_;
@@ -226,11 +254,12 @@ package::TvmFfi export_bindings(std::span<const ir::Function> kernels, const std
     cubes.push_back(fmt::format("{}: {}", names.back(), signature.cube()));
   }
   const std::filesystem::path module = "tvm-ffi-ext/" + Package::python_name_of(package_name);
-  files["launch.h"] = templates::kLaunch;
+  files["call.h"] = kCallHeader;
+  files["tvm-ffi-ext/launch.h"] = templates::kLaunch;
   files["tvm-ffi-ext/binding.cpp"] = fmt::format(R"(// Written by kiln package export.
 #include <tvm/ffi/function.h>
 
-#include "../launch.h"
+#include "launch.h"
 
 namespace kernels {{
 
@@ -262,7 +291,8 @@ Kernels that kiln exported as a `tvm-ffi` package. Build it with `kiln package b
 Face's `kernel-builder`, and load it with `kernels.get_local_kernel`. It needs nothing of kiln's.
 {})",
                                    package_name, markdown);
-  return {.src = {"launch.h", "tvm-ffi-ext/binding.cpp"}};
+  // At -O3 a binding takes several times as long to compile.
+  return {.src = {"call.h", "tvm-ffi-ext/launch.h", "tvm-ffi-ext/binding.cpp"}, .cxx_flags = Strings{"-O1"}};
 }
 
 }  // namespace kiln::tools

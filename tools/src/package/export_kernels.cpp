@@ -59,7 +59,7 @@ std::string cpu_source(const ir::Function& kernel) {
                       1 + (kThreadCost / std::max<std::uint64_t>(made.cube_cost.value_or(UINT64_MAX), 1))));
     }
     code += "#endif\n\n";
-    choice += fmt::format("#ifdef {}\n  {}return run_on_cpu(launch.is_usual ? {}, launch);\n#endif\n", processor.macro,
+    choice += fmt::format("#ifdef {}\n  {}return run_on_cpu(call.is_usual ? {}, call);\n#endif\n", processor.macro,
                           processor.test != nullptr ? fmt::format("if ({}) ", processor.test) : "",
                           fmt::join(entries, " : "));
   }
@@ -73,7 +73,7 @@ std::string cpu_source(const ir::Function& kernel) {
 
 namespace kernels {{
 
-{1}void run_{0}(Launch& launch) {{
+{1}const char* run_{0}(Call& call) {{
 {2}}}
 
 }}  // namespace kernels
@@ -83,7 +83,8 @@ namespace kernels {{
 #endif
 
 struct Architecture {
-  std::string name;
+  std::string name;  // As a manifest has it.
+  std::string target;
   std::string test;  // For the preprocessor, while device code is compiled.
 };
 
@@ -98,13 +99,14 @@ Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::ve
     std::vector<std::pair<std::string, Strings>> texts;  // With their tests.
     codegen::GpuCode made;
     std::uint32_t shared_bytes = 0;
+    std::pair<std::uint64_t, std::string> refusal;  // Of the GPU with the most shared memory.
     accepted.clear();
     for (const Architecture& architecture : architectures) {
+      const codegen::GpuTarget target = find_gpu_target(route, {architecture.target, codegen::GpuStage::source});
       try {
-        made = compile_for_gpu(find_gpu_target(route, {architecture.name, codegen::GpuStage::source}), own.function,
-                               own.assumed);
-      } catch (const Error&) {
-        if (&architecture == &architectures.back() && accepted.empty()) throw;
+        made = compile_for_gpu(target, own.function, own.assumed);
+      } catch (const Error& error) {
+        if (target.max_shared_bytes > refusal.first) refusal = {target.max_shared_bytes, error.what()};
         continue;
       }
       accepted.push_back(architecture.name);
@@ -114,6 +116,7 @@ Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::ve
       if (same == texts.end()) same = texts.insert(same, {text, {}});
       same->second.push_back(architecture.test);
     }
+    if (accepted.empty()) throw Error(refusal.second);
     code += fmt::format("namespace {}_{} {{\n", copy.name, kernel.name);
     for (std::size_t index = 0; index + 1 < texts.size(); ++index)
       code += fmt::format("#{} {}{}", index == 0 ? "if" : "elif", fmt::join(texts[index].second, " || "),
@@ -124,18 +127,18 @@ Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::ve
     entries.push_back(fmt::format("GpuCode{{reinterpret_cast<const void*>({}_{}::{}), {{{}, {}, {}}}, {}}}", copy.name,
                                   kernel.name, made.entry.symbol, block.x, block.y, block.z, shared_bytes));
   }
-  source = fmt::format(R"(// Written by kiln package export.
+  source = fmt::format(
+      R"(// Written by kiln package export.
 #include "../gpu_launch.h"
 
-{1}void kernels::run_{0}(Launch& launch) {{
-  const GpuCode code = launch.is_usual
+{1}const char* kernels::run_{0}(Call& call) {{
+  const GpuCode code = call.is_usual
                            ? {2};
-  run_on_gpu("{0}", code, launch);
+  return run_on_gpu(code, call);
 }}
 )",
-                       kernel.name,
-                       fmt::format("namespace kernels {{\nvoid run_{}(Launch& launch);\n}}\n\n{}", kernel.name, code),
-                       fmt::join(entries, "\n                           : "));
+      kernel.name, fmt::format("namespace kernels {{\nconst char* run_{}(Call& call);\n}}\n\n{}", kernel.name, code),
+      fmt::join(entries, "\n                           : "));
   return accepted;
 }
 
@@ -143,7 +146,7 @@ Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::ve
 Strings add_gpu_sources(std::span<const ir::Function> kernels, GpuRoute route,
                         const std::vector<Architecture>& architectures, Files& files, Strings& sources) {
   files["gpu_launch.h"] = templates::kGpuLaunch;
-  sources = {"launch.h", "gpu_launch.h"};
+  sources = {"call.h", "gpu_launch.h"};
   Strings common;
   for (const Architecture& architecture : architectures) common.push_back(architecture.name);
   for (const ir::Function& kernel : kernels) {
@@ -152,6 +155,7 @@ Strings add_gpu_sources(std::span<const ir::Function> kernels, GpuRoute route,
     const Strings accepted = add_gpu_source(kernel, route, architectures, files[sources.back()]);
     std::erase_if(common, [&](const std::string& name) { return std::ranges::count(accepted, name) == 0; });
   }
+  if (common.empty()) throw Error("no one GPU takes all these kernels: export them as several packages");
   return common;
 }
 
@@ -160,7 +164,7 @@ Strings add_gpu_sources(std::span<const ir::Function> kernels, GpuRoute route,
 package::Cpu export_for_cpu([[maybe_unused]] std::span<const ir::Function> kernels, Files& files) {
   find_target("cpu");
   files["cpu_launch.h"] = templates::kCpuLaunch;
-  package::Cpu table{.src = {"launch.h", "cpu_launch.h"}};
+  package::Cpu table{.src = {"call.h", "cpu_launch.h"}};
 #ifdef KILN_HAS_CPU
   for (const ir::Function& kernel : kernels)
     files[table.src.emplace_back(fmt::format("cpu/{}.cpp", kernel.name))] = cpu_source(kernel);
@@ -168,23 +172,28 @@ package::Cpu export_for_cpu([[maybe_unused]] std::span<const ir::Function> kerne
   return table;
 }
 
-// The source for sm_80 serves every later GPU.
 package::Cuda export_for_cuda(std::span<const ir::Function> kernels, Files& files) {
-  package::Cuda table;
-  const std::vector<Architecture> architectures{{"sm_75", "defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800"},
-                                                {"sm_80", ""}};
-  if (add_gpu_sources(kernels, GpuRoute::cuda, architectures, files, table.src).size() < architectures.size()) {
-    table.cuda_capabilities = package::detail::default_capabilities(package::Version("13"));
-    std::erase_if(*table.cuda_capabilities, [](const package::Capability& capability) { return capability.major < 8; });
+  std::vector<package::Capability> all = package::detail::default_capabilities(package::Version("13"));
+  const auto number_of = [&](std::size_t index) { return (10 * all[index].major) + all[index].minor; };
+  std::vector<Architecture> architectures;
+  // Each one's source also serves the GPUs before the next.
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    std::string test = index == 0 ? "defined(__CUDA_ARCH__)" : fmt::format("__CUDA_ARCH__ >= {}0", number_of(index));
+    if (index + 1 < all.size()) test += fmt::format(" && __CUDA_ARCH__ < {}0", number_of(index + 1));
+    architectures.push_back({to_string(all[index]), fmt::format("sm_{}", number_of(index)), test});
   }
+  package::Cuda table;
+  const Strings accepted = add_gpu_sources(kernels, GpuRoute::cuda, architectures, files, table.src);
+  if (std::erase_if(all, [&](const auto& gpu) { return std::ranges::count(accepted, to_string(gpu)) == 0; }) > 0)
+    table.cuda_capabilities = all;
   return table;
 }
 
 package::Rocm export_for_rocm(std::span<const ir::Function> kernels, Files& files) {
-  package::Rocm table;
+  package::Rocm table{.hip_flags = Strings{"-fbracket-depth=1024"}};  // Regions nest deeper than clang allows.
   std::vector<Architecture> architectures;
   for (const std::string& name : package::detail::default_rocm_archs())
-    architectures.push_back({name, fmt::format("defined(__{}__)", name)});
+    architectures.push_back({name, name, fmt::format("defined(__{}__)", name)});
   table.rocm_archs = add_gpu_sources(kernels, GpuRoute::hip, architectures, files, table.src);
   return table;
 }

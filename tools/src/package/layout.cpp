@@ -58,45 +58,52 @@ std::string metadata_of(const package::Manifest& manifest, Backend backend, cons
 }
 
 std::string ops_module(const package::Framework& framework, const Plan& plan) {
-  const std::string heading = "# Written by kiln package build.\n";
-  if (holds_alternative<package::TvmFfi>(framework)) {
-    return heading + fmt::format(R"(from pathlib import Path
+  const bool is_ffi = holds_alternative<package::TvmFfi>(framework);
+  std::string loading;
+  if (is_ffi) {
+    loading = fmt::format(R"(from pathlib import Path
 
-import tvm_ffi
+{}import tvm_ffi
 
-ops = tvm_ffi.load_module(str(Path(__file__).with_name("{}")))
-)",
-                                 fs::path(plan.steps.back().output).filename().string());
+ops = tvm_ffi.load_module(str(Path(__file__).with_name("{}"))))",
+                          plan.links_torch ? "import torch  # Loads the libraries that this one needs.\n" : "",
+                          fs::path(plan.steps.back().output).filename().string());
+  } else {
+    loading = "import torch\n\n";
+    if (!plan.steps.empty()) loading += fmt::format("from . import {}  # Registers the operations.\n\n", plan.ops_name);
+    loading += "ops = torch.ops." + plan.ops_name;
   }
-  return heading + fmt::format(R"(import torch
-{1}
-ops = torch.ops.{0}
+  return fmt::format(R"(# Written by kiln package build.
+{}
 
 
-def add_op_namespace_prefix(op_name: str) -> str:
-    return "{0}::" + op_name
+def {}add_op_namespace_prefix(op_name: str) -> str:
+    return "{}::" + op_name
 )",
-                               plan.ops_name,
-                               plan.steps.empty()
-                                   ? ""
-                                   : fmt::format("\nfrom . import {}  # Registers the operations.\n", plan.ops_name));
+                     loading, is_ffi ? "torch_" : "", plan.ops_name);
 }
 
 Files python_files(const Package& package) {
-  const package::Framework& framework = package.manifest.framework;
-  const fs::path folder = package.root / (holds_alternative<package::TvmFfi>(framework) ? "tvm-ffi-ext" : "torch-ext") /
-                          package.python_name();
-  Strings extensions = std::visit([](const auto& table) { return table.pyext.value_or(Strings{"pyi"}); }, framework);
+  const fs::path folder = package.python_folder();
+  Strings extensions =
+      std::visit([](const auto& table) { return table.pyext.value_or(Strings{"pyi"}); }, package.manifest.framework);
   extensions.emplace_back("py");
   Files files;
   if (!is_directory(folder)) return files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
     const std::string name = entry.path().filename();
-    if (!entry.is_regular_file() ||
-        std::ranges::none_of(extensions, [&](const std::string& end) { return name.ends_with('.' + end); }))
-      continue;
-    if (!package.holds(entry)) throw Error(fmt::format("{} leaves the package through a link", entry.path().string()));
-    files[entry.path().lexically_relative(folder)] = runtime::read_file(entry, kMaxDataBytes);
+    const bool is_copied = entry.is_regular_file() && std::ranges::any_of(extensions, [&](const std::string& end) {
+                             return name.ends_with('.' + end);
+                           });
+    if (!is_copied && !entry.is_directory()) continue;
+    if (!is_within(package.root, entry))
+      throw Error(fmt::format("{} leaves the package through a link", entry.path().string()));
+    if (is_copied) {
+      files[entry.path().lexically_relative(folder)] = runtime::read_file(entry, kMaxDataBytes);
+    } else if (entry.is_symlink() && is_within(canonical(entry), entry.path().parent_path())) {
+      throw Error(fmt::format("{} is a link to a folder that holds it", entry.path().string()));
+    }
   }
   return files;
 }

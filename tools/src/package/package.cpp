@@ -6,8 +6,6 @@
 
 #include <algorithm>
 
-#include "package/subcommands.hpp"
-
 namespace kiln::tools {
 
 namespace fs = std::filesystem;
@@ -42,23 +40,32 @@ std::vector<Component> Package::components(std::optional<Backend> backend) const
   return all;
 }
 
-bool Package::holds(const fs::path& inner) const {
-  const fs::path real = canonical(inner);
-  return std::ranges::mismatch(root, real).in1 == root.end();
+fs::path Package::path_of(const std::string& listed) const {
+  const fs::path normal = (root / listed).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
 }
 
-void Package::check_paths(std::optional<Backend> backend) const {
+fs::path Package::python_folder() const {
+  return root / (holds_alternative<package::TvmFfi>(manifest.framework) ? "tvm-ffi-ext" : "torch-ext") / python_name();
+}
+
+bool is_within(const fs::path& folder, const fs::path& inner) {
+  const fs::path real = canonical(inner);
+  return std::ranges::mismatch(folder, real).in1 == folder.end();
+}
+
+Strings Package::faulty_paths(std::optional<Backend> backend) const {
   Strings problems;
   const auto check = [&](const std::string& key, const Strings& paths, fs::file_type wanted) {
     const std::string_view kind = wanted == fs::file_type::directory ? "folder" : "file";
     for (std::size_t index = 0; index < paths.size(); ++index) {
       std::error_code why;
-      const fs::file_type found = status(root / paths[index], why).type();
-      const std::string problem = found == fs::file_type::not_found ? "is missing"
-                                  : why                             ? "cannot be read: " + why.message()
-                                  : found != wanted                 ? fmt::format("is no {}", kind)
-                                  : !holds(root / paths[index])     ? "leaves the package through a link"
-                                                                    : "";
+      const fs::file_type found = status(path_of(paths[index]), why).type();
+      const std::string problem = found == fs::file_type::not_found         ? "is missing"
+                                  : why                                     ? "cannot be read: " + why.message()
+                                  : found != wanted                         ? fmt::format("is no {}", kind)
+                                  : !is_within(root, path_of(paths[index])) ? "leaves the package through a link"
+                                                                            : "";
       if (!problem.empty())
         problems.push_back(fmt::format("{}: the {} {:?} {}", place_of(fmt::format("{}[{}]", key, index)), kind,
                                        paths[index], problem));
@@ -68,27 +75,19 @@ void Package::check_paths(std::optional<Backend> backend) const {
     check(component.key + ".src", component.src, fs::file_type::regular);
     check(component.key + ".include", component.include, fs::file_type::directory);
   }
+  return problems;
+}
+
+void refuse_for(const Strings& problems) {
   if (!problems.empty()) throw Error(fmt::format("{}", fmt::join(problems, "\n")));
 }
 
-void run_package_check(const PackageCheckOptions& options) {
-  const Package package = Package::load(options.package);
-  if (!options.no_sources) package.check_paths();
-  const package::Manifest& manifest = package.manifest;
-  std::string report;
-  if (options.json || options.toml) {
-    try {
-      report = options.json ? manifest.to_json() : manifest.to_toml();
-    } catch (const Error& error) {
-      package.fail("general", error.what());
-    }
-  } else {
-    std::vector<std::string_view> backends;
-    for (const Backend backend : manifest.general.backends) backends.push_back(to_string(backend));
-    report = fmt::format("{} is valid: {}, for {}\n", package.path, manifest.general.name,
-                         backends.empty() ? "no back end" : fmt::to_string(fmt::join(backends, ", ")));
-  }
-  runtime::write_standard_output(report);
+std::optional<package::Version> stable_abi_of(const package::Manifest& manifest, Backend backend) {
+  const auto* torch = get_if<package::Torch>(&manifest.framework);
+  if (torch == nullptr || !torch->stable_abi) return {};
+  if (const auto* for_all = get_if<package::Version>(&*torch->stable_abi)) return *for_all;
+  const auto& versions = get<1>(*torch->stable_abi);
+  return versions.contains(backend) ? std::optional(versions.at(backend)) : std::nullopt;
 }
 
 }  // namespace kiln::tools

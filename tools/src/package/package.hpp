@@ -7,7 +7,9 @@
 namespace kiln::tools {
 
 using package::Backend;
-using package::Strings;
+using Strings = std::vector<std::string>;
+
+inline void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 
 // Files to write, by their paths within a folder.
 using Files = std::map<std::filesystem::path, std::string>;
@@ -29,14 +31,24 @@ struct Package : package::detail::Document {
   // The framework's, and those of a back end's kernels, or of all.
   [[nodiscard]] std::vector<Component> components(std::optional<Backend> backend = {}) const;
 
-  // Throws an `Error` that lists each path which is missing, or which a link takes out of the package.
-  void check_paths(std::optional<Backend> backend = {}) const;
+  // A message for each of their paths that is missing, or that a link takes out of the package.
+  [[nodiscard]] Strings faulty_paths(std::optional<Backend> backend = {}) const;
 
-  [[nodiscard]] bool holds(const std::filesystem::path& path) const;
+  [[nodiscard]] std::filesystem::path path_of(const std::string& listed) const;
+  [[nodiscard]] std::filesystem::path python_folder() const;
   [[nodiscard]] std::string python_name() const { return python_name_of(manifest.general.name); }
   static std::string python_name_of(std::string name);
 
   std::filesystem::path root;  // Canonical.
 };
+
+// Whether `inner`, with its links followed, lies in a canonical folder.
+bool is_within(const std::filesystem::path& folder, const std::filesystem::path& inner);
+
+// Throws an `Error` that lists them, if there are any.
+void refuse_for(const Strings& problems);
+
+// The stable ABI's version that a package is built against for this back end, if any.
+std::optional<package::Version> stable_abi_of(const package::Manifest& manifest, Backend backend);
 
 }  // namespace kiln::tools

@@ -23,15 +23,13 @@ struct Plan {
   std::filesystem::path folder;  // For the objects.
   std::vector<Step> steps;       // The last links the library. There are none for `torch-noarch`.
   std::set<std::string> archs;   // All that it has GPU code for.
-  Files generated;               // Headers that the steps need, within `folder`.
-  Strings notes;                 // Kernels that are left out, and why.
-  Strings obstacles;             // What keeps it from being run here.
+  bool links_torch = false;
+  Files generated;    // Headers that the steps need, within `folder`.
+  Strings notes;      // What is left out, and why.
+  Strings obstacles;  // What keeps it from being run here.
 };
 
-// Throws an `Error` if the manifest rules out this version of the toolkit or the framework.
-Plan make_plan(const Package& package, const Environment& environment, const Strings& archs);
-
-// The stable ABI's version that a package is built against for this back end, if any.
-std::optional<package::Version> stable_abi_of(const package::Manifest& manifest, Backend backend);
+// Throws an `Error` for a source that the back end has no compiler for.
+Plan make_plan(const Package& package, const Environment& environment);
 
 }  // namespace kiln::tools

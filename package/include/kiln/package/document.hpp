@@ -17,6 +17,10 @@ struct Document {
   [[nodiscard]] std::string place_of(std::string key) const;
   [[noreturn]] void fail(const std::string& key, std::string_view what) const;
 
+  // As the manifest's own, but that they keep an empty `[kernel]`, and say where a mistake is.
+  [[nodiscard]] std::string to_toml() const;
+  [[nodiscard]] std::string to_json() const;
+
   Manifest manifest;
   std::string path;
   std::map<std::string, std::pair<std::uint32_t, std::uint32_t>> places;
@@ -34,6 +38,6 @@ std::vector<Capability> default_capabilities(const Version& toolkit);
 // What is built of a kernel's request, in ascending order.
 std::vector<Capability> choose_capabilities(std::span<const Capability> requested, std::span<const Capability> toolkit);
 
-const Strings& default_rocm_archs();
+const std::vector<std::string>& default_rocm_archs();
 
 }  // namespace kiln::package::detail

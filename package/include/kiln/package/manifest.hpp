@@ -66,24 +66,22 @@ struct Capability {
 
 std::string to_string(const Capability& capability);
 
-using Strings = std::vector<std::string>;
-
 struct Cpu {
   std::vector<Dependency> depends{};
-  Strings src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> cxx_flags{};
+  std::vector<std::string> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> cxx_flags{};
 
   friend bool operator==(const Cpu&, const Cpu&) = default;
 };
 
 struct Cuda {
   std::vector<Dependency> depends{};
-  Strings src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> cxx_flags{};
+  std::vector<std::string> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> cxx_flags{};
   std::optional<std::vector<Capability>> cuda_capabilities{};
-  std::optional<Strings> cuda_flags{};
+  std::optional<std::vector<std::string>> cuda_flags{};
   std::optional<Version> cuda_minver{};
 
   friend bool operator==(const Cuda&, const Cuda&) = default;
@@ -91,30 +89,30 @@ struct Cuda {
 
 struct Metal {
   std::vector<Dependency> depends{};
-  Strings src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> cxx_flags{};
+  std::vector<std::string> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> cxx_flags{};
 
   friend bool operator==(const Metal&, const Metal&) = default;
 };
 
 struct Rocm {
   std::vector<Dependency> depends{};
-  Strings src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> cxx_flags{};
-  std::optional<Strings> rocm_archs{};
-  std::optional<Strings> hip_flags{};
+  std::vector<std::string> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> cxx_flags{};
+  std::optional<std::vector<std::string>> rocm_archs{};
+  std::optional<std::vector<std::string>> hip_flags{};
 
   friend bool operator==(const Rocm&, const Rocm&) = default;
 };
 
 struct Xpu {
   std::vector<Dependency> depends{};
-  Strings src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> cxx_flags{};
-  std::optional<Strings> sycl_flags{};
+  std::vector<std::string> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> cxx_flags{};
+  std::optional<std::vector<std::string>> sycl_flags{};
 
   friend bool operator==(const Xpu&, const Xpu&) = default;
 };
@@ -124,10 +122,10 @@ struct Kernel : std::variant<Cpu, Cuda, Metal, Rocm, Xpu> {
   using variant::variant;
 
   [[nodiscard]] Backend backend() const { return static_cast<Backend>(index()); }
-  [[nodiscard]] const Strings& src() const;
+  [[nodiscard]] const std::vector<std::string>& src() const;
   [[nodiscard]] const std::vector<Dependency>& depends() const;
-  [[nodiscard]] const std::optional<Strings>& include() const;
-  [[nodiscard]] const std::optional<Strings>& cxx_flags() const;
+  [[nodiscard]] const std::optional<std::vector<std::string>>& include() const;
+  [[nodiscard]] const std::optional<std::vector<std::string>>& cxx_flags() const;
 
   friend bool operator==(const Kernel&, const Kernel&) = default;
 };
@@ -152,21 +150,21 @@ struct General {
   struct ForCuda {
     std::optional<Version> minver{};
     std::optional<Version> maxver{};
-    std::optional<Strings> python_depends{};
+    std::optional<std::vector<std::string>> python_depends{};
     std::optional<std::vector<KernelDependency>> kernel_depends{};
 
     friend bool operator==(const ForCuda&, const ForCuda&) = default;
   };
 
   struct ForBackend {
-    std::optional<Strings> python_depends{};
+    std::optional<std::vector<std::string>> python_depends{};
     std::optional<std::vector<KernelDependency>> kernel_depends{};
 
     friend bool operator==(const ForBackend&, const ForBackend&) = default;
   };
 
   struct ForTpu {
-    std::optional<Strings> python_depends{};
+    std::optional<std::vector<std::string>> python_depends{};
 
     friend bool operator==(const ForTpu&, const ForTpu&) = default;
   };
@@ -177,7 +175,7 @@ struct General {
   std::vector<Backend> backends{};
   std::optional<std::string> upstream{};
   std::optional<std::string> source{};
-  std::optional<Strings> python_depends{};
+  std::optional<std::vector<std::string>> python_depends{};
   std::optional<std::vector<KernelDependency>> kernel_depends{};
   std::optional<Hub> hub{};
   std::optional<ForCuda> cuda{};
@@ -191,30 +189,30 @@ struct General {
 struct Torch {
   using StableAbi = std::variant<Version, std::map<Backend, Version>>;
 
-  std::optional<Strings> src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> pyext{};
+  std::optional<std::vector<std::string>> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> pyext{};
   std::optional<Version> minver{};
   std::optional<Version> maxver{};
-  std::optional<Strings> cxx_flags{};
+  std::optional<std::vector<std::string>> cxx_flags{};
   std::optional<StableAbi> stable_abi{};
 
   friend bool operator==(const Torch&, const Torch&) = default;
 };
 
 struct TvmFfi {
-  Strings src{};
-  std::optional<Strings> include{};
-  std::optional<Strings> pyext{};
-  std::optional<Strings> cxx_flags{};
+  std::vector<std::string> src{};
+  std::optional<std::vector<std::string>> include{};
+  std::optional<std::vector<std::string>> pyext{};
+  std::optional<std::vector<std::string>> cxx_flags{};
 
   friend bool operator==(const TvmFfi&, const TvmFfi&) = default;
 };
 
 struct TorchNoarch {
-  std::optional<Strings> pyext{};
+  std::optional<std::vector<std::string>> pyext{};
   std::optional<std::vector<Capability>> cuda_capabilities{};
-  std::optional<Strings> rocm_archs{};
+  std::optional<std::vector<std::string>> rocm_archs{};
 
   friend bool operator==(const TorchNoarch&, const TorchNoarch&) = default;
 };
@@ -232,7 +230,6 @@ struct Manifest {
   General general{};
   Framework framework{};
   std::map<std::string, Kernel> kernels{};
-  bool has_empty_kernel_table = false;  // It makes no difference to a build.
 
   friend bool operator==(const Manifest&, const Manifest&) = default;
 };
