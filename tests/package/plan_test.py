@@ -61,6 +61,13 @@ class Plans(WithPackages):
             self.assertRegex(self.refusal("plan", "p", "--backend", "cuda", "--cuda-version", version), message)
         self.assertIn("6:12: the package's backends do not", self.refusal("plan", "p", "--backend", "tpu"))
 
+    def test_torch_s_sources_get_what_its_own_builds_give(self):
+        self.make("p", {"build.toml": MANIFEST.replace('"a.cpp"', '"a.c++", "b.C", "c.CPP", "d.cuh"')})
+        plan = self.plan("p", "--backend", "cuda", "--arch", "9.0,9.0")
+        self.assertEqual(plan.keys(), {"binding.cpp", "a.cu", "a.c++", "b.C", "c.CPP", "n.cu", "f.cu"})
+        self.assertLessEqual({"--expt-relaxed-constexpr", "--expt-extended-lambda"}, set(plan["a.cu"]))
+        self.assertEqual(plan["a.cu"].count("-gencode"), 1)
+
     def test_a_mistaken_option_is_bad_usage(self):
         for backend, option, value in (
             ("cuda", "--arch", "sm_90"),
