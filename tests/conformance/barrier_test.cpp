@@ -144,7 +144,7 @@ TEST(Barrier, KeepsValuesOfEveryKindAndLocalArrays) {
     const Val<u32> x = p.noise(absolute_pos());
     const Val<bool> flag = x % 3 == 0;
     const Val<i8> narrow = cast<i8>(x);
-    const Val<f64> wide = cast<f64>(x);
+    const auto wide = has_f64() ? std::optional(cast<f64>(x)) : std::nullopt;
     const Val<Line<u32>> line = line_of(x, x / 2, x / 3);
     const Val<u32> uniform = p.noise(cube_pos());
     const Val<u32> affine = unit_pos() * 2 + p.opaque(5);
@@ -161,7 +161,7 @@ TEST(Barrier, KeepsValuesOfEveryKindAndLocalArrays) {
     sync_cube();
     p.expect("a bool", flag, [=](U u) { return x_of(u) % 3 == 0; });
     p.expect("an i8", narrow, x_of);
-    p.expect("an f64", wide, x_of);
+    if (wide) p.expect("an f64", *wide, x_of);
     p.expect("a line", line[x % 3], [=](U u) { return x_of(u) / (x_of(u) % 3 + 1); });
     p.expect("a uniform value", uniform, [](U u) { return noise(u.cube.linear); });
     p.expect("an affine value", p.noise(affine), [](U u) { return noise(u.unit.linear * 2 + 5); });

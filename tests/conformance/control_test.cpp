@@ -166,7 +166,7 @@ TEST(Loops, ValuesLeaveAtDifferentTrips) {
     p.expect("a load at a position", p.noise(position), [](U u) { return noise(u.unit.linear + loaded(u) % 7 * 3); });
     p.expect("swapped variables", a * 10 + b, [](U u) { return loaded(u) % 7 % 2 == 0 ? 12 : 21; });
     p.expect<bool>("a bool", odd, [](U u) { return loaded(u) % 7 % 2; });
-    p.expect<f64>("an f64", power, [](U u) { return 1 << (loaded(u) % 7); });
+    if (has_f64()) p.expect<f64>("an f64", power, [](U u) { return 1 << (loaded(u) % 7); });
 
     Var<u32> found = 99;
     for (const Val<u32> i : range(p.opaque(9))) {

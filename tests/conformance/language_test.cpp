@@ -104,8 +104,13 @@ TEST(Tables, ReadAsArraysDo) {
     probe.expect<f16>("f16", halves[unit_pos() % 2],
                       [](const Unit& unit) { return unit.unit.linear % 2 == 0 ? 1 : -2048; });
     const std::array specials{-0.0, -HUGE_VAL, 0x1p-1070, 0.1};
-    probe.expect("f64", bitcast<u64>(ConstantTable(specials)[unit_pos() % 4]),
-                 [=](const Unit& unit) { return std::bit_cast<u64>(specials.at(unit.unit.linear % 4)); });
+    if (has_f64()) {
+      probe.expect("f64", bitcast<u64>(ConstantTable(specials)[unit_pos() % 4]),
+                   [=](const Unit& unit) { return std::bit_cast<u64>(specials.at(unit.unit.linear % 4)); });
+    }
+    const std::array singles{-0.F, -HUGE_VALF, 0x1p-140F, 0.1F};
+    probe.expect("f32", bitcast<u32>(ConstantTable(singles)[unit_pos() % 4]),
+                 [=](const Unit& unit) { return std::bit_cast<u32>(singles.at(unit.unit.linear % 4)); });
     if_(flags[probe.opaque(2)], [] { sync_cube(); });
   });
 }

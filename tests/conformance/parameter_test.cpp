@@ -49,7 +49,7 @@ TEST(Lines, OfAnySizeStartAtAnyElement) {
   for (const u32 size : {1, 2, 3, 4, 16}) check_lines_at_any_offset<f32>(size);
   check_lines_at_any_offset<u8>(4);
   check_lines_at_any_offset<i16>(3);
-  check_lines_at_any_offset<f64>(2);
+  has_f64() ? check_lines_at_any_offset<f64>(2) : check_lines_at_any_offset<u64>(2);
 }
 
 TEST(Lines, LiveInSharedAndLocalArrays) {
@@ -169,15 +169,18 @@ TEST(Launches, TakeEffectInOrder) {
   EXPECT_EQ(client().download(a), expected);
 }
 
-TEST(Scalars, OfEveryTypeArriveWhole) {
-  const Buffer<f64> out = client().zeros<f64>(9);
-  test_kernel([](Array<f64> seen, Val<bool> a, Val<i8> b, Val<f64> c, Val<u16> d, Val<i64> e, Val<f32> f, Val<u8> g,
+template <class Real>
+void check_scalars_arrive() {
+  const Buffer<Real> out = client().zeros<Real>(9);
+  test_kernel([](Array<Real> seen, Val<bool> a, Val<i8> b, Val<Real> c, Val<u16> d, Val<i64> e, Val<f32> f, Val<u8> g,
                  Val<i16> h, Val<u32> i) {
     u32 next = 0;
-    [&](const auto&... values) { ((seen[next++] = cast<f64>(values)), ...); }(a, b, c, d, e, f, g, h, i);
-  }).launch(kOneUnit, out, true, -128, 0.1, 65535, -(i64{1} << 40), 0.5F, 255, -2, 4'000'000'000U);
-  EXPECT_THAT(client().download(out), ElementsAre(1, -128, 0.1, 65535, -0x1p40, 0.5, 255, -2, 4e9));
+    [&](const auto&... values) { ((seen[next++] = cast<Real>(values)), ...); }(a, b, c, d, e, f, g, h, i);
+  }).launch(kOneUnit, out, true, -128, static_cast<Real>(0.1), 65535, -(i64{1} << 40), 0.5F, 255, -2, 4'000'000'000U);
+  EXPECT_THAT(client().download(out), ElementsAre(1, -128, static_cast<Real>(0.1), 65535, -0x1p40, 0.5, 255, -2, 4e9));
 }
+
+TEST(Scalars, OfEveryTypeArriveWhole) { has_f64() ? check_scalars_arrive<f64>() : check_scalars_arrive<f32>(); }
 
 TEST(Tensors, GiveTheirShapeAndStrides) {
   const Buffer<u32> out = client().zeros<u32>(6);

@@ -97,7 +97,8 @@ std::vector<Grid> every_shape() {
 TEST(Plane, OperationsOn32BitTypes) { check_units(every_shape(), expect_for_types<i32, u32, f32>); }
 
 TEST(Plane, OperationsOn64BitTypes) {
-  check_units({whole_planes(), with_a_partial_plane()}, expect_for_types<i64, u64, f64>);
+  check_units({whole_planes(), with_a_partial_plane()},
+              has_f64() ? expect_for_types<i64, u64, f64> : expect_for_types<i64, u64>);
 }
 
 TEST(Plane, OperationsOnNarrowTypes) { check_units({with_a_partial_plane()}, expect_for_types<i8, u8, i16, u16>); }

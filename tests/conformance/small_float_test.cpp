@@ -79,7 +79,7 @@ TYPED_TEST(Half, Arithmetic) {
     row("cast", cast<i8>(a));
     row("cast", cast<u64>(a));
     row("cast", cast<bool>(a));
-    row("cast", cast<f64>(a));
+    if (has_f64()) row("cast", cast<f64>(a));
     row("cast", cast<e5m2>(a));
     row("cast", cast<std::conditional_t<std::is_same_v<T, f16>, bf16, f16>>(a));
   };
@@ -162,7 +162,7 @@ TYPED_TEST(SmallFloat, EveryValueWidensExactly) {
 
 TYPED_TEST(SmallFloat, NarrowingRoundsOnceToTheNearestEven) {
   this->template check_narrowing<f32>();
-  this->template check_narrowing<f64>();
+  if (has_f64()) this->template check_narrowing<f64>();
 }
 
 TYPED_TEST(SmallFloat, BitsSurviveEveryKindOfStorage) {

@@ -16,6 +16,9 @@ Client& client();
 
 u32 plane_width();
 
+// A test of several types leaves out only f64 on a device that lacks it.
+inline bool has_f64() { return client().properties().has_f64; }
+
 // How many floats may lie between a result and the correctly rounded one, for an operation named as in `float_test`.
 u64 allowed_ulps(std::string_view operation);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "conformance/support/device.hpp"
 #include "conformance/support/numbers.hpp"
 
 #include <kiln/kiln.hpp>
@@ -62,7 +63,8 @@ std::vector<Case> pairs_of(const std::vector<u64>& values);
 template <class Word, class V>
 void add_casts(const Rows<Word>& row, const Val<V>& a) {
   [&]<class... To>(To...) { (row("cast", cast<To>(a)), ...); }(bool{}, i8{}, i16{}, i32{}, i64{}, u8{}, u16{}, u32{},
-                                                               u64{}, f32{}, f64{});
+                                                               u64{}, f32{});
+  if (has_f64()) row("cast", cast<f64>(a));
 }
 
 template <class Word, class V>
