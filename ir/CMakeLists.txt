@@ -6,6 +6,7 @@ kiln_add_layer(ir SOURCES
   src/analysis/plane_probe.cpp
   src/analysis/shared_layout.cpp
   src/analysis/structure.cpp
+  src/analysis/trends.cpp
   src/analysis/uniformity.cpp
   src/builder.cpp
   src/error.cpp

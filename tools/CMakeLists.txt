@@ -13,10 +13,14 @@ add_executable(kiln_command
   src/main.cpp
   src/measure/baseline.cpp
   src/measure/bench.cpp
+  src/measure/clients.cpp
   src/measure/limits.cpp
+  src/measure/repeats.cpp
   src/measure/roofline.cpp
   src/measure/run.cpp
   src/measure/table.cpp
+  src/outputs.cpp
+  src/printable.cpp
   src/process.cpp
   src/targets.cpp
 )

@@ -80,12 +80,17 @@ void Client::sync() const { Destination(*this).wait(); }
 Seconds Client::time(const std::function<void()>& work) const {
   const Destination to(*this);
   to.refuse_recording("take a time");
+  // The device may wait both before the work and after it.
+  runtime::TracedWait traced(to.state(), to.id());
   const Seconds taken = to.blaming([&] {
     return to.state().after_streams().time([&] {
+      traced.end();
       work();
+      traced = {to.state(), to.id()};
       to.state().thread_streams.join();
     });
   });
+  traced.end();
   to.wait();
   return taken;
 }

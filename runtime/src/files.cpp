@@ -62,24 +62,34 @@ void replace(const fs::path& path, fs::file_status status, std::string_view byte
 
 }  // namespace
 
-std::string read_file(const fs::path& path, std::uint64_t max_bytes) try {
+std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
+  return read_file(path, [=](std::string_view /*start*/) { return max_bytes; });
+}
+
+std::string read_file(const fs::path& path, const std::function<std::uint64_t(std::string_view)>& limit_for) try {
+  const File file = open(path, "rb");
+  std::array<char, 1 << 16> block{};
+  const auto next_block = [&] {
+    const std::size_t size = std::fread(block.data(), 1, block.size(), file.get());
+    check(std::ferror(file.get()) == 0);
+    return std::string_view(block.data(), size);
+  };
+  std::string text(next_block());
+  const std::uint64_t max_bytes = limit_for(text);
   const auto check_size = [&](std::uint64_t size) {
     if (size <= max_bytes) return;
     throw Error(fmt::format("{}:1:1: the file is larger than the limit of {} MiB", path.string(), max_bytes >> 20));
   };
-  const File file = open(path, "rb");
-  std::string text;
+  check_size(text.size());
   if (fs::is_regular_file(path)) {
     const std::uint64_t size = fs::file_size(path);
     check_size(size);
     text.reserve(size);
   }
-  std::array<char, 1 << 16> block{};
   while (std::feof(file.get()) == 0) {
-    const std::size_t size = std::fread(block.data(), 1, block.size(), file.get());
-    check(std::ferror(file.get()) == 0);
-    check_size(text.size() + size);
-    text.append(block.data(), size);
+    const std::string_view more = next_block();
+    check_size(text.size() + more.size());
+    text += more;
   }
   return text;
 } catch (const std::system_error& error) {

@@ -27,7 +27,7 @@ void Destination::deliver(const Reports& reports) const {
   }
   const auto fetch = [&](const Memory& from, std::span<std::byte> to) {
     read(from, to);
-    if (stream() != nullptr) blaming([&] { stream()->record()->wait(); });
+    if (stream() != nullptr) blaming([&] { await_work(); });
   };
   reports.deliver(fetch, state_->print);
 }
@@ -45,7 +45,7 @@ void Destination::upload(const Memory& to, std::span<const std::byte> from) cons
 void Destination::write(const Memory& to, std::span<const std::byte> from) const {
   refuse_recording("copy from the host");
   if (from.empty()) return;
-  if (stream() == nullptr) state_->after_streams();
+  if (stream() == nullptr) follow_streams();
   const auto action = [&] { stream() != nullptr ? stream()->write(to, from) : device().write(to, from); };
   blaming([&] { watch(watched(), Watcher::Errand::upload, from.size(), action); });
 }
@@ -53,17 +53,22 @@ void Destination::write(const Memory& to, std::span<const std::byte> from) const
 void Destination::read(const Memory& from, std::span<std::byte> to) const {
   refuse_recording("copy to the host");
   if (to.empty()) return;
-  if (stream() == nullptr) state_->after_streams();
+  if (stream() == nullptr) follow_streams();
   const auto action = [&] { stream() != nullptr ? stream()->read(from, to) : device().read(from, to); };
   blaming([&] { watch(watched(), Watcher::Errand::download, to.size(), action); });
+}
+
+void Destination::await_work() const {
+  const TracedWait traced(*state_, id());
+  stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync();
+  traced.end();
 }
 
 void Destination::wait() const {
   refuse_recording("wait");
   blaming([&] {
     const u64 mark = state_->is_asynchronous ? state_->suspects.mark() : 0;
-    watch(state_->is_asynchronous ? watched() : nullptr, Watcher::Errand::wait, 0,
-          [&] { stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync(); });
+    await_work();
     device().return_loans();
     state_->outcomes.settle(id());
     if (mark != 0) state_->suspects.acquit(id(), mark);

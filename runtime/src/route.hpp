@@ -18,6 +18,26 @@ struct Route {
   std::optional<Recording> recording;
 };
 
+// The trace's event for a wait that begins now. A device that works in the caller's thread has none, but for its
+// streams.
+class TracedWait {
+ public:
+  TracedWait(const ClientState& state, StreamId stream) : stream_(stream) {
+    if (!state.watcher || (!state.is_asynchronous && stream == StreamId::own && state.thread_streams.empty())) return;
+    watcher_ = state.watcher.get();
+    start_ = Clock::now();
+  }
+
+  void end() const {
+    if (watcher_ != nullptr) watcher_->add_wait(stream_, start_);
+  }
+
+ private:
+  const Watcher* watcher_ = nullptr;
+  StreamId stream_;
+  Clock::time_point start_;
+};
+
 // A client's way to its device, for the length of one call. A `DeviceError` that passes through gains its suspects.
 class Destination {
  public:
@@ -74,8 +94,17 @@ class Destination {
   void wait() const;
 
  private:
+  // Before the client's own work.
+  void follow_streams() const {
+    if (state_->thread_streams.empty()) return;
+    const TracedWait traced(*state_, StreamId::own);
+    if (state_->thread_streams.join()) traced.end();
+  }
+
+  void await_work() const;
+
   [[nodiscard]] Commands& commands() const {
-    if (route_ == nullptr) state_->after_streams();
+    if (route_ == nullptr) follow_streams();
     if (WatchedCommands* seen = watched()) [[unlikely]] {
       return *seen;
     }

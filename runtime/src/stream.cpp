@@ -42,15 +42,21 @@ runtime::DeviceStream& stream_of(const Destination& on) {
 void Event::wait() const {
   const Destination on(client_);
   on.blaming([&] {
+    const runtime::TracedWait traced(on.state(), StreamId{stream_});
     event_->wait();
+    traced.end();
     on.state().outcomes.settle(StreamId{stream_});
   });
 }
 
 bool Event::is_done() const {
-  const bool is_done = Destination(client_).blaming([&] { return event_->is_done(); });
-  if (is_done) wait();
-  return is_done;
+  const Destination on(client_);
+  return on.blaming([&] {
+    if (!event_->is_done()) return false;
+    event_->wait();
+    on.state().outcomes.settle(StreamId{stream_});
+    return true;
+  });
 }
 
 Stream::Stream(const Client& client) : Stream(client, route_to(client, std::nullopt)) {}

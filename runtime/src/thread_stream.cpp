@@ -83,9 +83,11 @@ class ThreadStream final : public DeviceStream {
     push([event = std::move(event)] { event->wait(); });
   }
 
-  void join() {
+  bool join() {
     std::unique_lock lock(mutex_);
+    const bool is_busy = finished_ < pushed_;
     changed_.wait(lock, [this, wanted = pushed_] { return finished_ >= wanted; });
+    return is_busy;
   }
 
  private:
@@ -145,9 +147,11 @@ std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device, std::unique_
   return std::make_shared<ThreadStream>(*this, device, std::move(watched), std::move(on_failure));
 }
 
-void ThreadStreams::join_each() {
+bool ThreadStreams::join_each() {
   const std::scoped_lock lock(mutex_);
-  for (ThreadStream* stream : streams_) stream->join();
+  bool has_waited = false;
+  for (ThreadStream* stream : streams_) has_waited |= stream->join();
+  return has_waited;
 }
 
 }  // namespace kiln::runtime

@@ -23,14 +23,15 @@ class ThreadStreams {
                                        std::function<void()> on_failure);
 
   // Waits until the device has what the streams have been given so far. Does not use the heap.
-  void join() {
-    if (count_.load(std::memory_order_acquire) != 0) join_each();
-  }
+  // Tells whether they had any left.
+  bool join() { return !empty() && join_each(); }
+
+  [[nodiscard]] bool empty() const { return count_.load(std::memory_order_acquire) == 0; }
 
  private:
   friend ThreadStream;
 
-  void join_each();
+  bool join_each();
 
   std::mutex mutex_;
   std::vector<ThreadStream*> streams_;

@@ -1,8 +1,11 @@
-add_executable(remark_kernels kernels.cpp)
-kiln_configure_target(remark_kernels)
-target_link_libraries(remark_kernels PRIVATE kiln::kiln)
+foreach(program kernels launches)
+  add_executable(remark_${program} ${program}.cpp)
+  kiln_configure_target(remark_${program})
+  target_link_libraries(remark_${program} PRIVATE kiln::kiln)
+endforeach()
 
-foreach(topic command debugger guide page remarks)
+foreach(topic command debugger guide page recordings remarks)
   kiln_add_python_test(explain_${topic} ${topic}_test.py KERNELS=$<TARGET_FILE:remark_kernels>
-                       TRANSPOSE=$<TARGET_FILE:kiln_transpose> PTXAS=${KILN_CUDA_TOOLS}/ptxas)
+                       LAUNCHES=$<TARGET_FILE:remark_launches> TRANSPOSE=$<TARGET_FILE:kiln_transpose>
+                       PTXAS=${KILN_CUDA_TOOLS}/ptxas)
 endforeach()

@@ -34,6 +34,7 @@ constexpr Kernel kKernel{"k", [](Array<f32> data) {
 }  // namespace outer::inner
 """
 SHOWN = [13, 14, 15, 16, 17, 22, 23, 24]
+MATRIX = "  %m: f32 = matrix accumulator 16 16\n  %o: u32 = constant 0\n  matrix_store @data, %m, %o, %o, %o, %o\n"
 
 
 def kernel(name="k", path="k.cpp", shared=1):
@@ -171,6 +172,22 @@ class BadInput(InFolder):
         self.assertRegex(self.refusal(1, "k.kir", "--target", "hip"), r"^k\.kir:6:1: .*\(traced at k\.cpp:22\)")
         self.assertRegex(self.explain("k.kir"), r"(?s)cuda for sm_80, by ptxas.*\nhip\n[^\n]* 65536 .*k\.cpp:22")
 
+    def test_a_kernel_that_every_target_refuses_is_bad_input(self):
+        self.write("k.kir", kernel().replace("64 1 1", "66 1 1").replace("  return", MATRIX + "  return"))
+        errors = self.refusal(1, "k.kir", "-o", "k.html")
+        self.assertRegex(errors, r"^k\.kir: every target refuses the kernel:\n.*needs whole planes.* \[cpu\]\n")
+
+    def test_no_output_takes_the_place_of_the_source(self):
+        (self.folder / "moved").mkdir()
+        self.write("moved/k.cpp", SOURCE)
+        self.assertIn("would be lost", self.refusal(2, "k.kir", "--source-dir", "moved", "-o", "moved/../moved/k.cpp"))
+        self.write("k.h", SOURCE)
+        self.write("k.kir", kernel(path="k.h"))
+        self.assertIn("would be lost", self.refusal(2, "k.kir", "-o", "./k.h"))
+        for options in ["-o", "k.h"], ["--emit", "library", "-o", "k.o"]:
+            self.assertEqual(self.kiln("compile", "k.kir", "--target", "cpu", *options).returncode, 2)
+        self.assertEqual([(self.folder / name).read_text() for name in ("k.h", "moved/k.cpp")], [SOURCE, SOURCE])
+
     def test_a_missing_vendor_tool_leaves_the_source(self):
         report = self.explain("k.kir", "--target", "cuda", "-o", "k.html", KILN_NVRTC_LIBRARY="/no/libnvrtc.so")
         self.assertIn("/no/libnvrtc.so", report)
@@ -178,8 +195,15 @@ class BadInput(InFolder):
         self.assertEqual([code["title"] for code in target["code"]], ["CUDA C++"])
 
     def test_names_do_not_steer_the_terminal(self):
-        self.write("k.kir", kernel(name=r"\x1b[2J", path=r"\x1b[2J\x0a.cpp"))
-        self.assertNotIn("\x1b", self.explain("k.kir", "--target", "spirv"))
+        hostile = r"\x1b[2J\xc2\x9b2J\x9b2J\xe2\x80\xae"
+        shown = r"\x1b[2J\x9b2J\x9b2J\u202e"
+        self.write("k.kir", kernel(name=hostile, path=hostile + r"\x0a.cpp", shared=30_000))
+        report = self.explain("k.kir")
+        self.assertIn(shown + r"\n.cpp:23:", report)
+        errors = self.refusal(1, "k.kir", "--target", "hip")
+        self.assertIn(f"traced at {shown}", errors)
+        usage = self.refusal(2, "k.kir", "--target", "\x1b[2J\u202e")
+        self.assertNotRegex(report + errors + usage, "[^ -~\n]")
 
 
 unittest.main()

@@ -78,6 +78,47 @@ void branches(Out out, In in, Indices indices, Val<u32> n) {
   for (Val<u32> k : range(indices[i])) out[i] += cast<f32>(k);  // cuda: divergent; cpu: divergent
 }
 
+// Nothing here shows in a loop's first trips.
+void late(Out out, In in, Indices /*indices*/, Val<u32> n) {
+  Val<u32> i = absolute_pos();
+  Var<f32> sum = 0.F;
+  for (Val<u32> k : range(i)) sum += in[k];                        // cuda: divergent; cpu: divergent
+  for (Val<u32> k : range(i, n)) sum += in[k];                     // cuda: divergent; cpu: divergent
+  for (Val<u32> k : range(100 + (i % 2 * 50))) sum += in[k];       // cuda: divergent; cpu: divergent
+  for (Val<u32> k : range(n)) if_(k <= i, [&] { sum += in[k]; });  // cuda: divergent; cpu: divergent
+  for (Val<u32> tile : range(0, n, 64)) {
+    for (Val<u32> k : range(64)) if_(tile + k <= i, [&] { sum += in[k]; });  // cuda: divergent; cpu: divergent
+  }
+  for (Val<u32> k : range(1000)) {
+    if_(k == 700, [&] { sum += in[100 * i]; });                     // cuda: uncoalesced; cpu: gather
+    if_(k > 500, [&] { if_(i % 2 == 0, [&] { out[i] = sum; }); });  // cuda: divergent; cpu: divergent
+    if_(k * k == 2'000'000, [&] { sum += in[i]; });
+  }
+  out[i] = sum;
+}
+
+// Only the last trip of each is ragged.
+void striding(Out out, In in, Indices /*indices*/, Val<u32> n) {
+  Var<f32> sum = 0.F;
+  for (Val<u32> k : range(absolute_pos(), n - 3, cube_count() * 256)) sum += in[k];        // cpu: divergent
+  for (Val<u32> k : range(unit_pos(), n - 3, 256)) sum += in[k];                           // cpu: divergent
+  for (Val<u32> k : range(unit_pos() % 32, 1000, 32)) sum += in[k];                        // cpu: divergent
+  for (Val<u32> k : range(0, n, 256)) if_(k + unit_pos() < n - 3, [&] { sum += in[k]; });  // cpu: divergent
+  out[absolute_pos()] = sum;
+}
+
+void exchanges(Out out, In in, Indices indices, Val<u32> /*n*/) {
+  Val<u32> i = absolute_pos();
+  Val<u32> partner = plane_shuffle_xor(i, 1);
+  Val<u32> count = plane_inclusive_sum(min(i + 1, 1));  // cuda: emulated; cpu: emulated
+  Val<u32> loaded = plane_shuffle_xor(indices[i], 1);
+  Var<f32> sum = in[partner];  // cpu: gather
+  sum += in[count];            // cpu: gather
+  sum += in[100 * partner];    // cuda: uncoalesced; cpu: gather
+  sum += in[loaded];           // cuda: gather; cpu: gather
+  out[i] = sum;
+}
+
 void emulation(Out out, In in, Indices indices, Val<u32> n) {
   Val<u32> i = absolute_pos();
   Var<f32> x = sqrt(in[i]) * 3.F;
@@ -120,6 +161,9 @@ int main() {
   dump("banks", banks);
   dump("tree", tree);
   dump("branches", branches);
+  dump("late", late);
+  dump("striding", striding);
+  dump("exchanges", exchanges);
   dump("emulation", emulation);
   dump("locals", locals);
   dump("checked", checked, Bounds::checked);

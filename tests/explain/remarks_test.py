@@ -24,7 +24,7 @@ class Remarks(InFolder):
 
     def test_each_line_gets_the_remarks_that_its_comment_lists(self):
         kernels = self.dump("KERNELS").values()
-        self.assertEqual(len(kernels), 8)
+        self.assertEqual(len(kernels), 11)
         self.assertEqual(self.remarks(kernels, "--target", "cuda"), annotated("cuda"))
         self.assertEqual(self.remarks(kernels, "--target", "cpu", "--arch", "x86-64-v3"), annotated("cpu"))
 
@@ -38,6 +38,32 @@ class Remarks(InFolder):
         self.assertIn("in 1 of 8 planes", self.explain(kernels["branches"], "--target", "spirv"))
         wide = self.explain(kernels["indirect"], "--target", "cpu", "--arch", "x86-64-v4")
         self.assertIn("a scatter instruction", wide)
+
+    def test_a_native_scan_of_known_values_is_not_data(self):
+        report = self.explain(self.dump("KERNELS")["exchanges"], "--target", "spirv")
+        self.assertEqual(report.count("comes from data"), 1)
+
+    def conflicts(self, element, *lines):
+        """Of stores to shared memory. Each line has the strides of its own."""
+        body = "".join(
+            f"%s{n}: u32 = constant {n}\n%i{n}: u32 = mul %i, %s{n}\nstore @tile[%i{n}], %x  at 0:{line}\n"
+            for line, strides in enumerate(lines, 1)
+            for n in strides
+        )
+        self.write(
+            "k.kir",
+            f'kir 1\nkernel "k"\ncube_dim 32 1 1\nfile 0 "k.cpp"\n@data = buffer {element}\n'
+            f"@tile = shared {element}[1024]\nbody {{\n%i: u32 = unit_pos\n%x: {element} = load @data[%i]\n{body}"
+            f"sync_cube\n%y: {element} = load @tile[%i]\nstore @data[%i], %y\nreturn\n}}\n",
+        )
+        report = self.explain("k.kir", "--target", "spirv")
+        return re.findall(r"bank conflict: units are (.*) in the store .* takes (\d+) turns", report)
+
+    def test_a_line_has_only_its_worst_conflict(self):
+        self.assertEqual(self.conflicts("f32", [2, 16, 4], [8]), [("64 bytes apart", "16"), ("32 bytes apart", "8")])
+
+    def test_wide_lines_conflict_though_they_are_neighbours(self):
+        self.assertEqual(self.conflicts("f32x8", [1]), [("32 bytes apart", "2")])
 
 
 def hungry(values, shared):

@@ -19,8 +19,13 @@ BENCH = ("bench", "--time", "0")
 class CommandsTest(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.record("samples")
+        self.record("variants")
+
+    def record(self, job: str) -> None:
         environment = os.environ | {"KILN_RECORD": str(self.folder)}
-        subprocess.run([os.environ["PROGRAM"], "samples"], env=environment, check=True, stdout=subprocess.DEVNULL)
+        command = [os.environ["PROGRAM"], job]
+        subprocess.run(command, cwd=self.folder, env=environment, check=True, stdout=subprocess.DEVNULL)
         for path in list(self.folder.iterdir()):
             path.rename(self.folder / re.sub(r"-[0-9a-f]{16}\.", ".", path.name).replace("_b_gr_e_", "hostile"))
 
@@ -62,13 +67,26 @@ class CommandsTest(unittest.TestCase):
     def test_run_says_where_devices_differ(self) -> None:
         os.environ["KILN_CPU_ARCH"] = "x86-64-v2" if os.uname().machine == "x86_64" else ""  # Planes of 4.
         self.addCleanup(os.environ.pop, "KILN_CPU_ARCH")
-        compare = ("run", "width.krec", "--device", "cpu", "--compare", "interp")
+        compare = ("run", "width64.krec", "--device", "cpu", "--compare", "interp")
         errors = self.kiln(*compare, status=1)
         self.assertIn("argument 1, f32[4]: element 2 is 1004 on cpu and 1008 on interp; 1 in all", errors)
         self.assertIn("planes, which have 4 units on cpu and 8 on interp", errors)
         text = self.kiln(*compare, "--tolerance", "0.01")
         self.assertIn("agree within the tolerance", text)
         self.assertEqual(text.count("hello"), 1)
+
+    def test_a_replay_has_the_recorded_planes_or_says_so(self) -> None:
+        text = self.kiln("run", "width16.krec", "--device", "cpu", "--compare", "interp")
+        self.assertIn("f32[4]: 0 0 1016 0\ncpu and interp agree bit for bit\n", text)
+        note = "it was recorded with planes of {} units, and ran with planes of {} on interp\n"
+        self.assertIn("0 0 1008 0\n  " + note.format(64, 8), self.kiln("run", "width64.krec"))
+        table = self.kiln(*BENCH, "width16.krec", "width64.krec", "--save", "base.json")
+        self.assertTrue(table.endswith("width64.krec: " + note.format(64, 8)), table)
+        results = json.loads((self.folder / "base.json").read_text())["results"]
+        self.assertEqual([result["plane_dim"] for result in results], [16, 8])
+        os.environ["KILN_PLANE_DIM"] = "4"
+        self.addCleanup(os.environ.pop, "KILN_PLANE_DIM")
+        self.assertIn("0 0 1004 0\n  " + note.format(16, 4), self.kiln("run", "width16.krec"))
 
     def test_bad_recordings_exit_one(self) -> None:
         (self.folder / "cut.krec").write_bytes((self.folder / "blend.krec").read_bytes()[:100])
@@ -85,6 +103,36 @@ class CommandsTest(unittest.TestCase):
         for options in (["--time", "nan"], ["--time", "-1"], ["--threshold", "1"], ["--save", "./blend.krec"]):
             self.kiln("bench", "blend.krec", *options, status=2)
         self.kiln("run", "blend.krec", "--tolerance", "1", status=2)
+
+    def test_an_empty_value_is_bad_usage(self) -> None:
+        options = {
+            "bench": ["--baseline", "--save", "--chart", "--device", "--time"],
+            "run": ["--compare", "-o", "--device"],
+            "explain": ["--arch", "-o"],
+        }
+        for command, names in options.items():
+            for name in names:
+                self.assertRegex(self.kiln(command, "blend.krec", name, "", status=2), f"{name}.*: the value is empty")
+
+    def test_no_output_takes_the_place_of_another_file(self) -> None:
+        self.write_baseline()
+        baseline = (self.folder / "base.json").read_text()
+        (self.folder / "link").symlink_to("new.json")
+        for options in (
+            ["--baseline", "base.json", "--chart", "./base.json"],
+            ["--save", "new.json", "--chart", str(self.folder / "new.json")],
+            ["--save", "new.json", "--chart", "link"],
+        ):
+            self.assertIn("would be lost", self.kiln(*BENCH, "blend.krec", *options, status=2))
+        self.assertEqual((self.folder / "base.json").read_text(), baseline)
+        (self.folder / "argument1.f32").symlink_to("blend.krec")
+        self.assertIn("would be lost", self.kiln("run", "blend.krec", "-o", ".", status=2))
+
+    def test_bench_restores_buffers_that_may_steer_a_kernel(self) -> None:
+        self.record("in_place")
+        resets = {"append": True, "cursor": True, "ticket": True, "unchecked": True, "harmless": False}
+        results = json.loads(self.kiln(*BENCH, *(f"{name}.krec" for name in resets), "--json"))["results"]
+        self.assertEqual({result["kernel"]: result["reset"] for result in results}, resets)
 
     def test_bench_counts_work_and_keeps_names_as_text(self) -> None:
         files = ("blend.krec", "drain.krec", "hostile.krec", "width.krec")
@@ -116,6 +164,26 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("same: +", self.kiln(*compare))
         self.write_baseline(median_seconds=1e9, spread_seconds=0, hardware="an abacus")
         self.assertRegex(self.kiln(*compare), 'faster: -100.0%.*\n  blend: its baseline is from "an abacus"')
+
+    def matches(self, saved: list[dict[str, object]], *files: str) -> list[float | None]:
+        """The median that each file meets in a baseline of these results."""
+        (self.folder / "base.json").write_text(json.dumps({"format": "kiln bench", "version": 1, "results": saved}))
+        report = json.loads(self.kiln(*BENCH, *files, "--baseline", "base.json", "--threshold", "1e6", "--json"))
+        return [result["baseline"] and result["baseline"]["median_seconds"] for result in report["results"]]
+
+    def test_a_baseline_serves_only_the_same_launch(self) -> None:
+        (blend,) = json.loads(self.kiln(*BENCH, "blend.krec", "--json"))["results"]
+        self.assertEqual((blend["grid"], blend["scalars"]), ([2, 1, 1], ["6", "1", "0.5"]))
+        blend["median_seconds"] = 1
+        self.assertEqual(self.matches([blend], "grid.krec", "scalar.krec", "edited.krec"), [None, None, 1])
+        self.assertEqual(self.matches([blend], "edited.krec", "blend.krec"), [None, 1])
+        (self.folder / "twin.krec").symlink_to("blend.krec")
+        twin = blend | {"file": "twin.krec", "median_seconds": 2}
+        self.assertEqual(self.matches([blend, twin], "twin.krec", "blend.krec"), [2, 1])
+
+    def test_equal_labels_give_way_to_files(self) -> None:
+        table = self.kiln(*BENCH, "blend.krec", "grid.krec", "edited.krec")
+        self.assertRegex(table, r"\n  blend\.krec .*\n  grid\.krec .*\n  blend-[0-9a-f]{6} ")
 
     def test_a_baseline_may_come_from_windows(self) -> None:
         text = (FIXTURES / "baseline_version1.json").read_bytes()

@@ -89,6 +89,31 @@ TEST_F(Log, ShowsComptimeValuesInTheirTypes) {
   EXPECT_THAT(line_for(kernel, cube_, 0.1F, -1, one, Taps{2}), EndsWith(": argument 4: comptime value differs"));
 }
 
+TEST_F(Log, NamesThePartsOfOptionalsAndVectors) {
+  const Kernel kernel{"composites", [](std::optional<Array<u32>>, std::vector<Val<u32>>) {}};
+  const std::vector<u32> two{1, 2};
+  line_for(kernel, cube_, std::nullopt, two);
+  EXPECT_THAT(line_for(kernel, cube_, a_, two), ContainsRegex("[0-9]: argument 1: has a value no -> yes$"));
+  EXPECT_THAT(line_for(kernel, cube_, a_, std::vector<u32>{1, 2, 3}),
+              ContainsRegex("[0-9]: argument 2: length 2 -> 3$"));
+}
+
+TEST_F(Log, NamesThePartsOfLayouts) {
+  const auto change = [&](const char* name, const auto& from, const auto& to) {
+    const Kernel kernel{name, [](AnyLayout) {}};
+    line_for(kernel, cube_, from);
+    const std::string line = line_for(kernel, cube_, to);
+    return line.substr(line.find("argument"));
+  };
+  const StridedLayoutLaunch rows{{4, 4}};
+  EXPECT_EQ(change("kind", rows, SimpleLayoutLaunch{16, 1}), "argument 1: kind of layout differs");
+  EXPECT_EQ(change("dense", rows, StridedLayoutLaunch{{4, 4}, {1, 4}}), "argument 1: dense dimension 1 -> 0");
+  EXPECT_EQ(change("tile", TiledLayoutLaunch{{4, 4}, {2, 2}}, TiledLayoutLaunch{{4, 4}, {2, 4}}),
+            "argument 1: tile 2, 2 -> 2, 4");
+  EXPECT_EQ(change("axes", PermutedLayoutLaunch{rows, {0, 1}}, PermutedLayoutLaunch{rows, {1, 0}}),
+            "argument 1: axes 0, 1 -> 1, 0");
+}
+
 TEST_F(Log, NamesAnotherFunctionAnotherClientAndAFullCache) {
   const Kernel kernel{"causes", add_constant};
   line_for(kernel, cube_, a_, 1);

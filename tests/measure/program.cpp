@@ -1,5 +1,7 @@
 // The programs that the scripts here trace and record. None knows that it is watched.
 #include <kiln/kiln.hpp>
+#include <kiln/runtime/files.hpp>
+#include <kiln/runtime/saved_launch.hpp>
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,6 +30,17 @@ void streams() {
   all[1].copy(data, other);
   LaunchGraph(client, [&](const Client& on) { kFirst.launch(on, {4}, {4}, other); }).launch(all[1]);
   if (all[1].download(other)[0] != 5) throw Error("the result is wrong");
+}
+
+void waits() {
+  const Client client = Client::open();
+  const std::array all{Stream(client), Stream(client)};
+  kFirst.launch(all[0], {1}, {4}, all[0].zeros<u32>(4));
+  all[0].sync();
+  const Event event = all[1].record();
+  event.wait();
+  if (!event.is_done()) throw Error("the event is not done");
+  static_cast<void>(client.time([] {}));
 }
 
 void threads() {
@@ -93,14 +106,54 @@ void samples() {
   width.launch(client, {1}, {1}, client.zeros<f32>(4));
 }
 
+// Each does as many steps on its own results. Only the last may run on them.
+void in_place() {
+  const Client client = Client::open();
+  const auto launch = [&](const auto& kernel) {
+    kernel.launch(client, {1}, {4}, client.zeros<f32>(4), client.zeros<u32>(4));
+  };
+  launch(Kernel{"append", [](Array<f32> to, Array<u32> count) { to[atomic_add(count, 0, 1)] = 1.F; }});
+  launch(Kernel{"cursor", [](Array<f32> to, Array<u32> at) {
+                  to[at[unit_pos()]] = 1.F;
+                  at[unit_pos()] += 1;
+                }});
+  launch(Kernel{"ticket", [](Array<f32> count, Array<u32> to) { to[cast<u32>(atomic_add(count, 0, 1.F))] = 1; }});
+  const auto grow = [](Array<f32> data, Array<u32> flags) {
+    data[unit_pos()] += 1.F;
+    flags[unit_pos()] /= 2;
+  };
+  launch(Kernel{"unchecked", grow, {.bounds = Bounds::unchecked}});
+  launch(Kernel{"harmless", grow});
+}
+
+// Makes launches from the samples in the working folder, as other runs would have recorded them.
+void variants() {
+  using runtime::SavedLaunch;
+  const auto derive = [](const char* from, const char* to, void (*change)(SavedLaunch&)) {
+    SavedLaunch saved = SavedLaunch::load(from);
+    change(saved);
+    runtime::write_file(to, saved.serialise());
+  };
+  derive("width.krec", "width16.krec", [](SavedLaunch& saved) { saved.plane_dim = 16; });
+  derive("width.krec", "width64.krec", [](SavedLaunch& saved) { saved.plane_dim = 64; });
+  derive("blend.krec", "grid.krec", [](SavedLaunch& saved) { saved.cube_count = {1}; });
+  derive("blend.krec", "scalar.krec", [](SavedLaunch& saved) { saved.arguments.back().value = 0; });
+  derive("blend.krec", "edited.krec", [](SavedLaunch& saved) {
+    const auto function = std::make_shared<ir::Function>(*saved.function);
+    function->math = Math::fast;
+    saved.function = function;
+  });
+}
+
 }  // namespace
 }  // namespace kiln
 
 int main(int /*count*/, char** arguments) try {
   using namespace kiln;
   const std::map<std::string, void (*)()> jobs{
-      {"streams", streams}, {"threads", threads}, {"exit", exit_with_work_pending},
-      {"forks", forks},     {"flood", flood},     {"samples", samples}};
+      {"streams", streams}, {"threads", threads},   {"exit", exit_with_work_pending},
+      {"forks", forks},     {"flood", flood},       {"samples", samples},
+      {"waits", waits},     {"in_place", in_place}, {"variants", variants}};
   jobs.at(arguments[1])();
 } catch (const kiln::Error& error) {
   std::fputs(error.what(), stderr);

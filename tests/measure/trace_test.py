@@ -74,6 +74,15 @@ class TraceTest(unittest.TestCase):
         self.assertEqual("KILN_TRACE_WAIT" in table, not IS_ON_HOST)
         self.assertEqual("(graph)" in trace.summary, not IS_ON_HOST)
 
+    def test_has_every_kind_of_wait(self) -> None:
+        self.run_program("waits")
+        trace = Trace(self.file)
+        # The client's are before the timed work, after it, and for its outcome.
+        self.assertEqual(
+            trace.counts("wait"), {("stream 1", "waits"): 1, ("stream 2", "waits"): 1, ("client", "waits"): 3}
+        )
+        self.assertEqual(trace.overlapping(), [])
+
     def test_keeps_threads_apart(self) -> None:
         self.run_program("threads")
         trace = Trace(self.file)

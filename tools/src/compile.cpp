@@ -7,6 +7,8 @@
 
 #include "c_header.hpp"
 #include "commands.hpp"
+#include "explain/sources.hpp"
+#include "outputs.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -46,9 +48,7 @@ void check_output(const CompileOptions& options) {
   if (options.output.empty() && options.emit == Emit::binary && isatty(STDOUT_FILENO) != 0) {
     throw UsageError("a binary is not written to a terminal: give -o OUT");
   }
-  if (std::error_code missing; std::filesystem::equivalent(options.input, options.output, missing)) {
-    throw UsageError("-o names the input file, which would be lost");
-  }
+  refuse_to_replace("-o", options.output, "the input file", options.input);
 }
 
 }  // namespace
@@ -57,8 +57,10 @@ void run_compile(const CompileOptions& options) {
   check_output(options);
   const ir::Function function =
       ir::prepare(ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
+  refuse_to_replace_sources("-o", options.output, function, {options.input});
   const Target& target = find_target(options.target);
   if (options.emit == Emit::library) {
+    refuse_to_replace_sources("the header", header_path(options), function, {options.input});
     write_library(function, options);
     return;
   }

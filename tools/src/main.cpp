@@ -16,6 +16,7 @@
 #include "explain/explain.hpp"
 #include "measure/commands.hpp"
 #include "package/subcommands.hpp"
+#include "printable.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -23,7 +24,14 @@ namespace {
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
 
-std::string refuse_empty(const std::string& path) { return path.empty() ? "the path is empty" : ""; }
+// An empty value, as from a variable that is not set, must not pass for an option that was left out.
+void refuse_empty(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    if (option->get_expected_min() > 0)
+      option->check([](const std::string& value) -> std::string { return value.empty() ? "the value is empty" : ""; });
+  }
+  for (CLI::App* command : app.get_subcommands({})) refuse_empty(*command);
+}
 
 void add_devices(CLI::App& app) {
   app.add_subcommand("devices", "List each device with its properties, or why it is absent")
@@ -51,9 +59,7 @@ void add_compile(CLI::App& app) {
           "--emit", [options](const std::string& name) { options->emit = emits.at(name); },
           "What to write; by default the source")
       ->check(CLI::IsMember(emits));
-  command.add_option("-o,--output", options->output, "Write here, not to the standard output")
-      ->type_name("OUT")
-      ->check(refuse_empty);
+  command.add_option("-o,--output", options->output, "Write here, not to the standard output")->type_name("OUT");
   command.add_flag("--assume-exclusive", options->assume_exclusive, "No buffer overlaps another");
   command.add_flag("--assume-aligned", options->assume_aligned, "Each buffer is aligned to its line");
   command.add_flag("--assume-small", options->assume_small, "No buffer holds more than 2^30 scalars");
@@ -69,8 +75,7 @@ void add_explain(CLI::App& app) {
       ->required()
       ->type_name("");
   command.add_option("-o,--output", options->page, "Also write a page with the C++, the IR and each target's code")
-      ->type_name("PAGE.html")
-      ->check(refuse_empty);
+      ->type_name("PAGE.html");
   const auto add_list = [&](const char* name, auto& list, const char* help) {
     return command.add_option(name, list, help)->allow_extra_args(false);
   };
@@ -143,7 +148,7 @@ void add_bench(CLI::App& app) {
       ->check(between(0, 3600));
   command.add_flag("--cold", options->cold, "Push the data out of the caches before each launch");
   command.add_flag("--reset", options->reset,
-                   "Restore the buffers before each launch, even if its work stays the same");
+                   "Restore the buffers before each launch, even if no need for that is seen");
   command.add_flag("--json", options->json, "Print JSON in place of the table");
   command.add_option("--chart", options->chart, "Write a roofline chart")->type_name("OUT.svg");
   command.add_option("--save", options->save, "Write the JSON, to serve as a baseline")->type_name("OUT.json");
@@ -207,10 +212,7 @@ void add_package_export(CLI::App& package) {
   CLI::App& command =
       *package.add_subcommand("export", "Write kernels as a tvm-ffi package that needs nothing of kiln's");
   command.add_option("FILE", options->kernels, "The kernels, as KILN_DUMP=DIR writes them")->required()->type_name("");
-  command.add_option("-o,--output", options->folder, "The package's folder")
-      ->required()
-      ->type_name("DIR")
-      ->check(refuse_empty);
+  command.add_option("-o,--output", options->folder, "The package's folder")->required()->type_name("DIR");
   command.add_option("--name", options->name, "The package's name; by default the folder's");
   command.add_option("--license", options->license, "Such as Apache-2.0; by default unknown");
   command.add_option("--backend", options->backends, "What to write sources for; by default all")
@@ -243,11 +245,16 @@ int run(int argc, char** argv) {
   add_run(app);
   add_bench(app);
   add_package(app);
+  refuse_empty(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     std::ostringstream help;
-    if (app.exit(error, help) != 0) return kBadUsage;
+    std::ostringstream complaint;
+    if (app.exit(error, help, complaint) != 0) {
+      std::cerr << printable_lines(complaint.str());
+      return kBadUsage;
+    }
     runtime::write_standard_output(help.str());
     return 0;
   }
@@ -265,12 +272,12 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const UsageError& error) {
-    std::cerr << error.what() << '\n';
+    std::cerr << printable_lines(error.what()) << '\n';
     return kBadUsage;
   } catch (const std::bad_alloc&) {
     std::cerr << "out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
+    std::cerr << printable_lines(error.what()) << '\n';
   }
   return kBadInput;
 }

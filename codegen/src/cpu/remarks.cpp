@@ -28,6 +28,7 @@ std::optional<unsigned> vector_register(llvm::StringRef word) {
 void remark_on_plan(const Plan& plan) {
   Transcript* transcript = plan.transcript;
   if (transcript == nullptr) return;
+  transcript->plane_dim = plan.tiling.width;
   remark_on_guards(plan.function, *transcript);
   remark_on_slow_operations(plan.function, *transcript);
   walk(plan.function, [&](ir::Id, const ir::Node& node) {
@@ -35,8 +36,9 @@ void remark_on_plan(const Plan& plan) {
         !transcript->is_authored(node))
       return;
     if (is_atomic(node.op)) {
-      transcript->remark(node.location, Kind::scatter,
-                         fmt::format("{} is made for one unit at a time", describe_access(plan.function, node)));
+      transcript->remark(
+          node.location, Kind::scatter,
+          fmt::format("{} is made for one unit at a time", describe_access(plan.function, node, *transcript)));
       return;
     }
     transcript->remark(node.location, Kind::divergent,
@@ -56,7 +58,7 @@ void remark_on_move(const Plan& plan, const ir::Node& access, std::optional<std:
                                  : fmt::format("a {} instruction", is_store ? "scatter" : "gather");
   plan.transcript->remark(
       access.location, is_store ? Kind::scatter : Kind::gather,
-      fmt::format("{} in {}, so it takes {}", cause, describe_access(plan.function, access), effect));
+      fmt::format("{} in {}, so it takes {}", cause, describe_access(plan.function, access, *plan.transcript), effect));
 }
 
 void count_resources(std::string_view assembly, const std::string& symbol, const InstructionSet& isa,

@@ -95,6 +95,8 @@ void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Tra
   target.options.source_lines = true;
   target.options.stage = GpuStage::source;
   transcript.processor = target.options.arch;
+  transcript.plane_dim = target.plane_dim;
+  transcript.has_matrix_instructions = !matrix_units(target).empty();
   const GpuKernel kernel = prepare_gpu_kernel(target, transcript.prepared(), specialisation, &transcript);
   remark_on_slow_operations(kernel.function, transcript);
   const std::string source = emit_for_route(kernel).source;

@@ -29,6 +29,7 @@ struct Behaviour {
   std::uint32_t cost = 0;   // Segments or turns. 0 if the access was as good as can be.
   std::uint32_t least = 0;  // The segments that a whole plane of neighbours would take.
   std::int64_t step = 0;    // In elements, between the first two units that differ.
+  bool has_jumps = false;   // Whether a unit's element is not beside the one before.
   std::uint64_t parted_planes = 0;
   std::uint64_t last_parted = UINT64_MAX;
 };
@@ -70,6 +71,8 @@ class Watcher final : public ir::ProbeObserver {
     seen.cost = cost;
     seen.least = least;
     seen.step = jump == indices.end() ? 0 : std::abs(jump[1] - jump[0]);
+    const auto are_apart = [](std::int64_t a, std::int64_t b) { return std::abs(b - a) > 1; };
+    seen.has_jumps = std::ranges::adjacent_find(indices, are_apart) != indices.end();
   }
 
   std::uint64_t plane = 0;
@@ -136,22 +139,26 @@ void remark_on_branch(const ir::Function& function, const ir::Node& branch, cons
                                        : fmt::format("in {} of {} planes, units {}", parted, planes, what));
 }
 
-void remark_on_access(const ir::Function& function, const ir::Node& node, const Behaviour& first,
-                      const Behaviour& second, GpuModel model, Transcript& transcript) {
+void remark_on_data_index(const ir::Function& function, const ir::Node& node, Transcript& transcript) {
   const ir::Space space = function[node.resource()].space;
-  const std::string access = describe_access(function, node);
-  if (first.follows_data && (space == ir::Space::buffer || space == ir::Space::shared)) {
+  const std::string access = describe_access(function, node, transcript);
+  if (space == ir::Space::buffer || space == ir::Space::shared) {
     transcript.remark(node.location, info(node.op).effect == ir::Effect::reads ? Kind::gather : Kind::scatter,
                       fmt::format("the index of {} comes from data, so {}", access,
                                   space == ir::Space::shared ? "units may meet in a bank"
                                                              : "each unit may need a segment of its own"));
   }
-  if (first.cost == 0 || second.cost == 0) return;
+}
+
+void remark_on_cost(const ir::Function& function, const ir::Node& node, const Behaviour& first, const Behaviour& second,
+                    GpuModel model, Transcript& transcript) {
+  const ir::Space space = function[node.resource()].space;
+  const std::string access = describe_access(function, node, transcript);
   const bool is_fixed = first.step == second.step;
   const std::int64_t bytes = first.step * function[node.resource()].type.bytes();
-  const std::string apart = !is_fixed         ? "a run-time stride apart"
-                            : first.step == 1 ? "not all neighbours"
-                                              : fmt::format("{} bytes apart", bytes);
+  const std::string apart = !is_fixed                            ? "a run-time stride apart"
+                            : first.step == 1 && first.has_jumps ? "not all neighbours"
+                                                                 : fmt::format("{} bytes apart", bytes);
   if (space == ir::Space::shared) {
     transcript.remark(
         node.location, Kind::bank_conflict,
@@ -163,16 +170,37 @@ void remark_on_access(const ir::Function& function, const ir::Node& node, const 
   }
 }
 
+std::size_t count_buffers(const ir::Function& function, std::uint32_t argument, const Transcript& transcript) {
+  std::size_t count = 0;
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+    const ir::ResourceId id{index};
+    if (function[id].space == ir::Space::buffer && argument_number(function, id, transcript) == argument) ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
-std::string describe_access(const ir::Function& function, const ir::Node& access) {
+std::uint32_t argument_number(const ir::Function& function, ir::ResourceId resource, const Transcript& transcript) {
+  const std::size_t index = parameter_index(function, resource);
+  return function[resource].is_parameter() && index < transcript.argument_numbers.size()
+             ? transcript.argument_numbers[index]
+             : 0;
+}
+
+std::string describe_access(const ir::Function& function, const ir::Node& access, const Transcript& transcript) {
   const std::string_view link = is_atomic(access.op) ? "on" : access.op == Op::store ? "to" : "from";
   const ir::Space space = function[access.resource()].space;
   const std::string_view kind = space == ir::Space::shared  ? "shared array"
                                 : space == ir::Space::local ? "local array"
                                 : space == ir::Space::table ? "table"
                                                             : "buffer";
-  return fmt::format("the {} {} {} {}", info(access.op).name, link, kind, label(function, access.resource()));
+  std::string array = fmt::format("{} {}", kind, label(function, access.resource()));
+  if (const std::uint32_t number = argument_number(function, access.resource(), transcript); number != 0) {
+    const std::string argument = fmt::format("argument {}", number);
+    array = count_buffers(function, number, transcript) == 1 ? argument : fmt::format("{} of {}", array, argument);
+  }
+  return fmt::format("the {} {} {}", info(access.op).name, link, array);
 }
 
 bool leaves_loop(const ir::Function& function, const ir::Node& branch) {
@@ -184,12 +212,13 @@ void remark_on_guards(const ir::Function& function, Transcript& transcript) {
   walk(function, [&](Id, const ir::Node& node) {
     if (is_access(node.op) && node.guard() != Id::none && transcript.is_authored(node))
       transcript.remark(node.location, Kind::bounds_check,
-                        fmt::format("{} is still checked", describe_access(function, node)));
+                        fmt::format("{} is still checked", describe_access(function, node, transcript)));
   });
 }
 
 void remark_on_gpu_kernel(const ir::Function& function, GpuModel model, Transcript* transcript) {
   if (transcript == nullptr) return;
+  transcript->plane_dim = model.plane_dim;
   remark_on_guards(function, *transcript);
   const ir::Structure structure(function);
   const auto planes = static_cast<std::uint32_t>((function.cube_dim.units() + model.plane_dim - 1) / model.plane_dim);
@@ -197,9 +226,11 @@ void remark_on_gpu_kernel(const ir::Function& function, GpuModel model, Transcri
   for (std::uint32_t sample = 0; sample < watchers.size(); ++sample) {
     for (std::uint32_t plane = 0; plane < planes; ++plane) {
       watchers[sample].plane = plane;
-      probe_plane(function, structure, {model.plane_dim, plane, sample, transcript->arguments}, watchers[sample]);
+      probe_plane(function, structure, {model.plane_dim, plane, sample, &transcript->launch}, watchers[sample]);
     }
   }
+  // Unrolling makes many accesses of one, so only the worst of a line's, for each array and operation, is told.
+  std::map<std::tuple<std::uint32_t, std::uint32_t, ir::ResourceId, Op>, Id> worst;
   walk(function, [&](Id id, const ir::Node& node) {
     if ((node.op != Op::if_ && !is_access(node.op)) || !transcript->is_authored(node)) return;
     const Behaviour& first = watchers[0].behaviours[id];
@@ -207,13 +238,19 @@ void remark_on_gpu_kernel(const ir::Function& function, GpuModel model, Transcri
     if (node.op == Op::if_) {
       remark_on_branch(function, node, first, second, planes, *transcript);
     } else if (function[node.resource()].space != ir::Space::local) {
-      remark_on_access(function, node, first, second, model, *transcript);
+      if (first.follows_data) remark_on_data_index(function, node, *transcript);
+      if (first.cost == 0 || second.cost == 0) return;
+      Id& kept =
+          worst.try_emplace({node.location.file, node.location.line, node.resource(), node.op}, id).first->second;
+      if (first.cost > watchers[0].behaviours[kept].cost) kept = id;
     } else if (!function.constant(node.operands[0])) {
       transcript->remark(node.location, Kind::local_memory,
                          fmt::format("the index of {} is not constant, so the array may not stay in registers",
-                                     describe_access(function, node)));
+                                     describe_access(function, node, *transcript)));
     }
   });
+  for (const auto& [place, id] : worst)
+    remark_on_cost(function, function[id], watchers[0].behaviours[id], watchers[1].behaviours[id], model, *transcript);
 }
 
 }  // namespace kiln::codegen

@@ -5,8 +5,11 @@
 // Remarks on a function that has been through `ir::optimise`.
 namespace kiln::codegen {
 
-// Such as "the load from buffer @2".
-std::string describe_access(const ir::Function& function, const ir::Node& access);
+// Which argument of a known launch a resource is part of; or 0.
+std::uint32_t argument_number(const ir::Function& function, ir::ResourceId resource, const Transcript& transcript);
+
+// Such as "the load from buffer @2", or "the load from argument 3" if a launch is known.
+std::string describe_access(const ir::Function& function, const ir::Node& access, const Transcript& transcript);
 
 void remark_on_guards(const ir::Function& function, Transcript& transcript);
 

@@ -20,6 +20,8 @@ using detail::Values;
 using detail::word;
 using ir::Op;
 
+constexpr const char* kLineSize = "layout's line size";
+
 // The last dimension whose stride is 1, or the rank. The CPU loads consecutive elements only where it knows of them.
 std::size_t dense_dim(const TensorDims& strides) {
   for (std::size_t dim = strides.size(); dim-- > 0;) {
@@ -58,7 +60,7 @@ void SimpleLayoutLaunch::register_with(KernelLauncher& launcher) const {
   detail::check_line_size(launcher, line_size);
   detail::check_whole_lines(launcher, len, line_size, "the layout's length");
   launcher.add_extent(len);
-  launcher.add_key(line_size);
+  launcher.add_key(line_size, kLineSize);
 }
 
 SimpleLayoutLaunch SimpleLayoutLaunch::from_dense(const TensorDims& shape, const TensorDims& strides, u64 line_size) {
@@ -93,7 +95,9 @@ void StridedLayoutLaunch::register_with(KernelLauncher& launcher) const {
     launcher.add_extent(shape[dim]);
   }
   for (std::size_t dim = 0; dim < shape.size(); ++dim) launcher.add_extent(shape[dim] > 1 ? strides[dim] : 0);
-  for (const u64 part : {u64{shape.size()}, u64{dense_dim(strides)}, line_size}) launcher.add_key(part);
+  launcher.add_key(shape.size(), "rank");
+  launcher.add_key(dense_dim(strides), "dense dimension");
+  launcher.add_key(line_size, kLineSize);
 }
 
 AnyLayout StridedLayoutLaunch::trace(ParameterReader& reader) const {
@@ -126,9 +130,9 @@ void TiledLayoutLaunch::register_with(KernelLauncher& launcher) const {
   detail::check_fits_u32(launcher, std::max(elements(), tile.elements()), "the layout's number of elements");
   for (const u64 size : shape) launcher.add_extent(size);
   for (std::size_t dim = 0; dim < shape.size(); ++dim) launcher.add_extent(tiles_along(*this, dim));
-  launcher.add_key(tile.size());
-  for (const u64 size : tile) launcher.add_key(size);
-  launcher.add_key(line_size);
+  launcher.add_key(tile.size(), "rank");
+  for (const u64 size : tile) launcher.add_key(size, "tile");
+  launcher.add_key(line_size, kLineSize);
 }
 
 AnyLayout TiledLayoutLaunch::trace(ParameterReader& reader) const {

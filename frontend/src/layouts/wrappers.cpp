@@ -23,7 +23,7 @@ AnyLayout wrapping(const AnyLayout& inner, const Values& shape, const Inward& in
 void register_permutation(KernelLauncher& launcher, const LayoutSummary& inner, const TensorDims& axes) {
   if (const std::string fault = fault_in_axes(axes, inner.shape.size(), inner.line_size); !fault.empty())
     launcher.refuse(fault);
-  for (const u64 axis : axes) launcher.add_key(axis);
+  for (const u64 axis : axes) launcher.add_key(axis, "axes");
 }
 
 LayoutSummary permuted(const LayoutSummary& inner, const TensorDims& axes) {
@@ -59,10 +59,10 @@ void register_broadcast(KernelLauncher& launcher, const LayoutSummary& inner, co
   const std::size_t added = shape.size() - inner.shape.size();
   for (std::size_t dim = 0; fits && dim < inner.shape.size(); ++dim) {
     fits = inner.shape[dim] == 1 || inner.shape[dim] == shape[added + dim];
-    launcher.add_key(inner.shape[dim] == 1);
+    launcher.add_key(inner.shape[dim] == 1, "broadcast dimensions");
   }
   if (!fits) launcher.refuse(fmt::format("{} cannot be broadcast to {}", listed(inner.shape), listed(shape)));
-  launcher.add_key(shape.size());
+  launcher.add_key(shape.size(), "broadcast rank");
   for (const u64 size : shape) launcher.add_extent(size);
 }
 

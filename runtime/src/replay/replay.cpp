@@ -42,16 +42,15 @@ Replay::Replay(const Client& client, SavedLaunch saved)
     blocks_.push_back(upload(client, block.data(), block.size(), ir::Scalar::u8).memory);
   const std::vector<Use> uses = buffer_uses(*saved_.function);
   auto use = uses.begin();
-  std::vector<bool> is_read(blocks_.size());
   for (std::size_t index = 0; index < parameters_.size(); ++index) {
     if (parameters_[index]->space != ir::Space::buffer) continue;
     const u32 block = saved_.arguments[index].block;
-    if (use->reads) is_read[block] = true;
+    if (use->reads) carried_.push_back(index);
     if (use->writes) is_written_[block] = true;
     if (use->writes) outputs_.push_back(index);
-    works_in_place_ = works_in_place_ || (is_read[block] && is_written_[block]);
     ++use;
   }
+  std::erase_if(carried_, [&](std::size_t index) { return !is_written_[saved_.arguments[index].block]; });
 }
 
 void Replay::launch(const Client& on) const {

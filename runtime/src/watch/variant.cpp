@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "launch_checks.hpp"
 
@@ -18,9 +19,8 @@ constexpr std::string_view kFunction = "its C++ function or its .kir";
 
 std::string_view yes_or_no(bool is_so) { return is_so ? "yes" : "no"; }
 
-void extend(std::string& list, std::string_view item) { list.append(list.empty() ? "" : ", ").append(item); }
-
 std::string value_text(const KeyPart& part, std::span<const u64> words) {
+  if (part.label != nullptr && part.scalar == ir::Scalar::boolean) return std::string(yes_or_no(words[0] != 0));
   if (part.kind == KeyPart::Kind::number) return scalar_text(part.scalar, words[0]);
   if (part.kind != KeyPart::Kind::text) return "{...}";
   const std::string_view text(reinterpret_cast<const char*>(words.data() + 1), words[0]);
@@ -43,19 +43,20 @@ Variant::Variant(const ClientState& state, const Request& request, bool in_piece
   about("a grid past the device's limit").value = yes_or_no(in_pieces);
 }
 
-Variant::Fact& Variant::about(const std::string& subject) {
+Variant::Fact& Variant::about(std::string_view what, u32 argument) {
+  const std::string subject = argument == 0 ? std::string(what) : fmt::format("argument {}: {}", argument, what);
   const auto found = std::ranges::find(facts_, subject, &Fact::subject);
-  return found != facts_.end() ? *found : facts_.emplace_back(Fact{subject});
+  return found != facts_.end() ? *found : facts_.emplace_back(Fact{subject, argument});
 }
 
 void Variant::add_key(const Request& request) {
   const std::span<const u64> key = request.key.span();
-  about(std::string(kFunction)).words.push_back(key[0]);
+  about(kFunction).words.push_back(key[0]);
   for (const KeyPart& part : request.key_parts.span()) {
     const std::span<const u64> words = key.subspan(part.first_word, part.words);
-    Fact& fact =
-        about(part.argument == 0 ? std::string(kFunction) : fmt::format("argument {}: comptime value", part.argument));
-    if (part.argument != 0) extend(fact.value, value_text(part, words));
+    const std::string_view label = part.label != nullptr ? part.label : "comptime value";
+    Fact& fact = about(part.argument == 0 ? kFunction : label, part.argument);
+    if (part.argument != 0) fact.add(value_text(part, words));
     fact.words.insert(fact.words.end(), words.begin(), words.end());
     if (part.kind != KeyPart::Kind::object) continue;
     KeyObject& object = fact.objects.emplace_back(request.key_objects.span()[part.object]);
@@ -66,23 +67,21 @@ void Variant::add_key(const Request& request) {
 
 void Variant::add_slots(const Request& request) {
   for (const Slot& slot : request.slots.span()) {
-    const auto value = [&](std::string_view what) -> std::string& {
-      return about(fmt::format("argument {}: {}", slot.argument, what)).value;
-    };
     if (slot.kind == Slot::Kind::extent) {
-      Fact& extents = about(fmt::format("argument {}: number of sizes and strides", slot.argument));
-      extents.words.push_back(0);
-      extents.value = std::to_string(extents.words.size());
+      Fact& extents = about("number of sizes and strides", slot.argument);
+      extents.value = std::to_string(++extents.items);
       continue;
     }
-    extend(value("type"), to_string(slot.type.element()));
+    about("type", slot.argument).add(to_string(slot.type.element()));
     if (slot.kind != Slot::Kind::buffer) continue;
     const Specialisation::BufferFacts facts = facts_of(request, slot);
-    extend(value("line size"), std::to_string(slot.type.lanes));
-    extend(value("overlaps another buffer"), yes_or_no(!facts.exclusive));
-    extend(value("aligned to its line"), yes_or_no(facts.aligned));
+    about("line size", slot.argument).add(std::to_string(slot.type.lanes));
+    about("overlaps another buffer", slot.argument).add(yes_or_no(!facts.exclusive));
+    about("aligned to its line", slot.argument).add(yes_or_no(facts.aligned));
   }
 }
+
+void Variant::Fact::add(std::string_view item) { value.append(items++ == 0 ? "" : ", ").append(item); }
 
 // Objects that one function compares have one type.
 bool Variant::Fact::is_as(const Fact& other) const {
@@ -94,19 +93,21 @@ bool Variant::Fact::is_as(const Fact& other) const {
 
 std::vector<std::string> Variant::changes_since(const Variant& earlier) const {
   std::vector<std::string> changes;
+  std::set<u32> changed;
+  const auto compare = [&](const Fact& before, const Fact& now) {
+    if (now.is_as(before)) return;
+    // The parts that come and go with a vector's length or an optional's value are no news.
+    if (!changed.insert(now.argument).second && now.items != before.items) return;
+    changes.push_back(before.value == now.value ? now.subject + " differs"
+                                                : fmt::format("{} {} -> {}", now.subject, before.value, now.value));
+  };
+  const auto absent = [](const Fact& fact) { return Fact{fact.subject, fact.argument, "none"}; };
   for (const Fact& fact : facts_) {
     const auto before = std::ranges::find(earlier.facts_, fact.subject, &Fact::subject);
-    if (before == earlier.facts_.end()) {
-      changes.push_back(fmt::format("{} none -> {}", fact.subject, fact.value));
-    } else if (before->value != fact.value) {
-      changes.push_back(fmt::format("{} {} -> {}", fact.subject, before->value, fact.value));
-    } else if (!fact.is_as(*before)) {
-      changes.push_back(fact.subject + " differs");
-    }
+    compare(before != earlier.facts_.end() ? *before : absent(fact), fact);
   }
   for (const Fact& fact : earlier.facts_) {
-    if (std::ranges::find(facts_, fact.subject, &Fact::subject) == facts_.end())
-      changes.push_back(fmt::format("{} {} -> none", fact.subject, fact.value));
+    if (std::ranges::find(facts_, fact.subject, &Fact::subject) == facts_.end()) compare(fact, absent(fact));
   }
   return changes;
 }

@@ -20,14 +20,17 @@ class Variant {
  private:
   struct Fact {
     std::string subject;
-    std::string value;
+    u32 argument;  // 0 if it is about none.
+    std::string value{};
+    u32 items = 0;                     // The parts of the argument that the value tells of.
     std::vector<u64> words{};          // What the value may show too little of.
     std::vector<KeyObject> objects{};  // The same.
 
+    void add(std::string_view item);
     [[nodiscard]] bool is_as(const Fact& other) const;
   };
 
-  Fact& about(const std::string& subject);
+  Fact& about(std::string_view what, u32 argument = 0);
   void add_key(const Request& request);
   void add_slots(const Request& request);
 

@@ -34,9 +34,10 @@ Watcher::Watcher(Device& device, u32 client, Trace* trace, std::filesystem::path
   if (trace == nullptr) return;
   if (device.properties().index != 0) device_name_ += fmt::format(":{}", device.properties().index);
   trace->add_client(client, fmt::format("{} ({})", device_name_, device.properties().description));
-  errands_ = {subject("uploads", Activity::copy),   subject("downloads", Activity::copy),
-              subject("copies", Activity::copy),    subject("clears", Activity::copy),
-              subject("(graph)", Activity::launch), subject("waits", Activity::wait)};
+  errands_ = {subject("uploads", Activity::copy), subject("downloads", Activity::copy),
+              subject("copies", Activity::copy), subject("clears", Activity::copy),
+              subject("(graph)", Activity::launch)};
+  waiting_ = subject("waits", Activity::wait);
 }
 
 Trace::Subject* Watcher::subject(std::string_view name, Activity activity) const {
@@ -60,6 +61,10 @@ void Watcher::add_compile(const DeviceKernel& kernel, bool was_on_disk, Clock::t
                was_on_disk ? Activity::load : Activity::compile});
 }
 
+void Watcher::add_wait(StreamId stream, Clock::time_point start) const {
+  if (trace_ != nullptr) trace_->add({waiting_, start, Clock::now() - start, 0, stream, client_, Activity::wait});
+}
+
 WatchedCommands::WatchedCommands(const Watcher& watcher, StreamId id, DeviceStream* stream)
     : watcher_(&watcher),
       id_(id),
@@ -74,7 +79,7 @@ void WatchedCommands::trace(Trace::Subject* subject, u64 amount, const Action& a
   }
   std::optional<Seconds> on_device;
   const Clock::time_point start = Clock::now();
-  if (watcher_->waits_ && subject->activity != Activity::wait) {
+  if (watcher_->waits_) {
     on_device = watcher_->device_->time(action);
   } else {
     action();

@@ -18,7 +18,7 @@ struct KernelNotes {
 // One client's part in KILN_TRACE and KILN_RECORD.
 class Watcher {
  public:
-  enum class Errand : u8 { upload, download, copy, clear, graph, wait };
+  enum class Errand : u8 { upload, download, copy, clear, graph };
 
   // Null unless one of them is set, so that a client which nobody watches pays for one test.
   static std::unique_ptr<Watcher> if_asked(Device& device, u32 client);
@@ -32,6 +32,9 @@ class Watcher {
   // Of a kernel that has been introduced, from `start` until now.
   void add_compile(const DeviceKernel& kernel, bool was_on_disk, Clock::time_point start) const;
 
+  // This thread has waited for a stream's work, or the client's, from `start` until now.
+  void add_wait(StreamId stream, Clock::time_point start) const;
+
  private:
   friend class WatchedCommands;
 
@@ -43,7 +46,8 @@ class Watcher {
   std::filesystem::path record_folder_;
   bool waits_;  // For each command, to take its time by the device's clock.
   std::string device_name_;
-  std::array<Trace::Subject*, 6> errands_{};
+  std::array<Trace::Subject*, 5> errands_{};
+  Trace::Subject* waiting_ = nullptr;
 };
 
 // Stands in front of a device or one of its own streams, where a command's buffers hold what it will see.

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "explain/declarations.hpp"
+#include "outputs.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -81,6 +82,15 @@ void trace_to_text_if_handwritten(ir::Function& function) {
   function.files = {function.text_path};
   for (ir::Resource& resource : function.resources) move(resource.location);
   for (std::uint32_t index = 0; index < function.nodes.size(); ++index) move(function[ir::Id{index}].location);
+}
+
+void refuse_to_replace_sources(std::string_view option, const fs::path& output, const ir::Function& function,
+                               const SourceSearch& search) {
+  if (std::error_code missing; !exists(output, missing)) return;
+  for (const std::string& file : function.files) {
+    for (const fs::path& place : candidates(file, search))
+      refuse_to_replace(option, output, "the kernel's source", place);
+  }
 }
 
 std::vector<SourceFile> read_sources(const ir::Function& function, const SourceSearch& search) {

@@ -25,6 +25,10 @@ struct SourceSearch {
 // Makes the `.kir` itself the source of a kernel that names no C++ line.
 void trace_to_text_if_handwritten(ir::Function& function);
 
+// Throws a `UsageError` if the output is in a place where one of the function's files may be.
+void refuse_to_replace_sources(std::string_view option, const std::filesystem::path& output,
+                               const ir::Function& function, const SourceSearch& search);
+
 // One for each of the function's files.
 std::vector<SourceFile> read_sources(const ir::Function& function, const SourceSearch& search);
 

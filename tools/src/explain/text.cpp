@@ -4,25 +4,17 @@
 #include <map>
 
 #include "explain/explanation.hpp"
+#include "printable.hpp"
 
 namespace kiln::tools {
 namespace {
 
-// A name or a line of source must not steer the terminal.
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    shown += c == '\t' ? " " : byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-  }
-  return shown;
-}
-
 std::string heading_of(const codegen::Remark& remark, const std::vector<SourceFile>& sources) {
   if (remark.line == 0) return "At no known line:";
   const SourceFile& file = sources[remark.file];
-  std::string_view source = file.lines.at(remark.line);
-  source.remove_prefix(std::min(source.find_first_not_of(" \t"), source.size()));
+  std::string source = file.lines.at(remark.line);
+  std::ranges::replace(source, '\t', ' ');
+  source.erase(0, source.find_first_not_of(' '));
   return printable(fmt::format("{}:{}:{}{}", file.path, remark.line, source.empty() ? "" : " ", source));
 }
 

@@ -5,6 +5,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 namespace kiln::tools {
 namespace {
 
@@ -44,6 +48,9 @@ Json entry_of(const BenchResult& result) {
           {"file", result.file},
           {"device", result.device},
           {"hardware", result.hardware},
+          {"plane_dim", result.plane_dim},
+          {"grid", result.grid},
+          {"scalars", result.scalars},
           {"buffer_bytes", result.buffer_bytes},
           {"cold", result.cold},
           {"reset", result.is_reset},
@@ -60,6 +67,12 @@ Json entry_of(const BenchResult& result) {
             {"bytes_per_second", result.limits.streaming},
             {"main_memory_bytes_per_second", result.limits.main_memory}}},
           {"baseline", comparison_of(result.comparison)}};
+}
+
+// What must be equal in one round of matching, as it would have been saved.
+std::string key_of(const Case& each, bool with_id, bool with_file) {
+  return text_of(Json::array({each.kernel, each.device, each.grid, each.scalars, each.buffer_bytes, each.cold,
+                              with_id ? each.id : "", with_file ? each.file : ""}));
 }
 
 // Without the library's number for it.
@@ -91,11 +104,13 @@ Baseline::Baseline(const std::filesystem::path& path) {
       refuse(fmt::format("the baseline has version {}, and this kiln reads version {}", text_of(version), kVersion));
     for (const Json& entry : json.at("results")) {
       entries_.push_back(
-          {{entry.at("kernel"), entry.at("id"), entry.at("device"), entry.at("buffer_bytes"), entry.at("cold")},
-           entry.at("hardware"),
-           Seconds(entry.at("median_seconds").get<double>()),
-           Seconds(entry.at("spread_seconds").get<double>())});
-      if (entries_.back().median <= Seconds::zero() || entries_.back().spread < Seconds::zero())
+          {{entry.at("kernel"), entry.at("id"), entry.at("file"), entry.at("device"),
+            entry.at("grid").get<std::array<u32, 3>>(), entry.at("scalars").get<std::vector<std::string>>(),
+            entry.at("buffer_bytes"), entry.at("cold")},
+           {entry.at("hardware"), Seconds(entry.at("median_seconds").get<double>()),
+            Seconds(entry.at("spread_seconds").get<double>())}});
+      const SavedTime& time = entries_.back().time;
+      if (time.median <= Seconds::zero() || time.spread < Seconds::zero())
         refuse(fmt::format("result {} has a median that is not above 0, or a spread below it", entries_.size()));
     }
   } catch (const Json::exception& error) {
@@ -103,25 +118,33 @@ Baseline::Baseline(const std::filesystem::path& path) {
   }
 }
 
-// A kernel that has been edited has another id, and is known by its name if that leaves no doubt.
-const Baseline::Entry* Baseline::find(const Case& wanted) const {
-  const std::string kernel = Json::parse(text_of(wanted.kernel));  // As it would have been saved.
-  std::vector<const Entry*> alike;
-  for (const Entry& entry : entries_) {
-    if (entry.kernel != kernel || entry.device != wanted.device || entry.buffer_bytes != wanted.buffer_bytes ||
-        entry.cold != wanted.cold) {
-      continue;
+// The surest pairs are made first. A file may have moved, and a kernel that has been edited has another id, so later
+// rounds do without those where that leaves no doubt.
+void Baseline::match(std::span<BenchResult> results) const {
+  std::set<const Entry*> taken;
+  for (const auto& [with_id, with_file] : {std::pair(true, true), {true, false}, {false, true}, {false, false}}) {
+    std::map<std::string, std::pair<std::vector<const Entry*>, std::vector<BenchResult*>>> groups;
+    for (const Entry& entry : entries_) {
+      if (!taken.contains(&entry)) groups[key_of(entry, with_id, with_file)].first.push_back(&entry);
     }
-    if (entry.id == wanted.id) return &entry;
-    alike.push_back(&entry);
+    for (BenchResult& result : results) {
+      if (!result.before) groups[key_of(result, with_id, with_file)].second.push_back(&result);
+    }
+    for (const auto& [key, group] : groups) {
+      const auto& [saved, wanted] = group;
+      if (!(with_id && with_file) && (saved.size() != 1 || wanted.size() != 1)) continue;
+      for (std::size_t index = 0; index < std::min(saved.size(), wanted.size()); ++index) {
+        wanted[index]->before = saved[index]->time;
+        taken.insert(saved[index]);
+      }
+    }
   }
-  return alike.size() == 1 ? alike[0] : nullptr;
 }
 
-std::optional<Comparison> Baseline::compare(const BenchResult& result, double threshold) const {
+std::optional<Comparison> compare_with_before(const BenchResult& result, double threshold) {
   using Verdict = Comparison::Verdict;
-  const Entry* before = find(result);
-  if (before == nullptr) return {};
+  const std::optional<SavedTime>& before = result.before;
+  if (!before) return {};
   const double ratio = result.time.median / before->median;
   const double noise = (before->spread / before->median) + result.rate(result.time.spread.count());
   const double allowance = std::max(threshold, kSpreadsOfNoise * noise);

@@ -15,21 +15,19 @@ class Baseline {
   // Throws an `Error` that names the file and what is wrong with it.
   explicit Baseline(const std::filesystem::path& path);
 
-  [[nodiscard]] bool has(const Case& wanted) const { return find(wanted) != nullptr; }
-
-  // A change counts if it is past both `threshold`, a share, and what the two spreads could explain.
-  [[nodiscard]] std::optional<Comparison> compare(const BenchResult& result, double threshold) const;
+  // Gives each result that the baseline has its `before`. An entry serves one case at most.
+  void match(std::span<BenchResult> results) const;
 
  private:
   struct Entry : Case {
-    std::string hardware;
-    Seconds median;
-    Seconds spread;
+    SavedTime time;
   };
-
-  [[nodiscard]] const Entry* find(const Case& wanted) const;
 
   std::vector<Entry> entries_;
 };
+
+// Nothing without a `before`. A change counts if it is past both `threshold`, a share, and what the two spreads could
+// explain.
+std::optional<Comparison> compare_with_before(const BenchResult& result, double threshold);
 
 }  // namespace kiln::tools

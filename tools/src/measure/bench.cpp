@@ -1,3 +1,4 @@
+#include <kiln/runtime/difference.hpp>
 #include <kiln/runtime/files.hpp>
 #include <kiln/runtime/saved_launch.hpp>
 
@@ -7,12 +8,14 @@
 #include <bit>
 #include <cmath>
 
-#include "../commands.hpp"
 #include "measure/baseline.hpp"
 #include "measure/clients.hpp"
 #include "measure/commands.hpp"
 #include "measure/limits.hpp"
 #include "measure/progress.hpp"
+#include "measure/repeats.hpp"
+#include "outputs.hpp"
+#include "printable.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -21,17 +24,6 @@ using runtime::SavedLaunch;
 
 // A change must show this many times running, since a machine has slow spells that outlast one.
 constexpr int kAttempts = 3;
-
-// With escapes for what is not UTF-8 or not printable.
-std::string printable(std::string_view name) {
-  const std::string quoted = fmt::format("{:?}", name);
-  std::string text;
-  for (std::size_t index = 1; index + 1 < quoted.size(); ++index) {
-    if (quoted[index] == '\\' && (quoted[index + 1] == '"' || quoted[index + 1] == '\\')) ++index;
-    text += quoted[index];
-  }
-  return text;
-}
 
 ir::Work work_of(const SavedLaunch& saved, u32 plane_dim) {
   std::vector<std::vector<char>> memory;
@@ -50,6 +42,28 @@ ir::Work work_of(const SavedLaunch& saved, u32 plane_dim) {
   return ir::count_work(*saved.function, plane_dim, words, {grid.x, grid.y, grid.z});
 }
 
+std::vector<std::string> scalars_of(const SavedLaunch& saved) {
+  std::vector<std::string> scalars;
+  auto argument = saved.arguments.begin();
+  for (const ir::Resource* parameter : saved.parameters()) {
+    if (parameter->space != ir::Space::buffer)
+      scalars.push_back(runtime::scalar_text(parameter->type.scalar, argument->value));
+    ++argument;
+  }
+  return scalars;
+}
+
+// The name, with the start of the id if others have it too, or the file if they also have that.
+void give_labels(std::span<BenchResult> cases) {
+  for (BenchResult& each : cases) {
+    const std::string tag = each.id.substr(0, 6);
+    const auto is_twin = [&](const Case& other) { return other.kernel == each.kernel && other.id.starts_with(tag); };
+    each.label = printable(std::ranges::count_if(cases, is_twin) > 1                   ? each.file
+                           : std::ranges::count(cases, each.kernel, &Case::kernel) > 1 ? each.kernel + '-' + tag
+                                                                                       : each.kernel);
+  }
+}
+
 // Reads every file, so that a bad one is refused before any time is spent.
 std::vector<BenchResult> list_cases(const BenchOptions& options) {
   std::vector<BenchResult> cases;
@@ -60,50 +74,48 @@ std::vector<BenchResult> list_cases(const BenchOptions& options) {
     each.id = codegen::kernel_id(*saved.function, saved.specialisation());
     each.cold = options.cold;
     each.file = file;
+    each.grid = {saved.cube_count.x, saved.cube_count.y, saved.cube_count.z};
+    each.scalars = scalars_of(saved);
     for (const std::string_view block : saved.blocks) each.buffer_bytes += block.size();
   }
-  for (BenchResult& each : cases) {
-    each.label = printable(each.kernel);
-    if (std::ranges::count(cases, each.kernel, &Case::kernel) > 1) each.label += '-' + each.id.substr(0, 6);
-  }
+  give_labels(cases);
   return cases;
 }
 
 // With no disk cache, the time to compile is always that.
-std::vector<Client> open_clients(const BenchOptions& options) {
-  std::vector<Client> clients;
-  for (const std::string& device : options.devices.empty() ? std::vector<std::string>{""} : options.devices) {
-    const Client client = open_for_replay(device, {.print = [](auto /*text*/) {}, .disk_cache = false});
-    const auto is_same = [&](const Client& other) {
-      return name_of(other.properties()) == name_of(client.properties());
+std::vector<ReplayDevice> open_devices(const BenchOptions& options) {
+  std::vector<ReplayDevice> devices;
+  for (const std::string& name : options.devices.empty() ? std::vector<std::string>{""} : options.devices) {
+    ReplayDevice device(name, {.print = [](auto /*text*/) {}, .disk_cache = false});
+    const auto is_same = [&](const ReplayDevice& other) {
+      return name_of(other.usual().properties()) == name_of(device.usual().properties());
     };
-    if (std::ranges::none_of(clients, is_same)) clients.push_back(client);
+    if (std::ranges::none_of(devices, is_same)) devices.push_back(std::move(device));
   }
-  return clients;
+  return devices;
 }
 
+// --save may name the baseline, to renew it.
 void check_outputs(const BenchOptions& options) {
-  if (!options.chart.empty() && (options.chart == options.save || options.chart == options.baseline))
-    throw UsageError("--chart names the file of --save or --baseline");
+  refuse_to_replace("--chart", options.chart, "the file of --save", options.save);
+  refuse_to_replace("--chart", options.chart, "the baseline", options.baseline);
+  for (const std::string& input : options.inputs) {
+    refuse_to_replace("--chart", options.chart, "a recording", input);
+    refuse_to_replace("--save", options.save, "a recording", input);
+  }
   for (const std::filesystem::path& output : {options.chart, options.save}) {
-    if (output.empty()) continue;
-    for (const std::string& input : options.inputs) {
-      if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
-        throw UsageError(fmt::format("{} is a recording, which would be lost", output.string()));
-    }
-    runtime::check_writable(output);
+    if (!output.empty()) runtime::check_writable(output);
   }
 }
 
 // Times recordings on one device.
 class Bench {
  public:
-  Bench(const Client& client, const BenchOptions& options, const std::optional<Baseline>& baseline, Progress& progress)
-      : client_(client),
+  Bench(ReplayDevice& device, const BenchOptions& options, Progress& progress)
+      : device_(&device),
         options_(&options),
-        baseline_(&baseline),
         progress_(&progress),
-        limits_(client, Seconds(std::min(options.seconds, 1.0) / 4)) {}
+        limits_(device.usual(), Seconds(std::min(options.seconds, 1.0) / 4)) {}
 
   void complete(std::span<BenchResult> results) {
     for (BenchResult& result : results) {
@@ -132,10 +144,13 @@ class Bench {
 
   void time(const SavedLaunch& saved, BenchResult& result) {
     progress_->show("compiling");
-    const runtime::Replay replay(client_, saved);
+    const Client& client = device_->client_for(saved);
+    result.plane_dim = client.properties().plane_dim;
+    result.note_on_planes = note_on_planes(saved, client.properties());
+    const runtime::Replay replay(client, saved);
     const auto launch = [&] { replay.launch(); };
     const auto before = std::chrono::steady_clock::now();
-    client_.precompile([&](const Client& compiler) { replay.launch(compiler); });
+    client.precompile([&](const Client& compiler) { replay.launch(compiler); });
     const Seconds compile = std::chrono::steady_clock::now() - before;
     launch();
     progress_->show("counting");
@@ -146,31 +161,30 @@ class Bench {
     if (result.is_reset) how.prepare = [&] { replay.reset(); };
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       how.progress = [&](double done) { progress_->show(attempt == 0 ? "timing" : "timing again", done); };
-      result.time = measure(client_, launch, how);
-      if (*baseline_) result.comparison = (*baseline_)->compare(result, options_->threshold_percent / 100);
+      result.time = measure(client, launch, how);
+      result.comparison = compare_with_before(result, options_->threshold_percent / 100);
       if (!result.comparison || result.comparison->verdict == Comparison::Verdict::same) break;
     }
     result.time.compile = compile;
   }
 
   // The replay has run once. Tells whether it may do other work when it runs on its own results.
-  bool count_work(const SavedLaunch& saved, const runtime::Replay& replay, BenchResult& result) const {
+  static bool count_work(const SavedLaunch& saved, const runtime::Replay& replay, BenchResult& result) {
     const std::optional<SavedLaunch> after = replay.works_in_place() ? std::optional(replay.download()) : std::nullopt;
-    const u32 plane_dim = client_.properties().plane_dim;
     try {
-      const ir::Work work = result.work.emplace(work_of(saved, plane_dim));
+      const ir::Work work = result.work.emplace(work_of(saved, result.plane_dim));
       const CubeCount grid = saved.cube_count;
       result.is_estimate = work.sampled_cubes != u64{grid.x} * grid.y * grid.z;
-      return after && std::abs(work_of(*after, plane_dim).steps - work.steps) > 0.01 * work.steps;
+      return after && (may_stray_on_repeats(replay, saved, *after) ||
+                       std::abs(work_of(*after, result.plane_dim).steps - work.steps) > 0.01 * work.steps);
     } catch (const Error& error) {
       result.why_uncounted = error.what();
       return after.has_value();
     }
   }
 
-  Client client_;
+  ReplayDevice* device_;
   const BenchOptions* options_;
-  const std::optional<Baseline>* baseline_;
   Progress* progress_;
   Limits limits_;
 };
@@ -179,25 +193,25 @@ std::vector<BenchResult> take_results(const BenchOptions& options) {
   const std::vector<BenchResult> cases = list_cases(options);
   std::optional<Baseline> baseline;
   if (!options.baseline.empty()) baseline.emplace(options.baseline);
-  const std::vector<Client> clients = open_clients(options);
+  std::vector<ReplayDevice> devices = open_devices(options);
   std::vector<BenchResult> results;
-  for (const Client& client : clients) {
+  for (const ReplayDevice& device : devices) {
     for (BenchResult result : cases) {
-      result.device = name_of(client.properties());
-      result.hardware = client.properties().description;
+      result.device = name_of(device.usual().properties());
+      result.hardware = device.usual().properties().description;
       results.push_back(std::move(result));
     }
   }
-  if (baseline && std::ranges::none_of(results, [&](const Case& each) { return baseline->has(each); })) {
-    throw Error(
-        fmt::format("{}: the baseline has none of these kernels with the same device, size of buffers and --cold",
-                    options.baseline.string()));
+  if (baseline) baseline->match(results);
+  if (baseline && std::ranges::none_of(results, [](const BenchResult& each) { return each.before.has_value(); })) {
+    throw Error(fmt::format(
+        "{}: the baseline has none of these kernels with the same device, grid, scalars, size of buffers and --cold",
+        options.baseline.string()));
   }
 
   Progress progress(results.size());
-  for (std::size_t index = 0; index < clients.size(); ++index) {
-    Bench(clients[index], options, baseline, progress)
-        .complete(std::span(results).subspan(index * cases.size(), cases.size()));
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    Bench(devices[index], options, progress).complete(std::span(results).subspan(index * cases.size(), cases.size()));
   }
   return results;
 }

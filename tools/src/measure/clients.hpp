@@ -1,21 +1,34 @@
 #pragma once
 
-#include <kiln/runtime/client.hpp>
+#include <kiln/runtime/saved_launch.hpp>
 
-#include <cstdlib>
+#include <map>
 #include <string>
 
 namespace kiln::tools {
 
 // What `Client::open` takes for it.
-inline std::string name_of(const DeviceProperties& device) {
-  return device.index == 0 ? device.name : device.name + ':' + std::to_string(device.index);
-}
+std::string name_of(const DeviceProperties& device);
 
-// The default device if the name is empty.
-inline Client open_for_replay(const std::string& device, const ClientOptions& options) {
-  unsetenv("KILN_RECORD");  // It may be left over from the program's run.
-  return Client::open(device.empty() ? name_of(Client::open().properties()) : device, options);
-}
+// One device, with a client for each width of planes that recordings ask for.
+class ReplayDevice {
+ public:
+  // The default device if the name is empty.
+  ReplayDevice(const std::string& name, ClientOptions options);
+
+  [[nodiscard]] const Client& usual() const { return usual_; }
+
+  // It has the recording's planes if the kernel uses planes or ran on this kind of device, unless the device cannot
+  // have them or KILN_PLANE_DIM is set.
+  const Client& client_for(const runtime::SavedLaunch& saved);
+
+ private:
+  ClientOptions options_;
+  Client usual_;
+  std::map<u32, Client> by_plane_dim_;
+};
+
+// What to tell the user if the kernel uses planes, and the device's are not the recording's. Otherwise empty.
+std::string note_on_planes(const runtime::SavedLaunch& saved, const DeviceProperties& device);
 
 }  // namespace kiln::tools

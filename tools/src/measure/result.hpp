@@ -3,9 +3,11 @@
 #include <kiln/ir/work.hpp>
 #include <kiln/runtime/measure.hpp>
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace kiln::tools {
 
@@ -13,9 +15,19 @@ namespace kiln::tools {
 struct Case {
   std::string kernel;
   std::string id;  // The hash in its file's name.
+  std::string file;
   std::string device;
+  std::array<u32, 3> grid{};
+  std::vector<std::string> scalars;  // And extents.
   u64 buffer_bytes = 0;
   bool cold = false;
+};
+
+// What a baseline has of a case.
+struct SavedTime {
+  std::string hardware;
+  Seconds median;
+  Seconds spread;
 };
 
 // A result against the same case in a baseline.
@@ -49,15 +61,17 @@ struct BenchResult : Case {
   [[nodiscard]] double share_of_memory() const { return rate(work->bytes) / limits.streaming; }
   [[nodiscard]] bool is_bound_by_memory() const { return share_of_memory() >= share_of_arithmetic(); }
 
-  std::string file{};
   std::string label{};     // The kernel's name made printable, and distinct from the others.
   std::string hardware{};  // The device's description.
+  u32 plane_dim = 0;
+  std::string note_on_planes{};
   bool is_reset = false;
   MeasureResult time{};
   std::optional<ir::Work> work{};
   std::string why_uncounted{};
   bool is_estimate = false;
   Limits limits{};
+  std::optional<SavedTime> before{};
   std::optional<Comparison> comparison{};
 };
 

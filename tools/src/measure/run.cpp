@@ -1,3 +1,4 @@
+#include <kiln/ir/expansions/planes.hpp>
 #include <kiln/runtime/difference.hpp>
 #include <kiln/runtime/files.hpp>
 #include <kiln/runtime/saved_launch.hpp>
@@ -9,6 +10,7 @@
 
 #include "measure/clients.hpp"
 #include "measure/commands.hpp"
+#include "outputs.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -67,12 +69,18 @@ struct Outcome {
   std::vector<Output> outputs{};
 };
 
-Outcome run_on(const Client& client, const SavedLaunch& saved) {
+Outcome run_on(ReplayDevice& device, const SavedLaunch& saved) {
+  const Client& client = device.client_for(saved);
   const runtime::Replay replay(client, saved);
   replay.launch();
   Outcome outcome{client.properties(), replay.download()};
   for (const std::size_t index : replay.outputs()) outcome.outputs.emplace_back(saved, index);
   return outcome;
+}
+
+void show_planes(const Outcome& outcome) {
+  const std::string note = note_on_planes(outcome.memory, outcome.device);
+  if (!note.empty()) runtime::write_standard_output(fmt::format("  {}\n", note));
 }
 
 void show(const Outcome& outcome) {
@@ -84,9 +92,13 @@ void show(const Outcome& outcome) {
   for (const Output& output : outcome.outputs)
     text += fmt::format("  {}:{}\n", output.title(), output.first_elements_in(launch));
   runtime::write_standard_output(text);
+  show_planes(outcome);
 }
 
-void write_outputs(const std::filesystem::path& folder, const Outcome& outcome) {
+void write_outputs(const RunOptions& options, const Outcome& outcome) {
+  const std::filesystem::path& folder = options.output;
+  for (const Output& output : outcome.outputs)
+    refuse_to_replace("-o", folder / output.file_name(), "the recording", options.input);
   std::error_code status;
   std::filesystem::create_directories(folder, status);
   if (status) throw Error(fmt::format("{}: cannot create: {}", folder.string(), status.message()));
@@ -94,13 +106,8 @@ void write_outputs(const std::filesystem::path& folder, const Outcome& outcome) 
     runtime::write_file(folder / output.file_name(), output.bytes_in(outcome.memory));
 }
 
-bool depends_on_plane_dim(const ir::Function& function) {
-  return std::ranges::any_of(function.nodes, [](const ir::Node& node) {
-    return info(node.op).effect == ir::Effect::plane || info(node.op).form == ir::Form::plane_query;
-  });
-}
-
 void compare(const SavedLaunch& saved, const Outcome& reference, const Outcome& outcome, const RunOptions& options) {
+  show_planes(reference);
   const std::string here = name_of(outcome.device);
   const std::string there = name_of(reference.device);
   std::string differences;
@@ -117,7 +124,7 @@ void compare(const SavedLaunch& saved, const Outcome& reference, const Outcome& 
         fmt::format("{} and {} agree {}\n", here, there, is_identical ? "bit for bit" : "within the tolerance"));
     return;
   }
-  if (outcome.device.plane_dim != reference.device.plane_dim && depends_on_plane_dim(*saved.function)) {
+  if (outcome.device.plane_dim != reference.device.plane_dim && uses_planes(*saved.function)) {
     differences +=
         fmt::format("\nThe kernel uses planes, which have {} units on {} and {} on {}. KILN_PLANE_DIM sets that.",
                     outcome.device.plane_dim, here, reference.device.plane_dim, there);
@@ -129,12 +136,12 @@ void compare(const SavedLaunch& saved, const Outcome& reference, const Outcome& 
 
 void run_replay(const RunOptions& options) {
   const SavedLaunch saved = SavedLaunch::load(options.input);
-  const Client client = open_for_replay(options.device, {});
-  std::optional<Client> reference;
-  if (!options.reference.empty()) reference = open_for_replay(options.reference, {.print = [](auto /*text*/) {}});
-  const Outcome outcome = run_on(client, saved);
+  ReplayDevice device(options.device, {});
+  std::optional<ReplayDevice> reference;
+  if (!options.reference.empty()) reference.emplace(options.reference, ClientOptions{.print = [](auto /*text*/) {}});
+  const Outcome outcome = run_on(device, saved);
   show(outcome);
-  if (!options.output.empty()) write_outputs(options.output, outcome);
+  if (!options.output.empty()) write_outputs(options, outcome);
   if (reference) compare(saved, run_on(*reference, saved), outcome, options);
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "measure/result.hpp"
+#include "printable.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -54,8 +55,9 @@ std::string row_of(const BenchResult& result, std::size_t width, bool has_baseli
 
 std::string notes_of(const BenchResult& result) {
   std::string text;
-  const auto note = [&](std::string_view what) { text += fmt::format("  {}: {}\n", result.label, what); };
+  const auto note = [&](std::string_view what) { text += fmt::format("  {}: {}\n", result.label, printable(what)); };
   if (!result.work) note("its work is not counted: " + result.why_uncounted);
+  if (!result.note_on_planes.empty()) note(result.note_on_planes);
   if (result.is_reset) note("its buffers were restored before each launch");
   if (result.comparison && !result.comparison->other_hardware.empty())
     note(fmt::format("its baseline is from {:?}", result.comparison->other_hardware));

@@ -3,6 +3,7 @@
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
+#include <kiln/ir/analysis/plane_probe.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 
@@ -82,15 +83,19 @@ class Transcript {
     remarks.insert({location.file, location.line, kind, std::move(text)});
   }
 
-  std::vector<ir::Bits> arguments;  // Of a launch, if one is known: see `ir::ProbeSetting`.
+  // Both are empty unless a launch is known.
+  ir::ProbedLaunch launch;
+  std::vector<std::uint32_t> argument_numbers;  // Which of its arguments each parameter is part of.
 
   std::string processor;
+  std::uint32_t plane_dim = 0;
+  bool has_matrix_instructions = false;
   std::vector<Pass> passes;
   std::vector<Code> code;  // From the target's source to its machine code.
   std::set<Remark> remarks;
   std::vector<Figure> resources;
   std::string resources_by;       // The tool that gave them.
-  std::vector<std::string> gaps;  // What cannot be shown, and why.
+  std::vector<std::string> gaps;  // What cannot be shown or may mislead, and why.
   std::string cubin;
 
  private:

@@ -73,7 +73,7 @@ class LayoutArgument {
 
   // Gives the line size.
   u64 register_with(KernelLauncher& launcher) const {
-    launcher.add_key(trace_);
+    launcher.add_key(trace_, "kind of layout");
     return register_(launch_, launcher);
   }
 

@@ -51,7 +51,7 @@ class SequenceArgument {
   Argument operator[](std::size_t index) const { return get_(first_, index); }
 
   void register_with(KernelLauncher& launcher) const {
-    launcher.add_key(size_);
+    launcher.add_key(size_, "length");
     for (std::size_t index = 0; index < size_; ++index) launcher.add_temporary((*this)[index]);
   }
 
@@ -85,7 +85,7 @@ struct OptionalArgument {
   }
 
   void register_with(KernelLauncher& launcher) const {
-    launcher.add_key(argument.has_value());
+    launcher.add_key(argument.has_value(), "has a value");
     if (argument) argument->register_with(launcher);
   }
 

@@ -2,14 +2,19 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
 // Each function throws an `Error` that names the file and the system's reason.
 namespace kiln::runtime {
 
-// A file that is known to be past the limit is refused unread; a pipe, as soon as it passes it.
+// A file that is known to be past the limit is refused after its first block; a pipe, as soon as it passes it.
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
+
+// For a file that may be of several kinds: its first bytes choose the limit.
+std::string read_file(const std::filesystem::path& path,
+                      const std::function<std::uint64_t(std::string_view)>& limit_for);
 
 // An existing file is replaced by a complete one or not at all. A link is followed, and a device or pipe written to.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -29,10 +29,11 @@ class KernelLauncher {
   // A size or a stride. A launch in which the kernel reads it as u32, and it does not fit, is refused.
   void add_extent(u64 value) { request_->slots.push_back({runtime::Slot::Kind::extent, ir::kU64, argument_, value}); }
 
-  // A host value that selects the compiled kernel. It must last until the launch returns.
+  // A host value that selects the compiled kernel. It must last until the launch returns, as must `label`, which is
+  // what KILN_LOG calls it.
   template <class T>
-  void add_key(const T& value) {
-    request_->add_key(value, argument_);
+  void add_key(const T& value, const char* label = nullptr) {
+    request_->add_key(value, argument_, label);
   }
 
   // Registers a part of the argument that will be gone before the launch returns.

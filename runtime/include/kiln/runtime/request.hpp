@@ -63,7 +63,8 @@ struct KeyPart {
   u32 argument;       // 0 if it stands for the kernel's code.
   u32 first_word;
   u32 words;
-  u32 object;  // In `Request::key_objects`.
+  u32 object;         // In `Request::key_objects`.
+  const char* label;  // What the value is, or null for a comptime value.
 };
 
 // All that is known of one launch apart from its device and grid. A usual one fits on the stack.
@@ -90,7 +91,7 @@ struct Request {
 
   // The same, noting where it came from.
   template <class T>
-  void add_key(const T& value, u32 argument) {
+  void add_key(const T& value, u32 argument, const char* label = nullptr) {
     const auto first = static_cast<u32>(key.span().size());
     const auto object = static_cast<u32>(key_objects.span().size());
     add_key(value);
@@ -99,7 +100,7 @@ struct Request {
                                : number_type_of<T>() != ir::Scalar::none    ? KeyPart::Kind::number
                                                                             : KeyPart::Kind::bytes;
     key_parts.push_back(
-        {kind, number_type_of<T>(), argument, first, static_cast<u32>(key.span().size()) - first, object});
+        {kind, number_type_of<T>(), argument, first, static_cast<u32>(key.span().size()) - first, object, label});
   }
 
   // Throws an `Error` that names the launch's line and the kernel, and the argument unless that is 0.

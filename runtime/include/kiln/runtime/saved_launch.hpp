@@ -64,8 +64,9 @@ class Replay {
   // The indices of those arguments.
   [[nodiscard]] const std::vector<std::size_t>& outputs() const { return outputs_; }
 
-  // Whether the kernel may read what an earlier launch of it wrote.
-  [[nodiscard]] bool works_in_place() const { return works_in_place_; }
+  // The indices of the buffers in which the kernel may read what an earlier launch of it wrote.
+  [[nodiscard]] const std::vector<std::size_t>& carried() const { return carried_; }
+  [[nodiscard]] bool works_in_place() const { return !carried_.empty(); }
 
   // Waits, and gives the same launch with the memory as it is now.
   [[nodiscard]] SavedLaunch download() const;
@@ -77,7 +78,7 @@ class Replay {
   std::vector<Memory> blocks_;
   std::vector<bool> is_written_;  // Of each block.
   std::vector<std::size_t> outputs_;
-  bool works_in_place_ = false;
+  std::vector<std::size_t> carried_;
   u64 serial_;
 };
 

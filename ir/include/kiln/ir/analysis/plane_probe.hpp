@@ -2,8 +2,10 @@
 
 #include <kiln/ir/analysis/structure.hpp>
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace kiln::ir {
 
@@ -30,18 +32,27 @@ class ProbeObserver {
   ~ProbeObserver() = default;
 };
 
+// What is known of a launch, to be used in place of stand-ins.
+struct ProbedLaunch {
+  std::vector<Bits> values;  // Empty, or for each parameter a scalar's or an extent's bits, or a buffer's length.
+  std::array<std::uint32_t, 3> cube_count{};  // 0 if it is unknown.
+};
+
 struct ProbeSetting {
   std::uint32_t plane_dim;
   std::uint32_t plane;   // Which of the cube's.
   std::uint32_t sample;  // 0 or 1. Each has stand-ins of its own.
-  // Empty, or a word for each parameter. Those of scalars and extents are used in place of stand-ins.
-  std::span<const Bits> arguments;
+  const ProbedLaunch* launch;
 };
+
+// Where a parameter stands among the function's parameters.
+std::size_t parameter_index(const Function& function, ResourceId parameter);
 
 // Runs one plane of a typical cube with no memory, to see how its units branch and what they address. Real numbers
 // follow a swizzle or a tree reduction, where an analysis of strides would give up. Both arms of a branch run unless
-// its condition is exact, and a loop runs a few trips. What it shows is advice, and no pass may rely on it.
-// Positions must have been expanded.
+// its condition is exact, and a loop runs its first trips and those in which a comparison of its counters changes its
+// outcome. A branch that parts the units only on a loop's ragged last trip is not shown. What the probe shows is
+// advice, and no pass may rely on it. Positions must have been expanded.
 void probe_plane(const Function& function, const Structure& structure, const ProbeSetting& setting,
                  ProbeObserver& observer);
 
