@@ -34,7 +34,7 @@ constexpr Kernel kKernel{"k", [](Array<f32> data) {
 }  // namespace outer::inner
 """
 SHOWN = [13, 14, 15, 16, 17, 22, 23, 24]
-MATRIX = "  %m: f32 = matrix accumulator 16 16\n  %o: u32 = constant 0\n  matrix_store @data, %m, %o, %o, %o, %o\n"
+MATRIX = "  %m: f32 = matrix accumulator 16 16\n  %o: u32 = constant 0\n  matrix_store @data %m, %o, %o, %o, %o\n"
 
 
 def kernel(name="k", path="k.cpp", shared=1):

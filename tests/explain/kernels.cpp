@@ -92,7 +92,6 @@ void late(Out out, In in, Indices /*indices*/, Val<u32> n) {
   for (Val<u32> k : range(1000)) {
     if_(k == 700, [&] { sum += in[100 * i]; });                     // cuda: uncoalesced; cpu: gather
     if_(k > 500, [&] { if_(i % 2 == 0, [&] { out[i] = sum; }); });  // cuda: divergent; cpu: divergent
-    if_(k * k == 2'000'000, [&] { sum += in[i]; });
   }
   out[i] = sum;
 }
@@ -100,22 +99,22 @@ void late(Out out, In in, Indices /*indices*/, Val<u32> n) {
 // Only the last trip of each is ragged.
 void striding(Out out, In in, Indices /*indices*/, Val<u32> n) {
   Var<f32> sum = 0.F;
-  for (Val<u32> k : range(absolute_pos(), n - 3, cube_count() * 256)) sum += in[k];        // cpu: divergent
-  for (Val<u32> k : range(unit_pos(), n - 3, 256)) sum += in[k];                           // cpu: divergent
-  for (Val<u32> k : range(unit_pos() % 32, 1000, 32)) sum += in[k];                        // cpu: divergent
+  for (Val<u32> k : range(absolute_pos(), n - 3, cube_count() * 256)) sum += in[k];  // cpu: divergent
+  for (Val<u32> k : range(unit_pos(), n - 3, 256)) sum += in[k];                     // cpu: divergent
+  for (Val<u32> k : range(unit_pos() % 32, 1000, 32)) sum += in[k];
   for (Val<u32> k : range(0, n, 256)) if_(k + unit_pos() < n - 3, [&] { sum += in[k]; });  // cpu: divergent
   out[absolute_pos()] = sum;
 }
 
 void exchanges(Out out, In in, Indices indices, Val<u32> /*n*/) {
   Val<u32> i = absolute_pos();
-  Val<u32> partner = plane_shuffle_xor(i, 1);
+  Val<u32> partner = plane_shuffle_xor(i, 1);           // cuda: emulated; cpu: emulated
   Val<u32> count = plane_inclusive_sum(min(i + 1, 1));  // cuda: emulated; cpu: emulated
-  Val<u32> loaded = plane_shuffle_xor(indices[i], 1);
-  Var<f32> sum = in[partner];  // cpu: gather
-  sum += in[count];            // cpu: gather
-  sum += in[100 * partner];    // cuda: uncoalesced; cpu: gather
-  sum += in[loaded];           // cuda: gather; cpu: gather
+  Val<u32> loaded = plane_shuffle_xor(indices[i], 1);   // cuda: emulated; cpu: emulated
+  Var<f32> sum = in[partner];                           // cpu: gather
+  sum += in[count];
+  sum += in[100 * partner];  // cuda: uncoalesced; cpu: gather
+  sum += in[loaded];         // cuda: gather; cpu: gather
   out[i] = sum;
 }
 

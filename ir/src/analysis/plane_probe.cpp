@@ -36,7 +36,9 @@ const Value kData{Basis::data};
 
 bool has_lane(Mask mask, std::uint32_t lane) { return (mask >> lane & 1) != 0; }
 
-bool is_logic(Op op) { return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::bit_not; }
+bool is_logic(Op op) {
+  return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::bit_not || op == Op::select;
+}
 
 // What a reduction or a scan does to its total and the next unit's value.
 Op arithmetic_across(Op op) {
@@ -302,15 +304,17 @@ class Probe {
   [[nodiscard]] Value cube_count(Axis axis) const {
     const auto [x, y, z] = setting_.launch->cube_count;
     const Bits all = Bits{x} * y * z;
-    if (all == 0) return {Basis::sampled, {Bits{64} << setting_.sample}};
+    // Few enough that a position in the whole grid is below every `stand_in`, as it would be below a size.
+    if (all == 0) return {Basis::sampled, {16 + (8 * setting_.sample)}};
     return {Basis::exact, {std::array<Bits, 4>{x, y, z, all}[static_cast<std::size_t>(axis)]}};
   }
 
   // The samples take different cubes, and neither the first nor the last if there are enough.
   [[nodiscard]] Value cube_pos(Axis axis) const {
-    const Bits count = cube_count(axis)[0];
-    if (count == 1) return {Basis::exact, {0}};
-    return {Basis::sampled, {setting_.sample + (count > 3 ? 1U : 0U)}};
+    const Value count = cube_count(axis);
+    const bool is_flat = count.basis == Basis::sampled && axis == Axis::z && function_->cube_dim.z == 1;
+    if (count[0] == 1 || is_flat) return {count.basis, {0}};
+    return {Basis::sampled, {setting_.sample + (count[0] > 3 ? 1U : 0U)}};
   }
 
   [[nodiscard]] Value unit_pos(Axis axis) const {
