@@ -43,6 +43,8 @@ BENCHMARK_CAPTURE(from_trace, cuda_source, CudaCompiler({.stage = CudaCompiler::
     ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(from_trace, hip_source, HipCompiler({.stage = HipCompiler::Stage::source}))
     ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(from_ir, wgsl, WgslCompiler{})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(from_trace, wgsl, WgslCompiler{})->Unit(benchmark::kMillisecond);
 #ifdef KILN_HAS_NVPTX
 BENCHMARK_CAPTURE(from_trace, nvptx, NvptxCompiler({.stage = NvptxCompiler::Stage::source}))
     ->Unit(benchmark::kMillisecond);

@@ -15,6 +15,9 @@ if(SPIRV-Tools_FOUND AND KILN_SPIRV_INCLUDE_DIR AND KILN_VULKAN_INCLUDE_DIR)
 endif()
 kiln_add_back_end(vulkan FOUND kiln_vulkan_found NEEDS "Debian's spirv-tools, spirv-headers and libvulkan-dev")
 
+find_path(KILN_WEBGPU_INCLUDE_DIR wgpu.h HINTS ${KILN_DEV_CACHE}/webgpu/include PATH_SUFFIXES webgpu)
+kiln_add_back_end(webgpu FOUND KILN_WEBGPU_INCLUDE_DIR NEEDS "webgpu.h and wgpu.h of wgpu-native 27")
+
 # Only the headers: the libraries are opened at run time.
 find_path(KILN_CUDA_ROOT include/nvJitLink.h HINTS ENV CUDA_HOME ENV CUDA_PATH
           PATHS /usr/local/cuda ${KILN_DEV_CACHE}/cuda/targets/${CMAKE_SYSTEM_PROCESSOR}-linux)

@@ -23,6 +23,15 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/gpu/kernel.cpp
   src/gpu/matrix_units.cpp
   src/library.cpp
+  src/shader_arithmetic.cpp
+  src/traffic.cpp
+  src/wgsl/arithmetic.cpp
+  src/wgsl/compiler.cpp
+  src/wgsl/emitter.cpp
+  src/wgsl/helpers.cpp
+  src/wgsl/names.cpp
+  src/wgsl/resources.cpp
+  src/wgsl/uniformity.cpp
 )
 target_link_libraries(kiln_codegen PRIVATE ${CMAKE_DL_LIBS})
 set_property(SOURCE src/library.cpp PROPERTY COMPILE_DEFINITIONS KILN_CUDA_ROOT="${KILN_CUDA_ROOT}"

@@ -38,6 +38,8 @@ kiln_add_layer(ir SOURCES
   src/expansions/rounding.cpp
   src/expansions/small_conversions.cpp
   src/expansions/small_floats.cpp
+  src/expansions/widening.cpp
+  src/expansions/words.cpp
   src/expansions/zeros.cpp
   src/function.cpp
   src/interpreter/check/checker.cpp

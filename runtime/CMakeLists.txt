@@ -15,6 +15,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/dynamic_kernel.cpp
   src/entry_point.cpp
   src/files.cpp
+  src/gpu/fma_probe.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
   src/interp/check_device.cpp
@@ -83,7 +84,6 @@ if(KILN_VULKAN)
     src/vulkan/block.cpp
     src/vulkan/context.cpp
     src/vulkan/encoder.cpp
-    src/vulkan/fma_probe.cpp
     src/vulkan/graph.cpp
     src/vulkan/matrices.cpp
     src/vulkan/pipeline.cpp
@@ -92,6 +92,16 @@ if(KILN_VULKAN)
     src/vulkan/vulkan_device.cpp
   )
   target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR})
+endif()
+
+if(KILN_WEBGPU)
+  set(webgpu_sources src/webgpu/api.cpp src/webgpu/context.cpp src/webgpu/kernel.cpp src/webgpu/pipeline.cpp
+                     src/webgpu/plane_probe.cpp src/webgpu/queue.cpp src/webgpu/transfers.cpp src/webgpu/webgpu_device.cpp)
+  target_sources(kiln_runtime PRIVATE ${webgpu_sources})
+  set_property(SOURCE ${webgpu_sources} PROPERTY COMPILE_OPTIONS -idirafter ${KILN_WEBGPU_INCLUDE_DIR})
+  set_property(SOURCE src/webgpu/api.cpp PROPERTY COMPILE_DEFINITIONS KILN_WEBGPU_INCLUDE_DIR="${KILN_WEBGPU_INCLUDE_DIR}")
+else()
+  target_sources(kiln_runtime PRIVATE src/webgpu/absent.cpp)
 endif()
 
 if(KILN_CUDA)

@@ -45,6 +45,12 @@ function(kiln_validate_vulkan test)
   set_property(TEST ${test} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
 endfunction()
 
+# Runs a test on the `webgpu` device, over lavapipe.
+function(kiln_use_webgpu test)
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT KILN_DEVICE=webgpu VK_DRIVER_FILES=${KILN_LAVAPIPE}
+               ASAN_OPTIONS=detect_leaks=0)
+endfunction()
+
 # Debian 12's lavapipe and validator predate cooperative matrices.
 find_file(KILN_RECENT_LAVAPIPE lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PATHS ${KILN_DEV_CACHE}/lavapipe/share/vulkan/icd.d NO_DEFAULT_PATH)
 
@@ -93,6 +99,7 @@ add_subdirectory(frontend)
 if(KILN_VULKAN)
   add_subdirectory(vulkan)
 endif()
+add_subdirectory(webgpu)
 add_subdirectory(conformance)
 add_subdirectory(check)
 add_subdirectory(embedding)

@@ -15,6 +15,7 @@
 #include "process.hpp"
 #include "settings.hpp"
 #include "vulkan/vulkan_device.hpp"
+#include "webgpu/webgpu_device.hpp"
 
 namespace kiln {
 namespace runtime {
@@ -54,6 +55,8 @@ constexpr std::array kBackEnds{
 #endif
     BackEnd{"interp", just_one, [](u32, const ClientOptions& options) { return open_interp_device(options); }},
     BackEnd{"check", just_one, [](u32, const ClientOptions& options) { return open_check_device(options); }},
+    // After the interpreter, so that the search for a default never starts it.
+    BackEnd{"webgpu", count_webgpu_devices, open_webgpu_device},
 };
 
 // A GPU's driver has threads and mappings that a child does not inherit.

@@ -35,6 +35,14 @@ if(KILN_VULKAN)
   endif()
 endif()
 
+if(KILN_WEBGPU)
+  add_conformance_run(webgpu)
+  kiln_use_webgpu(conformance_webgpu)
+  # Two planes in each subgroup.
+  add_conformance_run(webgpu_4 KILN_PLANE_DIM=4 LP_NATIVE_VECTOR_WIDTH=256 GTEST_FILTER=Plane*:Matrices*)
+  kiln_use_webgpu(conformance_webgpu_4)
+endif()
+
 foreach(arch IN LISTS KILN_STAND_IN_ARCHS)
   add_conformance_run(stand_in_${arch})
   kiln_use_stand_in(conformance_stand_in_${arch} ${arch})

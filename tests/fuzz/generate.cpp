@@ -51,6 +51,8 @@ class Generator {
         grid_(grid_of(seed)),
         units_(static_cast<std::uint32_t>(function_.cube_dim.units())),
         plane_dim_(device.plane_dim),
+        has_64_bit_atomics_(device.has_64_bit_atomics),
+        has_fences_(device.has_fences),
         is_unit_major_(dice_.one_in(2)) {}
 
   ir::Function run() {
@@ -255,11 +257,12 @@ class Generator {
   // Either all units share a buffer that only one kind of atomic changes, or each has slots of its own and sees the
   // result.
   void add_atomic() {
-    const Type type = dice_.pick({ir::kU32, ir::kI32, ir::kU64, ir::kI64});
+    const Type type =
+        has_64_bit_atomics_ ? dice_.pick({ir::kU32, ir::kI32, ir::kU64, ir::kI64}) : dice_.pick({ir::kU32, ir::kI32});
     const Id value = values_.make(type, values_.up_to(Level::unit), 1);
     const Op op =
         dice_.pick({Op::atomic_add, Op::atomic_sub, Op::atomic_min, Op::atomic_max, Op::atomic_or, Op::atomic_xor});
-    if (dice_.one_in(4)) out_.emit(dice_.pick({Op::fence_cube, Op::fence_device}));
+    if (dice_.one_in(4) && has_fences_) out_.emit(dice_.pick({Op::fence_cube, Op::fence_device}));
     if (!dice_.one_in(3)) {
       out_.access(op, values_.parameter(info(op).name, type), {values_.index(5, values_.up_to(Level::unit)), value});
       return;
@@ -289,6 +292,8 @@ class Generator {
   CubeCount grid_;
   std::uint32_t units_;
   std::uint32_t plane_dim_;
+  bool has_64_bit_atomics_;
+  bool has_fences_;
   bool is_unit_major_;
   std::uint32_t sites_ = 0;
   std::optional<ResourceId> for_cube_;

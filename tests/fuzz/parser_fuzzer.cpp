@@ -35,6 +35,7 @@ void compile_everywhere(const ir::Function& function) {
   compile_with(HipCompiler(amd), function);
   compile_with(NvptxCompiler(nvidia), function);
   compile_with(AmdgpuCompiler(amd), function);
+  compile_with(WgslCompiler(), function);
 #ifdef KILN_HAS_VULKAN
   may_refuse([&] {
     codegen::Transcript transcript(function, true);

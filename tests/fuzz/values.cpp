@@ -15,7 +15,8 @@ using ir::Type;
 Values::Values(ir::Builder& out, Dice& dice, const DeviceProperties& device)
     : out_(&out), dice_(&dice), device_(&device), palette_{ir::kU32} {
   for (std::uint32_t more = 1 + dice.below(3); more > 0; --more) {
-    const Type scalar{static_cast<Scalar>(1 + dice.below(static_cast<std::size_t>(Scalar::e5m2)))};
+    Type scalar{static_cast<Scalar>(1 + dice.below(static_cast<std::size_t>(Scalar::e5m2)))};
+    if (scalar == ir::kF64 && !device.has_f64) scalar = ir::kF32;
     palette_.push_back(scalar.with_lanes(dice.one_in(3) ? dice.pick({2U, 3U, 4U, 4U, 8U}) : 1));
   }
 }

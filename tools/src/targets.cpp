@@ -71,6 +71,25 @@ struct Spirv {
 using Spirv = Absent;
 #endif
 
+struct Wgsl {
+  static WgslCompiler::Options settings(const TargetOptions& options) {
+    if (!options.arch.empty() && options.arch != "webgpu")
+      throw Error(fmt::format("unknown architecture {:?}: WGSL is written for webgpu", options.arch));
+    return {.plane_dim = options.plane_dim, .source_lines = options.source_lines};
+  }
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    if (emit == Emit::binary) throw Error("WGSL has no binary form: WebGPU takes its source");
+    const auto kernel = WgslCompiler(settings(options)).compile(function, specialisation);
+    return emit == Emit::source ? kernel.source : (std::ostringstream() << kernel).str();
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_wgsl(settings(options), specialisation, transcript);
+  }
+};
+
 template <GpuRoute kRoute>
 struct Gpu {
   static codegen::GpuTarget find(const TargetOptions& options, codegen::GpuStage stage) {
@@ -101,9 +120,13 @@ constexpr Target row(std::string_view name, std::string_view arch_prefix, std::s
 }
 
 constexpr std::array kTargets{
-    row<Cpu>("cpu", "", "LLVM 22 and -DKILN_CPU=ON"), row<Gpu<GpuRoute::cuda>>("cuda", "sm_"),
-    row<Gpu<GpuRoute::nvptx>>("nvptx", "sm_"),        row<Gpu<GpuRoute::hip>>("hip", "gfx"),
-    row<Gpu<GpuRoute::amdgpu>>("amdgpu", "gfx"),      row<Spirv>("spirv", "vulkan", "SPIRV-Tools and -DKILN_VULKAN=ON"),
+    row<Cpu>("cpu", "", "LLVM 22 and -DKILN_CPU=ON"),
+    row<Gpu<GpuRoute::cuda>>("cuda", "sm_"),
+    row<Gpu<GpuRoute::nvptx>>("nvptx", "sm_"),
+    row<Gpu<GpuRoute::hip>>("hip", "gfx"),
+    row<Gpu<GpuRoute::amdgpu>>("amdgpu", "gfx"),
+    row<Spirv>("spirv", "vulkan", "SPIRV-Tools and -DKILN_VULKAN=ON"),
+    row<Wgsl>("wgsl", "webgpu"),
 };
 
 }  // namespace

@@ -78,7 +78,7 @@ class Files {
 void read_c_family(const Lines& lines, Lister& out) {
   std::uint32_t file = 0;
   for (const std::string_view line : lines) {
-    if (line.starts_with("#line ")) {
+    if (line.starts_with("#line ") || line.starts_with("//#line ")) {
       file = plain_file_in(line).value_or(file);
       out.origin = {file, number_after(line, "#line").value_or(0)};
     } else {

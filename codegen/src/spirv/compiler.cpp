@@ -1,23 +1,11 @@
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/ir/error.hpp>
-#include <kiln/ir/expansions/arithmetic.hpp>
-#include <kiln/ir/expansions/atomics.hpp>
-#include <kiln/ir/expansions/bits.hpp>
-#include <kiln/ir/expansions/division.hpp>
-#include <kiln/ir/expansions/fma.hpp>
-#include <kiln/ir/expansions/integers.hpp>
-#include <kiln/ir/expansions/lines.hpp>
-#include <kiln/ir/expansions/math.hpp>
 #include <kiln/ir/expansions/matrices.hpp>
 #include <kiln/ir/expansions/padding.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/reports.hpp>
-#include <kiln/ir/expansions/rounding.hpp>
-#include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
-#include <kiln/ir/passes/fuse_multiply_add.hpp>
-#include <kiln/ir/passes/saturate_counters.hpp>
 #include <kiln/ir/pipeline.hpp>
 
 #include <fmt/format.h>
@@ -28,6 +16,7 @@
 
 #include "explain/emulation.hpp"
 #include "explain/remarks.hpp"
+#include "shader_arithmetic.hpp"
 #include "spirv/emitter.hpp"
 #include "spirv/planes.hpp"
 
@@ -36,6 +25,24 @@ namespace codegen::spirv {
 namespace {
 
 using ir::Op;
+
+ShaderArithmetic arithmetic_of(const SpirvFeatures& has) {
+  const auto has_half = [&has](Op op, ir::Scalar scalar) {
+    return has.float16 && scalar == ir::Scalar::f16 &&
+           (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul);
+  };
+  const auto has_atomic = [&has](Op op, const ir::Resource& array) {
+    const auto adds = array.space == ir::Space::shared ? has.shared_atomic_adds : has.buffer_atomic_adds;
+    return op == Op::atomic_add && (array.type == ir::kF32 ? adds.f32 : adds.f64);
+  };
+  return {.small_floats = has_half,
+          .float_atomics = has_atomic,
+          .has_packed_dot = true,
+          .has_wide_types = has.float64 && has.int64,
+          .fuses_fma = has.fuses_fma,
+          .rounds_f64 = has.rounds_f64,
+          .respects_zeros = has.respects_zeros};
+}
 
 ir::Function lower(const ir::Function& function, bool large_buffers, const SpirvCompiler::Options& options,
                    bool has_planes, Transcript* transcript) {
@@ -55,33 +62,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers);
   remark_on_gpu_kernel(pipeline.function(), {options.plane_dim, 32}, transcript);
-  pipeline.run("saturate_counters", ir::saturate_counters);
-  if (has.fuses_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
-  pipeline.run("expand_small_floats", ir::expand_small_floats, [&](Op op, ir::Scalar scalar) {
-    return has.float16 && scalar == ir::Scalar::f16 &&
-           (op == Op::cast || op == Op::add || op == Op::sub || op == Op::mul);
-  });
-  pipeline.run("expand_integer_operations", ir::expand_integer_operations, [](Op op) { return op == Op::packed_dot; });
-  pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter([&](Op op) {
-                 return function.math != Math::fast ||
-                        (op != Op::exp && op != Op::log && op != Op::sin && op != Op::cos);
-               }));
-  pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
-  if (!has.rounds_f64) pipeline.run("expand_f64_rounding", ir::expand_f64_rounding);
-  pipeline.run("expand_bit_operations", ir::expand_bit_operations, 32U);
-  pipeline.run("expand_float_atomics", ir::expand_float_atomics,
-               ir::AtomicSupport([&](Op op, const ir::Resource& array) {
-                 const auto adds = array.space == ir::Space::shared ? has.shared_atomic_adds : has.buffer_atomic_adds;
-                 return op == Op::atomic_add && (array.type == ir::kF32 ? adds.f32 : adds.f64);
-               }));
-  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
-  pipeline.run("scalarise_lines", ir::scalarise_lines);
-  if (function.math != Math::fast) {
-    pipeline.run("scale_divisors", ir::scale_divisors);
-    pipeline.run("hide_zeros", ir::hide_zeros, has.respects_zeros ? ir::Zeros::written : ir::Zeros::derivable);
-  }
-  if (!has.fuses_fma && has.float64 && has.int64 && function.math != Math::fast)
-    pipeline.run("expand_fma", ir::expand_fma);
+  expand_shader_arithmetic(pipeline, arithmetic_of(has));
   if (!has.merges_bits) pipeline.run("hide_masks", ir::hide_masks);
   if (is_one_row) {
     pipeline.run("pad_cube", ir::pad_cube,

@@ -4,6 +4,7 @@
 
 #include "resource_facts.hpp"
 #include "spirv/arithmetic.hpp"
+#include "traffic.hpp"
 
 namespace kiln::codegen::spirv {
 namespace {
@@ -12,26 +13,6 @@ using ir::Op;
 
 constexpr ir::Type kU8{ir::Scalar::u8};
 constexpr spv::StorageClass kByAddress = spv::StorageClassPhysicalStorageBuffer;
-
-struct Traffic {
-  std::uint32_t accesses = 0;  // One in a loop counts as two.
-  bool is_written = false;
-  ir::Location location;
-};
-
-void count_traffic(const ir::Function& function, ir::RegionId region, bool repeats,
-                   ir::ResourceTable<Traffic>& traffic) {
-  for (const ir::Id id : function[region].nodes) {
-    const ir::Node& node = function[id];
-    for (const ir::RegionId inner : node.regions)
-      count_traffic(function, inner, repeats || node.op == Op::loop, traffic);
-    if (!uses_elements(node.op) && node.op != Op::clear) continue;
-    Traffic& own = traffic[node.resource()];
-    if (own.accesses == 0) own.location = node.location;
-    own.accesses += repeats ? 2 : 1;
-    own.is_written |= info(node.op).effect == ir::Effect::writes;
-  }
-}
 
 spv::Op atomic_instruction(Op op, ir::Type type) {
   switch (op) {
@@ -59,14 +40,13 @@ void Resources::declare_arrays(const Specialisation& specialisation) {
   const auto facts = facts_by_resource(function, specialisation);
   const bool has_barrier = std::ranges::any_of(
       function.nodes, [](const ir::Node& node) { return info(node.op).effect == ir::Effect::barrier; });
-  ir::ResourceTable<Traffic> traffic(function.resources.size());
-  count_traffic(function, ir::RegionId::body, false, traffic);
+  const ir::ResourceTable<Traffic> traffic = count_traffic(function);
   for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
     const ir::ResourceId id{index};
     if (traffic[id].accesses == 0) continue;
     shader_->set_location(traffic[id].location);
     declare(id, facts[id], traffic[id].is_written);
-    const bool may_conflict = !facts[id].exclusive || (traffic[id].is_written && traffic[id].accesses > 1);
+    const bool may_conflict = !facts[id].exclusive || traffic[id].may_conflict();
     if (!has_barrier || !may_conflict || function[id].space == ir::Space::local) continue;
     arrays_[id].is_exchanged = true;
     exchanged_memory_ |= arrays_[id].storage == kByAddress ? spv::MemorySemanticsUniformMemoryMask

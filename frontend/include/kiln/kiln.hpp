@@ -5,6 +5,7 @@
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
+#include <kiln/codegen/wgsl_compiler.hpp>
 #include <kiln/frontend/array.hpp>
 #include <kiln/frontend/composite.hpp>
 #include <kiln/frontend/control.hpp>

@@ -1,6 +1,8 @@
 #include <kiln/ir/expansions/atomics.hpp>
 #include <kiln/ir/rewriter.hpp>
 
+#include "expansions/retry.hpp"
+
 namespace kiln::ir {
 namespace {
 
@@ -20,29 +22,30 @@ class FloatAtomics : public Rewriter {
     Ids operands = mapped(node.operands);
     const bool moves_bits = !is_atomic(node.op) || node.op == Op::atomic_swap;
     if (moves_bits && arity(node.op) == 2) operands[1] = out().emit(Op::bitcast, real.as_unsigned(), {operands[1]});
-    const Id bits = moves_bits ? out().access(node.op, node.resource(), std::move(operands)) : retry(node, operands);
+    const Id bits = moves_bits ? out().access(node.op, node.resource(), std::move(operands))
+                               : retry_atomic(out(), node.op, node.resource(), std::move(operands));
     if (node.op != Op::store) map(id, out().emit(Op::bitcast, real, {bits}));
-  }
-
-  // The first guess is zero, not a load: a plain load would race with other units' atomics.
-  Id retry(const Node& node, Ids operands) {
-    Builder& b = out();
-    const Type word = node.type.as_unsigned();
-    const Id loop = b.add_loop({b.constant(word, 0)});
-    b.enter(target()[loop].regions[0]);
-    const Id expected = target().arguments(target()[loop])[0];
-    const Id updated = b.emit(arithmetic_of(node.op), {b.emit(Op::bitcast, node.type, {expected}), operands[1]});
-    operands[1] = b.emit(Op::bitcast, word, {updated});
-    operands.insert(operands.begin() + 1, expected);
-    const Id seen = b.access(Op::atomic_compare_swap, node.resource(), std::move(operands));
-    b.jump_if(b.emit(Op::eq, {seen, expected}), Op::break_, {seen});
-    b.emit(Op::continue_, {seen});
-    b.leave();
-    return b.add_result(loop, word);
   }
 };
 
 }  // namespace
+
+// The first guess is zero, not a load: a plain load would race with other units' atomics.
+Id retry_atomic(Builder& out, Op op, ResourceId array, Ids operands) {
+  const Type type = out.type(operands[1]);
+  const Type word = type.as_unsigned();
+  const Id loop = out.add_loop({out.constant(word, 0)});
+  out.enter(out.function()[loop].regions[0]);
+  const Id expected = out.function().arguments(out.function()[loop])[0];
+  const Id updated = out.emit(arithmetic_of(op), {out.emit(Op::bitcast, type, {expected}), operands[1]});
+  operands[1] = out.emit(Op::bitcast, word, {updated});
+  operands.insert(operands.begin() + 1, expected);
+  const Id seen = out.access(Op::atomic_compare_swap, array, std::move(operands));
+  out.jump_if(out.emit(Op::eq, {seen, expected}), Op::break_, {seen});
+  out.emit(Op::continue_, {seen});
+  out.leave();
+  return out.add_result(loop, word);
+}
 
 Function expand_float_atomics(const Function& function, const AtomicSupport& is_native) {
   std::vector<ResourceId> arrays;

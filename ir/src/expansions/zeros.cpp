@@ -23,7 +23,40 @@ Expr hidden_zero(Builder& out) {
   return apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
 }
 
+bool only_moves_bits(Op op) { return op == Op::select || op == Op::bitcast || op == Op::neg || op == Op::abs; }
+
+Id without_sign(const Function& function, Id value) {
+  while (function[value].op == Op::neg || function[value].op == Op::abs) value = function[value].operands[0];
+  return value;
+}
+
+// No driver takes a chain of `fma` apart.
+bool may_be_merged(const Node& operand, Op user) {
+  return is_elementwise(operand.op) && operand.op != Op::bitcast && (operand.op != Op::fma || user != Op::fma);
+}
+
 }  // namespace
+
+Function hide_operands(const Function& function, Zeros which) {
+  return replace_nodes(function, [&](Builder& out, const Node& node) {
+    if (!is_elementwise(node.op) || only_moves_bits(node.op) || !out.type(node.operands[0]).is_float()) return Id::none;
+    const Function& built = out.function();
+    const bool may_cancel = node.operands.size() == 2 && node.op != Op::mul &&
+                            without_sign(built, node.operands[0]) == without_sign(built, node.operands[1]);
+    Ids operands = node.operands;
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      const Node& source = built[without_sign(built, operands[index])];
+      const bool is_given = source.op == Op::constant || (has_resource(source.op) && is_opaque(built, source));
+      if (!may_cancel && (is_given || (which == Zeros::written && !may_be_merged(source, node.op)))) continue;
+      const Expr value(out, operands[index]);
+      const Expr bits = bitcast(value, value.type().as_unsigned().scalar);
+      const Expr zero = cast(hidden_zero(out), bits.type().scalar);
+      // Hidden in two ways, equal operands do not look equal.
+      operands[index] = bitcast(index == 1 ? bits ^ zero : bits | zero, value.type().scalar).id();
+    }
+    return operands == node.operands ? Id::none : out.emit(node.op, node.type, std::move(operands));
+  });
+}
 
 Function hide_zeros(const Function& function, Zeros which) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {

@@ -11,10 +11,10 @@
 #include <mutex>
 
 #include "cache/binary.hpp"
+#include "gpu/flusher.hpp"
+#include "gpu/fma_probe.hpp"
 #include "settings.hpp"
 #include "vulkan/encoder.hpp"
-#include "vulkan/flusher.hpp"
-#include "vulkan/fma_probe.hpp"
 #include "vulkan/graph.hpp"
 
 namespace kiln::runtime::vulkan {
@@ -54,7 +54,9 @@ DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
       .flushes_subnormals = !adapter.features.keeps_subnormals,
       .keeps_special_floats = adapter.features.keeps_special_floats,
       .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
-      .matrix_shapes = adapter.features.matrix_shapes};
+      .matrix_shapes = adapter.features.matrix_shapes,
+      .has_f64 = adapter.features.float64,
+      .has_64_bit_atomics = adapter.features.buffer_atomics64 && adapter.features.shared_atomics64};
 }
 
 class VulkanDevice final : public Device, public Keeper {
@@ -315,7 +317,7 @@ class VulkanDevice final : public Device, public Keeper {
   MemoryPool pool_;
   std::deque<Retired> retired_;
   Queue queue_;  // It waits for the device before what is above it is destroyed.
-  Flusher flusher_{queue_, mutex_};
+  Flusher<Queue> flusher_{queue_, mutex_};
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 
 #include "support/test_client.hpp"
 
@@ -35,6 +36,19 @@ std::string refusal_of(const std::function<void()>& action) {
   }
   ADD_FAILURE() << "expected a kiln::Error";
   return {};
+}
+
+void skip_if_lacking(const Error& error) {
+  const DeviceProperties& device = client().properties();
+  const auto refuses = [&](const std::string& feature) {
+    return std::regex_search(error.what(), std::regex(R"(^[^ ]+\.[ch]pp:\d+: .* needs )" + feature));
+  };
+  if ((device.has_f64 || !refuses("f64")) && (device.has_fences || !refuses("fences")) &&
+      (device.has_64_bit_atomics || !refuses("64-bit (shared )?atomics")))
+    return;
+  [&] { GTEST_SKIP() << error.what(); }();
+  // GoogleTest takes this for the end of a test whose result has been reported.
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, error.what()});
 }
 
 std::string current_test_name() { return testing::UnitTest::GetInstance()->current_test_info()->name(); }

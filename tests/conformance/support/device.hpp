@@ -22,6 +22,9 @@ u64 allowed_ulps(std::string_view operation);
 // The message of the `Error` that `action` throws. The test fails if it throws none.
 std::string refusal_of(const std::function<void()>& action);
 
+// Ends the test as skipped if this refuses a feature that the device reports as absent, and names a line of C++.
+void skip_if_lacking(const Error& error);
+
 std::string current_test_name();
 u32 next_kernel_id();
 
@@ -35,9 +38,12 @@ class TestKernel {
   TestKernel(Body body, KernelOptions options) : body_(std::move(body)), options_(options) {}
 
   template <class... Arguments>
-  void launch(const Grid& grid, const Arguments&... arguments) const {
+  void launch(const Grid& grid, const Arguments&... arguments) const try {
     launching = &body_;
     Kernel{name_.c_str(), trace, options_}.launch(client(), grid.count, grid.dim, id_, arguments...);
+  } catch (const Error& error) {
+    skip_if_lacking(error);
+    throw;
   }
 
  private:

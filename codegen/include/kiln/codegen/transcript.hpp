@@ -3,6 +3,7 @@
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
+#include <kiln/codegen/wgsl_compiler.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 
@@ -105,7 +106,7 @@ ir::PassObserver watch(Transcript* transcript, const ir::Function& start, std::s
 
 // How a tool marks its text with the lines of a transcript's function.
 enum class Marks : std::uint8_t {
-  c_family,  // #line
+  c_family,  // #line, which may be in a comment
   assembly,  // .file and .loc, or nvdisasm's comments
   spirv,     // OpString and OpLine
   comments,  // //## File "name", line 12
@@ -117,6 +118,7 @@ ir::Listing read_listing(std::string_view text, Marks marks);
 // Each throws an `Error` where `compile` would for the source. What a missing vendor's tool prevents is a gap.
 void explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_wgsl(WgslCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Transcript& transcript);
 
 }  // namespace kiln::codegen

@@ -1,4 +1,4 @@
-#include "vulkan/fma_probe.hpp"
+#include "gpu/fma_probe.hpp"
 
 #include <kiln/ir/builder.hpp>
 #include <kiln/ir/error.hpp>
@@ -6,7 +6,7 @@
 #include <array>
 #include <limits>
 
-namespace kiln::runtime::vulkan {
+namespace kiln::runtime {
 namespace {
 
 // Rounding the square of 1 + epsilon loses its last term.
@@ -23,7 +23,7 @@ bool fuses(Device& device, const std::function<Compilation(const ir::Function&)>
 
   std::array<T, 3> numbers{1 + kEpsilon, 1 + kEpsilon, -1 - (2 * kEpsilon)};
   const std::array buffers{Memory{device.allocate(sizeof numbers, false, nullptr), 0, numbers.size()}};
-  if (!buffers[0].allocation) throw Error("device \"vulkan\" is out of memory");
+  if (!buffers[0].allocation) throw OutOfMemory("device \"" + device.properties().name + "\" is out of memory");
   const std::array slots{Slot{Slot::Kind::buffer, kType, 1, 0}};
   device.write(buffers[0], std::as_bytes(std::span(numbers)));
   device.launch(compile(function).kernel, {{1}, slots, buffers});
@@ -37,4 +37,4 @@ bool fuses_fma(Device& device, bool has_f64, const std::function<Compilation(con
   return fuses<f32>(device, compile) && (!has_f64 || fuses<f64>(device, compile));
 }
 
-}  // namespace kiln::runtime::vulkan
+}  // namespace kiln::runtime

@@ -5,12 +5,12 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
-#include "vulkan/queue.hpp"
-
-namespace kiln::runtime::vulkan {
+namespace kiln::runtime {
 
 // Submits the last launches when the host has gone on to other work. Its thread sleeps while no batch is open.
+template <class Queue>
 class Flusher {
  public:
   Flusher(Queue& queue, std::mutex& mutex) : queue_(&queue), mutex_(&mutex) {}
@@ -40,4 +40,4 @@ class Flusher {
   std::jthread thread_;
 };
 
-}  // namespace kiln::runtime::vulkan
+}  // namespace kiln::runtime

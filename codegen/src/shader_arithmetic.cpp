@@ -1,0 +1,45 @@
+#include "shader_arithmetic.hpp"
+
+#include <kiln/ir/expansions/arithmetic.hpp>
+#include <kiln/ir/expansions/bits.hpp>
+#include <kiln/ir/expansions/division.hpp>
+#include <kiln/ir/expansions/fma.hpp>
+#include <kiln/ir/expansions/integers.hpp>
+#include <kiln/ir/expansions/lines.hpp>
+#include <kiln/ir/expansions/math.hpp>
+#include <kiln/ir/expansions/rounding.hpp>
+#include <kiln/ir/expansions/zeros.hpp>
+#include <kiln/ir/passes/fuse_multiply_add.hpp>
+#include <kiln/ir/passes/saturate_counters.hpp>
+
+namespace kiln::codegen {
+
+void expand_shader_arithmetic(ir::Pipeline& pipeline, const ShaderArithmetic& driver) {
+  using ir::Op;
+  const bool is_fast = pipeline.function().math == Math::fast;
+  pipeline.run("saturate_counters", ir::saturate_counters);
+  if (driver.fuses_fma) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("expand_small_floats", ir::expand_small_floats, driver.small_floats);
+  pipeline.run("expand_integer_operations", ir::expand_integer_operations,
+               [&](Op op) { return driver.has_packed_dot && op == Op::packed_dot; });
+  pipeline.run("expand_f32_math", ir::expand_f32_math, ir::OpFilter([&](Op op) {
+                 return !is_fast || (op != Op::exp && op != Op::log && op != Op::sin && op != Op::cos);
+               }));
+  pipeline.run("expand_f64_math", ir::expand_f64_math, ir::OpFilter{});
+  if (!driver.rounds_f64) pipeline.run("expand_f64_rounding", ir::expand_f64_rounding);
+  pipeline.run("expand_bit_operations", ir::expand_bit_operations, 32U);
+  pipeline.run("expand_float_atomics", ir::expand_float_atomics, driver.float_atomics);
+  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
+  pipeline.run("scalarise_lines", ir::scalarise_lines);
+
+  const ir::Zeros zeros = driver.respects_zeros ? ir::Zeros::written : ir::Zeros::derivable;
+  if (!is_fast) {
+    pipeline.run("scale_divisors", ir::scale_divisors);
+    pipeline.run("hide_zeros", ir::hide_zeros, driver.keeps_order ? zeros : ir::Zeros::written);
+    if (!driver.fuses_fma && driver.has_wide_types) pipeline.run("expand_fma", ir::expand_fma);
+  }
+  // The math expansions need their order even in `Math::fast`.
+  if (!driver.keeps_order) pipeline.run("hide_operands", ir::hide_operands, is_fast ? ir::Zeros::written : zeros);
+}
+
+}  // namespace kiln::codegen

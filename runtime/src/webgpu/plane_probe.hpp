@@ -1,0 +1,11 @@
+#pragma once
+
+#include "webgpu/context.hpp"
+
+namespace kiln::runtime::webgpu {
+
+// The widest plane that every subgroup of the device holds. WebGPU lets no one choose a subgroup's size, and wgpu does
+// not tell it, so this asks a shader. 0 if there are no subgroups, or if they are not runs of consecutive units.
+u32 find_widest_plane(const Context& gpu);
+
+}  // namespace kiln::runtime::webgpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <kiln/runtime/client.hpp>
+
+#include <memory>
+
+#include "device.hpp"
+
+namespace kiln::runtime {
+
+Census count_webgpu_devices();
+std::shared_ptr<Device> open_webgpu_device(u32 index, const ClientOptions& options);
+
+}  // namespace kiln::runtime
