@@ -35,7 +35,7 @@ void expand_shader_arithmetic(ir::Pipeline& pipeline, const ShaderArithmetic& dr
   const ir::Zeros zeros = driver.respects_zeros ? ir::Zeros::written : ir::Zeros::derivable;
   if (!is_fast) {
     pipeline.run("scale_divisors", ir::scale_divisors);
-    pipeline.run("hide_zeros", ir::hide_zeros, driver.keeps_order ? zeros : ir::Zeros::written);
+    if (driver.keeps_order) pipeline.run("hide_zeros", ir::hide_zeros, zeros);
     if (!driver.fuses_fma && driver.has_wide_types) pipeline.run("expand_fma", ir::expand_fma);
   }
   // The math expansions need their order even in `Math::fast`.

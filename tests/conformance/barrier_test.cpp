@@ -210,6 +210,15 @@ TEST(Barrier, UniformLoadSteersFurtherBarriers) {
   });
 }
 
+TEST(Barrier, InALoopThatWouldNotEndOnLoadsOfZero) {
+  check_units(kMixedGrids, [](const Probe& p) {
+    Shared<u32> trips(1);
+    if_(unit_pos() == 0, [&] { trips[0] = 0; });
+    while_([&] { return uniform_load(trips, 0) < 3; }, [&] { if_(unit_pos() == 0, [&] { trips[0] += 1; }); });
+    p.expect("the trips", trips[0], 3);
+  });
+}
+
 TEST(SharedMemory, EachDeclarationIsADistinctArray) {
   check_units(kMixedGrids, [](const Probe& p) {
     const u32 units = p.grid().cube_units();

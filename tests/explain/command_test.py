@@ -128,6 +128,7 @@ class Listings(InFolder):
             "hip": ["HIP C++", "GCN"],
             "amdgpu": ["LLVM IR", "GCN"],
             "spirv": ["SPIR-V"],
+            "wgsl": ["WGSL"],
         }
         self.assertEqual({name: titles[name] for name in expected}, expected)
 

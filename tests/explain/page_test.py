@@ -3,8 +3,8 @@
 import shutil
 import unittest
 
+from browser import open_chromium
 from commands import PROJECT, InFolder, line_with
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
@@ -34,12 +34,7 @@ return [luminance(behind(document.body)), Math.min(...ratios.map((ratio) => Math
 class Page(InFolder):
     @classmethod
     def setUpClass(cls):
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        for flag in "headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1800,1000", "no-proxy-server":
-            options.add_argument(f"--{flag}")
-        options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-        cls.browser = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+        cls.browser = open_chromium("window-size=1800,1000")
         cls.addClassCleanup(cls.browser.quit)
 
     def tearDown(self):

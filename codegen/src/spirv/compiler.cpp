@@ -48,9 +48,11 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
                    bool has_planes, Transcript* transcript) {
   const SpirvFeatures& has = options.features;
   const CubeDim cube = function.cube_dim;
+  const bool is_padded =
+      has_planes || (!has.stops_spare_lanes && has_spare_lanes_at_barriers(function, options.plane_dim));
   // Vulkan promises no more than this along y and z.
-  const bool is_one_row = has_planes || cube.y > 128 || cube.z > 64;
-  const std::uint32_t multiple = has_planes ? options.plane_dim : 1;
+  const bool is_one_row = is_padded || cube.y > 128 || cube.z > 64;
+  const std::uint32_t multiple = is_padded ? options.plane_dim : 1;
 
   std::vector<ir::MatrixInstruction> instructions;
   for (const MatrixShape& shape : has.matrix_shapes) instructions.push_back({shape});

@@ -86,13 +86,25 @@ ir::ResourceTable<bool> find_read_bindings(const ir::Function& function, const P
   return is_read;
 }
 
+// A binding has less than 4 GiB, so only one of narrow numbers can be large. Any other kernel is spared 64-bit
+// integers.
+bool has_large_buffers(const ir::Function& function, const Specialisation& specialisation) {
+  return specialisation.large_buffers && std::ranges::any_of(function.resources, [](const ir::Resource& resource) {
+           return resource.space == ir::Space::buffer && resource.type.width() < 32;
+         });
+}
+
 ir::Function lower(const ir::Function& function, const Specialisation& specialisation, const Options& options,
                    Transcript* transcript) {
   const WgslFeatures& has = options.features;
   const CubeDim cube = function.cube_dim;
   const bool has_planes = uses_planes(function);
+  constexpr std::uint32_t kMostLanes = 16;
+  const bool is_padded = has.is_lavapipe && has_spare_lanes_at_barriers(function, kMostLanes);
+  const std::uint32_t multiple = is_padded ? kMostLanes : 1;
+  const auto units = static_cast<std::uint32_t>((cube.units() + multiple - 1) / multiple * multiple);
   // WebGPU promises no more than this along y and z.
-  const bool is_one_row = has_planes || cube.y > 256 || cube.z > 64;
+  const bool is_one_row = has_planes || is_padded || cube.y > 256 || cube.z > 64;
 
   ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
@@ -105,7 +117,7 @@ ir::Function lower(const ir::Function& function, const Specialisation& specialis
       pipeline.run("widen_plane_barriers", widen_plane_barriers);
   }
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
-  optimise(pipeline, specialisation.large_buffers);
+  optimise(pipeline, has_large_buffers(function, specialisation));
   check_features(pipeline.function(), options);
   // Memory is fetched for a whole subgroup, however small the planes are that it is cut into.
   remark_on_gpu_kernel(pipeline.function(), {has_planes ? options.plane_dim : 32, 32}, transcript);
@@ -114,12 +126,12 @@ ir::Function lower(const ir::Function& function, const Specialisation& specialis
                                       .rounds_f64 = !has.is_lavapipe,
                                       .respects_zeros = !has.is_lavapipe,
                                       .keeps_order = false});
+  if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, units);
   const Placements placements = place_arrays(pipeline.function(), specialisation, options);
   pipeline.run("prove_uniformity", prove_uniformity, find_read_bindings(pipeline.function(), placements));
   pipeline.run("expand_to_words", ir::expand_to_words, placements, !options.binding_of.empty());
   pipeline.run("widen_integers", ir::widen_integers);
   if (has.is_lavapipe) pipeline.run("hide_masks", ir::hide_masks);
-  if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, static_cast<std::uint32_t>(cube.units()));
   tidy(pipeline);
   return pipeline.take();
 }
@@ -186,7 +198,8 @@ CompiledKernel<WgslCompiler> compile(const ir::Function& function, const Special
   check_cube_limit(function, 1024, "a GPU");
   const ir::Function lowered = lower(function, specialisation, options, transcript);
   if (transcript != nullptr) remark_on_slow_operations(lowered, *transcript);
-  WgslInterface interface = find_interface(lowered, !options.binding_of.empty(), specialisation.large_buffers);
+  WgslInterface interface =
+      find_interface(lowered, !options.binding_of.empty(), has_large_buffers(function, specialisation));
   check_binding_count(lowered, interface, options);
   std::string source = print_shader(lowered, interface, options);
   return {.name = function.name,

@@ -77,6 +77,10 @@ class Padder : public Rewriter {
 
 }  // namespace
 
+bool has_spare_lanes_at_barriers(const Function& function, std::uint32_t lanes) {
+  return function.cube_dim.x % lanes != 0 && std::ranges::count(function.nodes, Op::sync_cube, &Node::op) > 0;
+}
+
 Function pad_cube(const Function& function, std::uint32_t units) {
   Function padded = function.cube_dim.units() == units ? function : Padder(function).run();
   padded.cube_dim = {units};

@@ -30,9 +30,14 @@ Id without_sign(const Function& function, Id value) {
   return value;
 }
 
-// No driver takes a chain of `fma` apart.
-bool may_be_merged(const Node& operand, Op user) {
-  return is_elementwise(operand.op) && operand.op != Op::bitcast && (operand.op != Op::fma || user != Op::fma);
+bool is_zero(const Node& constant) { return (constant.immediate & (constant.type.all_ones() >> 1)) == 0; }
+
+bool needs_hiding(const Function& function, const Node& operand, const Node& user, Zeros which) {
+  if (operand.op == Op::constant) return is_zero(operand) && is_float_arithmetic(user);
+  if (has_resource(operand.op) && is_opaque(function, operand)) return false;
+  // No driver takes a chain of `fma` apart.
+  const bool is_chained = operand.op == Op::fma && user.op == Op::fma;
+  return which == Zeros::derivable || (is_elementwise(operand.op) && operand.op != Op::bitcast && !is_chained);
 }
 
 }  // namespace
@@ -46,8 +51,7 @@ Function hide_operands(const Function& function, Zeros which) {
     Ids operands = node.operands;
     for (std::size_t index = 0; index < operands.size(); ++index) {
       const Node& source = built[without_sign(built, operands[index])];
-      const bool is_given = source.op == Op::constant || (has_resource(source.op) && is_opaque(built, source));
-      if (!may_cancel && (is_given || (which == Zeros::written && !may_be_merged(source, node.op)))) continue;
+      if (!may_cancel && !needs_hiding(built, source, node, which)) continue;
       const Expr value(out, operands[index]);
       const Expr bits = bitcast(value, value.type().as_unsigned().scalar);
       const Expr zero = cast(hidden_zero(out), bits.type().scalar);
@@ -65,7 +69,7 @@ Function hide_zeros(const Function& function, Zeros which) {
     Ids operands = node.operands;
     for (Id& operand : operands) {
       if (const std::optional<Bits> bits = out.function().constant(operand)) {
-        if ((*bits & (node.type.all_ones() >> 1)) != 0) continue;
+        if (!is_zero(out.function()[operand])) continue;
         operand =
             cast(bitcast(*bits == 0 ? hidden_zero(out) : hidden_zero(out) | 0x80000000U, Scalar::f32), scalar).id();
       } else if (which == Zeros::derivable && !is_opaque(out.function(), out.function()[operand])) {

@@ -79,7 +79,8 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .merges_bits = !is_lavapipe,
           .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
           .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
-                                                               : std::vector<MatrixShape>{}};
+                                                               : std::vector<MatrixShape>{},
+          .stops_spare_lanes = !is_lavapipe};
 }
 
 int rank(const Adapter& adapter) {

@@ -50,7 +50,8 @@ struct SpirvFeatures {
   bool merges_bits = true;            // It gets `(x & K) | (y & ~K)` right.
   std::uint32_t push_constant_bytes = 128;
   std::vector<MatrixShape>
-      matrix_shapes{};  // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.
+      matrix_shapes{};            // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.
+  bool stops_spare_lanes = true;  // Those of a subgroup that the workgroup does not fill.
 };
 
 }  // namespace codegen

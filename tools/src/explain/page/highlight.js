@@ -36,6 +36,12 @@ const TOKENS = {
     number: NUMBER,
   },
   spirv: { comment: /;.*/, string: STRING, value: /%\w+/, keyword: /\bOp[A-Z]\w*/, number: NUMBER },
+  wgsl: {
+    comment: /\/\/.*/,
+    keyword: /@\w+|\b(?:break|continue|diagnostic|else|enable|false|fn|for|if|let|loop|return|struct|true|var|while)\b/,
+    type: /\b(?:[iuf](?:32|64)|bool|array|atomic|vec[234])\b/,
+    number: /(?<![\w.])-?(?:0x[0-9a-f]+|\d+\.?\d*(?:e[-+]?\d+)?)l?[iuf]?(?!\w)/,
+  },
   ptx: { comment: /\/\/.*/, value: /[%$][\w.$]+/, keyword: MNEMONIC, type: /(?<!\w)\.\w+/, number: NUMBER },
   asm: {
     comment: /\/\*.*?\*\/|\/\/.*|\s#\s.*|\s;\s.+/,

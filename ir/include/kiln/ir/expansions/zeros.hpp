@@ -14,9 +14,8 @@ enum class Zeros : std::uint8_t {
 // follow `scalarise_lines`.
 Function hide_zeros(const Function& function, Zeros which);
 
-// For a language that lets a driver reassociate, and cannot ask it not to. Mixes such a zero into the bits of each
-// rounded float that further arithmetic takes, and with `Zeros::derivable` into every operand but constants and
-// parameters. It too must follow `scalarise_lines`.
+// Takes the place of `hide_zeros` in a language that lets a driver reassociate, and cannot ask it not to. It also mixes
+// such a zero into the bits of each rounded float that further arithmetic takes.
 Function hide_operands(const Function& function, Zeros which);
 
 // Mixes such a zero into the K of `(x & K) | y`, for a driver whose LLVM gets that wrong under an AVX-512 mask. It too
