@@ -81,6 +81,22 @@ std::string source_of(const CompiledKernel<C>& kernel, Emit emit) {
   return emit == Emit::source ? kernel.source : (std::ostringstream() << kernel).str();
 }
 
+struct Wgsl {
+  static WgslCompiler::Options settings(const TargetOptions& options) {
+    refuse_arch(options, "webgpu", "WGSL is written for webgpu");
+    return {.plane_dim = options.plane_dim, .source_lines = options.source_lines};
+  }
+
+  static std::string compile(const ir::Function& function, const Specialisation& specialisation,
+                             const TargetOptions& options, Emit emit) {
+    return source_of(WgslCompiler(settings(options)).compile(function, specialisation), emit);
+  }
+
+  static void explain(const Specialisation& specialisation, const TargetOptions& options, Transcript& transcript) {
+    explain_for_wgsl(settings(options), specialisation, transcript);
+  }
+};
+
 struct OpenCl {
   static OpenClCompiler::Options settings(const TargetOptions& options) {
     refuse_arch(options, "opencl1.2", "OpenCL C is written for opencl1.2");
@@ -151,6 +167,7 @@ constexpr std::array kTargets{
     row<Gpu<GpuRoute::hip>>("hip", "gfx"),
     row<Gpu<GpuRoute::amdgpu>>("amdgpu", "gfx"),
     row<Spirv>("spirv", "vulkan", "SPIRV-Tools and -DKILN_VULKAN=ON"),
+    row<Wgsl>("wgsl", "webgpu"),
     row<OpenCl>("opencl", "opencl"),
     row<Metal>("msl", "metal"),
 };

@@ -23,7 +23,44 @@ Expr hidden_zero(Builder& out) {
   return apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
 }
 
+bool only_moves_bits(Op op) { return op == Op::select || op == Op::bitcast || op == Op::neg || op == Op::abs; }
+
+Id without_sign(const Function& function, Id value) {
+  while (function[value].op == Op::neg || function[value].op == Op::abs) value = function[value].operands[0];
+  return value;
+}
+
+bool is_zero(const Node& constant) { return (constant.immediate & (constant.type.all_ones() >> 1)) == 0; }
+
+bool needs_hiding(const Function& function, const Node& operand, const Node& user, Zeros which) {
+  if (operand.op == Op::constant) return is_zero(operand) && is_float_arithmetic(user);
+  if (has_resource(operand.op) && is_opaque(function, operand)) return false;
+  // No driver takes a chain of `fma` apart.
+  const bool is_chained = operand.op == Op::fma && user.op == Op::fma;
+  return which == Zeros::derivable || (is_elementwise(operand.op) && operand.op != Op::bitcast && !is_chained);
+}
+
 }  // namespace
+
+Function hide_operands(const Function& function, Zeros which) {
+  return replace_nodes(function, [&](Builder& out, const Node& node) {
+    if (!is_elementwise(node.op) || only_moves_bits(node.op) || !out.type(node.operands[0]).is_float()) return Id::none;
+    const Function& built = out.function();
+    const bool may_cancel = node.operands.size() == 2 && node.op != Op::mul &&
+                            without_sign(built, node.operands[0]) == without_sign(built, node.operands[1]);
+    Ids operands = node.operands;
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      const Node& source = built[without_sign(built, operands[index])];
+      if (!may_cancel && !needs_hiding(built, source, node, which)) continue;
+      const Expr value(out, operands[index]);
+      const Expr bits = bitcast(value, value.type().as_unsigned().scalar);
+      const Expr zero = cast(hidden_zero(out), bits.type().scalar);
+      // Hidden in two ways, equal operands do not look equal.
+      operands[index] = bitcast(index == 1 ? bits ^ zero : bits | zero, value.type().scalar).id();
+    }
+    return operands == node.operands ? Id::none : out.emit(node.op, node.type, std::move(operands));
+  });
+}
 
 Function hide_zeros(const Function& function, Zeros which) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {
@@ -32,7 +69,7 @@ Function hide_zeros(const Function& function, Zeros which) {
     Ids operands = node.operands;
     for (Id& operand : operands) {
       if (const std::optional<Bits> bits = out.function().constant(operand)) {
-        if ((*bits & (node.type.all_ones() >> 1)) != 0) continue;
+        if (!is_zero(out.function()[operand])) continue;
         operand =
             cast(bitcast(*bits == 0 ? hidden_zero(out) : hidden_zero(out) | 0x80000000U, Scalar::f32), scalar).id();
       } else if (which == Zeros::derivable && !is_opaque(out.function(), out.function()[operand])) {
