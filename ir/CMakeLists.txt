@@ -69,6 +69,7 @@ kiln_add_layer(ir SOURCES
   src/passes/simplify.cpp
   src/passes/specialise_interior.cpp
   src/passes/unroll_loops.cpp
+  src/passes/widen_indices.cpp
   src/pipeline.cpp
   src/report_log.cpp
   src/rewriter.cpp

@@ -111,6 +111,7 @@ function(kiln_add_python_test name script)
 endfunction()
 
 set(KILN_CONFORMANCE_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/conformance/kernels)
+set(KILN_METAL_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/conformance/metal_kernels)
 
 if(KILN_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_subdirectory(aarch64)

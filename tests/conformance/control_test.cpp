@@ -1,4 +1,5 @@
 // Branches, loops and jumps that units take differently.
+#include "conformance/support/device.hpp"
 #include "conformance/support/probe.hpp"
 
 #include <gtest/gtest.h>

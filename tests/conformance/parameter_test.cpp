@@ -1,9 +1,11 @@
 // What a launch can pass: lines, tensors, slices, overlapping buffers, scalars and names.
 #include "conformance/support/device.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <sstream>
 
 namespace kiln::conformance {
 namespace {
@@ -226,6 +228,40 @@ TEST(Names, MayBeAnyText) {
     Kernel{name, write}.launch(client(), CubeCount{1}, CubeDim{1}, out, ++value);
     EXPECT_THAT(client().download(out), ElementsAre(value)) << name;
   }
+}
+
+TEST(Names, OfParametersMayBeATargetsOwnWords) {
+  std::istringstream words(
+      "global local constant kernel device thread threadgroup half uint uint3 float4 metal precise arguments barrier "
+      "min clz as_float as_type get_local_id atomic_add atomic_uint out_offset out_len shared_memory cl_khr_fp64 "
+      "unit_pos simd_sum threadIdx main var let fn select bitcast n0 INFINITY");
+  std::string header;
+  std::string sums;
+  const Buffer<u32> out = client().zeros<u32>(1);
+  std::vector<DynamicArgument> arguments{out};
+  u32 count = 0;
+  for (std::string word; words >> word; arguments.emplace_back(++count)) {
+    header += fmt::format("@{} = scalar u32\n", word);
+    sums += fmt::format("%w{0}: u32 = read @{1}\n%s{2}: u32 = add %s{0}, %w{0}\n", count, word, count + 1);
+  }
+  DynamicKernel::parse(fmt::format(R"(kir 1
+      kernel "words"
+      cube_dim 2 1 1
+      @out = buffer u32
+      {}body {{
+        %s0: u32 = unit_pos
+        {}%real: f32 = bitcast %s{}
+        %less: f32 = neg %real
+        %bits: u32 = bitcast %less
+        %least: u32 = min %bits, %s{}
+        %zero: u32 = leading_zeros %bits
+        sync_cube
+        %old: u32 = atomic_add @out[%zero], %least
+        return
+      }})",
+                                   header, sums, count, count))
+      .launch(client(), CubeCount{1}, arguments);
+  EXPECT_THAT(client().download(out), ElementsAre((count * (count + 1)) + 1));
 }
 
 TEST(Bounds, UncheckedGivesTheSameWithinBounds) {

@@ -33,7 +33,9 @@ inline constexpr Kernel kExpectBelow{"expect_below", expect_below};
 
 inline std::string device_name() { return Client::open().properties().name; }
 inline bool is_gpu_driver() { return device_name() == "cuda" || device_name() == "hip"; }
-inline bool is_on_host() { return !is_gpu_driver() && device_name() != "vulkan" && device_name() != "webgpu"; }
+inline bool is_on_host() {
+  return !is_gpu_driver() && device_name() != "vulkan" && device_name() != "webgpu" && device_name() != "opencl";
+}
 
 class TemporaryFolder {
  public:

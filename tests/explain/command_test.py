@@ -130,6 +130,8 @@ class Listings(InFolder):
             "amdgpu": ["LLVM IR", "GCN"],
             "spirv": ["SPIR-V"],
             "wgsl": ["WGSL"],
+            "opencl": ["OpenCL C"],
+            "msl": ["MSL"],
         }
         self.assertEqual({name: titles[name] for name in expected}, expected)
 

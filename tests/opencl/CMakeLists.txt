@@ -1,0 +1,23 @@
+kiln_add_test(opencl_source_test LINKS kiln::kiln SOURCES source_test.cpp)
+
+if(NOT KILN_OPENCL_RUNTIMES)
+  return()
+endif()
+add_library(opencl_spy SHARED spy.cpp)
+kiln_configure_target(opencl_spy)
+target_include_directories(opencl_spy SYSTEM PRIVATE ${KILN_OPENCL_INCLUDE_DIR})
+# What it does not define is found in the real loader.
+target_link_libraries(opencl_spy PRIVATE -Wl,--no-as-needed OpenCL ${CMAKE_DL_LIBS})
+
+kiln_add_test_program(opencl_test LINKS kiln::kiln SOURCES device_test.cpp)
+add_dependencies(opencl_test opencl_spy)
+foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
+  add_test(NAME opencl_${runtime} COMMAND opencl_test --gtest_brief=1)
+  kiln_use_opencl(opencl_${runtime} ${runtime})
+  set_property(TEST opencl_${runtime} APPEND PROPERTY ENVIRONMENT KILN_OPENCL_LIBRARY=$<TARGET_FILE:opencl_spy>)
+endforeach()
+
+foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
+  add_test(NAME example_tour_opencl_${runtime} COMMAND kiln_tour)
+  kiln_use_opencl(example_tour_opencl_${runtime} ${runtime})
+endforeach()

@@ -22,6 +22,9 @@ std::string describe(const DeviceStatus& device) {
   add("flushes_subnormals", properties.flushes_subnormals);
   add("keeps_special_floats", properties.keeps_special_floats);
   add("divides_exactly", properties.divides_exactly);
+  add("has_f64", properties.has_f64);
+  add("has_64_bit_atomics", properties.has_64_bit_atomics);
+  add("has_fences", properties.has_fences);
   for (const auto& [m, n, k, input, sum] : properties.matrix_shapes)
     add("matrix_shape",
         fmt::format("{}x{}x{} {} to {}", m, n, k, to_string(ir::Type{input}), to_string(ir::Type{sum})));

@@ -29,7 +29,11 @@ const Spelling* Dialect::find(ir::Op op, ir::Type type, Math math) const {
 }
 
 bool Dialect::reserves(std::string_view name) const {
-  const auto is_in = [&](const Spelling& row) { return has_word(row.use, name); };
+  // A row's `as_{T}` stands for every name that starts with `as_`.
+  const std::string family = std::string(name.substr(0, name.rfind('_') + 1)) + '{';
+  const auto is_in = [&](const Spelling& row) {
+    return has_word(row.use, name) || (family.size() > 1 && row.use.find(family) != std::string_view::npos);
+  };
   return has_word(reserved, name.substr(0, name.find_last_not_of("0123456789") + 1)) ||
          std::ranges::any_of(spellings, is_in) || std::ranges::any_of(family_spellings, is_in);
 }

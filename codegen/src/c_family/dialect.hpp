@@ -44,7 +44,7 @@ inline constexpr Scalars kReals = kFloat | kDouble;
 inline constexpr Scalars kWords = kInts | kLongs | kReals;
 
 // How a language writes some operations on some types. The type is that of the first operand that is a value, or else
-// the result's; for `cast` and `bitcast` it is the result's. No row is asked for integers narrower than 32 bits.
+// the result's; for `cast` and `bitcast` it is the result's. What is narrower than 32 bits and has no row takes i32's.
 //
 // Both texts are patterns for fmt, with these names:
 //   {0} {1} {2} {all}  the operands; an atomic's first is the address

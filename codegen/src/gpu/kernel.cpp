@@ -12,8 +12,10 @@
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/reports.hpp>
 #include <kiln/ir/expansions/small_floats.hpp>
+#include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
 #include <kiln/ir/passes/saturate_counters.hpp>
+#include <kiln/ir/passes/widen_indices.hpp>
 #include <kiln/ir/pipeline.hpp>
 
 #include <fmt/core.h>
@@ -36,6 +38,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
   std::vector<ir::MatrixInstruction> instructions;
   for (const MatrixUnit& unit : profile.matrix_units) instructions.push_back(unit.instruction);
   const bool is_one_row = by_planes || function.cube_dim.z > kMaxBlockDepth;
+  const ir::PositionBasis basis{.linear_units = is_one_row};
   const auto lacks = [&](ir::Type type) { return ir::OpFilter([&, type](Op op) { return !profile.has(op, type); }); };
   ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
@@ -45,7 +48,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
                    return profile.plane_dim > 1 && info(op).form == ir::Form::unary && profile.has(op, type);
                  }));
   }
-  pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
+  pipeline.run("expand_positions", ir::expand_positions, basis);
   optimise(pipeline, large_buffers, ir::Invariants::left);
   remark_on_gpu_kernel(pipeline.function(), {profile.plane_dim, profile.segment_bytes}, transcript);
   pipeline.run("saturate_counters", ir::saturate_counters);
@@ -65,6 +68,11 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
   pipeline.run("expand_clears", ir::expand_clears);
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
   pipeline.run("scalarise_lines", ir::scalarise_lines);
+  if (!profile.tracks_divergence) {
+    pipeline.run("hide_uniform_starts", ir::hide_uniform_starts);
+    pipeline.run("expand_positions", ir::expand_positions, basis);
+  }
+  if (profile.vectorises_units && !large_buffers) pipeline.run("widen_indices", ir::widen_indices);
   if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, static_cast<std::uint32_t>(function.cube_dim.units()));
   tidy(pipeline);
   return pipeline.take();

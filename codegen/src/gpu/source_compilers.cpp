@@ -62,9 +62,11 @@ CompiledKernel<OpenClCompiler> compile(const OpenClCompiler::Options& options, c
                                        const Specialisation& specialisation, Transcript* transcript) {
   const OpenClFeatures& has = options.features;
   const std::string& name = options.device_name;
-  const GpuKernel kernel = prepare(
-      profile_of(c_family::kOpenCl, function.math, name, options.plane_dim, has.shared_bytes, options.source_lines),
-      function, specialisation, transcript);
+  GpuProfile profile =
+      profile_of(c_family::kOpenCl, function.math, name, options.plane_dim, has.shared_bytes, options.source_lines);
+  profile.vectorises_units = has.processor != OpenClFeatures::Processor::gpu;
+  profile.tracks_divergence = has.processor != OpenClFeatures::Processor::cpu_by_intel;
+  const GpuKernel kernel = prepare(std::move(profile), function, specialisation, transcript);
   if (!has.float64) refuse_f64(kernel.function, "f64 (cl_khr_fp64)", name);
   if (!has.atomics64) refuse_64_bit_atomics(kernel.function, "64-bit atomics (cl_khr_int64_extended_atomics)", name);
   const auto offsets =

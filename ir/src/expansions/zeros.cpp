@@ -1,3 +1,4 @@
+#include <kiln/ir/analysis/uniformity.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/rewriter.hpp>
 
@@ -39,6 +40,40 @@ bool needs_hiding(const Function& function, const Node& operand, const Node& use
   const bool is_chained = operand.op == Op::fma && user.op == Op::fma;
   return which == Zeros::derivable || (is_elementwise(operand.op) && operand.op != Op::bitcast && !is_chained);
 }
+
+class UniformStarts : public Rewriter {
+ public:
+  explicit UniformStarts(const Function& function)
+      : Rewriter(function), structure_(function), uniformity_(function, structure_) {}
+
+ private:
+  void visit(Id id, const Node& node) override {
+    if (node.op != Op::loop) {
+      copy(id, node);
+      return;
+    }
+    Ids starts = mapped(node.operands);
+    for (std::size_t slot = 0; slot < starts.size(); ++slot) {
+      if (uniformity_.values[node.operands[slot]] == Level::cube &&
+          uniformity_.values[source().arguments(node)[slot]] != Level::cube)
+        starts[slot] = varying({out(), starts[slot]}).id();
+    }
+    copy(id, node);
+    target()[mapped(id)].operands = std::move(starts);
+  }
+
+  Expr varying(Expr value) {
+    const Expr unit(out(), out().position(Op::unit_pos, Axis::linear));
+    const Expr zero = unit & hidden_zero(out());
+    if (value.type().is_bool()) return value | (zero != 0);
+    const Scalar word = value.type().as_unsigned().scalar;
+    const Expr bits = bitcast(value, word);
+    return bitcast(bits | cast(zero, word), value.type().scalar);
+  }
+
+  Structure structure_;
+  Uniformity uniformity_;
+};
 
 }  // namespace
 
@@ -101,5 +136,7 @@ Function hide_masks(const Function& function) {
     return Id::none;
   });
 }
+
+Function hide_uniform_starts(const Function& function) { return UniformStarts(function).run(); }
 
 }  // namespace kiln::ir

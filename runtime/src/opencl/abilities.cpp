@@ -84,11 +84,15 @@ Abilities::Abilities(cl_device_id device, u32 index, u32 plane_dim) {
       .divides_exactly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
       .has_f64 = facts.has("cl_khr_fp64"),
       .has_64_bit_atomics = facts.has("cl_khr_int64_base_atomics") && facts.has("cl_khr_int64_extended_atomics")};
+  using Processor = codegen::OpenClFeatures::Processor;
+  const bool is_intel = facts.platform(CL_PLATFORM_VENDOR).starts_with("Intel");
   compiler = {.plane_dim = properties.plane_dim,
               .source_lines = wants_debug_info(),
               .features = {.float64 = properties.has_f64,
                            .atomics64 = properties.has_64_bit_atomics,
-                           .is_cpu = is_cpu,
+                           .processor = !is_cpu    ? Processor::gpu
+                                        : is_intel ? Processor::cpu_by_intel
+                                                   : Processor::cpu,
                            .argument_bytes = static_cast<u32>(facts.get<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE)),
                            .shared_bytes = properties.max_shared_bytes},
               .device_name = fmt::format("device \"opencl\" ({})", facts.get<std::string>(CL_DEVICE_NAME))};

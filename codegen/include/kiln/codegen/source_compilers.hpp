@@ -20,9 +20,11 @@ struct SourceEntry {
 
 // What an OpenCL device can do. By default, what desktop GPUs have.
 struct OpenClFeatures {
+  enum class Processor : std::uint8_t { gpu, cpu, cpu_by_intel };  // The last is any CPU under Intel's runtime.
+
   bool float64 = true;
   bool atomics64 = true;
-  bool is_cpu = false;
+  Processor processor = Processor::gpu;
   std::uint32_t argument_bytes = 2048;
   std::uint64_t shared_bytes = 64 << 10;
 };

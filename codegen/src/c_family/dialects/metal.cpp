@@ -140,7 +140,7 @@ constexpr Dialect kMetal{
     .reserved =
         "device constant thread threadgroup threadgroup_imageblock ray_data object_data coherent kernel vertex "
         "fragment "
-        "metal arguments half bfloat uchar ushort uint ulong char short int long float bool atomic_int atomic_uint",
+        "metal arguments half bfloat uchar ushort uint ulong char short int long float bool",
     .frame = frame,
 };
 

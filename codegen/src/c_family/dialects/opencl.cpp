@@ -8,6 +8,9 @@ namespace {
 
 using enum ir::Op;
 
+constexpr Scalars kIntegers =
+    kInts | kLongs | Scalars{ir::Scalar::i8, ir::Scalar::u8, ir::Scalar::i16, ir::Scalar::u16};
+
 constexpr auto kSpellings = std::to_array<Spelling>({
     {{div}, kFloat, "native_divide({all})", "", Math::fast},
     {{exp, log, sin, cos, rsqrt}, kFloat, "native_{name}({0})", "", Math::fast},
@@ -34,6 +37,9 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {{min}, kInts | kLongs, "min({all})"},
     {{max}, kInts | kLongs, "max({all})"},
     {{mul_hi, popcount}, kInts | kLongs, "{name}({all})"},
+    {{saturating_add}, kIntegers, "add_sat(convert_{T}({0}), convert_{T}({1}))"},
+    {{saturating_sub}, kIntegers, "sub_sat(convert_{T}({0}), convert_{T}({1}))"},
+    {{saturating_mul}, kIntegers, "mad_sat(convert_{T}({0}), convert_{T}({1}), ({T})0)"},
     {{leading_zeros}, kInts | kLongs, "clz({0})"},
     {{trailing_zeros},
      kInts | kLongs,
@@ -62,6 +68,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {{atomic_compare_swap}, kLongs, "atom_cmpxchg({all})"},
 
     {{unit_pos}, kInts, "(uint)get_local_id({index})"},
+    {{unit_pos}, kLongs, "get_local_id({index})"},
     {{cube_pos}, kInts, "(uint)get_group_id({index})"},
     {{cube_count}, kInts, "(uint)get_num_groups({index})"},
     {{sync_cube}, kNoValue, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"},
@@ -152,9 +159,7 @@ constexpr Dialect kOpenCl{
     .table_space = "constant ",
     .reserved =
         "global local constant generic kernel read_only write_only read_write restrict pipe uniform vec_step complex "
-        "imaginary quad half uchar ushort uint ulong char short int long float double bool as_int as_uint as_long "
-        "as_ulong as_float as_double trailing_zeros_uint trailing_zeros_ulong reverse_bits_uint reverse_bits_ulong "
-        "native_exp native_log native_sin native_cos native_rsqrt",
+        "imaginary quad half uchar ushort uint ulong char short int long float double bool",
     .frame = frame,
 };
 

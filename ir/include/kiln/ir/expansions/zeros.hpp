@@ -22,4 +22,9 @@ Function hide_operands(const Function& function, Zeros which);
 // must follow `scalarise_lines`.
 Function hide_masks(const Function& function);
 
+// For a vectoriser that overlooks values which differ between units only by the branches that they took. Where a loop's
+// variable does, and starts the same in all, this mixes such a zero, made from `unit_pos`, into its start. It too must
+// follow `scalarise_lines`.
+Function hide_uniform_starts(const Function& function);
+
 }  // namespace kiln::ir

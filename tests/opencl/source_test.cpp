@@ -1,0 +1,46 @@
+// The text of OpenCL C. The conformance suite covers what it computes.
+#include <kiln/kiln.hpp>
+
+#include <gmock/gmock.h>
+
+#include "support/errors.hpp"
+
+namespace kiln {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+template <class T>
+std::string source_of(void (*function)(Array<T>), const OpenClCompiler::Options& options = {}) {
+  return Kernel{"k", function}.compile(OpenClCompiler(options), {64}, Client::open("interp").zeros<T>(64)).source;
+}
+
+void sum_planes(Array<u32> a) { a[unit_pos()] = plane_sum(unit_pos()); }
+
+TEST(OpenClSource, AsksForAnExtensionOnlyWhereItIsUsed) {
+  EXPECT_THAT(source_of(+[](Array<f32> a) { a[unit_pos()] *= 0.1F; }),
+              AllOf(Not(HasSubstr("EXTENSION")), Not(HasSubstr("sub_group"))));
+  EXPECT_THAT(source_of(+[](Array<f64> a) { a[0] *= 0.1; }), HasSubstr("cl_khr_fp64 : enable"));
+  EXPECT_THAT(source_of(+[](Array<u64> a) { atomic_add(a, 0, 1); }), HasSubstr("cl_khr_int64_base_atomics : enable"));
+  EXPECT_THAT(source_of(sum_planes, {.plane_dim = 32}),
+              AllOf(HasSubstr("intel_reqd_sub_group_size(32)"), HasSubstr("sub_group_reduce_add(")));
+  EXPECT_THAT(source_of(sum_planes, {.plane_dim = 1}), Not(HasSubstr("sub_group")));
+}
+
+TEST(OpenClSource, GivesACpuIndicesThatCannotWrap) {
+  const auto copy = +[](Array<u32> a) { a[absolute_pos_x()] = a[(2 * unit_pos_x()) - 7]; };
+  EXPECT_THAT(source_of(copy, {.features = {.processor = codegen::OpenClFeatures::Processor::cpu}}),
+              AllOf(HasSubstr(" + get_local_id(0)]"), HasSubstr("get_local_id(0) * 2ul")));
+  EXPECT_THAT(source_of(copy), Not(HasSubstr("(ulong)")));
+}
+
+TEST(OpenClSource, RefusesWhatIsPastTheDevicesLimits) {
+  EXPECT_THAT(error_of([] { source_of(sum_planes, {.plane_dim = 12}); }), HasSubstr("not 12"));
+  EXPECT_THAT(error_of([] { source_of(sum_planes, {.features = {.argument_bytes = 19}}); }),
+              HasSubstr("20 bytes of arguments exceed the limit of 19"));
+}
+
+}  // namespace
+}  // namespace kiln
