@@ -96,7 +96,7 @@ endif()
 
 if(KILN_OPENCL)
   target_sources(kiln_runtime PRIVATE src/opencl/abilities.cpp src/opencl/api.cpp src/opencl/opencl_device.cpp
-                                      src/opencl/program.cpp)
+                                      src/opencl/own_clang.cpp src/opencl/program.cpp)
   target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_OPENCL_INCLUDE_DIR})
   set_property(SOURCE src/back_ends.cpp APPEND PROPERTY COMPILE_DEFINITIONS KILN_HAS_OPENCL)
   set_property(SOURCE src/opencl/api.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEV_CACHE="${KILN_DEV_CACHE}")

@@ -251,7 +251,8 @@ TEST(Names, OfParametersMayBeATargetsOwnWords) {
       {}body {{
         %s0: u32 = unit_pos
         {}%real: f32 = bitcast %s{}
-        %less: f32 = neg %real
+        %minus: f32 = constant -1
+        %less: f32 = copysign %real, %minus
         %bits: u32 = bitcast %less
         %least: u32 = min %bits, %s{}
         %zero: u32 = leading_zeros %bits

@@ -33,11 +33,15 @@ class Facts {
                             [&](auto... rest) { return cl().clGetPlatformInfo(own, what, rest...); });
   }
 
+  [[nodiscard]] bool is_cpu() const { return (get<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0; }
+
   // A kernel must know the width while it is compiled. A plane of one unit needs nothing.
   [[nodiscard]] std::vector<u32> plane_dims() const {
     std::vector<u32> widths{1};
     if (!has("cl_intel_required_subgroup_size") || !has("cl_khr_subgroup_shuffle") || !has("cl_khr_subgroup_ballot"))
       return widths;
+    // PoCL's sub-group operations wait for the whole work-group, and read lanes that a partial sub-group lacks.
+    if (is_cpu() && platform(CL_PLATFORM_NAME) == "Portable Computing Language") return widths;
     for (const std::size_t width : get<std::vector<std::size_t>>(CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
       if (width >= 4 && width <= 64 && std::has_single_bit(width)) widths.push_back(static_cast<u32>(width));
     }
@@ -63,7 +67,7 @@ Abilities::Abilities(cl_device_id device, u32 index, u32 plane_dim) {
   const auto version = facts.get<std::string>(CL_DEVICE_VERSION);
   if (version < "OpenCL 1.2") throw Error(fmt::format("it has {}, and kiln needs 1.2", version));
   if (facts.get<std::string>(CL_DEVICE_PROFILE) != "FULL_PROFILE") throw Error("it has only OpenCL's embedded profile");
-  is_cpu = (facts.get<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  is_cpu = facts.is_cpu();
   const auto floats = facts.get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
   const std::size_t units =
       std::min({facts.get<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),

@@ -6,14 +6,19 @@
 
 #include <algorithm>
 
+#include "opencl/own_clang.hpp"
+
 namespace kiln::runtime::opencl {
 namespace {
 
 void find_devices(Api& api) {
+  preload_runtimes_clang(reinterpret_cast<const void*>(api.clGetDeviceIDs));
   cl_uint count = 0;
   if (api.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return;
   std::vector<cl_platform_id> platforms(count);
   api.clGetPlatformIDs(count, platforms.data(), nullptr);
+  // A platform starts with the address of its runtime's table of functions.
+  std::erase_if(platforms, [](cl_platform_id each) { return clashes_with_llvm(*reinterpret_cast<void**>(each)); });
   for (const cl_device_type type : {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU}) {
     for (cl_platform_id platform : platforms) {
       if (api.clGetDeviceIDs(platform, type, 0, nullptr, &count) != CL_SUCCESS) continue;
