@@ -11,6 +11,7 @@
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
 #include <kiln/ir/passes/saturate_counters.hpp>
+#include <kiln/ir/passes/simplify.hpp>
 
 namespace kiln::codegen {
 
@@ -38,8 +39,10 @@ void expand_shader_arithmetic(ir::Pipeline& pipeline, const ShaderArithmetic& dr
     if (driver.keeps_order) pipeline.run("hide_zeros", ir::hide_zeros, zeros);
     if (!driver.fuses_fma && driver.has_wide_types) pipeline.run("expand_fma", ir::expand_fma);
   }
+  if (driver.keeps_order) return;
+  pipeline.run("simplify", ir::simplify);  // What is hidden can no longer be folded.
   // The math expansions need their order even in `Math::fast`.
-  if (!driver.keeps_order) pipeline.run("hide_operands", ir::hide_operands, is_fast ? ir::Zeros::written : zeros);
+  pipeline.run("hide_operands", ir::hide_operands, is_fast ? ir::Zeros::written : zeros);
 }
 
 }  // namespace kiln::codegen

@@ -23,7 +23,9 @@ Expr hidden_zero(Builder& out) {
   return apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
 }
 
-bool only_moves_bits(Op op) { return op == Op::select || op == Op::bitcast || op == Op::neg || op == Op::abs; }
+bool works_on_bits(Op op) {
+  return op == Op::select || op == Op::bitcast || op == Op::neg || op == Op::abs || info(op).form == Form::classify;
+}
 
 Id without_sign(const Function& function, Id value) {
   while (function[value].op == Op::neg || function[value].op == Op::abs) value = function[value].operands[0];
@@ -37,14 +39,18 @@ bool needs_hiding(const Function& function, const Node& operand, const Node& use
   if (has_resource(operand.op) && is_opaque(function, operand)) return false;
   // No driver takes a chain of `fma` apart.
   const bool is_chained = operand.op == Op::fma && user.op == Op::fma;
-  return which == Zeros::derivable || (is_elementwise(operand.op) && operand.op != Op::bitcast && !is_chained);
+  if (which == Zeros::derivable && is_float_arithmetic(user)) return true;
+  return is_elementwise(operand.op) && operand.op != Op::bitcast && !is_chained;
 }
 
 }  // namespace
 
 Function hide_operands(const Function& function, Zeros which) {
+  // LLVM's time grows with the square of one value's uses, so a long kernel has many zeros.
+  constexpr std::uint32_t kUsesOfAZero = 128;
+  std::uint32_t uses = 0;
   return replace_nodes(function, [&](Builder& out, const Node& node) {
-    if (!is_elementwise(node.op) || only_moves_bits(node.op) || !out.type(node.operands[0]).is_float()) return Id::none;
+    if (!is_elementwise(node.op) || works_on_bits(node.op) || !out.type(node.operands[0]).is_float()) return Id::none;
     const Function& built = out.function();
     const bool may_cancel = node.operands.size() == 2 && node.op != Op::mul &&
                             without_sign(built, node.operands[0]) == without_sign(built, node.operands[1]);
@@ -54,7 +60,7 @@ Function hide_operands(const Function& function, Zeros which) {
       if (!may_cancel && !needs_hiding(built, source, node, which)) continue;
       const Expr value(out, operands[index]);
       const Expr bits = bitcast(value, value.type().as_unsigned().scalar);
-      const Expr zero = cast(hidden_zero(out), bits.type().scalar);
+      const Expr zero = cast(hidden_zero(out) * (1 + (uses++ / kUsesOfAZero)), bits.type().scalar);
       // Hidden in two ways, equal operands do not look equal.
       operands[index] = bitcast(index == 1 ? bits ^ zero : bits | zero, value.type().scalar).id();
     }
