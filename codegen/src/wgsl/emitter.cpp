@@ -97,10 +97,10 @@ class Emitter final : public c_family::Statements {
     return {{fmt::format("{}{}", kBuiltins[index].name, kMembers[static_cast<std::size_t>(axis)])}};
   }
 
-  // A variable starts as zero.
+  // WGSL zeroes a variable each time that it is declared, but wgpu does not in a loop.
   std::string new_variable(ir::Type type) {
     std::string variable = names_.fresh(type);
-    out_.line("{};", variable_declaration(type, variable));
+    out_.line("var {} = {};", variable, type.is_line() ? type_name(type) + "()" : literal(type, 0).text);
     return variable;
   }
 
