@@ -94,6 +94,14 @@ if(KILN_VULKAN)
   target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR})
 endif()
 
+if(KILN_OPENCL)
+  target_sources(kiln_runtime PRIVATE src/opencl/abilities.cpp src/opencl/api.cpp src/opencl/opencl_device.cpp
+                                      src/opencl/program.cpp)
+  target_include_directories(kiln_runtime SYSTEM PRIVATE ${KILN_OPENCL_INCLUDE_DIR})
+  set_property(SOURCE src/back_ends.cpp APPEND PROPERTY COMPILE_DEFINITIONS KILN_HAS_OPENCL)
+  set_property(SOURCE src/opencl/api.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEV_CACHE="${KILN_DEV_CACHE}")
+endif()
+
 if(KILN_WEBGPU)
   set(webgpu_sources src/webgpu/api.cpp src/webgpu/context.cpp src/webgpu/kernel.cpp src/webgpu/pipeline.cpp
                      src/webgpu/plane_probe.cpp src/webgpu/queue.cpp src/webgpu/transfers.cpp src/webgpu/webgpu_device.cpp)

@@ -35,6 +35,15 @@ if(KILN_VULKAN)
   endif()
 endif()
 
+foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
+  add_conformance_run(opencl_${runtime})
+  kiln_use_opencl(conformance_opencl_${runtime} ${runtime})
+endforeach()
+
+if(KILN_CLANG)
+  add_conformance_run(metal KILN_DEVICE=metal)
+endif()
+
 if(KILN_WEBGPU)
   add_conformance_run(webgpu)
   kiln_use_webgpu(conformance_webgpu)

@@ -55,7 +55,7 @@ endif()
 # The short form of the `asan` and `tsan` presets: only the runtime and these tests are instrumented.
 function(add_sanitized_run name flags)
   get_target_property(sources kiln_runtime SOURCES)
-  list(FILTER sources EXCLUDE REGEX "^/|src/vulkan/|src/webgpu/|src/driver/")
+  list(FILTER sources EXCLUDE REGEX "^/|src/vulkan/|src/opencl/|src/webgpu/|src/driver/")
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
   add_library(runtime_${name} OBJECT ${sources})
   kiln_configure_target(runtime_${name})

@@ -2,8 +2,10 @@
 
 #include <kiln/codegen/cpu_compiler.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/source_compilers.hpp>
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/codegen/wgsl_compiler.hpp>
+#include <kiln/ir/analysis/plane_probe.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 
@@ -83,15 +85,19 @@ class Transcript {
     remarks.insert({location.file, location.line, kind, std::move(text)});
   }
 
-  std::vector<ir::Bits> arguments;  // Of a launch, if one is known: see `ir::ProbeSetting`.
+  // Both are empty unless a launch is known.
+  ir::ProbedLaunch launch;
+  std::vector<std::uint32_t> argument_numbers;  // Which of its arguments each parameter is part of.
 
   std::string processor;
+  std::uint32_t plane_dim = 0;
+  bool has_matrix_instructions = false;
   std::vector<Pass> passes;
   std::vector<Code> code;  // From the target's source to its machine code.
   std::set<Remark> remarks;
   std::vector<Figure> resources;
   std::string resources_by;       // The tool that gave them.
-  std::vector<std::string> gaps;  // What cannot be shown, and why.
+  std::vector<std::string> gaps;  // What cannot be shown or may mislead, and why.
   std::string cubin;
 
  private:
@@ -117,6 +123,8 @@ ir::Listing read_listing(std::string_view text, Marks marks);
 
 // Each throws an `Error` where `compile` would for the source. What a missing vendor's tool prevents is a gap.
 void explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_opencl(OpenClCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_metal(MetalCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_wgsl(WgslCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
 void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Transcript& transcript);
