@@ -138,6 +138,28 @@ TEST(Barrier, AfterDivergenceAndBeforeADivergentReturn) {
   });
 }
 
+TEST(Barrier, BeforeADivergentContinueInABranchThatMayBreak) {
+  check_units(kMixedGrids, [](const Probe& p) {
+    Ring ring(p);
+    Var<u32> v = own_number(p);
+    Var<u32> whole_trips = 0;
+    for (const Val<u32> i : range(p.opaque(10))) {
+      if_(i % 2 == 1, [&] {
+        break_if(i == 5);
+        v = ring.pass(v);
+        continue_if(unit_pos() % 3 == 0);
+      });
+      continue_if(unit_pos() == i);
+      whole_trips += 1;
+    }
+    p.expect("passed in odd trips", ring.pass(v), passed(p, 3));
+    p.expect("the whole trips", whole_trips, [](U u) {
+      const u32 unit = u.unit.linear;
+      return (unit % 3 == 0 ? 3 : 5) - (unit < 5 && unit != 3 ? 1 : 0);
+    });
+  });
+}
+
 TEST(Barrier, KeepsValuesOfEveryKindAndLocalArrays) {
   check_units(kMixedGrids, [](const Probe& p) {
     const auto x_of = [](U u) { return noise(u.absolute.linear); };

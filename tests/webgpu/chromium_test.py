@@ -77,6 +77,7 @@ body {
 """
 
 # Shared memory says how many trips there are. In each, the units that have had their share skip the rest.
+# The `if` around that also leaves the loop.
 STEERED = """
 @out = buffer u32
 @trips = shared u32[1]
@@ -92,15 +93,18 @@ body {
   sync_cube
   %trips: u32 = uniform_load @trips[%zero]
   loop (%trip: u32 = %zero) {
-    %done: bool = le %trips, %trip
-    if %done {
-      break
-    }
     %next: u32 = add %trip, %one
-    sync_cube
-    %is_served: bool = le %i, %trip
-    if %is_served {
-      continue %next
+    %is_later: bool = cast %trip
+    if %is_later {
+      %done: bool = le %trips, %trip
+      if %done {
+        break
+      }
+      sync_cube
+      %is_served: bool = le %i, %trip
+      if %is_served {
+        continue %next
+      }
     }
     store @out[%i], %next
     continue %next
@@ -145,7 +149,7 @@ class Chromium(InFolder):
 
     def test_barriers_that_wgsl_would_doubt(self):
         out = self.run_kernel(STEERED, bytes(32), struct.pack("I", 8))
-        self.assertEqual(struct.unpack("8I", out), (0, 1, 2, 3, 4, 5, 5, 5))
+        self.assertEqual(struct.unpack("8I", out), (1, 1, 2, 3, 4, 5, 5, 5))
 
     def test_generated_kernels_are_standard(self):
         count = 100 * int(os.environ.get("KILN_FUZZ_SCALE", "1"))

@@ -4,7 +4,8 @@
 #include <kiln/ir/rewriter.hpp>
 
 #include <algorithm>
-#include <unordered_map>
+#include <optional>
+#include <vector>
 
 namespace kiln::codegen::wgsl {
 namespace {
@@ -33,6 +34,35 @@ struct WgslRules {
   const ir::ResourceTable<bool>* constant_arrays;
 };
 
+// What an `if` or a loop holds, in a kernel with barriers.
+struct Holdings {
+  bool meeting = false;  // What the whole cube must reach: a barrier, a `return`, or a `break` from a loop with either.
+  bool skip = false;     // A `continue` in such a loop.
+  bool parting = false;  // One that only some of the cube's units take.
+};
+
+ir::NodeTable<Holdings> find_holdings(const ir::Function& function, const ir::Structure& structure,
+                                      const ir::Uniformity& known) {
+  ir::NodeTable<Holdings> holdings(function.nodes.size());
+  if (!has(function, Op::sync_cube)) return holdings;
+  const auto mark = [&](Id inner, Id limit, bool Holdings::* what) {
+    for (Id outer = structure.parent(inner); outer != limit; outer = structure.parent(outer))
+      holdings[outer].*what = true;
+  };
+  walk(function, [&](Id id, const ir::Node& node) {
+    if (node.op == Op::sync_cube || node.op == Op::return_) mark(id, Id::none, &Holdings::meeting);
+  });
+  const auto is_together = [&](Id id) { return known.reach[id].level == Level::cube; };
+  walk(function, [&](Id id, const ir::Node& node) {
+    if (node.op != Op::break_ && node.op != Op::continue_) return;
+    const Id loop = structure.target(id);
+    if (!holdings[loop].meeting || !is_together(function[function[loop].regions[0]].nodes.front())) return;
+    mark(id, loop, node.op == Op::break_ ? &Holdings::meeting : &Holdings::skip);
+    if (node.op == Op::continue_ && !is_together(id)) mark(id, loop, &Holdings::parting);
+  });
+  return holdings;
+}
+
 class Prover : public ir::Rewriter {
  public:
   Prover(const ir::Function& function, const WgslRules& rules)
@@ -40,93 +70,111 @@ class Prover : public ir::Rewriter {
         structure_(function),
         known_(function, structure_),
         provable_(ir::DivergenceSolver(function, structure_, rules).solve()),
-        steers_(function.nodes.size()) {
-    if (!has(function, Op::sync_cube)) return;
-    const auto mark = [&](Id inner, Id limit) {
-      for (Id outer = structure_.parent(inner); outer != limit; outer = structure_.parent(outer)) steers_[outer] = true;
-    };
-    walk(function, [&](Id id, const ir::Node& node) {
-      if (node.op == Op::sync_cube || node.op == Op::return_) mark(id, Id::none);
-    });
-    walk(function, [&](Id id, const ir::Node& node) {
-      const bool leaves_trip = node.op == Op::break_ || node.op == Op::continue_;
-      if (leaves_trip && steers_[structure_.target(id)]) mark(id, structure_.target(id));
-    });
-  }
+        holdings_(find_holdings(function, structure_, known_)) {}
 
  private:
-  // The end of a loop's body, from the first statement in which only some units continue.
+  // What is left of a trip: these nodes, and if they yield, what follows their `if`.
+  struct Rest {
+    Id owner;
+    std::span<const Id> nodes;
+    const Rest* after = nullptr;
+  };
+
+  // The end of a trip, inside a loop that runs once.
   struct Tail {
-    Id first;
+    Id loop;
     std::vector<std::size_t> slots{};  // The loop's arguments whose next values depend on the way through it.
   };
 
   void visit(Id id, const ir::Node& node) override {
     if (node.op == Op::uniform_load) {
       map(id, out().access(Op::load, node.resource(), mapped(node.operands)));
-    } else if (const auto tail = tails_.find(structure_.target(id)); node.op == Op::continue_ && tail != tails_.end()) {
+    } else if (node.op == Op::continue_ && tail_ && tail_->loop == structure_.target(id)) {
       ir::Ids values;
-      for (const std::size_t slot : tail->second.slots) values.push_back(mapped(node.operands[slot]));
+      for (const std::size_t slot : tail_->slots) values.push_back(mapped(node.operands[slot]));
       out().emit(Op::break_, std::move(values));
-    } else if (node.op == Op::if_ && is_doubted(id, node.operands[0])) {
-      const Id agreed = agree_on(mapped(node.operands[0]));
+    } else if (node.op == Op::if_) {
+      const Id condition = condition_of(id);
       copy(id, node);
-      target()[mapped(id)].operands[0] = agreed;
+      target()[mapped(id)].operands[0] = condition;
     } else {
       copy(id, node);
     }
   }
 
-  [[nodiscard]] bool is_doubted(Id branch, Id condition) const {
-    return steers_[branch] && known_.reach[branch].level == Level::cube && known_.values[condition] == Level::cube &&
-           provable_[condition] != Level::cube;
-  }
-
-  Id agree_on(Id condition) {
+  Id condition_of(Id branch) {
+    const Id condition = source()[branch].operands[0];
+    const bool steers = (holdings_[branch].meeting || holdings_[branch].skip) && !tail_;
+    const bool is_uniform = known_.reach[branch].level == Level::cube && known_.values[condition] == Level::cube;
+    if (!steers || !is_uniform || provable_[condition] == Level::cube) return mapped(condition);
     if (!word_) word_ = out().declare({.space = ir::Space::shared, .type = ir::kU32, .length = 1, .name = "agreed"});
     const Id zero = out().constant(ir::kU32, 0);
     const Id is_first = out().emit(Op::eq, {out().position(Op::unit_pos, ir::Axis::linear), zero});
-    out().access(Op::store, *word_, {zero, out().cast(condition, ir::Scalar::u32), is_first});
+    out().access(Op::store, *word_, {zero, out().cast(mapped(condition), ir::Scalar::u32), is_first});
     return out().cast(out().access(Op::uniform_load, *word_, {zero}), ir::Scalar::boolean);
-  }
-
-  [[nodiscard]] std::optional<Tail> find_tail(Id loop, ir::RegionId body) const {
-    const auto is_apart = [&](Id id) { return known_.reach[id].level != Level::cube; };
-    const std::span<const Id> continues = structure_.continues(loop);
-    const auto apart = std::ranges::find_if(continues, is_apart);
-    if (!steers_[loop] || is_apart(source()[body].nodes.front()) || apart == continues.end()) return {};
-    Tail tail{*apart};
-    while (structure_.parent(tail.first) != loop) tail.first = structure_.parent(tail.first);
-    const auto is_in_tail = [&](Id id) { return structure_.position(id) >= structure_.position(tail.first); };
-    if (std::ranges::any_of(structure_.exits(loop), is_in_tail)) return {};
-    for (const Id argument : source()[body].arguments) {
-      const Id next = structure_.only_source(argument);
-      if (next == Id::none || is_in_tail(next)) tail.slots.push_back(structure_.slot(argument));
-    }
-    return tail;
   }
 
   void visit_region(ir::RegionId region) override {
     const ir::Ids& nodes = source()[region].nodes;
-    const Id loop = structure_.parent(nodes.front());
-    const std::optional<Tail> tail =
-        loop != Id::none && source()[loop].op == Op::loop ? find_tail(loop, region) : std::nullopt;
-    if (!tail) {
+    const Id owner = structure_.parent(nodes.front());
+    if (owner != Id::none && source()[owner].op == Op::loop) {
+      visit_trip(owner, {owner, nodes});
+    } else {
       Rewriter::visit_region(region);
-      return;
     }
-    const auto* first = std::ranges::find(nodes, tail->first);
-    std::for_each(nodes.begin(), first, [&](Id id) { visit_at(id); });
-    tails_.emplace(loop, *tail);
+  }
+
+  void visit_trip(Id loop, Rest rest) {
+    for (; !rest.nodes.empty(); rest.nodes = rest.nodes.subspan(1)) {
+      const Id id = rest.nodes.front();
+      out().set_location(source()[id].location);
+      if (source()[id].op == Op::yield) {
+        map(source()[rest.owner].results, mapped(source()[id].operands));
+        return visit_trip(loop, *rest.after);
+      }
+      if (holdings_[id].parting && !tail_) return holdings_[id].meeting ? fork(loop, rest) : enclose(loop, rest);
+      visit_at(id);
+    }
+  }
+
+  // An `if` that holds a meeting is uniform, and must stay out of the tail. Each arm gets a copy of what follows it,
+  // which holds none.
+  void fork(Id loop, const Rest& rest) {
+    const Id branch = rest.nodes.front();
+    const Rest after{rest.owner, rest.nodes.subspan(1), rest.after};
+    const auto visit_arm = [&](std::size_t arm) {
+      visit_trip(loop, {branch, source()[source()[branch].regions[arm]].nodes, &after});
+    };
+    const Id copied = out().add_if(condition_of(branch));
+    out().enter(target()[copied].regions[0]);
+    visit_arm(0);
+    out().leave();
+    out().enter(target()[copied].regions[1]);
+    out().emit(Op::yield);
+    out().leave();
+    visit_arm(1);
+  }
+
+  void enclose(Id loop, const Rest& rest) {
+    const ir::Ids& arguments = source().arguments(source()[loop]);
+    const auto varies = [&](Id argument) {
+      const Id next = structure_.only_source(argument);
+      return next == Id::none || structure_.position(next) >= structure_.position(rest.nodes.front());
+    };
+    Tail tail{loop};
+    for (const Id argument : arguments) {
+      if (varies(argument)) tail.slots.push_back(structure_.slot(argument));
+    }
+    tail_ = std::move(tail);
     const Id once = out().add_loop({});
     out().enter(target()[once].regions[0]);
-    std::for_each(first, nodes.end(), [&](Id id) { visit_at(id); });
+    visit_trip(loop, rest);
     out().leave();
+    tail_.reset();
     ir::Ids next;
-    for (const Id argument : source()[region].arguments) {
-      const bool varies = std::ranges::count(tail->slots, structure_.slot(argument)) > 0;
-      next.push_back(varies ? out().add_result(once, source()[argument].type)
-                            : mapped(structure_.only_source(argument)));
+    for (const Id argument : arguments) {
+      next.push_back(varies(argument) ? out().add_result(once, source()[argument].type)
+                                      : mapped(structure_.only_source(argument)));
     }
     out().emit(Op::continue_, std::move(next));
   }
@@ -134,8 +182,8 @@ class Prover : public ir::Rewriter {
   ir::Structure structure_;
   ir::Uniformity known_;
   ir::NodeTable<Level> provable_;
-  ir::NodeTable<bool> steers_;  // Whether an `if` or a loop has a say in which units reach a barrier.
-  std::unordered_map<Id, Tail> tails_;
+  ir::NodeTable<Holdings> holdings_;
+  std::optional<Tail> tail_;
   std::optional<ir::ResourceId> word_;
 };
 
