@@ -110,6 +110,7 @@ class Listings(InFolder):
             "HIP C++": "] = ",
             "GCN": "global_store",
             "SPIR-V": "OpStore",
+            "WGSL": "] = ",
         }
         titles = {}
         for target in blocks["kernel"]["targets"]:

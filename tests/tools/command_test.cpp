@@ -184,6 +184,15 @@ TEST_F(Command, WritesGpuSourceWithNothingFromTheVendors) {
 #endif
 }
 
+TEST_F(Command, CompilesWgslWithNoLibrary) {
+  constexpr std::string_view kWgsl = "KILN_WEBGPU_LIBRARY=none.so kiln compile k.kir --target wgsl";
+  EXPECT_THAT(output_of(kWgsl), AllOf(HasSubstr("@compute"), HasSubstr("in_len: u32")));
+  EXPECT_THAT(failure_of(fmt::format("{} --emit binary -o k.bin", kWgsl)), HasSubstr("no binary form"));
+  EXPECT_THAT(failure_of(fmt::format("{} --arch sm_80", kWgsl)), HasSubstr("webgpu"));
+  EXPECT_THAT(failure_of(fmt::format("{} --plane-dim 64", kWgsl)), HasSubstr("not 64"));
+  EXPECT_THAT(output_of("KILN_WEBGPU_LIBRARY=none.so kiln devices"), HasSubstr("webgpu: absent: "));
+}
+
 #ifdef KILN_HAS_VULKAN
 
 TEST_F(Command, CompilesSpirvWithNoDriver) {

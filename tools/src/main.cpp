@@ -6,6 +6,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <map>
 #include <memory>
@@ -266,6 +267,8 @@ int run(int argc, char** argv) {
 }  // namespace kiln::tools
 
 int main(int argc, char** argv) {
+  // wgpu has Mesa look for a Wayland display, which complains where there can be none, unless it is given a whole path.
+  if (std::getenv("XDG_RUNTIME_DIR") == nullptr) setenv("WAYLAND_DISPLAY", "/", 0);
   using namespace kiln::tools;
   // A limit on file sizes is then a write error, which is reported and cleaned up after.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -229,7 +229,7 @@ void codegen::explain_for_wgsl(WgslCompiler::Options options, const Specialisati
   const WgslInterface& interface = kernel.repr.value();
   transcript.code.push_back({"WGSL", "wgsl", read_listing(kernel.source, Marks::c_family)});
   transcript.resources = {{"shared memory", fmt::format("{} bytes", kernel.shared_mem_bytes)},
-                          {"storage buffers", std::to_string(interface.bindings.size())},
+                          {"buffers", fmt::format("{} storage bindings", interface.bindings.size())},
                           {"arguments", fmt::format("{} bytes in a uniform buffer", interface.arguments.bytes)}};
   transcript.resources_by = "kiln";
   transcript.gaps.emplace_back(
