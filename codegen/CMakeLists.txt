@@ -27,6 +27,7 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/gpu/architectures.cpp
   src/gpu/compilers.cpp
   src/gpu/kernel.cpp
+  src/gpu/lasting_loads.cpp
   src/gpu/matrix_units.cpp
   src/gpu/source_compilers.cpp
   src/library.cpp

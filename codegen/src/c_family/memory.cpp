@@ -108,13 +108,23 @@ Expression Memory::element(const ir::Node& access, const Term& index) const {
   return arithmetic_->apply(Op::bitcast, access.type.as_unsigned(), access.type, std::array{element});
 }
 
+Expression Memory::volatile_element(const ir::Node& load, const Term& index) const {
+  return {fmt::format("*(const volatile {}{}*)&{}", space_of(load), prelude_->element(load.resource()),
+                      element(load, index).text),
+          Precedence::prefix};
+}
+
+std::string_view Memory::space_of(const ir::Node& access) const {
+  const ir::Space space = kernel_->function[access.resource()].space;
+  if (space == ir::Space::local) return "";
+  return space == ir::Space::buffer ? prelude_->dialect().buffer_space : prelude_->dialect().shared_space;
+}
+
 // A language may lack subtraction, and the signed forms whose bits are those of the unsigned.
 Term Memory::atomic(const ir::Node& node, std::span<const Term> operands) {
   const Op op = node.op == Op::atomic_sub && !prelude_->spells(node.op, node.type) ? Op::atomic_add : node.op;
   const ir::Type type = prelude_->spells(op, node.type) ? node.type : node.type.as_unsigned();
-  const Dialect& dialect = prelude_->dialect();
-  const std::string_view space =
-      kernel_->function[node.resource()].is_parameter() ? dialect.buffer_space : dialect.shared_space;
+  const std::string_view space = space_of(node);
   std::vector<Term> arguments{{prefix("&", element(node, operands[0]))}};
   if (type != node.type) arguments[0].text = fmt::format("({}{}*){}", space, prelude_->type(type), arguments[0].text);
   for (const Term& value : operands.subspan(1, arity(op) - 1))

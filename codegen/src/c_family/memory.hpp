@@ -17,9 +17,11 @@ class Memory {
 
   Term query(const ir::Node& node);  // A `read` or a `length`.
   [[nodiscard]] Expression element(const ir::Node& access, const Term& index) const;
+  [[nodiscard]] Expression volatile_element(const ir::Node& load, const Term& index) const;
   Term atomic(const ir::Node& node, std::span<const Term> operands);
 
  private:
+  [[nodiscard]] std::string_view space_of(const ir::Node& access) const;
   void declare_table(ir::ResourceId id, std::vector<std::string>& lines);
 
   const GpuKernel* kernel_;

@@ -63,7 +63,9 @@ class Walker final : public Statements {
   }
 
   void write_access(Id id, const ir::Node& node) override {
-    const Expression element = memory_.element(node, value(node.operands[0]));
+    const Term& place = value(node.operands[0]);
+    const Expression element =
+        kernel_->is_volatile[id] ? memory_.volatile_element(node, place) : memory_.element(node, place);
     const ir::Type lane = (*function_)[node.resource()].type.element();
     const Term zero = literal(lane, 0);
     if (node.op == Op::store) {

@@ -23,6 +23,7 @@
 #include <bit>
 
 #include "explain/remarks.hpp"
+#include "gpu/lasting_loads.hpp"
 #include "resource_facts.hpp"
 
 namespace kiln::codegen {
@@ -88,7 +89,8 @@ GpuKernel::GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Spec
       function(lower(prepared, profile, specialisation.large_buffers, is_placed_by_planes, notes)),
       symbol("kiln_" + safe_name(prepared.name)),
       arguments(lay_out_arguments(function, Packing::signature, specialisation.large_buffers)),
-      arrays(function.resources.size()) {
+      arrays(function.resources.size()),
+      is_volatile(function.nodes.size()) {
   bool has_barrier = false;
   walk(function, [&](ir::Id, const ir::Node& node) {
     has_barrier |= info(node.op).effect == ir::Effect::barrier;
@@ -108,6 +110,14 @@ GpuKernel::GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Spec
                                         : resource.type.scalar_bytes();
     if (resource.space == ir::Space::shared && array.is_used)
       shared_bytes += (resource.bytes() + kWidestAccess - 1) / kWidestAccess * kWidestAccess;
+  }
+  if (profile.repeats_loads) {
+    const ir::NodeTable<bool> lasts = find_lasting_loads(function);
+    walk(function, [&](ir::Id id, const ir::Node& node) {
+      if (!lasts[id]) return;
+      const ir::ResourceId array = node.resource();
+      is_volatile[id] = arrays[array].is_written || (function[array].is_parameter() && !facts[array].exclusive);
+    });
   }
   if (shared_bytes > profile.max_separate_shared_bytes) {
     shared_block = lay_out_shared(function);

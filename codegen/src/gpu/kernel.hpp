@@ -26,6 +26,7 @@ struct GpuProfile {
   bool has_math = false;          // Every function of the C library.
   bool vectorises_units = false;  // It is a CPU's compiler.
   bool tracks_divergence = true;
+  bool repeats_loads = false;  // See `find_lasting_loads`.
   std::vector<MatrixUnit> matrix_units{};
   ir::SmallFloatSupport has_small_float;
 
@@ -58,6 +59,7 @@ struct GpuKernel {
   std::string symbol;
   ArgumentLayout arguments;
   ir::ResourceTable<Array> arrays;
+  ir::NodeTable<bool> is_volatile;               // Of a load.
   std::optional<ir::SharedLayout> shared_block;  // Nothing if each shared array is declared by itself.
   std::uint64_t shared_bytes = 0;
 };

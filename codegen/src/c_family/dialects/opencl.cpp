@@ -14,7 +14,7 @@ constexpr Scalars kIntegers =
 constexpr auto kSpellings = std::to_array<Spelling>({
     {{div}, kFloat, "native_divide({all})", "", Math::fast},
     {{exp, log, sin, cos, rsqrt}, kFloat, "native_{name}({0})", "", Math::fast},
-    {{abs, min, max, fma, sqrt, rsqrt, floor, ceil, round, trunc, is_nan, is_inf, fmod, copysign},
+    {{abs, min, max, fma, sqrt, rsqrt, floor, ceil, round, trunc, is_nan, is_inf, copysign},
      kReals,
      "{name}({all})"},
     // The specification allows the others more than 4 ULP.
