@@ -205,7 +205,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as 'matmul|compile'")
     parser.add_argument("--device", default="cpu", help="kiln's device (default: cpu)")
-    parser.add_argument("--runtime", choices=PEER_PACKAGES, default="Intel", help="for --device opencl (default: Intel)")
+    parser.add_argument(
+        "--runtime", choices=PEER_PACKAGES, default="Intel", help="for --device opencl (default: Intel)"
+    )
     parser.add_argument("--rounds", type=int, default=3, help="turns that each runtime takes (default: 3)")
     parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
     parser.add_argument("--avx2", action="store_true", help="hold kiln and the OpenCL runtimes to AVX2")

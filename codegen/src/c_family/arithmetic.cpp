@@ -8,42 +8,12 @@
 #include <bit>
 #include <cmath>
 
+#include "c_family/operators.hpp"
+
 namespace kiln::codegen::c_family {
 namespace {
 
 using ir::Op;
-
-struct Symbol {
-  Op op;
-  std::string_view text;
-};
-
-constexpr auto kOperators = std::to_array<Symbol>({
-    {Op::add, "+"},
-    {Op::sub, "-"},
-    {Op::mul, "*"},
-    {Op::div, "/"},
-    {Op::rem, "%"},
-    {Op::shl, "<<"},
-    {Op::shr, ">>"},
-    {Op::bit_and, "&"},
-    {Op::bit_or, "|"},
-    {Op::bit_xor, "^"},
-    {Op::eq, "=="},
-    {Op::ne, "!="},
-    {Op::lt, "<"},
-    {Op::le, "<="},
-});
-constexpr auto kLogic = std::to_array<Symbol>(
-    {{Op::bit_and, "&&"}, {Op::bit_or, "||"}, {Op::bit_xor, "!="}, {Op::eq, "=="}, {Op::ne, "!="}});
-
-// With the operands swapped.
-constexpr auto kOpposites = std::to_array<Symbol>({{Op::eq, "!="}, {Op::ne, "=="}, {Op::lt, "<="}, {Op::le, "<"}});
-
-std::string_view symbol_of(std::span<const Symbol> table, Op op) {
-  const auto row = std::ranges::find(table, op, &Symbol::op);
-  return row == table.end() ? "" : row->text;
-}
 
 Expression call_on(std::string_view function, std::span<const Term> x) {
   return x.size() == 1   ? call(function, {x[0]})

@@ -1,11 +1,11 @@
 #include "spirv/shader.hpp"
 
-#include <fmt/core.h>
+#include "features.hpp"
 
 namespace kiln::codegen::spirv {
 
 void Shader::need(bool has, std::string_view feature, spv::Capability capability) {
-  if (!has) fail(function(), location_, fmt::format("this needs {}, which {} lacks", feature, options_->device_name));
+  if (!has) refuse(function(), location_, feature, options_->device_name);
   require(capability);
 }
 

@@ -7,49 +7,23 @@
 #include <bit>
 #include <cmath>
 
+#include "c_family/operators.hpp"
+
 namespace kiln::codegen::wgsl {
 namespace {
 
 using c_family::call;
+using c_family::kLogic;
+using c_family::kOperators;
+using c_family::kOpposites;
 using c_family::Precedence;
+using c_family::symbol_of;
 using ir::Op;
 
-struct Spelling {
-  Op op;
-  std::string_view text;
-};
-
-constexpr auto kOperators = std::to_array<Spelling>({
-    {Op::add, "+"},
-    {Op::sub, "-"},
-    {Op::mul, "*"},
-    {Op::div, "/"},
-    {Op::rem, "%"},
-    {Op::shl, "<<"},
-    {Op::shr, ">>"},
-    {Op::bit_and, "&"},
-    {Op::bit_or, "|"},
-    {Op::bit_xor, "^"},
-    {Op::eq, "=="},
-    {Op::ne, "!="},
-    {Op::lt, "<"},
-    {Op::le, "<="},
-});
-constexpr auto kLogic = std::to_array<Spelling>(
-    {{Op::bit_and, "&&"}, {Op::bit_or, "||"}, {Op::bit_xor, "!="}, {Op::eq, "=="}, {Op::ne, "!="}});
-
-// With the operands swapped. Neither has a `>`, which after a `<` could close a template's list.
-constexpr auto kOpposites = std::to_array<Spelling>({{Op::eq, "!="}, {Op::ne, "=="}, {Op::lt, "<="}, {Op::le, "<"}});
-
-constexpr auto kBitCounts = std::to_array<Spelling>({{Op::popcount, "countOneBits"},
-                                                     {Op::leading_zeros, "countLeadingZeros"},
-                                                     {Op::trailing_zeros, "countTrailingZeros"},
-                                                     {Op::reverse_bits, "reverseBits"}});
-
-std::string_view spelling(std::span<const Spelling> table, Op op) {
-  const auto row = std::ranges::find(table, op, &Spelling::op);
-  return row == table.end() ? "" : row->text;
-}
+constexpr auto kBitCounts = std::to_array<c_family::Symbol>({{Op::popcount, "countOneBits"},
+                                                             {Op::leading_zeros, "countLeadingZeros"},
+                                                             {Op::trailing_zeros, "countTrailingZeros"},
+                                                             {Op::reverse_bits, "reverseBits"}});
 
 Term call_on(std::string_view function, std::span<const Term> x) {
   return {x.size() == 1   ? call(function, {x[0]})
@@ -116,7 +90,7 @@ Term Arithmetic::reinterpret(ir::Type from, ir::Type to, const Term& value) {
 Term Arithmetic::on_floats(Op op, ir::Type type, std::span<const Term> operands) {
   // wgpu's `!=` is false for NaN.
   if (op == Op::ne) return apply(Op::bit_not, ir::kBool, ir::kBool, std::array{on_floats(Op::eq, type, operands)});
-  if (const auto symbol = spelling(kOperators, op); !symbol.empty()) return {binary(operands[0], symbol, operands[1])};
+  if (const auto symbol = symbol_of(kOperators, op); !symbol.empty()) return {binary(operands[0], symbol, operands[1])};
   if (op == Op::neg) return {prefix("-", operands[0])};
   if (op == Op::rsqrt) return call_on("inverseSqrt", operands);
   const bool minds_nan = op == Op::is_nan || op == Op::is_inf || (math_ != Math::fast && arity(op) == 2);
@@ -124,18 +98,18 @@ Term Arithmetic::on_floats(Op op, ir::Type type, std::span<const Term> operands)
 }
 
 Term Arithmetic::on_integers(Op op, ir::Type type, std::span<const Term> operands) {
-  if (const auto function = spelling(kBitCounts, op); !function.empty())
+  if (const auto function = symbol_of(kBitCounts, op); !function.empty())
     return convert(ir::kU32, type, {call(function, {convert(type, ir::kU32, operands[0])})});
   if (op == Op::mul_hi || (op == Op::rem && type.is_signed()))
     return call_on(helpers_->use(info(op).name, type), operands);
   if (op == Op::neg) return {binary(literal(type, 0), "-", operands[0])};
   if (op == Op::bit_not) return {prefix("~", operands[0])};
-  const std::string_view symbol = spelling(kOperators, op);
+  const std::string_view symbol = symbol_of(kOperators, op);
   if (symbol.empty()) return call_on(info(op).name, operands);
   if (op == Op::shl || op == Op::shr) return {binary(shifted(operands[0]), symbol, operands[1])};
   const Expression result = binary(operands[0], symbol, operands[1]);
   if (info(op).form != ir::Form::compare) return {result};
-  return {result, std::nullopt, binary(operands[1], spelling(kOpposites, op), operands[0])};
+  return {result, std::nullopt, binary(operands[1], symbol_of(kOpposites, op), operands[0])};
 }
 
 Term Arithmetic::apply(Op op, ir::Type from, ir::Type to, std::span<const Term> operands) {
@@ -146,7 +120,7 @@ Term Arithmetic::apply(Op op, ir::Type from, ir::Type to, std::span<const Term> 
     default: break;
   }
   if (from.is_bool() && op == Op::bit_not) return {operands[0].negated(), std::nullopt, operands[0]};
-  if (from.is_bool()) return {binary(operands[0], spelling(kLogic, op), operands[1])};
+  if (from.is_bool()) return {binary(operands[0], symbol_of(kLogic, op), operands[1])};
   return from.is_float() ? on_floats(op, from, operands) : on_integers(op, from, operands);
 }
 

@@ -16,6 +16,7 @@
 
 #include "explain/emulation.hpp"
 #include "explain/remarks.hpp"
+#include "features.hpp"
 #include "resource_facts.hpp"
 #include "shader_arithmetic.hpp"
 #include "traffic.hpp"
@@ -42,14 +43,6 @@ std::string_view lacking_feature(const ir::Node& node, const WgslFeatures& has) 
   if (node.op == Op::sync_plane && has.plane_barrier == WgslFeatures::PlaneBarrier::absent)
     return "a barrier for one subgroup";
   return {};
-}
-
-void check_features(const ir::Function& function, const Options& options) {
-  walk(function, [&](ir::Id, const ir::Node& node) {
-    const std::string_view feature = lacking_feature(node, options.features);
-    if (!feature.empty())
-      fail(function, node.location, fmt::format("this needs {}, which {} lacks", feature, options.device_name));
-  });
 }
 
 // Buffers that share a binding have their home in the first that is accessed, or in the first that is written.
@@ -118,7 +111,8 @@ ir::Function lower(const ir::Function& function, const Specialisation& specialis
   }
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, has_large_buffers(function, specialisation));
-  check_features(pipeline.function(), options);
+  refuse_lacking(pipeline.function(), options.device_name,
+                 [&](const ir::Node& node) { return lacking_feature(node, has); });
   // Memory is fetched for a whole subgroup, however small the planes are that it is cut into.
   remark_on_gpu_kernel(pipeline.function(), {has_planes ? options.plane_dim : 32, 32}, transcript);
   expand_shader_arithmetic(pipeline, {.has_wide_types = has.float64 && has.int64,

@@ -14,9 +14,7 @@ constexpr Scalars kIntegers =
 constexpr auto kSpellings = std::to_array<Spelling>({
     {{div}, kFloat, "native_divide({all})", "", Math::fast},
     {{exp, log, sin, cos, rsqrt}, kFloat, "native_{name}({0})", "", Math::fast},
-    {{abs, min, max, fma, sqrt, rsqrt, floor, ceil, round, trunc, is_nan, is_inf, copysign},
-     kReals,
-     "{name}({all})"},
+    {{abs, min, max, fma, sqrt, rsqrt, floor, ceil, round, trunc, is_nan, is_inf, copysign}, kReals, "{name}({all})"},
     // The specification allows the others more than 4 ULP.
     {{exp, expm1, exp2, log, log1p, log2, log10, sin, cos, asin, acos, sinh, cosh, asinh, acosh, cbrt, hypot},
      kReals,
