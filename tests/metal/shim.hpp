@@ -6,6 +6,9 @@
 #define device __global
 #define threadgroup __local
 #define BODY(...) ;
+// OpenCL has types of these names.
+#define atomic_int metal_atomic_int
+#define atomic_uint metal_atomic_uint
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define FOR_EACH_SPACE(macro, T) macro(__global, T) macro(__local, T)
 #else

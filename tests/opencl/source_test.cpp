@@ -36,6 +36,18 @@ TEST(OpenClSource, GivesACpuIndicesThatCannotWrap) {
   EXPECT_THAT(source_of(copy), Not(HasSubstr("(ulong)")));
 }
 
+TEST(OpenClSource, KeepsACpuFromRepeatingALoadWhoseElementChanges) {
+  const OpenClCompiler::Options cpu{.features = {.processor = codegen::OpenClFeatures::Processor::cpu}};
+  const auto rotate = +[](Array<u32> a) {
+    const Val<u32> next = a[(unit_pos() + 1) % 64];
+    sync_cube();
+    a[unit_pos()] = next;
+  };
+  EXPECT_THAT(source_of(rotate, cpu), HasSubstr("volatile"));
+  EXPECT_THAT(source_of(rotate), Not(HasSubstr("volatile")));
+  EXPECT_THAT(source_of(+[](Array<u32> a) { a[unit_pos()] += 1; }, cpu), Not(HasSubstr("volatile")));
+}
+
 TEST(OpenClSource, RefusesWhatIsPastTheDevicesLimits) {
   EXPECT_THAT(error_of([] { source_of(sum_planes, {.plane_dim = 12}); }), HasSubstr("not 12"));
   EXPECT_THAT(error_of([] { source_of(sum_planes, {.features = {.argument_bytes = 19}}); }),
