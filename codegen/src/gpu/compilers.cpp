@@ -49,6 +49,9 @@ VendorKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& fun
   check_shared_limit(function, target.max_shared_bytes, target.options.arch);
   VendorKernel kernel{{profile_of(target), function, specialisation, transcript}, target};
   kernel.check_argument_limit(kernel.arguments.bytes, kMaxGpuArgumentBytes);
+  if (is_nvidia(target.route)) {
+    for (std::string& path : kernel.function.files) std::ranges::replace(path, '"', '\'');  // PTX has no escape for it.
+  }
   return kernel;
 }
 
