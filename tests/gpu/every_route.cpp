@@ -1,4 +1,5 @@
-// Compiles each `.kir` of a folder to a binary with one of the GPU compilers: every_route FOLDER TARGET ARCH
+// Compiles each `.kir` of a folder to a binary with one of the GPU compilers: every_route FOLDER TARGET ARCH...
+// The kernels are dealt out to the architectures in turn. With KILN_EVERY_ARCH set, each gets them all.
 #include <kiln/codegen/gpu_compilers.hpp>
 #include <kiln/codegen/vendor_compilers.hpp>
 #include <kiln/ir/error.hpp>
@@ -10,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 #include <sstream>
 
 namespace kiln::codegen {
@@ -27,7 +29,7 @@ std::string set_apart(const std::string& source, const ir::Function& function, c
                      safe_name(function.name), number, path, source);
 }
 
-int compile_folder(const std::string& folder, GpuRoute route, const std::string& arch) {
+int compile_all(const std::vector<std::string>& paths, GpuRoute route, const std::string& arch) {
   const bool is_batched = route == GpuRoute::hip;
   GpuTarget target = find_gpu_target(route, {arch, is_batched ? GpuStage::source : GpuStage::binary});
   target.needs_source = false;
@@ -41,9 +43,7 @@ int compile_folder(const std::string& folder, GpuRoute route, const std::string&
     if (!batch.empty()) check_binary(run_hiprtc({"batch", batch, {"-fbracket-depth=1024"}}, {.arch = arch}));
     batch.clear();
   };
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().extension() != ".kir") continue;
-    const std::string path = entry.path();
+  for (const std::string& path : paths) {
     const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
     const ir::Function function = ir::prepare(ir::parse(text, path));
     try {
@@ -65,6 +65,18 @@ int compile_folder(const std::string& folder, GpuRoute route, const std::string&
   return compiled;
 }
 
+std::vector<std::string> share_of(const std::string& folder, std::size_t share, std::size_t shares) {
+  std::set<std::string> all;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".kir") all.insert(entry.path());
+  }
+  std::vector<std::string> own;
+  for (std::size_t turn = 0; const std::string& path : all) {
+    if (turn++ % shares == share || std::getenv("KILN_EVERY_ARCH") != nullptr) own.push_back(path);
+  }
+  return own;
+}
+
 }  // namespace
 }  // namespace kiln::codegen
 
@@ -73,9 +85,14 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const std::map<std::string, GpuRoute> routes{
       {"cuda", GpuRoute::cuda}, {"nvptx", GpuRoute::nvptx}, {"hip", GpuRoute::hip}, {"amdgpu", GpuRoute::amdgpu}};
-  const int compiled = kiln::codegen::compile_folder(arguments.at(0), routes.at(arguments.at(1)), arguments.at(2));
-  fmt::print("{} compiled\n", compiled);
-  return compiled > 0 ? 0 : 1;
+  const GpuRoute route = routes.at(arguments.at(1));
+  const std::span archs = std::span(arguments).subspan(2);
+  for (std::size_t index = 0; index < archs.size(); ++index) {
+    const std::vector<std::string> paths = kiln::codegen::share_of(arguments[0], index, archs.size());
+    const int compiled = kiln::codegen::compile_all(paths, route, archs[index]);
+    fmt::print("{} compiled for {}\n", compiled, archs[index]);
+    if (compiled == 0) return 1;
+  }
 } catch (const std::exception& error) {
   fmt::print("{}\n", error.what());
   return 1;
