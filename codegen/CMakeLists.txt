@@ -10,6 +10,7 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/c_family/layout.cpp
   src/c_family/memory.cpp
   src/c_family/names.cpp
+  src/c_family/pocl.cpp
   src/c_family/prelude.cpp
   src/c_family/source_parts.cpp
   src/c_family/statements.cpp

@@ -102,8 +102,12 @@ TEST(Matrices, AreCheckedAndCastElementByElement) {
 TEST(Matrices, NeedWholePlanes) {
   const auto kernel =
       test_kernel([](Array<f32> out) { PlaneMatrix<f32>(MatrixUse::a, 4, 4).store(out, plane_pos() * 16, 4); });
-  EXPECT_THAT(refusal_of([&] { kernel.launch({CubeCount{1}, CubeDim{65}}, client().zeros<f32>(512)); }),
-              HasSubstr("a matrix needs whole planes, but the cube has 65 units"));
+  const auto launch = [&] { kernel.launch({CubeCount{1}, CubeDim{65}}, client().zeros<f32>(512)); };
+  if (plane_width() == 1) {
+    EXPECT_NO_THROW(launch());
+  } else {
+    EXPECT_THAT(refusal_of(launch), HasSubstr("a matrix needs whole planes, but the cube has 65 units"));
+  }
 }
 
 }  // namespace

@@ -177,7 +177,7 @@ TEST(Plane, VotesCountOnlyUnitsThatExist) {
 TEST(Plane, MinAndMaxPassOverNan) {
   check_units({with_a_partial_plane()}, [](const Probe& p) {
     constexpr f32 kNan = std::numeric_limits<f32>::quiet_NaN();
-    const Val<f32> x = select(unit_pos_plane() == 2, cast<f32>(traced_term(p)), kNan);
+    const Val<f32> x = select(unit_pos_plane() == 2 % plane_dim(), cast<f32>(traced_term(p)), kNan);
     p.expect("plane_min", plane_min(x), over_plane(p, kTypeOf<f32>, term, third_or_first));
     p.expect("plane_max", plane_max(x), over_plane(p, kTypeOf<f32>, term, third_or_first));
     const Val<f32> nan = bitcast<f32>(p.noise(unit_pos()) | 0x7fc0'0000);
@@ -223,7 +223,7 @@ TEST(Plane, SyncPlaneOrdersSharedMemory) {
     for ([[maybe_unused]] const Val<u32> trip : range(2 * plane_pos() + 1)) {
       cells[unit_pos()] = x;
       sync_plane();
-      x = cells[unit_pos() ^ 3];
+      x = cells[unit_pos() ^ (3 % plane_dim())];
       sync_plane();
     }
     p.expect<i32>("swapped an odd number of times", x, over_plane(p, kTypeOf<i32>, term, partner));

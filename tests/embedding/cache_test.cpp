@@ -189,9 +189,15 @@ TEST(Precompile, CompilesEachKernelOnceAndRunsNone) {
 TEST(Precompile, PassesOnACompilersError) {
   const Client client = Client::open();
   const Kernel ragged{"ragged", [](Array<f32> data) { PlaneMatrix<f32>(MatrixUse::a, 4, 4).store(data, 0, 4); }};
-  const auto launch = [&](const Client& on) { ragged.launch(on, {1}, {65}, client.zeros<f32>(256)); };
-  EXPECT_THAT(error_of([&] { client.precompile(launch); }), HasSubstr("whole planes"));
-  EXPECT_THAT(error_of([&] { launch(client); }), HasSubstr("whole planes"));
+  const Kernel crowded{"crowded", [](std::vector<Val<u64>> /*numbers*/) {}};
+  const bool has_planes = client.properties().plane_dim > 1;
+  const auto launch = [&](const Client& on) {
+    if (has_planes) return ragged.launch(on, {1}, {65}, client.zeros<f32>(256));
+    crowded.launch(on, {1}, {1}, std::vector<u64>(200));
+  };
+  const char* cause = has_planes ? "whole planes" : "bytes of arguments";
+  EXPECT_THAT(error_of([&] { client.precompile(launch); }), HasSubstr(cause));
+  EXPECT_THAT(error_of([&] { launch(client); }), HasSubstr(cause));
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ GpuKernel::GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Spec
     if (resource.space == ir::Space::shared && array.is_used)
       shared_bytes += (resource.bytes() + kWidestAccess - 1) / kWidestAccess * kWidestAccess;
   }
-  if (profile.repeats_loads) {
+  if (profile.may_be_pocl) {
     const ir::NodeTable<bool> lasts = find_lasting_loads(function);
     walk(function, [&](ir::Id id, const ir::Node& node) {
       if (!lasts[id]) return;

@@ -26,7 +26,7 @@ struct GpuProfile {
   bool has_math = false;          // Every function of the C library.
   bool vectorises_units = false;  // It is a CPU's compiler.
   bool tracks_divergence = true;
-  bool repeats_loads = false;  // See `find_lasting_loads`.
+  bool may_be_pocl = false;  // See `find_lasting_loads` and `pocl_workarounds`.
   std::vector<MatrixUnit> matrix_units{};
   ir::SmallFloatSupport has_small_float;
 

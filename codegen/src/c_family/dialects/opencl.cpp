@@ -31,13 +31,17 @@ constexpr auto kSpellings = std::to_array<Spelling>({
   return bits;
 }})"},
 
-    {{abs}, kSigned, "as_{T}(abs({0}))"},
+    // PoCL's own is undefined for the least number.
+    {{abs},
+     kSigned,
+     "abs_{T}({0})",
+     "{T} abs_{T}({T} value) {{ return as_{T}(value < 0 ? -({U})value : ({U})value); }}"},
     {{min}, kInts | kLongs, "min({all})"},
     {{max}, kInts | kLongs, "max({all})"},
     {{mul_hi, popcount}, kInts | kLongs, "{name}({all})"},
+    // `mad_sat` is left out: Intel's is wrong for 64 bits.
     {{saturating_add}, kIntegers, "add_sat(convert_{T}({0}), convert_{T}({1}))"},
     {{saturating_sub}, kIntegers, "sub_sat(convert_{T}({0}), convert_{T}({1}))"},
-    {{saturating_mul}, kIntegers, "mad_sat(convert_{T}({0}), convert_{T}({1}), ({T})0)"},
     {{leading_zeros}, kInts | kLongs, "clz({0})"},
     {{trailing_zeros},
      kInts | kLongs,
