@@ -32,6 +32,25 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   kiln_add_benchmark(limit_benchmarks SOURCES limit_runner.cpp LINKS OpenMP::OpenMP_CXX)
   target_compile_options(limit_benchmarks PRIVATE -O3 -march=native -ffp-contract=fast)
+
+  add_executable(library_benchmarks library.cpp library_cpu_peers.cpp)
+  kiln_configure_target(library_benchmarks)
+  set_source_files_properties(library_cpu_peers.cpp PROPERTIES COMPILE_OPTIONS -march=native)
+  target_link_libraries(library_benchmarks PRIVATE kiln::kiln fmt::fmt CLI11::CLI11 OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  add_dependencies(all_benchmarks library_benchmarks)
+
+  find_program(KILN_PEER_NVCC nvcc PATHS ${KILN_CUDA_ROOT}/bin NO_DEFAULT_PATH)
+  find_library(KILN_PEER_CUDART cudart_static PATHS ${KILN_CUDA_ROOT}/lib64 NO_DEFAULT_PATH)
+  if(KILN_CUDA AND KILN_PEER_NVCC AND KILN_PEER_CUDART AND EXISTS ${KILN_CUDA_INCLUDE_DIR}/cublas_v2.h)
+    # CUB's tuning follows the architecture that it is compiled for.
+    set(KILN_PEER_CUDA_ARCH sm_90 CACHE STRING "The GPU that CUB is compiled for, to benchmark the library beside it")
+    add_custom_command(OUTPUT library_cuda_peers.o DEPENDS library_cuda_peers.cu library_peers.hpp
+                       COMMAND ${KILN_PEER_NVCC} -std=c++17 -O2 -arch=${KILN_PEER_CUDA_ARCH} -Xcompiler=-fPIC
+                               -c ${CMAKE_CURRENT_SOURCE_DIR}/library_cuda_peers.cu -o library_cuda_peers.o)
+    target_sources(library_benchmarks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/library_cuda_peers.o)
+    target_compile_definitions(library_benchmarks PRIVATE KILN_HAS_CUDA_PEERS)
+    target_link_libraries(library_benchmarks PRIVATE ${KILN_PEER_CUDART})
+  endif()
 endif()
 
 foreach(name overheads scaling)

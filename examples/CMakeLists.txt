@@ -6,6 +6,7 @@ endfunction()
 
 kiln_add_example(tour)
 kiln_add_example(formula)
+kiln_add_example(particles)
 kiln_add_example(transpose)
 if(KILN_CPU)
   kiln_add_example(demo fmt::fmt)
@@ -30,6 +31,9 @@ endif()
 add_test(NAME example_tour COMMAND kiln_tour)
 if(KILN_CPU)
   add_test(NAME example_demo COMMAND kiln_demo)
+  add_test(NAME example_particles COMMAND kiln_particles particles.ppm 1000 16)
+  set_tests_properties(example_particles PROPERTIES ENVIRONMENT KILN_DEVICE=cpu
+                       PASS_REGULAR_EXPRESSION "from [56].% to 9.%, and the temperature is (0[.]9|1[.][01])")
 endif()
 
 add_test(NAME example_formula COMMAND kiln_formula "sqrt(x*x + y * y) / 2 - -1" x=3,5 y=4,12 unused=0,0)

@@ -13,9 +13,3 @@ kiln_add_layer(frontend NEEDS runtime SOURCES
   src/record_report.cpp
   src/tracer.cpp
 )
-
-# What a consumer links.
-add_library(kiln_kiln INTERFACE)
-add_library(kiln::kiln ALIAS kiln_kiln)
-set_target_properties(kiln_kiln PROPERTIES EXPORT_NAME kiln)
-target_link_libraries(kiln_kiln INTERFACE kiln::frontend)

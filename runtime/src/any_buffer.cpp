@@ -97,6 +97,13 @@ AnyBuffer slice(const AnyBuffer& buffer, detail::WideInteger begin, detail::Wide
           buffer.scalar};
 }
 
+std::optional<i64> overlap_offset(const AnyBuffer& buffer, const AnyBuffer& other) {
+  if (buffer.bytes() == 0 || other.bytes() == 0) return {};
+  if (&buffer.memory.allocation->device() != &other.memory.allocation->device()) return {};
+  if (!overlap(buffer.memory, buffer.bytes(), other.memory, other.bytes())) return {};
+  return static_cast<i64>(address_of(buffer.memory) - address_of(other.memory));
+}
+
 // Nothing else has the buffer yet, so there is no stream to wait for.
 AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar scalar) {
   const Destination on(client);

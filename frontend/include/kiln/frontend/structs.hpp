@@ -98,4 +98,18 @@ class Var<S> {
 template <detail::Struct S>
 Var(const S&) -> Var<S>;
 
+// Replaces each `Val` of such a struct by `function` of it, in order. Any other traced value counts as one member.
+template <class X, class Function>
+auto map_members(const X& value, const Function& function) {
+  if constexpr (detail::Traced<X>) {
+    using Member = Val<detail::TypeOf<X>>;
+    return Member(function(Member(value, detail::kSameLine)));
+  } else if constexpr (detail::Struct<X>) {
+    return std::apply([&](const auto&... member) { return X{map_members(member, function)...}; },
+                      detail::fields_of(value));
+  } else {
+    return map_members(detail::snapshot(value), function);
+  }
+}
+
 }  // namespace kiln

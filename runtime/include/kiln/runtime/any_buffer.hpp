@@ -3,6 +3,7 @@
 #include <kiln/runtime/launcher.hpp>
 
 #include <memory>
+#include <optional>
 
 // What `Client` does with buffers, for elements whose type is known only at run time.
 namespace kiln::runtime {
@@ -30,6 +31,7 @@ std::shared_ptr<void> allocate_pinned(const Client& client, u64 size, ir::Scalar
 void* pointer_to(const AnyBuffer& buffer);
 
 AnyBuffer slice(const AnyBuffer& buffer, detail::WideInteger begin, detail::WideInteger end);
+std::optional<i64> overlap_offset(const AnyBuffer& buffer, const AnyBuffer& other);
 
 // `size` counts the scalars at the host's end.
 AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar scalar);

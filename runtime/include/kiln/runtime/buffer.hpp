@@ -37,6 +37,12 @@ class Buffer {
     return runtime::typed<T>(runtime::slice(runtime::untyped(*this), begin, end));
   }
 
+  // If the two share memory, how many bytes after the start of `other` this one starts.
+  template <class Other>
+  [[nodiscard]] std::optional<i64> overlap_offset(const Buffer<Other>& other) const {
+    return runtime::overlap_offset(runtime::untyped(*this), runtime::untyped(other));
+  }
+
   // A host pointer on `cpu`, `interp` and `check`, and a device pointer on `cuda` and `hip`. It does not wait.
   [[nodiscard]] T* data() const { return static_cast<T*>(runtime::pointer_to(runtime::untyped(*this))); }
 

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <kiln/library/cube.hpp>
+#include <kiln/library/detail/reduce_plan.hpp>
+
+namespace kiln::library::detail {
+
+// Reduces this cube's or this unit's tile pairwise. `load(x, y)` gives an element and `store(tile, y, value)` takes the
+// result. Elements past the end are left out, so the operator needs no identity.
+template <class Load, class Op, class Store>
+void reduce_tile(const Extents& extents, const ReduceTile& tile, const Load& load, const Op& op, const Store& store) {
+  const bool is_shared = tile.units > 1;
+  const Val<u32> number = is_shared ? cube_pos_x() : cube_pos_y();
+  const Val<u32> y = is_shared ? cube_pos_y() : absolute_pos_x();
+  if (!is_shared) return_if(y >= extents.height);
+  const u32 unit_step = tile.in_order ? tile.items : 1;
+  const u32 item_step = tile.in_order ? 1 : tile.units;
+  const Val<u32> first = number * tile.size();
+  const Val<u32> own = is_shared ? first + (unit_pos() * unit_step) : first;
+
+  using S = decltype(load(own, y));
+  const auto tree = [&](const auto& self, u32 item, u32 count) -> S {
+    if (count == 1) return load(kiln::min(own + (item * item_step), extents.width - 1), y);
+    const u32 middle = item + (count / 2);
+    const S left = self(self, item, count / 2);
+    const S right = self(self, middle, count / 2);
+    return select(own + (middle * item_step) < extents.width, S(op(left, right)), left);
+  };
+  const S part = tree(tree, 0, tile.items);
+  if (!is_shared) return store(number, y, part);
+  const Val<u32> holders = kiln::min(parts_in(extents.width - first, unit_step), tile.units);
+  const S total = reduce_units(part, holders, op, tile.units, tile.units);
+  if_(unit_pos() == 0, [&] { store(number, y, total); });
+}
+
+template <class In, class Work, class Out, class F>
+void reduce_tiles(Extents extents, Comptime<ReduceTile> tile, Stack<const In> in, Stack<Out> out, Function<F> op,
+                  std::optional<Val<Work>> initial) {
+  const Batch batch = extents.batch(cube_pos_z());
+  const Sheet<const In> from = in[batch];
+  const auto load = [&](Val<u32> x, Val<u32> y) { return cast<Work>(from(x, y)); };
+  reduce_tile(extents, *tile, load, op, [&](Val<u32> x, Val<u32> y, Val<Work> total) {
+    out[batch](x, y) = cast<Out>(initial ? op(*initial, total) : total);
+  });
+}
+
+template <class T>
+struct Found {
+  Val<T> value;
+  Val<u32> index;
+};
+
+// The first of the least or the greatest, with NaN beyond any number.
+template <class T>
+Found<T> better_of(const Found<T>& a, const Found<T>& b, bool wants_greatest) {
+  const auto beats = [&](const Val<T>& one, const Val<T>& other) {
+    return (wants_greatest ? one > other : one < other) | (is_missing(one) & !is_missing(other));
+  };
+  return select(beats(b.value, a.value) | ((b.index < a.index) & !beats(a.value, b.value)), b, a);
+}
+
+// An element's index is its position, until a level has written indices. The last level writes no values.
+template <class In, class Index>
+void find_in_tiles(Extents extents, Comptime<ReduceTile> tile, Comptime<bool> wants_greatest, Stack<const In> values,
+                   std::optional<Stack<const u32>> indices, std::optional<Stack<In>> best_values,
+                   Stack<Index> best_indices) {
+  using T = Wide<In>;
+  const Batch batch = extents.batch(cube_pos_z());
+  const auto load = [&](Val<u32> x, Val<u32> y) {
+    return Found<T>{cast<T>(values[batch](x, y)), indices ? element_of(*indices, batch, x, y) : x};
+  };
+  const auto better = [&](const Found<T>& a, const Found<T>& b) { return better_of(a, b, *wants_greatest); };
+  reduce_tile(extents, *tile, load, better, [&](Val<u32> x, Val<u32> y, const Found<T>& best) {
+    if (best_values) (*best_values)[batch](x, y) = cast<In>(best.value);
+    best_indices[batch](x, y) = cast<Index>(best.index);
+  });
+}
+
+// One level of the tree.
+template <class Work, class In, class Out, class F>
+void launch_reduce_tiles(const Client& client, const ReduceTile& tile, u32 axis, const Operand& from,
+                         const Buffer<In>& in, const Operand& to, const Buffer<Out>& out, F op,
+                         const std::optional<Work>& initial = {}) {
+  const Space space = Space::along(axis, std::vector{from, to});
+  const Geometry geometry = reduce_geometry(Machine(client), space, tile);
+  Kernel{"reduce", reduce_tiles<In, Work, Out, F>, kUnchecked}.launch(client, geometry.count, geometry.dim,
+                                                                      space.extents(), tile, space.stack(0, in),
+                                                                      space.stack(1, out), op, initial);
+}
+
+template <class Work, class In, class Out, class F>
+void reduce_levels(const Client& client, u32 axis, const Operand& from, const Buffer<In>& in, const Operand& to,
+                   const Buffer<Out>& out, F op, const std::optional<Work>& initial) {
+  const ReduceTile tile = choose_reduce_tile(Machine(client), from, axis, !kIsBuiltIn<F>);
+  if (from.shape[axis] <= tile.size()) return launch_reduce_tiles(client, tile, axis, from, in, to, out, op, initial);
+  const Operand partial = partial_results(from, axis, tile);
+  const Buffer<Work> results = client.empty<Work>(partial.buffer_size);
+  launch_reduce_tiles<Work>(client, tile, axis, from, in, partial, results, op);
+  reduce_levels(client, axis, partial, results, to, out, op, initial);
+}
+
+template <class T, class Index>
+void find_levels(const Client& client, u32 axis, bool wants_greatest, const Operand& from, const Buffer<T>& values,
+                 const std::optional<Buffer<u32>>& indices, const Operand& to, const Buffer<Index>& out) {
+  const Machine machine(client);
+  const ReduceTile tile = choose_reduce_tile(machine, from, axis, false);
+  const auto launch = [&]<class I>(const Operand& best, const std::optional<Buffer<T>>& best_values,
+                                   const Buffer<I>& best_indices) {
+    const Space space = Space::along(axis, std::vector{from, best});
+    const Geometry geometry = reduce_geometry(machine, space, tile);
+    const auto if_any = [&](std::size_t operand, const auto& buffer) {
+      return buffer ? std::optional(space.stack(operand, *buffer)) : std::nullopt;
+    };
+    Kernel{"find_best", find_in_tiles<T, I>, kUnchecked}.launch(
+        client, geometry.count, geometry.dim, space.extents(), tile, wants_greatest, space.stack(0, values),
+        if_any(0, indices), if_any(1, best_values), space.stack(1, best_indices));
+  };
+  if (from.shape[axis] <= tile.size()) return launch(to, std::nullopt, out);
+  const Operand partial = partial_results(from, axis, tile);
+  const Buffer<T> best_values = client.empty<T>(partial.buffer_size);
+  const Buffer<u32> best_indices = client.empty<u32>(partial.buffer_size);
+  launch(partial, best_values, best_indices);
+  find_levels(client, axis, wants_greatest, partial, best_values, best_indices, to, out);
+}
+
+}  // namespace kiln::library::detail

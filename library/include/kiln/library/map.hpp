@@ -1,0 +1,51 @@
+#pragma once
+
+#include <kiln/library/detail/elementwise.hpp>
+
+namespace kiln::library {
+namespace detail {
+
+template <class Out, class F, class... Input>
+struct MapKernel {
+  static void body(Extents extents, Stack<Out> out, Function<F> function, Input... inputs) {
+    const Val<u32> x = absolute_pos_x();
+    const Val<u32> y = absolute_pos_y();
+    const Val<u32> z = absolute_pos_z();
+    if_((x < extents.width) & (y < extents.height) & (z < extents.depth), [&] {
+      const Batch batch = extents.batch(z);
+      out[batch](x, y) = cast<Out>(function(element_of(inputs, batch, x, y)...));
+    });
+  }
+};
+
+// The output is the space's first operand.
+template <class Out, class F, class... X>
+void map_over(const Client& client, const Space& space, const Buffer<Out>& out, F function, const X&... inputs) {
+  const Geometry geometry = space.cover(Machine(client));
+  const auto launch = [&](const auto&... arguments) {
+    Kernel{"map", MapKernel<Out, F, InputParameter<X>...>::body, kUnchecked}.launch(
+        client, geometry.count, geometry.dim, space.extents(), space.stack(0, out), function, arguments...);
+  };
+  with_input_arguments(space, 1, launch, inputs...);
+}
+
+}  // namespace detail
+
+// Sets each element of `out` to `function` of the inputs' elements there. An input is a buffer or a tensor, which
+// broadcasts to out's shape as in NumPy, or a host number. One may be `out` itself.
+template <detail::BufferOrTensor Out, class F, class... X>
+void map(const Client& client, const Out& out, F function, const X&... inputs) {
+  const TensorHandle to = detail::as_tensor(out);
+  std::vector<detail::Operand> operands;
+  detail::describe_inputs(operands, to, inputs...);
+  const detail::Call call("map", operands, detail::operand("out", to));
+  for (const detail::Operand& input : operands) {
+    call.check_broadcasts(input);
+    call.check_apart_or_same(input);
+  }
+  if (to.shape.elements() == 0) return;
+  operands.insert(operands.begin(), call.output());
+  detail::map_over(client, detail::Space::over(to.shape, operands), to.buffer, function, inputs...);
+}
+
+}  // namespace kiln::library

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <kiln/library/detail/elementwise.hpp>
+#include <kiln/library/detail/matmul_kernels.hpp>
+
+namespace kiln::library {
+namespace detail {
+
+template <class T>
+BufferLines<T> in_lines(const Buffer<T>& buffer, u32 width) {
+  return lines(buffer.slice(0, buffer.size() / width * width), width);
+}
+
+// Checks a call and, if out has elements, calls `choose(plan, launch)`. `launch(client, tile)` makes the product.
+template <class Choose, class T, class Out, class F, class... X>
+void with_product(const Client& client, const Choose& choose, const TensorHandle<T>& a, const TensorHandle<T>& b,
+                  const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
+  static_assert(kIsFloat<T>, "kiln: matmul takes floats");
+  std::vector operands{operand("a", a, out), operand("b", b, out)};
+  describe_inputs(operands, out, inputs...);
+  const MatmulPlan plan(client, Call("matmul", std::move(operands), operand("out", out)), kiln::detail::kScalarOf<T>,
+                        sizeof(Wide<T>));
+  if (out.shape.elements() == 0) return;
+  choose(plan, [&](const Client& on, const MatmulTile& tile) {
+    const MatmulPlan::Launch work = plan.launch(tile);
+    const auto launch = [&](const auto&... arguments) {
+      Kernel{"matmul", MatmulKernel<T, Out, F, InputParameter<X>...>::body, kUnchecked}.launch(
+          on, work.count, CubeDim{work.shape.units}, work.shape, plan.out.extents(),
+          {plan.inner, work.cube_rows, work.cube_columns}, plan.a.stack(1, in_lines(a.buffer, plan.line_size(0))),
+          plan.b.stack(2, in_lines(b.buffer, plan.line_size(1))), plan.out.stack(0, out.buffer), epilogue,
+          arguments...);
+    };
+    with_input_arguments(plan.out, 3, launch, inputs...);
+  });
+}
+
+}  // namespace detail
+
+// out = a × b, in their last two dimensions. The others are batches, which broadcast. Sums are in f32, or f64 for f64.
+// Each is stored as `epilogue(sum, inputs...)`, whose inputs are as those of `map`.
+template <class T, class Out, class F = detail::Unchanged, class... X>
+void matmul(const Client& client, const TensorHandle<T>& a, const TensorHandle<T>& b, const TensorHandle<Out>& out,
+            F epilogue = {}, const X&... inputs) {
+  const auto guess = [&](const detail::MatmulPlan& plan, const auto& launch) { launch(client, plan.tiles().front()); };
+  detail::with_product(client, guess, a, b, out, epilogue, inputs...);
+}
+
+// The same, with the tile that `autotune` finds fastest for products of about this size.
+template <class T, class Out, class F = detail::Unchanged, class... X>
+void tuned_matmul(const Client& client, const TensorHandle<T>& a, const TensorHandle<T>& b,
+                  const TensorHandle<Out>& out, F epilogue = {}, const X&... inputs) {
+  const auto tune = [&](const detail::MatmulPlan& plan, const auto& launch) {
+    std::vector<TuneCandidate> candidates;
+    for (const detail::MatmulTile& tile : plan.tiles()) {
+      candidates.push_back({tile.name(), [&launch, tile](const Client& on) { launch(on, tile); }});
+    }
+    std::ranges::sort(candidates, {}, &TuneCandidate::name);  // Their order is part of the key.
+    autotune(client, plan.tuning_key(), candidates);
+  };
+  detail::with_product(client, tune, a, b, out, epilogue, inputs...);
+}
+
+}  // namespace kiln::library

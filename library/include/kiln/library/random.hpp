@@ -1,0 +1,54 @@
+#pragma once
+
+#include <kiln/kiln.hpp>
+
+#include <array>
+#include <numbers>
+
+// Counter-based random numbers, for use in a kernel. They depend on their arguments alone, so a unit keeps no state,
+// and the grid's shape changes nothing.
+namespace kiln::library {
+
+template <class T>
+using Four = std::array<Val<T>, 4>;
+
+// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
+inline Four<u32> philox(const Four<u32>& counter, const std::array<Val<u32>, 2>& key) {
+  constexpr u32 kRounds = 10;
+  constexpr std::array kMultipliers{0xD2511F53U, 0xCD9E8D57U};
+  constexpr std::array kKeySteps{0x9E3779B9U, 0xBB67AE85U};
+  std::optional<Four<u32>> state = counter;
+  for (u32 round = 0; round < kRounds; ++round) {
+    const auto [a, b, c, d] = *state;
+    state.emplace(Four<u32>{mul_hi(c, kMultipliers[1]) ^ b ^ (key[0] + (round * kKeySteps[0])), c * kMultipliers[1],
+                            mul_hi(a, kMultipliers[0]) ^ d ^ (key[1] + (round * kKeySteps[1])), a * kMultipliers[0]});
+  }
+  return *state;
+}
+
+// Four words for each seed, index and stream, which are integers of any type, traced or not.
+template <class Seed, class Index, class Stream = u32>
+Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream = 0) {
+  const auto low = [](const auto& number) { return cast<u32>(number); };
+  const auto high = [](const auto& number) { return cast<u32>(cast<u64>(number) >> 32); };
+  return philox({low(index), high(index), low(stream), high(stream)}, {low(seed), high(seed)});
+}
+
+// Multiples of 2⁻²⁴ in [0, 1).
+template <class Seed, class Index, class Stream = u32>
+Four<f32> random_uniform(const Seed& seed, const Index& index, const Stream& stream = 0) {
+  const auto fraction = [](Val<u32> word) { return cast<f32>(cast<i32>(word >> 8)) * 0x1p-24F; };
+  const auto [a, b, c, d] = random_bits(seed, index, stream);
+  return {fraction(a), fraction(b), fraction(c), fraction(d)};
+}
+
+// With mean 0 and variance 1, by Box and Muller's method. None is further than 5.8 from 0.
+template <class Seed, class Index, class Stream = u32>
+Four<f32> random_normal(const Seed& seed, const Index& index, const Stream& stream = 0) {
+  const auto radius = [](Val<f32> uniform) { return sqrt(-2 * log(1 - uniform)); };
+  const auto angle = [](Val<f32> uniform) { return (uniform - 0.5F) * (2 * std::numbers::pi_v<f32>); };
+  const auto [a, b, c, d] = random_uniform(seed, index, stream);
+  return {radius(a) * cos(angle(b)), radius(a) * sin(angle(b)), radius(c) * cos(angle(d)), radius(c) * sin(angle(d))};
+}
+
+}  // namespace kiln::library

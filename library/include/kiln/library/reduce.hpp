@@ -1,0 +1,133 @@
+#pragma once
+
+#include <kiln/library/detail/reduce_kernels.hpp>
+#include <kiln/library/map.hpp>
+
+#include <limits>
+
+// Each reduction has two forms. One gives the host the result for a whole buffer. The other reduces one axis of a
+// tensor into `out`, which lacks that axis or has one element along it. A negative axis counts from the end.
+namespace kiln::library {
+namespace detail {
+
+template <class T>
+Wide<T> greatest() {
+  using Limits = std::numeric_limits<Wide<T>>;
+  return Limits::has_infinity ? Limits::infinity() : Limits::max();
+}
+
+template <class T>
+Wide<T> least() {
+  if constexpr (kIsFloat<T>) return -greatest<T>();
+  return std::numeric_limits<Wide<T>>::lowest();
+}
+
+// Checks a call, and gives its rows to `reduce(axis, in, out)` if they have elements.
+template <class In, class Out, class Empty, class Reduce>
+void reduce_rows(const Client& client, std::string_view name, const TensorHandle<In>& in, i64 axis,
+                 const TensorHandle<Out>& out, Empty if_empty, const Reduce& reduce) {
+  const Call call(name, {operand("in", in, out)}, operand("out", out));
+  const u32 dim = call.checked_axis(axis);
+  const Operand to = reduced_output(call, dim);
+  call.check_apart(call.inputs()[0]);
+  if (in.shape.elements() == 0) return map(client, out, Unchanged{}, if_empty);
+  reduce(dim, call.inputs()[0], to);
+}
+
+template <class In, class Out, class F, class Work = Working<F, Out>>
+void reduce_axis(const Client& client, std::string_view name, const TensorHandle<In>& in, i64 axis,
+                 const TensorHandle<Out>& out, F op, std::type_identity_t<Work> if_empty, bool starts_with_it = false) {
+  reduce_rows(client, name, in, axis, out, if_empty, [&](u32 dim, const Operand& from, const Operand& to) {
+    reduce_levels(client, dim, from, in.buffer, to, out.buffer, op,
+                  starts_with_it ? std::optional(if_empty) : std::nullopt);
+  });
+}
+
+template <class In, class Index>
+void find_along(const Client& client, bool wants_greatest, const TensorHandle<In>& in, i64 axis,
+                const TensorHandle<Index>& out) {
+  static_assert(std::is_integral_v<Index> && sizeof(Index) >= sizeof(u32), "kiln: an index has 32 or 64 bits");
+  const auto find = [&](u32 dim, const Operand& from, const Operand& to) {
+    find_levels(client, dim, wants_greatest, from, in.buffer, std::nullopt, to, out.buffer);
+  };
+  reduce_rows(client, wants_greatest ? "argmax" : "argmin", in, axis, out, Index{0}, find);
+}
+
+template <class T, class Reduce>
+T host_result(const Client& client, const Reduce& reduce) {
+  const TensorHandle<T> out{client.empty<T>(1), {}};
+  reduce(out);
+  return client.download(out.buffer)[0];
+}
+
+}  // namespace detail
+
+// Combines `initial` and the elements, in order and in out's type. The operator must be associative.
+template <class In, class Out, class F>
+void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out,
+            std::type_identity_t<Out> initial, F op) {
+  detail::reduce_axis(client, "reduce", in, axis, out, op, initial, true);
+}
+
+// Pairwise, in out's type, or in f32 for a smaller float. The same call on the same device gives the same bits.
+template <class In, class Out>
+void sum(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out) {
+  detail::reduce_axis(client, "sum", in, axis, out, std::plus<>{}, 0);
+}
+
+// With a NaN, these give NaN. Of no elements, they give the type's greatest and least value.
+template <class T>
+void min(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
+  detail::reduce_axis(client, "min", in, axis, out, Minimum{}, detail::greatest<T>());
+}
+
+template <class T>
+void max(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
+  detail::reduce_axis(client, "max", in, axis, out, Maximum{}, detail::least<T>());
+}
+
+// The index of the first NaN, or else of the first least or greatest element. Of no elements, it is 0.
+template <class T, class Index>
+void argmin(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<Index>& out) {
+  detail::find_along(client, false, in, axis, out);
+}
+
+template <class T, class Index>
+void argmax(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<Index>& out) {
+  detail::find_along(client, true, in, axis, out);
+}
+
+template <class T, class F>
+T reduce(const Client& client, const Buffer<T>& in, std::type_identity_t<T> initial, F op) {
+  return detail::host_result<T>(
+      client, [&](const auto& out) { library::reduce(client, detail::as_tensor(in), 0, out, initial, op); });
+}
+
+// The result has the elements' type, unless another is named: `sum<u64>(client, bytes)`.
+template <class Result = void, class T>
+auto sum(const Client& client, const Buffer<T>& in) {
+  return detail::host_result<std::conditional_t<std::is_void_v<Result>, T, Result>>(
+      client, [&](const auto& out) { library::sum(client, detail::as_tensor(in), 0, out); });
+}
+
+template <class T>
+T min(const Client& client, const Buffer<T>& in) {
+  return detail::host_result<T>(client, [&](const auto& out) { library::min(client, detail::as_tensor(in), 0, out); });
+}
+
+template <class T>
+T max(const Client& client, const Buffer<T>& in) {
+  return detail::host_result<T>(client, [&](const auto& out) { library::max(client, detail::as_tensor(in), 0, out); });
+}
+
+template <class T>
+u64 argmin(const Client& client, const Buffer<T>& in) {
+  return detail::host_result<u32>(client, [&](const auto& out) { argmin(client, detail::as_tensor(in), 0, out); });
+}
+
+template <class T>
+u64 argmax(const Client& client, const Buffer<T>& in) {
+  return detail::host_result<u32>(client, [&](const auto& out) { argmax(client, detail::as_tensor(in), 0, out); });
+}
+
+}  // namespace kiln::library

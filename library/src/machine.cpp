@@ -1,0 +1,29 @@
+#include <kiln/library/detail/machine.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace kiln::library::detail {
+namespace {
+
+constexpr u32 kLargeCube = 256;
+constexpr u32 kGpuPlane = 32;
+constexpr u64 kGpuSharedBytes = u64{48} << 10;  // More leaves room for too few cubes at once.
+
+// The interpreters take after the device whose planes they have, so that both kinds of kernel can be checked.
+bool works_as_cpu(const DeviceProperties& device) {
+  const bool interprets = device.name == "interp" || device.name == "check";
+  return device.name == "cpu" || (interprets && device.plane_dim < kGpuPlane);
+}
+
+}  // namespace
+
+Machine::Machine(const Client& client)
+    : is_cpu(works_as_cpu(client.properties())),
+      plane(client.properties().plane_dim),
+      cube(std::min(kLargeCube, std::bit_floor(client.properties().max_cube_units))),
+      compute_units(std::max(client.properties().compute_units, 1U)),
+      shared_bytes(is_cpu ? client.properties().max_shared_bytes
+                          : std::min(client.properties().max_shared_bytes, kGpuSharedBytes)) {}
+
+}  // namespace kiln::library::detail

@@ -1,0 +1,70 @@
+#include <numeric>
+
+#include "library/support.hpp"
+
+namespace kiln::library::test {
+namespace {
+
+void compose_in_cube(Array<const u32> in, Array<u32> totals, Array<u32> inclusive, Array<u32> exclusive) {
+  const Val<u32> i = (cube_pos() * cube_dim()) + unit_pos();
+  totals[i] = cube_reduce(in[i], kCompose);
+  inclusive[i] = cube_inclusive_scan(in[i], kCompose);
+  exclusive[i] = cube_exclusive_scan(in[i], 0x30005U, kCompose);
+}
+
+TEST(Cube, KeepsTheOrderOfAnOperatorInCubesOfAnyShape) {
+  const u32 most = std::min(client().properties().max_cube_units, 1024U);
+  for (const CubeDim dim : {CubeDim{1}, CubeDim{3}, CubeDim{7, 5, 2}, CubeDim{most}}) {
+    const u64 units = dim.units();
+    const std::vector<u32> maps = random_maps(2 * units);
+    std::vector<u32> totals;
+    std::vector<u32> inclusive;
+    std::vector<u32> exclusive;
+    for (const auto cube : {std::span(maps).first(units), std::span(maps).last(units)}) {
+      std::inclusive_scan(cube.begin(), cube.end(), std::back_inserter(inclusive), kCompose);
+      std::exclusive_scan(cube.begin(), cube.end(), std::back_inserter(exclusive), 0x30005U, kCompose);
+      totals.resize(inclusive.size(), inclusive.back());
+    }
+    const std::array out{client().empty<u32>(2 * units), client().empty<u32>(2 * units),
+                         client().empty<u32>(2 * units)};
+    Kernel{"compose", compose_in_cube}.launch(client(), CubeCount{2}, dim, client().upload(maps), out[0], out[1],
+                                              out[2]);
+    EXPECT_EQ(client().download(out[0]), totals) << units;
+    EXPECT_EQ(client().download(out[1]), inclusive) << units;
+    EXPECT_EQ(client().download(out[2]), exclusive) << units;
+  }
+}
+
+struct Segment {
+  Val<bool> starts;
+  Val<f32> sum;
+};
+
+// The loop's barriers are accepted only if a reduction's result is uniform.
+void sum_segments(Array<f32> out, Array<u32> trips) {
+  const Var own = Segment{unit_pos() % 7 == 0, 1};
+  const auto join = [](const Segment& a, const Segment& b) {
+    return Segment{a.starts | b.starts, select(b.starts, b.sum, a.sum + b.sum)};
+  };
+  out[unit_pos()] = cube_inclusive_scan(own, join).sum;
+  Var<u32> left = unit_pos();
+  Var<u32> count = 0;
+  while_([&] { return cube_reduce(left, Maximum{}) > 0; },
+         [&] {
+           left /= 2;
+           ++count;
+         });
+  trips[unit_pos()] = count;
+}
+
+TEST(Cube, TakesStructsAndVariablesAndGivesAUniformResult) {
+  const Buffer<f32> out = client().empty<f32>(100);
+  const Buffer<u32> trips = client().empty<u32>(100);
+  Kernel{"sum_segments", sum_segments}.launch(client(), CubeCount{1}, CubeDim{100}, out, trips);
+  const std::vector<f32> sums = client().download(out);
+  for (u32 i = 0; i < 100; ++i) EXPECT_EQ(sums[i], static_cast<f32>((i % 7) + 1)) << i;
+  EXPECT_EQ(client().download(trips), std::vector<u32>(100, 7));
+}
+
+}  // namespace
+}  // namespace kiln::library::test

@@ -1,0 +1,105 @@
+#include "library/support.hpp"
+
+namespace kiln::library::test {
+namespace {
+
+template <class T>
+f64 product_at(const Mirrored<T>& a, const Mirrored<T>& b, const Index& index) {
+  Index in_a = index;
+  Index in_b = index;
+  f64 sum = 0;
+  for (u64 k = 0; k < a.handle.shape.end()[-1]; ++k) {
+    in_a.back() = in_b.end()[-2] = k;
+    sum += static_cast<f64>(a[in_a]) * static_cast<f64>(b[in_b]);
+  }
+  return sum;
+}
+
+template <class T, class Out>
+void expect_product(const Mirrored<T>& a, const Mirrored<T>& b, const Mirrored<Out>& out, f64 relative = 0) {
+  matmul(client(), a.handle, b.handle, out.handle);
+  expect_tensor(out, [&](const Index& index) { return product_at(a, b, index); }, 3e-5, relative);
+}
+
+TEST(Matmul, TakesAnySizes) {
+  for (const auto [m, n, k] : {std::array<u64, 3>{1, 1, 1}, {0, 3, 2}, {2, 3, 0}, {13, 7, 131}, {32, 32, 32}}) {
+    expect_product(Mirrored<f32>({m, k}, 1), Mirrored<f32>({k, n}, 2), Mirrored<f32>({m, n}));
+  }
+}
+
+TEST(Matmul, BroadcastsBatchesOfTransposedMatricesWithGaps) {
+  expect_product(Mirrored<f32>({2, 1, 19, 23}, {500, 0, 1, 20}, 1), Mirrored<f32>({3, 23, 11}, {300, 1, 24}, 2),
+                 Mirrored<f32>({2, 3, 19, 11}, {1500, 500, 25, 2}, 3));
+}
+
+TEST(Matmul, SumsSmallFloatsInF32) {
+  expect_product(Mirrored<f16>({24, 72}, 1), Mirrored<f16>({72, 40}, 2), Mirrored<f16>({24, 40}), 0x1p-11);
+  expect_product(Mirrored<bf16>({17, 67}, 1), Mirrored<bf16>({67, 19}, 2), Mirrored<f32>({17, 19}));
+}
+
+TEST(Matmul, NanStaysInItsRow) {
+  Mirrored<f32> a({13, 131});
+  a[{12, 130}] = kNan;
+  a.upload();
+  expect_product(a, Mirrored<f32>({131, 7}, 2), Mirrored<f32>({13, 7}));
+}
+
+template <class T>
+void expect_product_by_each_tile(u64 m, u64 n, u64 k, std::optional<detail::MatmulTile> only = {}) {
+  const Mirrored<T> a({m, k}, 1);
+  const Mirrored<T> b({k, n}, 2);
+  Mirrored<f32> out({m, n});
+  std::vector<f64> expected;
+  for_each_index(out.handle.shape, [&](const Index& index) { expected.push_back(product_at(a, b, index)); });
+  const auto try_all = [&](const detail::MatmulPlan& plan, const auto& launch) {
+    for (const detail::MatmulTile& tile : only ? std::vector{*only} : plan.tiles()) {
+      SCOPED_TRACE(tile.name());
+      client().copy(out.values, out.handle.buffer);
+      launch(client(), tile);
+      expect_tensor(out, [&](const Index& index) { return expected[out.offset(index)]; }, 3e-5);
+    }
+  };
+  detail::with_product(client(), try_all, a.handle, b.handle, out.handle, detail::Unchanged{});
+}
+
+TEST(Matmul, EachTileCrossesEachOfItsEdges) {
+  expect_product_by_each_tile<f32>(263, 3, 19);
+  expect_product_by_each_tile<f32>(3, 263, 19);
+  expect_product_by_each_tile<f32>(9, 71, 263);
+}
+
+TEST(Matmul, EachTileOfHalvesIsRight) {
+  if (!client().properties().matrix_shapes.empty()) expect_product_by_each_tile<f16>(136, 136, 40);
+  // Any device can emulate cooperative matrices, and `check` then sees that kernel too.
+  expect_product_by_each_tile<f16>(37, 35, 19, detail::MatmulTile{2, 1, 1, 2, 16, 1, 1, true});
+}
+
+TEST(Matmul, TheEpilogueTakesInputsAndTuningRunsItOnce) {
+  const Mirrored<f32> a({9, 5}, 1);
+  const Mirrored<f32> b({5, 7}, 2);
+  const Mirrored<f32> bias({7}, 3);
+  const Mirrored<f32> out({9, 7}, 4);
+  const auto epilogue = [](Val<f32> sum, Val<f32> shift, Val<f32> old, Val<f32> beta) {
+    return kiln::max(sum + shift, 0) + (beta * old);
+  };
+  tuned_matmul(client(), a.handle, b.handle, out.handle, epilogue, bias.handle, out.handle, 0.5F);
+  expect_tensor(
+      out, [&](const Index& i) { return std::max(product_at(a, b, i) + bias[i], 0.0) + (0.5 * out[i]); }, 2e-6);
+}
+
+TEST(Matmul, RefusesBadCalls) {
+  const Mirrored<f32> out({2, 2});
+  const Buffer<f32> zeros = client().zeros<f32>(64);
+  const auto error = [&](const TensorDims& a, const TensorDims& b) {
+    return error_of([&] { matmul(client(), TensorHandle{zeros, a}, TensorHandle{zeros, b}, out.handle); });
+  };
+  EXPECT_EQ(error({2, 3}, {4, 2}), "matmul(a [2, 3], b [4, 2], out [2, 2]): a must have as many columns as b has rows");
+  EXPECT_THAT(error({3}, {3, 2}), HasSubstr("two dimensions or more"));
+  EXPECT_THAT(error({2, 3}, {3, 5}), HasSubstr("out must have the shape [2, 5]"));
+  EXPECT_THAT(error({4, 2, 3}, {5, 3, 2}), HasSubstr("the batches of a and b do not broadcast"));
+  EXPECT_THAT(error_of([&] { matmul(client(), out.handle, out.handle, out.handle); }), HasSubstr("out overlaps a"));
+  EXPECT_EQ(out.download(), out.values);
+}
+
+}  // namespace
+}  // namespace kiln::library::test

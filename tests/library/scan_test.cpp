@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <numeric>
+
+#include "library/support.hpp"
+
+namespace kiln::library::test {
+namespace {
+
+TEST(Scan, SumsBuffersOfAnySize) {
+  for (const u64 size : {0, 1, 61, 1024, 4099, 140'009}) {
+    std::vector<u32> values = random_values<u32>(size);
+    const Buffer<u32> out = client().zeros<u32>(size + 1);
+    inclusive_scan(client(), client().upload(values), out.slice(0, size));
+    std::inclusive_scan(values.begin(), values.end(), values.begin());
+    values.push_back(0);
+    EXPECT_EQ(client().download(out), values) << size;
+  }
+}
+
+TEST(Scan, KeepsTheOrderOfTheUsersOperatorInPlace) {
+  const std::vector<u32> maps = random_maps(5003);
+  std::vector<u32> expected(maps.size());
+  const Buffer<u32> buffer = client().upload(maps);
+  inclusive_scan(client(), buffer, buffer, kCompose);
+  std::inclusive_scan(maps.begin(), maps.end(), expected.begin(), kCompose);
+  EXPECT_EQ(client().download(buffer), expected);
+  client().copy(maps, buffer);
+  exclusive_scan(client(), buffer, buffer, 0x30005, kCompose);
+  std::exclusive_scan(maps.begin(), maps.end(), expected.begin(), 0x30005U, kCompose);
+  EXPECT_EQ(client().download(buffer), expected);
+}
+
+TEST(Scan, WidensItsInput) {
+  const std::vector<u8> bytes = random_values<u8>(1500);
+  std::vector<u32> expected(bytes.size());
+  std::exclusive_scan(bytes.begin(), bytes.end(), expected.begin(), 0U);
+  const Buffer<u32> out = client().empty<u32>(bytes.size());
+  exclusive_scan(client(), client().upload(bytes), out);
+  EXPECT_EQ(client().download(out), expected);
+}
+
+TEST(Scan, FloatsStayAccurateAndNanGoesOnlyForward) {
+  Mirrored<f32> data({20'011});
+  std::ranges::fill(data.values, 0.1F);
+  data.values[19'000] = kNan;
+  data.upload();
+  inclusive_scan(client(), data.handle.buffer, data.handle.buffer);
+  expect_tensor(data, [](const Index& i) { return i[0] < 19'000 ? f64{0.1F} * f64(i[0] + 1) : kNan; }, 0, 5e-6);
+}
+
+TEST(Scan, RefusesBadCalls) {
+  const Buffer<u32> data = client().upload<u32>({1, 2, 3, 4});
+  EXPECT_EQ(error_of([&] { inclusive_scan(client(), data, data.slice(0, 3)); }),
+            "inclusive_scan(in [4], out [3]): out must have the shape [4]");
+  EXPECT_EQ(error_of([&] { exclusive_scan(client(), data.slice(0, 3), data.slice(1, 4)); }),
+            "exclusive_scan(in [3], out [3]): out overlaps in, but not element for element");
+  EXPECT_EQ(client().download(data), (std::vector<u32>{1, 2, 3, 4}));
+}
+
+TEST(Compact, KeepsWhatPassesInOrder) {
+  for (const u64 size : {0, 1, 5003}) {
+    std::vector<f32> values = random_values<f32>(size);
+    if (size > 1) values[1] = kNan;
+    const Buffer<f32> out = client().zeros<f32>(size);
+    const u64 kept = compact(client(), client().upload(values), out, [](Val<f32> x) { return x < 0.25F; });
+    std::erase_if(values, [](f32 x) { return !(x < 0.25F); });
+    EXPECT_EQ(kept, values.size());
+    values.resize(size);
+    EXPECT_EQ(client().download(out), values);
+  }
+}
+
+TEST(Compact, TakesFlagsAndRefusesBadCalls) {
+  const Buffer<i32> in = client().upload<i32>({1, 2, 3, 4});
+  const Buffer<bool> flags = client().upload(std::vector{true, false, true, true});
+  const Buffer<i32> out = client().zeros<i32>(3);
+  EXPECT_EQ(error_of([&] { compact(client(), in, out.slice(0, 2), flags); }),
+            "compact(in [4], flags [4], out [2]): 3 elements are kept, which is more than out can hold");
+  EXPECT_THAT(error_of([&] { compact(client(), in, out, flags.slice(0, 3)); }), HasSubstr("needs one flag"));
+  EXPECT_THAT(error_of([&] { compact(client(), in, in, flags); }), HasSubstr("out overlaps in"));
+  EXPECT_EQ(client().download(out), std::vector<i32>(3));
+  EXPECT_EQ(compact(client(), in, out, flags), 3);
+  EXPECT_EQ(client().download(out), (std::vector{1, 3, 4}));
+}
+
+}  // namespace
+}  // namespace kiln::library::test
