@@ -6,6 +6,7 @@
 #include <kiln/library.hpp>
 
 #include <charconv>
+#include <cmath>
 #include <fstream>
 #include <iostream>
 
