@@ -34,15 +34,15 @@ Peer standard_sort(std::uint32_t* keys, std::size_t size) {
 }
 
 // OpenBLAS picks its kernels as it is loaded, and takes a processor that is newer than itself for an old one.
-void* open_openblas() {
+// It is held to AVX2 where kiln is held to another processor.
+void* open_openblas([[maybe_unused]] bool allows_avx512) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512vl")) {
+  if (allows_avx512 && __builtin_cpu_supports("avx512vl")) {
     setenv("OPENBLAS_CORETYPE", "SkylakeX", 1);
   } else if (__builtin_cpu_supports("avx2")) {
     setenv("OPENBLAS_CORETYPE", __builtin_cpu_is("amd") ? "Zen" : "Haswell", 1);
   }
 #endif
-  if (const char* chosen = std::getenv("PEER_CORETYPE")) setenv("OPENBLAS_CORETYPE", chosen, 1);
   void* library = dlopen("libopenblas.so.0", RTLD_NOW);
   if (library == nullptr) throw std::runtime_error(dlerror());
   return library;
@@ -52,7 +52,7 @@ Peer openblas(const Product& p) {
   constexpr int kRowMajor = 101;
   constexpr int kAsItIs = 111;
   using Gemm = void(int, int, int, int, int, int, float, const void*, int, const void*, int, float, void*, int);
-  static void* const library = open_openblas();
+  static void* const library = open_openblas(std::getenv("KILN_CPU_ARCH") == nullptr);
   auto* gemm = reinterpret_cast<Gemm*>(dlsym(library, "cblas_sgemm"));
   auto* core_name = reinterpret_cast<const char* (*)()>(dlsym(library, "openblas_get_corename"));
   return {std::string("OpenBLAS, ") + core_name(),

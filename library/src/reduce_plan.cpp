@@ -9,7 +9,7 @@ namespace {
 // Each tile compiles a kernel, so there are few to choose from.
 constexpr u32 kFewItems = 4;
 constexpr u32 kManyItems = 16;
-constexpr u32 kCpuItems = 64;
+constexpr u32 kCpuItems = 32;
 
 }  // namespace
 

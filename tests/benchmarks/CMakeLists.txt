@@ -5,6 +5,10 @@ add_test(NAME workloads_check COMMAND kiln_benchmarks --check --small --device c
 if(KILN_CPU)
   add_test(NAME workloads_cpu COMMAND kiln_benchmarks --check --device cpu)
 
+  if(TARGET library_benchmarks)
+    add_test(NAME library_beside_peers COMMAND library_benchmarks --small --rounds 1)
+  endif()
+
   # The table of `./dev bench` has a column for each peer. No time is judged.
   find_package(Python3 3.11 REQUIRED)
   add_test(NAME workloads_beside_peers

@@ -7,7 +7,8 @@ namespace kiln::library::test {
 namespace {
 
 TEST(Scan, SumsBuffersOfAnySize) {
-  for (const u64 size : {0, 1, 61, 1024, 4099, 140'009}) {
+  const int past_a_slab = detail::Machine(client()).is_cpu ? 600'011 : 40'009;
+  for (const u64 size : {0, 1, 61, 4096, 4099, past_a_slab}) {
     std::vector<u32> values = random_values<u32>(size);
     const Buffer<u32> out = client().zeros<u32>(size + 1);
     inclusive_scan(client(), client().upload(values), out.slice(0, size));

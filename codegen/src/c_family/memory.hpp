@@ -16,7 +16,6 @@ class Memory {
   std::vector<std::string> declarations();
 
   Term query(const ir::Node& node);  // A `read` or a `length`.
-  [[nodiscard]] const std::string& name(ir::ResourceId array) const { return names_[array]; }
   [[nodiscard]] Expression element(const ir::Node& access, const Term& index) const;
   [[nodiscard]] Expression volatile_element(const ir::Node& load, const Term& index) const;
   Term atomic(const ir::Node& node, std::span<const Term> operands);

@@ -2,8 +2,6 @@
 
 #include <kiln/ir/analysis/structure.hpp>
 
-#include <fmt/core.h>
-
 namespace kiln::codegen::c_family {
 namespace {
 
@@ -32,24 +30,18 @@ bool has_many_forks(const ir::Function& function) {
 
 }  // namespace
 
-std::vector<std::string> pocl_workarounds(const GpuKernel& kernel, const Memory& memory) {
-  std::vector<std::string> lines;
-  for (std::uint32_t index = 0; index < kernel.function.resources.size(); ++index) {
-    const ir::ResourceId id{index};
-    if (kernel.function[id].space != ir::Space::local || !kernel.arrays[id].is_used) continue;
-    lines.push_back(fmt::format(R"(__asm__ volatile("" : : "r"({}));  // Or a vector's lanes would share the array.)",
-                                memory.name(id)));
+std::string_view pocl_prologue(const ir::Function& function) {
+  if (!has_many_forks(function)) return "";
+  return R"(#ifdef POCL_DEVICE_ADDRESS_BITS
+  // A barrier between two exits makes PoCL take its method for any control flow.
+  for (volatile int stays = 1; stays != 0;) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (stays == 2) break;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (stays == 1) break;
   }
-  if (has_many_forks(kernel.function)) {
-    lines.insert(lines.end(),
-                 {"// A barrier between two exits makes PoCL take its method for any control flow.",
-                  "for (volatile int stays = 1; stays != 0;) {", "  barrier(CLK_LOCAL_MEM_FENCE);",
-                  "  if (stays == 2) break;", "  barrier(CLK_LOCAL_MEM_FENCE);", "  if (stays == 1) break;", "}"});
-  }
-  if (lines.empty()) return lines;
-  lines.insert(lines.begin(), "#ifdef POCL_DEVICE_ADDRESS_BITS");
-  lines.emplace_back("#endif");
-  return lines;
+#endif
+)";
 }
 
 }  // namespace kiln::codegen::c_family

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <kiln/ir/function.hpp>
 
-#include "c_family/memory.hpp"
+#include <string_view>
 
 namespace kiln::codegen::c_family {
 
-// Statements that follow a kernel's declarations, and steer PoCL 7 round two faults. Other runtimes do not see them.
-std::vector<std::string> pocl_workarounds(const GpuKernel& kernel, const Memory& memory);
+// Statements that begin a kernel which PoCL 7 would take too long to compile. Other runtimes do not see them.
+std::string_view pocl_prologue(const ir::Function& function);
 
 }  // namespace kiln::codegen::c_family

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "c_family/memory.hpp"
-#include "c_family/pocl.hpp"
 #include "c_family/statements.hpp"
 
 namespace kiln::codegen::c_family {
@@ -25,9 +24,6 @@ class Walker final : public Statements {
 
   std::string run() {
     for (const std::string& declaration : memory_.declarations()) out_.line("{}", declaration);
-    if (kernel_->profile.may_be_pocl) {
-      for (const std::string& line : pocl_workarounds(*kernel_, memory_)) out_.line("{}", line);
-    }
     write_body();
     return prelude_.dialect().frame({*kernel_, prelude_, names_, memory_.parameters(), out_.text()});
   }

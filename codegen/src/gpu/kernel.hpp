@@ -26,7 +26,7 @@ struct GpuProfile {
   bool has_math = false;          // Every function of the C library.
   bool vectorises_units = false;  // It is a CPU's compiler.
   bool tracks_divergence = true;
-  bool may_be_pocl = false;  // See `find_lasting_loads` and `pocl_workarounds`.
+  bool may_be_pocl = false;  // Whose faults docs/opencl.md lists.
   std::vector<MatrixUnit> matrix_units{};
   ir::SmallFloatSupport has_small_float;
 

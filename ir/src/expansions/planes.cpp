@@ -92,8 +92,10 @@ class Plane {
 
   [[nodiscard]] Expr scan(Expr value) const {
     for (std::uint32_t distance = 1; distance < width_ && distance < units_; distance *= 2) {
-      const Expr sum = shuffle_up(value, like(lane_, distance)) + value;
-      value = select(lane_ >= distance, sum, value);
+      const Expr below = shuffle_up(value, like(lane_, distance));
+      // A vector unit shifts zeros in for nothing, but they would change a float's -0.
+      value = value.type().is_float() ? select(lane_ >= distance, below + value, value)
+                                      : select(lane_ >= distance, below, 0) + value;
     }
     return value;
   }

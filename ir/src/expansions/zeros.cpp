@@ -3,6 +3,7 @@
 #include <kiln/ir/rewriter.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "expansions/expr.hpp"
 
@@ -46,8 +47,8 @@ bool needs_hiding(const Function& function, const Node& operand, const Node& use
 
 class UniformStarts : public Rewriter {
  public:
-  explicit UniformStarts(const Function& function)
-      : Rewriter(function), structure_(function), uniformity_(function, structure_) {}
+  UniformStarts(const Function& function, Starts which)
+      : Rewriter(function), structure_(function), uniformity_(function, structure_), which_(which) {}
 
  private:
   void visit(Id id, const Node& node) override {
@@ -57,12 +58,24 @@ class UniformStarts : public Rewriter {
     }
     Ids starts = mapped(node.operands);
     for (std::size_t slot = 0; slot < starts.size(); ++slot) {
-      if (uniformity_.values[node.operands[slot]] == Level::cube &&
-          uniformity_.values[source().arguments(node)[slot]] != Level::cube)
+      const bool diverges = uniformity_.values[source().arguments(node)[slot]] != Level::cube;
+      const bool is_wanted = which_ == Starts::of_divergent_variables ? diverges : !diverges && in_divergent_loop_;
+      if (is_wanted && uniformity_.values[node.operands[slot]] == Level::cube)
         starts[slot] = varying({out(), starts[slot]}).id();
     }
+    const bool outside = std::exchange(in_divergent_loop_, in_divergent_loop_ || units_leave_apart(id));
     copy(id, node);
+    in_divergent_loop_ = outside;
     target()[mapped(id)].operands = std::move(starts);
+  }
+
+  [[nodiscard]] bool units_leave_apart(Id loop) const {
+    return std::ranges::any_of(structure_.exits(loop), [&](Id exit) {
+      Id branch = structure_.parent(exit);
+      while (branch != loop && uniformity_.values[source()[branch].operands[0]] == Level::cube)
+        branch = structure_.parent(branch);
+      return branch != loop;
+    });
   }
 
   Expr varying(Expr value) {
@@ -76,6 +89,8 @@ class UniformStarts : public Rewriter {
 
   Structure structure_;
   Uniformity uniformity_;
+  Starts which_;
+  bool in_divergent_loop_ = false;
 };
 
 }  // namespace
@@ -143,6 +158,6 @@ Function hide_masks(const Function& function) {
   });
 }
 
-Function hide_uniform_starts(const Function& function) { return UniformStarts(function).run(); }
+Function hide_uniform_starts(const Function& function, Starts which) { return UniformStarts(function, which).run(); }
 
 }  // namespace kiln::ir

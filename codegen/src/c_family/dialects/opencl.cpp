@@ -1,6 +1,7 @@
 // OpenCL C 1.2, with extensions only where a kernel needs them.
 #include <fmt/format.h>
 
+#include "c_family/pocl.hpp"
 #include "c_family/source_parts.hpp"
 
 namespace kiln::codegen::c_family {
@@ -139,6 +140,7 @@ std::string frame(const SourceParts& parts) {
                        name, offset);
   };
   const std::vector<std::string> parameters = parts.lines(declare, ", ");
+  if (kernel.profile.may_be_pocl) opening += pocl_prologue(kernel.function);
   const CubeDim block = kernel.function.cube_dim;
   return fmt::format(
       "// For OpenCL. Each buffer is followed by where it starts, in scalars, and by its length.\n\n{}\n{}"

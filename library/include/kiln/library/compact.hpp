@@ -9,7 +9,7 @@ namespace detail {
 template <class Test, class F, class Body>
 void for_each_verdict(const ScanTile& tile, const Array<const Test>& tested, const Function<F>& keeps,
                       const Body& body) {
-  for (const Val<u32> done : range(0, tile.size(), tile.plane).unroll(tile.rows_ahead)) {
+  for (const Val<u32> done : range(0, tile.size(), tile.plane).unroll(tile.rows_at_once)) {
     const Val<u32> position = (cube_pos() * tile.size()) + done + unit_pos();
     body(position, position < tested.len() && keeps(Val<Test>(tested[position])));
   }

@@ -22,9 +22,13 @@ Function hide_operands(const Function& function, Zeros which);
 // must follow `scalarise_lines`.
 Function hide_masks(const Function& function);
 
-// For a vectoriser that overlooks values which differ between units only by the branches that they took. Where a loop's
-// variable does, and starts the same in all, this mixes such a zero, made from `unit_pos`, into its start. It too must
-// follow `scalarise_lines`.
-Function hide_uniform_starts(const Function& function);
+enum class Starts : std::uint8_t {
+  of_divergent_variables,  // Those that differ between units only by the branches that they took.
+  within_divergent_loops,  // Of an inner loop, which looks as if all units made its trips together.
+};
+
+// For a compiler that takes too much for uniform. Where a loop's variable starts the same in all units, this mixes such
+// a zero, made from `unit_pos`, into its start. It too must follow `scalarise_lines`.
+Function hide_uniform_starts(const Function& function, Starts which);
 
 }  // namespace kiln::ir

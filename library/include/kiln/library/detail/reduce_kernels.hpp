@@ -5,6 +5,12 @@
 
 namespace kiln::library::detail {
 
+// Zero past the end of the row.
+template <class T>
+Val<T> read_within(const Extents& extents, const Sheet<const T>& from, Val<u32> x, Val<u32> y) {
+  return if_else(x < extents.width, [&] { return from(x, y); }, [] { return Val<T>(T{}); });
+}
+
 // Reduces this cube's or this unit's tile pairwise. `load(x, y)` gives an element and `store(tile, y, value)` takes the
 // result. Elements past the end are left out, so the operator needs no identity.
 template <class Load, class Op, class Store>
@@ -20,7 +26,7 @@ void reduce_tile(const Extents& extents, const ReduceTile& tile, const Load& loa
 
   using S = decltype(load(own, y));
   const auto tree = [&](const auto& self, u32 item, u32 count) -> S {
-    if (count == 1) return load(kiln::min(own + (item * item_step), extents.width - 1), y);
+    if (count == 1) return load(own + (item * item_step), y);
     const u32 middle = item + (count / 2);
     const S left = self(self, item, count / 2);
     const S right = self(self, middle, count / 2);
@@ -38,7 +44,7 @@ void reduce_tiles(Extents extents, Comptime<ReduceTile> tile, Stack<const In> in
                   std::optional<Val<Work>> initial) {
   const Batch batch = extents.batch(cube_pos_z());
   const Sheet<const In> from = in[batch];
-  const auto load = [&](Val<u32> x, Val<u32> y) { return cast<Work>(from(x, y)); };
+  const auto load = [&](Val<u32> x, Val<u32> y) { return cast<Work>(read_within(extents, from, x, y)); };
   reduce_tile(extents, *tile, load, op, [&](Val<u32> x, Val<u32> y, Val<Work> total) {
     out[batch](x, y) = cast<Out>(initial ? op(*initial, total) : total);
   });
@@ -66,8 +72,11 @@ void find_in_tiles(Extents extents, Comptime<ReduceTile> tile, Comptime<bool> wa
                    Stack<Index> best_indices) {
   using T = Wide<In>;
   const Batch batch = extents.batch(cube_pos_z());
+  const Sheet<const In> from = values[batch];
+  const auto from_indices = indices ? std::optional((*indices)[batch]) : std::nullopt;
   const auto load = [&](Val<u32> x, Val<u32> y) {
-    return Found<T>{cast<T>(values[batch](x, y)), indices ? element_of(*indices, batch, x, y) : x};
+    return Found<T>{cast<T>(read_within(extents, from, x, y)),
+                    from_indices ? read_within(extents, *from_indices, x, y) : x};
   };
   const auto better = [&](const Found<T>& a, const Found<T>& b) { return better_of(a, b, *wants_greatest); };
   reduce_tile(extents, *tile, load, better, [&](Val<u32> x, Val<u32> y, const Found<T>& best) {
