@@ -17,7 +17,7 @@ namespace {
 struct Settings {
   std::string device = "cpu";
   std::string filter;
-  int rounds = 5;
+  int rounds = 9;
   bool is_small = false;
 };
 
@@ -73,20 +73,19 @@ class Bench {
   // A fresh client's peak shows what one job takes.
   void begin_job() { client_ = Client::open(settings_.device); }
 
-  // The mean of the runs that fit in a short time. `prepare` comes before each, off the clock.
+  // The median of the runs that fit in a short time. `prepare` comes before each, off the clock.
   [[nodiscard]] f64 sample(const Work& work, const Work& prepare) const {
     if (!settings_.is_small) std::this_thread::sleep_for(std::chrono::milliseconds(200));  // Pools stop spinning.
-    Seconds total{};
-    int runs = 0;
-    for (; runs == 0 || (total < Seconds(0.1) && !settings_.is_small); ++runs) {
+    std::vector<f64> times;
+    for (f64 total = 0; times.empty() || (total < 0.2 && !settings_.is_small); total += times.back()) {
       prepare();
       client_.sync();
       const auto start = std::chrono::steady_clock::now();
       work();
       client_.sync();
-      total += std::chrono::steady_clock::now() - start;
+      times.push_back(Seconds(std::chrono::steady_clock::now() - start).count());
     }
-    return total.count() / runs;
+    return median(times);
   }
 
   // Each runs once first, and `check` follows.
