@@ -136,7 +136,7 @@ void scan_buffer(const Client& client, const Buffer<In>& in, const Buffer<Out>& 
   const ScanTile tile = scan_tile(machine);
   const u64 tiles = parts_in(in.size(), tile.size());
   // A CPU goes slab by slab, so that the second reading is from its cores' caches.
-  constexpr u64 kCachedBytes = u64{1} << 20;
+  constexpr u64 kCachedBytes = u64{1000} << 10;  // Not a power of two, or both slabs would want the same cache sets.
   const u64 slab = machine.is_cpu ? machine.compute_units * kCachedBytes / (tile.size() * sizeof(In)) : tiles;
   const Buffer<Work> totals = client.empty<Work>(tiles - 1);  // Nothing follows the last tile.
   if (tiles > 1) {
