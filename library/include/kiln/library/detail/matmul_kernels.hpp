@@ -148,7 +148,7 @@ void multiply_in_units(const MatmulTile& tile, const CubeProduct<T>& product, co
       std::vector<Var<W>> sums;
       sums.reserve(block_size);
       for (u32 index = 0; index < block_size; ++index) sums.emplace_back(parked[first_sum + index]);
-      for (const Val<u32> k : range(depth).unroll(tile.blocks_down > 1 ? 1 : 4)) {
+      for (const Val<u32> k : range(depth).unroll(4)) {
         std::vector<Val<W>> of_b;
         for (u32 column = 0; column < tile.columns; ++column) of_b.push_back(b_at(across, own_column(column), k));
         for (u32 row = 0; row < tile.rows; ++row) {
