@@ -8,11 +8,14 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
+#include <span>
 #include <sstream>
+#include <vector>
 
 namespace kiln::codegen {
 namespace {
