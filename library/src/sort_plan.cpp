@@ -22,7 +22,7 @@ SortTile choose_tile(const Machine& machine, u64 key_bytes, u64 value_bytes) {
 
 SortPlan::SortPlan(const Machine& machine, u64 size, u64 key_bytes, u64 value_bytes)
     : chunk(kLeastChunkBytes / key_bytes) {
-  if (machine.is_cpu) {
+  if (machine.is_cpu || machine.plane < kNarrowestPlane) {
     chunk = std::max(chunk, parts_in(size, machine.compute_units * kChunksPerCore));
   } else {
     tile = choose_tile(machine, key_bytes, value_bytes);

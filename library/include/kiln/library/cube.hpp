@@ -9,7 +9,6 @@
 namespace kiln::library {
 namespace detail {
 
-inline constexpr u32 kNarrowestPlane = 4;
 inline constexpr u32 kLargestCube = 1024;
 
 // What a variable or an element holds now, as a `Val` or a struct of them.
@@ -36,10 +35,28 @@ S exchange(const S& value, u32 cells, Val<bool> gives, Val<u32> to, Val<u32> fro
   });
 }
 
-// The first unit gets the result of the first `count`. That is at most `units`, which is a constant once the kernel
-// is compiled, and at most `bound`. Each level brings the planes' results to the first units.
+// The value of another unit, by way of shared memory.
+template <class S>
+S from_unit(const S& value, Val<u32> unit) {
+  return exchange(value, kLargestCube, true, unit_pos(), kiln::min(unit, cube_dim() - 1));
+}
+
+// As `double_up`, for the distances within a cube.
+template <class S, class Step>
+S double_up_in_cube(const S& value, const Step& step) {
+  Var result = value;
+  Var<u32> distance = 1;
+  while_([&] { return distance < cube_dim(); },
+         [&] {
+           result = step(S(result), Val<u32>(distance));
+           distance *= 2;
+         });
+  return result;
+}
+
+// Each level brings the planes' results to the first units. `units` is a constant once the kernel is compiled.
 template <class S, class Op>
-S reduce_units(const S& value, Val<u32> count, const Op& op, Val<u32> units = cube_dim(), u32 bound = kLargestCube) {
+S reduce_by_planes(const S& value, Val<u32> count, const Op& op, Val<u32> units, u32 bound) {
   const S part = reduce_plane(value, count, op);
   if (bound <= kNarrowestPlane) return part;
   const u32 cells = bound / kNarrowestPlane;
@@ -47,9 +64,21 @@ S reduce_units(const S& value, Val<u32> count, const Op& op, Val<u32> units = cu
   const auto across_planes = [&] {
     const Val<bool> gives = (unit_pos_plane() == 0) & (plane_pos() < planes);
     const S parts = exchange(part, cells, gives, plane_pos(), kiln::min(unit_pos(), planes - 1));
-    return reduce_units(parts, parts_in(count, plane_dim()), op, planes, cells);
+    return reduce_by_planes(parts, parts_in(count, plane_dim()), op, planes, cells);
   };
   return if_else(planes > 1, across_planes, [&] { return part; });
+}
+
+// The first unit gets the result of the first `count`. The cube has at most `bound` units.
+template <class S, class Op>
+S reduce_units(const S& value, Val<u32> count, const Op& op, u32 bound = kLargestCube) {
+  const auto without_planes = [&] {
+    return double_up_in_cube(value, [&](const S& own, Val<u32> distance) -> S {
+      return select(unit_pos() + distance < count, S(op(own, from_unit(own, unit_pos() + distance))), own);
+    });
+  };
+  return if_else(plane_dim() < kNarrowestPlane, without_planes,
+                 [&] { return reduce_by_planes(value, count, op, cube_dim(), bound); });
 }
 
 template <class S>
@@ -59,7 +88,7 @@ struct Scanned {
 };
 
 template <class S, class Op>
-Scanned<S> scan_units(const S& value, const Op& op, Val<u32> units = cube_dim(), u32 bound = kLargestCube) {
+Scanned<S> scan_by_planes(const S& value, const Op& op, Val<u32> units, u32 bound) {
   const S part = scan_plane(value, op);
   if (bound <= kNarrowestPlane) return {part, part};
   const u32 cells = bound / kNarrowestPlane;
@@ -67,11 +96,23 @@ Scanned<S> scan_units(const S& value, const Op& op, Val<u32> units = cube_dim(),
   const auto across_planes = [&]() -> Scanned<S> {
     const Val<bool> is_last = unit_pos() + 1 == kiln::min((plane_pos() + 1) * plane_dim(), units);
     const S totals = exchange(part, cells, is_last, plane_pos(), kiln::min(unit_pos(), planes - 1));
-    const S running = scan_units(totals, op, planes, cells).inclusive;
+    const S running = scan_by_planes(totals, op, planes, cells).inclusive;
     const S before = exchange(running, cells, unit_pos() < planes, unit_pos(), clamp(plane_pos(), 1, planes) - 1);
     return {select(plane_pos() > 0, S(op(before, part)), part), before};
   };
   return if_else(planes > 1, across_planes, [&] { return Scanned<S>{part, part}; });
+}
+
+template <class S, class Op>
+Scanned<S> scan_units(const S& value, const Op& op) {
+  const auto without_planes = [&]() -> Scanned<S> {
+    const S inclusive = double_up_in_cube(value, [&](const S& own, Val<u32> distance) -> S {
+      return select(unit_pos() >= distance, S(op(from_unit(own, unit_pos() - distance), own)), own);
+    });
+    return {inclusive, from_unit(inclusive, unit_pos() - 1)};
+  };
+  return if_else(plane_dim() < kNarrowestPlane, without_planes,
+                 [&] { return scan_by_planes(value, op, cube_dim(), kLargestCube); });
 }
 
 }  // namespace detail

@@ -7,6 +7,9 @@ namespace kiln::library::detail {
 // The kernels keep their own accesses in bounds, and the host has checked the shapes.
 inline constexpr KernelOptions kUnchecked{.bounds = Bounds::unchecked};
 
+// Narrower ones, as on a device without plane operations, are of no use.
+inline constexpr u32 kNarrowestPlane = 4;
+
 // What the shapes of the kernels' work are chosen from.
 struct Machine {
   explicit Machine(const Client& client);
