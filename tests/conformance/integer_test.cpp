@@ -201,6 +201,22 @@ TYPED_TEST(Integer, BinaryOperations) {
   check_every_way(binary_table({kTypeOf<T>, binary_operations<T>, binary_operations<T>, reference}));
 }
 
+template <class T>
+void check_sign_of_negation() {
+  constexpr T kLeast = std::numeric_limits<T>::min();
+  const Buffer<T> data = client().upload(std::vector<T>{kLeast, -1, 0, 1});
+  test_kernel([](Array<T> numbers) {
+    numbers[unit_pos()] = -numbers[unit_pos()] >> std::numeric_limits<T>::digits;
+  }).launch({CubeCount{1}, CubeDim{4}}, data);
+  EXPECT_EQ(client().download(data), (std::vector<T>{-1, 0, 0, -1}));
+}
+
+TEST(Bits, TheLeastIntegerStaysNegativeWhenNegated) {
+  check_sign_of_negation<i8>();
+  check_sign_of_negation<i32>();
+  check_sign_of_negation<i64>();
+}
+
 // One constant has one use, so that it is read from memory by the instruction itself.
 template <class T, bool kKeepsFirst>
 void check_merge_of_bits() {

@@ -69,12 +69,13 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
   pipeline.run("expand_clears", ir::expand_clears);
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
   pipeline.run("scalarise_lines", ir::scalarise_lines);
-  if (!profile.tracks_divergence || profile.may_be_pocl) {
+  if (profile.is_intels_for_cpus || profile.may_be_pocl) {
     pipeline.run("hide_uniform_starts", ir::hide_uniform_starts,
                  profile.may_be_pocl ? ir::Starts::within_divergent_loops : ir::Starts::of_divergent_variables);
     pipeline.run("expand_positions", ir::expand_positions, basis);
   }
   if (profile.vectorises_units && !large_buffers) pipeline.run("widen_indices", ir::widen_indices);
+  if (profile.is_intels_for_cpus) pipeline.run("hide_negations", ir::hide_negations);
   if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, static_cast<std::uint32_t>(function.cube_dim.units()));
   tidy(pipeline);
   return pipeline.take();

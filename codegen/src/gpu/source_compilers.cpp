@@ -65,7 +65,7 @@ CompiledKernel<OpenClCompiler> compile(const OpenClCompiler::Options& options, c
   GpuProfile profile =
       profile_of(c_family::kOpenCl, function.math, name, options.plane_dim, has.shared_bytes, options.source_lines);
   profile.vectorises_units = has.processor != OpenClFeatures::Processor::gpu;
-  profile.tracks_divergence = has.processor != OpenClFeatures::Processor::cpu_by_intel;
+  profile.is_intels_for_cpus = has.processor == OpenClFeatures::Processor::cpu_by_intel;
   profile.may_be_pocl = has.processor == OpenClFeatures::Processor::cpu;
   const GpuKernel kernel = prepare(std::move(profile), function, specialisation, transcript);
   if (!has.float64) refuse_f64(kernel.function, "f64 (cl_khr_fp64)", name);

@@ -45,6 +45,14 @@ bool needs_hiding(const Function& function, const Node& operand, const Node& use
   return is_elementwise(operand.op) && operand.op != Op::bitcast && !is_chained;
 }
 
+// The x of -x, 0 - x or x * -1.
+Id negated_operand(const Function& function, const Node& node) {
+  const auto is = [&](std::size_t index, Bits bits) { return function.constant(node.operands[index]) == bits; };
+  if (node.op == Op::neg || (node.op == Op::mul && is(1, node.type.all_ones()))) return node.operands[0];
+  if ((node.op == Op::sub && is(0, 0)) || (node.op == Op::mul && is(0, node.type.all_ones()))) return node.operands[1];
+  return Id::none;
+}
+
 class UniformStarts : public Rewriter {
  public:
   UniformStarts(const Function& function, Starts which)
@@ -155,6 +163,13 @@ Function hide_masks(const Function& function) {
       return out.emit(node.op, std::move(operands));
     }
     return Id::none;
+  });
+}
+
+Function hide_negations(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    const Id negated = node.type.is_integer() ? negated_operand(out.function(), node) : Id::none;
+    return negated == Id::none ? Id::none : (cast(hidden_zero(out), node.type.scalar) - Expr(out, negated)).id();
   });
 }
 

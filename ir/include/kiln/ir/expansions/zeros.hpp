@@ -22,6 +22,10 @@ Function hide_operands(const Function& function, Zeros which);
 // must follow `scalarise_lines`.
 Function hide_masks(const Function& function);
 
+// Subtracts from such a zero in place of negating an integer, for a compiler that forgets that the least one stays
+// negative. It too must follow `scalarise_lines`.
+Function hide_negations(const Function& function);
+
 enum class Starts : std::uint8_t {
   of_divergent_variables,  // Those that differ between units only by the branches that they took.
   within_divergent_loops,  // Of an inner loop, which looks as if all units made its trips together.
