@@ -84,10 +84,13 @@ class Walker final : public Statements {
     } else if (node.type.is_line()) {
       const std::string line = names_.fresh(node.type);
       const std::string type = prelude_.element(node.resource());
-      // In Metal, the two arms of `?:` must be in one address space, which a copy is.
-      const bool copies = node.guard() != Id::none && prelude_.dialect().is_cpp;
-      const Expression loaded = copies ? Expression{fmt::format("{}({})", type, element.text)} : element;
-      out_.line("const {} {} = {};", type, line, or_zero(node, {loaded}, {prelude_.line_of(type, "{0}")}).text);
+      if (node.guard() == Id::none) {
+        out_.line("const {} {} = {};", type, line, element.text);
+      } else {
+        // Not `?:`, whose arms Metal wants in one address space.
+        out_.line("{} {} = {{{{0}}}};", type, line);
+        write_guarded(node, fmt::format("{} = {}", line, element.text));
+      }
       for (std::uint32_t index = 0; index < node.type.lanes; ++index)
         values_[id].push_back(from_memory(lane, {fmt::format("{}.lane[{}]", line, index)}));
     } else {
