@@ -1,13 +1,14 @@
 #include "c_family/dialect.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace kiln::codegen::c_family {
 namespace {
 
 // Whether `text` has `name` as a whole word, outside a pattern's braces.
 bool has_word(std::string_view text, std::string_view name) {
-  const auto is_part = [](char c) { return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'); };
+  const auto is_part = [](char c) { return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0; };
   for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
     const char before = at == 0 ? ' ' : text[at - 1];
     const char after = at + name.size() == text.size() ? ' ' : text[at + name.size()];
