@@ -173,7 +173,8 @@ TYPED_TEST(SmallFloat, BitsSurviveEveryKindOfStorage) {
     Local<Line<T>> local(3, 2);
     shared[unit_pos()] = in[absolute_pos()];
     sync_cube();
-    local[unit_pos() % 3] = plane_shuffle_xor(shared[unit_pos() ^ 1], 1);
+    const u32 to_neighbour = plane_width() > 1 ? 1 : 0;
+    local[unit_pos() % 3] = plane_shuffle_xor(shared[unit_pos() ^ to_neighbour], to_neighbour);
     out[absolute_pos()] = select(absolute_pos() == 0, line_of(given, payload), local[unit_pos() % 3]);
   };
   std::vector<T> values = this->every_value();
@@ -204,7 +205,11 @@ TYPED_TEST(Half, PlanesReduceThem) {
     results[64 + unit_pos()] = plane_max(half);
   }).launch({CubeCount{1}, CubeDim{64}}, out);
   const std::vector<T> results = client().download(out);
-  for (u32 i = 0; i < 128; ++i) EXPECT_EQ(results[i], i < 64 ? static_cast<f32>(plane_width()) : 1.5F) << i;
+  for (u32 unit = 0; unit < 64; ++unit) {
+    const f32 own = unit % 2 == 0 ? 0.5F : 1.5F;
+    EXPECT_EQ(results[unit], plane_width() == 1 ? own : static_cast<f32>(plane_width())) << unit;
+    EXPECT_EQ(results[64 + unit], plane_width() == 1 ? own : 1.5F) << unit;
+  }
 }
 
 }  // namespace

@@ -111,6 +111,8 @@ class Listings(InFolder):
             "GCN": "global_store",
             "SPIR-V": "OpStore",
             "WGSL": "] = ",
+            "OpenCL C": "] = ",
+            "MSL": "] = ",
         }
         titles = {}
         for target in blocks["kernel"]["targets"]:

@@ -112,9 +112,9 @@ void exchanges(Out out, In in, Indices indices, Val<u32> /*n*/) {
   Val<u32> count = plane_inclusive_sum(min(i + 1, 1));  // cuda: emulated; cpu: emulated
   Val<u32> loaded = plane_shuffle_xor(indices[i], 1);   // cuda: emulated; cpu: emulated
   Var<f32> sum = in[partner];                           // cpu: gather
-  sum += in[count];
-  sum += in[100 * partner];  // cuda: uncoalesced; cpu: gather
-  sum += in[loaded];         // cuda: gather; cpu: gather
+  sum += in[count];                                     // cpu: gather
+  sum += in[100 * partner];                             // cuda: uncoalesced; cpu: gather
+  sum += in[loaded];                                    // cuda: gather; cpu: gather
   out[i] = sum;
 }
 

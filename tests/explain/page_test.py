@@ -71,7 +71,7 @@ class Page(InFolder):
         self.assertNotIn("void naive(", self.find("#cpp").text)
         self.assertEqual(self.texts(".lit"), [])
         self.point_at(f'#cpp .row[data-label="{DRAIN}"]')
-        self.assertIn("load float", self.lit("source"))
+        self.assertRegex(self.lit("source"), "load float|masked.gather")  # By the processor.
 
         self.browser.find_element(By.XPATH, '//button[.="cuda"]').click()
         self.point_at(f'#cpp .row[data-label="{DRAIN}"]')
