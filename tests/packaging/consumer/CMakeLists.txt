@@ -15,3 +15,8 @@ endif()
 
 add_executable(tour ${TOUR})
 target_link_libraries(tour PRIVATE kiln::kiln)
+
+# Only built, for the headers and the code of the library.
+cmake_path(REPLACE_FILENAME TOUR particles.cpp OUTPUT_VARIABLE particles)
+add_executable(particles ${particles})
+target_link_libraries(particles PRIVATE kiln::kiln)

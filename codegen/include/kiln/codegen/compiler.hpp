@@ -23,7 +23,7 @@ struct Specialisation {
   };
 
   // For the buffer parameters in order. Nothing is assumed of those past the end.
-  std::vector<BufferFacts> buffers;
+  std::vector<BufferFacts> buffers{};
 
   // Some buffer holds more than `ir::kMaxNarrowLength` scalars, so indices need 64 bits.
   bool large_buffers = false;

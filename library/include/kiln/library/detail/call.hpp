@@ -14,9 +14,9 @@ inline constexpr u64 kMaxElements = u64{1} << 31;
 
 // A tensor, apart from its type.
 struct Operand {
-  std::string name;
-  TensorDims shape;
-  TensorDims strides;
+  std::string name{};
+  TensorDims shape{};
+  TensorDims strides{};
   u64 buffer_size = 0;
   u64 element_bytes = 0;
   std::optional<i64> bytes_after_output{};  // If its buffer overlaps the output's.
@@ -28,7 +28,7 @@ TensorHandle<T> as_tensor(const Buffer<T>& buffer) {
 }
 
 template <class T>
-const TensorHandle<T>& as_tensor(const TensorHandle<T>& tensor) {
+TensorHandle<T> as_tensor(const TensorHandle<T>& tensor) {
   return tensor;
 }
 
