@@ -77,13 +77,15 @@ class Bench {
   [[nodiscard]] f64 sample(const Work& work, const Work& prepare) const {
     if (!settings_.is_small) std::this_thread::sleep_for(std::chrono::milliseconds(200));  // Pools stop spinning.
     std::vector<f64> times;
-    for (f64 total = 0; times.empty() || (total < 0.2 && !settings_.is_small); total += times.back()) {
+    f64 total = 0;
+    while (times.empty() || (total < 0.2 && !settings_.is_small)) {
       prepare();
       client_.sync();
       const auto start = std::chrono::steady_clock::now();
       work();
       client_.sync();
       times.push_back(Seconds(std::chrono::steady_clock::now() - start).count());
+      total += times.back();
     }
     return median(times);
   }

@@ -46,7 +46,10 @@ void for_each_index(const TensorDims& shape, const Body& body) {
   Index index(shape.size());
   for (u64 count = shape.elements(); count > 0; --count) {
     body(index);
-    for (std::size_t dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+    for (std::size_t dim = shape.size(); dim-- > 0;) {
+      if (++index[dim] < shape[dim]) break;
+      index[dim] = 0;
+    }
   }
 }
 

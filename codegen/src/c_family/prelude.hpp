@@ -39,7 +39,7 @@ class Prelude {
   Expression spell(ir::Op op, ir::Type type, std::span<const Term> operands, Detail detail);
   Expression spell(ir::Op op, ir::Type type, std::span<const Term> operands) { return spell(op, type, operands, {}); }
 
-  void add_table(std::string definition) { tables_ += std::move(definition); }
+  void add_table(std::string_view definition) { tables_ += definition; }
 
   // Such as `add_f16` and `f16_to_f32`.
   std::string small_float_function(ir::Op op, ir::Type from, ir::Type to);

@@ -12,6 +12,7 @@
 #include <vector>
 
 // Declares a member that is the loader's function of that name.
+// NOLINTNEXTLINE(*-macro-parentheses)
 #define KILN_OPENCL(function) decltype(&::function) function = library.find<decltype(::function)>(#function)
 
 namespace kiln::runtime::opencl {

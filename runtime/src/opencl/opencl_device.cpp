@@ -67,7 +67,7 @@ class OpenClDevice final : public Device {
 
   void write(const Memory& to, std::span<const std::byte> from) override {
     if (from.empty()) return;
-    const auto [memory, offset] = place_of(to);
+    auto [memory, offset] = place_of(to);
     check(
         cl().clEnqueueWriteBuffer(queue_.get(), memory, CL_TRUE, offset, from.size(), from.data(), 0, nullptr, nullptr),
         "clEnqueueWriteBuffer");
@@ -75,7 +75,7 @@ class OpenClDevice final : public Device {
 
   void read(const Memory& from, std::span<std::byte> to) override {
     if (to.empty()) return;
-    const auto [memory, offset] = place_of(from);
+    auto [memory, offset] = place_of(from);
     check(cl().clEnqueueReadBuffer(queue_.get(), memory, CL_TRUE, offset, to.size(), to.data(), 0, nullptr, nullptr),
           "clEnqueueReadBuffer");
   }

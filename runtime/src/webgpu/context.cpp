@@ -51,7 +51,7 @@ Instance::Instance() {
   if (found.empty()) throw Error("the library found no adapter; on Linux it needs a Vulkan driver");
   wgpuInstanceEnumerateAdapters(handle_.get(), nullptr, found.data());
   for (WGPUAdapter handle : found) {
-    WGPUAdapterInfo info{};
+    WGPUAdapterInfo info{.adapterType = WGPUAdapterType_Unknown};
     wgpuAdapterGetInfo(handle, &info);
     adapters.push_back(
         {{handle, wgpuAdapterRelease},
