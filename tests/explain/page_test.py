@@ -45,7 +45,9 @@ class Page(InFolder):
         self.browser.get((self.folder / "page.html").as_uri())
 
     def open_transpose(self):
-        self.open(self.dump("TRANSPOSE")["tiled"], "--target", "cpu,cuda,spirv", "--source-dir", PROJECT)
+        # Only the rows in view are drawn, so the code must not depend on this machine's processor.
+        targets = ("--target", "cpu,cuda,spirv", "--arch", "x86-64-v3")
+        self.open(self.dump("TRANSPOSE")["tiled"], *targets, "--source-dir", PROJECT)
 
     def find(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
@@ -71,7 +73,7 @@ class Page(InFolder):
         self.assertNotIn("void naive(", self.find("#cpp").text)
         self.assertEqual(self.texts(".lit"), [])
         self.point_at(f'#cpp .row[data-label="{DRAIN}"]')
-        self.assertRegex(self.lit("source"), "load float|masked.gather")  # By the processor.
+        self.assertIn("load float", self.lit("source"))
 
         self.browser.find_element(By.XPATH, '//button[.="cuda"]').click()
         self.point_at(f'#cpp .row[data-label="{DRAIN}"]')

@@ -6,9 +6,10 @@ shim=$(dirname "$(readlink -f "$0")")/shim.hpp
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# `global` and `local` are names in Metal, and keywords only here.
 parse() {
   "$clang" -x clcpp -cl-std=clc++2021 -cl-no-stdinc --target=spir64 -fforce-enable-int128 -fbracket-depth=1024 \
-    -fsyntax-only -w -include "$shim" -
+    -fsyntax-only -w -Dglobal=global_name -Dlocal=local_name -include "$shim" -
 }
 
 # One run for all, each in a namespace and with a kernel's name of its own.
