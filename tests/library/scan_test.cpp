@@ -8,7 +8,7 @@ namespace {
 
 TEST(Scan, SumsBuffersOfAnySize) {
   const int past_a_slab = detail::Machine(client()).is_cpu ? 600'011 : 40'009;
-  for (const u64 size : {0, 1, 61, 4096, 4099, past_a_slab}) {
+  for (const u64 size : {0, 1, 61, 16384, 16387, past_a_slab}) {
     std::vector<u32> values = random_values<u32>(size);
     const Buffer<u32> out = client().zeros<u32>(size + 1);
     inclusive_scan(client(), client().upload(values), out.slice(0, size));
@@ -19,7 +19,7 @@ TEST(Scan, SumsBuffersOfAnySize) {
 }
 
 TEST(Scan, KeepsTheOrderOfTheUsersOperatorInPlace) {
-  const std::vector<u32> maps = random_maps(5003);
+  const std::vector<u32> maps = random_maps(35'003);
   std::vector<u32> expected(maps.size());
   const Buffer<u32> buffer = client().upload(maps);
   inclusive_scan(client(), buffer, buffer, kCompose);
@@ -59,7 +59,7 @@ TEST(Scan, RefusesBadCalls) {
 }
 
 TEST(Compact, KeepsWhatPassesInOrder) {
-  for (const u64 size : {0, 1, 5003}) {
+  for (const u64 size : {0, 1, 35'003}) {
     std::vector<f32> values = random_values<f32>(size);
     if (size > 1) values[1] = kNan;
     const Buffer<f32> out = client().zeros<f32>(size);
