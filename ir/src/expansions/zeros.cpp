@@ -169,7 +169,8 @@ Function hide_masks(const Function& function) {
 Function hide_negations(const Function& function) {
   return replace_nodes(function, [](Builder& out, const Node& node) {
     const Id negated = node.type.is_integer() ? negated_operand(out.function(), node) : Id::none;
-    return negated == Id::none ? Id::none : (cast(hidden_zero(out), node.type.scalar) - Expr(out, negated)).id();
+    if (negated == Id::none || out.function().constant(negated)) return Id::none;
+    return (cast(hidden_zero(out), node.type.scalar) - Expr(out, negated)).id();
   });
 }
 
