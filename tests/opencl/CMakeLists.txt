@@ -21,3 +21,13 @@ foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
   add_test(NAME example_tour_opencl_${runtime} COMMAND kiln_tour)
   kiln_use_opencl(example_tour_opencl_${runtime} ${runtime})
 endforeach()
+
+# Kernels that the fuzzer found a runtime to get wrong.
+file(GLOB faults CONFIGURE_DEPENDS faults/*.kir)
+foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
+  foreach(kernel IN LISTS faults)
+    cmake_path(GET kernel STEM name)
+    add_test(NAME opencl_${runtime}_${name} COMMAND kiln_fuzz ${kernel})
+    kiln_use_opencl(opencl_${runtime}_${name} ${runtime})
+  endforeach()
+endforeach()

@@ -9,9 +9,9 @@ using ir::Id;
 using ir::Op;
 
 // PoCL copies the rest of a kernel for each barrier that may be passed by, so its time doubles with each. In a kernel
-// with a barrier, it puts some of its own in other loops.
-bool has_many_forks(const ir::Function& function) {
-  constexpr std::uint32_t kMostForks = 5;
+// with a barrier, it puts some of its own in other loops. Where rows have one unit, any such fork runs a unit twice.
+bool has_too_many_forks(const ir::Function& function) {
+  const std::uint32_t most_forks = function.cube_dim.x == 1 ? 0 : 5;
   const ir::Structure structure(function);
   ir::NodeTable<bool> is_counted(function.nodes.size());
   bool has_barrier = false;
@@ -25,13 +25,13 @@ bool has_many_forks(const ir::Function& function) {
       ++forks;
     }
   });
-  return has_barrier && forks > kMostForks;
+  return has_barrier && forks > most_forks;
 }
 
 }  // namespace
 
 std::string_view pocl_prologue(const ir::Function& function) {
-  if (!has_many_forks(function)) return "";
+  if (!has_too_many_forks(function)) return "";
   return R"(#ifdef POCL_DEVICE_ADDRESS_BITS
   // A barrier between two exits makes PoCL take its method for any control flow.
   for (volatile int stays = 1; stays != 0;) {

@@ -84,10 +84,10 @@ class Walker final : public Statements {
     } else if (node.type.is_line()) {
       const std::string line = names_.fresh(node.type);
       const std::string type = prelude_.element(node.resource());
-      if (node.guard() == Id::none) {
-        out_.line("const {} {} = {};", type, line, element.text);
+      if (node.guard() == Id::none || !prelude_.dialect().is_cpp) {
+        out_.line("const {} {} = {};", type, line, or_zero(node, {element}, {prelude_.line_of(type, "{0}")}).text);
       } else {
-        // Not `?:`, whose arms Metal wants in one address space.
+        // Metal wants the arms of `?:` in one address space. C keeps it, since PoCL can mix up units' structs.
         out_.line("{} {} = {{{{0}}}};", type, line);
         write_guarded(node, fmt::format("{} = {}", line, element.text));
       }

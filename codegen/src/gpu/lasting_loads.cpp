@@ -33,7 +33,7 @@ ir::NodeTable<bool> find_lasting_loads(const ir::Function& function) {
     const ir::Node& node = function[id];
     const std::uint32_t here = structure.position(id);
     if (node.op == Op::sync_cube || node.op == Op::loop) next_cut = here;
-    lasts[id] = node.op == Op::load && needed_until[id] >= next_cut;
+    lasts[id] = (node.op == Op::load || node.op == Op::uniform_load) && needed_until[id] >= next_cut;
 
     std::uint32_t until = std::max(here, needed_until[id]);
     for (const Id result : node.results) until = std::max(until, needed_until[result]);

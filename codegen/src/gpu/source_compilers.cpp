@@ -67,6 +67,8 @@ CompiledKernel<OpenClCompiler> compile(const OpenClCompiler::Options& options, c
   profile.vectorises_units = has.processor != OpenClFeatures::Processor::gpu;
   profile.is_intels_for_cpus = has.processor == OpenClFeatures::Processor::cpu_by_intel;
   profile.may_be_pocl = has.processor == OpenClFeatures::Processor::cpu;
+  // `vstore_half` needs a variable in memory, which PoCL can mix up between units.
+  if (profile.may_be_pocl) profile.has_small_float = [](ir::Op /*op*/, ir::Scalar /*scalar*/) { return false; };
   const GpuKernel kernel = prepare(std::move(profile), function, specialisation, transcript);
   if (!has.float64) refuse_f64(kernel.function, "f64 (cl_khr_fp64)", name);
   if (!has.atomics64) refuse_64_bit_atomics(kernel.function, "64-bit atomics (cl_khr_int64_extended_atomics)", name);

@@ -60,10 +60,28 @@ class UniformStarts : public Rewriter {
 
  private:
   void visit(Id id, const Node& node) override {
-    if (node.op != Op::loop) {
+    if (node.op == Op::loop) {
+      visit_loop(id, node);
+    } else if (node.op == Op::yield && which_ == Starts::of_divergent_variables) {
+      visit_yield(id, node);
+    } else {
       copy(id, node);
-      return;
     }
+  }
+
+  void visit_yield(Id id, const Node& node) {
+    Ids values = mapped(node.operands);
+    for (std::size_t slot = 0; slot < values.size(); ++slot) {
+      const Id result = structure_.receivers(id)[slot];
+      const std::span<const Id> arms = structure_.senders(result);
+      const auto gives_uniform = [&](Id arm) { return uniformity_.values[source()[arm].operands[slot]] != Level::unit; };
+      if (id == arms.front() && uniformity_.values[result] == Level::unit && std::ranges::all_of(arms, gives_uniform))
+        values[slot] = varying({out(), values[slot]}).id();
+    }
+    map(id, out().emit(node.op, node.type, std::move(values)));
+  }
+
+  void visit_loop(Id id, const Node& node) {
     Ids starts = mapped(node.operands);
     for (std::size_t slot = 0; slot < starts.size(); ++slot) {
       const bool diverges = uniformity_.values[source().arguments(node)[slot]] != Level::cube;

@@ -27,7 +27,7 @@ Function hide_masks(const Function& function);
 Function hide_negations(const Function& function);
 
 enum class Starts : std::uint8_t {
-  of_divergent_variables,  // Those that differ between units only by the branches that they took.
+  of_divergent_variables,  // Those that differ between units only by the branches that they took, an `if`'s too.
   within_divergent_loops,  // Of an inner loop, which looks as if all units made its trips together.
 };
 
