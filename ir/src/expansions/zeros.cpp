@@ -69,14 +69,12 @@ class UniformStarts : public Rewriter {
     }
   }
 
+  // Any arm may look uniform: its loads are from one place, or its test is such as `unit_pos() == 0`.
   void visit_yield(Id id, const Node& node) {
+    const Id branch = structure_.target(id);
     Ids values = mapped(node.operands);
-    for (std::size_t slot = 0; slot < values.size(); ++slot) {
-      const Id result = structure_.receivers(id)[slot];
-      const std::span<const Id> arms = structure_.senders(result);
-      const auto gives_uniform = [&](Id arm) { return uniformity_.values[source()[arm].operands[slot]] != Level::unit; };
-      if (id == arms.front() && uniformity_.values[result] == Level::unit && std::ranges::all_of(arms, gives_uniform))
-        values[slot] = varying({out(), values[slot]}).id();
+    if (id == structure_.exits(branch).front() && uniformity_.values[source()[branch].operands[0]] == Level::unit) {
+      for (Id& value : values) value = varying({out(), value}).id();
     }
     map(id, out().emit(node.op, node.type, std::move(values)));
   }

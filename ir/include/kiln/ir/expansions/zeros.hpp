@@ -27,12 +27,13 @@ Function hide_masks(const Function& function);
 Function hide_negations(const Function& function);
 
 enum class Starts : std::uint8_t {
-  of_divergent_variables,  // Those that differ between units only by the branches that they took, an `if`'s too.
+  of_divergent_variables,  // Those that differ between units only by the branches that they took.
   within_divergent_loops,  // Of an inner loop, which looks as if all units made its trips together.
 };
 
 // For a compiler that takes too much for uniform. Where a loop's variable starts the same in all units, this mixes such
-// a zero, made from `unit_pos`, into its start. It too must follow `scalarise_lines`.
+// a zero, made from `unit_pos`, into its start. The first kind includes what a divergent `if` gives. It too must follow
+// `scalarise_lines`.
 Function hide_uniform_starts(const Function& function, Starts which);
 
 }  // namespace kiln::ir
