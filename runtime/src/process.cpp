@@ -1,6 +1,7 @@
 #include "process.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -71,7 +72,7 @@ struct Holder {
 std::vector<std::weak_ptr<ClientState>> all_clients() {
   const ForkBarrier no_fork;
   const std::scoped_lock lock(process.clients_mutex);
-  return *process.clients;
+  return process.clients != nullptr ? *process.clients : std::vector<std::weak_ptr<ClientState>>{};
 }
 
 void finish_clients() {
@@ -81,6 +82,22 @@ void finish_clients() {
     if (client && client->fork_depth == fork_depth()) client->finish();
   }
 }
+
+// No exit handler can be sure to run first: a driver makes statics on its own threads, as the work reaches them. But
+// `exit` destroys its thread's thread-locals before anything else, and only `exit` destroys those of the main thread.
+bool finish_as_main_thread_exits() {
+  struct Finisher {
+    Finisher() = default;
+    Finisher(const Finisher&) = delete;
+    Finisher& operator=(const Finisher&) = delete;
+    ~Finisher() { finish_clients(); }
+  };
+  if (gettid() != getpid()) return false;
+  thread_local const Finisher finisher;
+  return true;
+}
+
+[[maybe_unused]] const bool kWasLoadedByMainThread = finish_as_main_thread_exits();
 
 }  // namespace
 
@@ -98,9 +115,11 @@ std::shared_ptr<const void> hold_for_this_process(std::shared_ptr<const void> ob
   return std::make_shared<const Holder>(std::move(object));
 }
 
-// Exit handlers run in the reverse order of their registration, and a driver registers its own as it starts. The
-// host's compiler starts once, but a GPU's driver may be loaded anew for each client.
+// The handlers are for an `exit` on another thread, and for work that static destructors launch. They run in the
+// reverse order of their registration, and a driver registers its own as it starts. The host's compiler starts once,
+// but a GPU's driver may be loaded anew for each client.
 void finish_at_exit(const std::shared_ptr<ClientState>& client, std::string_view occasion) {
+  finish_as_main_thread_exits();
   const ForkBarrier no_fork;
   const std::scoped_lock lock(process.clients_mutex);
   if (process.clients == nullptr) process.clients = new std::vector<std::weak_ptr<ClientState>>;

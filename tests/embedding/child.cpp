@@ -37,6 +37,16 @@ int leave_work_pending() {
   std::exit(0);  // NOLINT(concurrency-mt-unsafe)
 }
 
+// A driver makes some of its statics only when the work reaches it, so their destructors are the first that `exit` runs.
+int exit_through_a_late_handler() {
+  const Pending pending;
+  static const Event& end = *new Event(pending.stream.record());
+  std::atexit([] {
+    if (!end.is_done()) _exit(1);
+  });
+  std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+}
+
 int store_for_ever() {
   const runtime::DiskCache cache;
   for (u8 letter = 0;; ++letter) {
@@ -52,6 +62,7 @@ int main(int /*count*/, char** arguments) {
   using namespace kiln;  // NOLINT(*-using-namespace)
   const std::map<std::string, int (*)()> jobs{{"add", [] { return adds_right(Client::open(), 3) ? 0 : 1; }},
                                               {"exit", leave_work_pending},
+                                              {"late", exit_through_a_late_handler},
                                               {"store", store_for_ever}};
   return jobs.at(arguments[1])();
 }

@@ -69,6 +69,8 @@ TEST_F(Processes, ExitWithWorkPending) {
   EXPECT_EQ(status_of(start_child("exit")), 0) << "with a warm cache";
 }
 
+TEST_F(Processes, WaitBeforeAnyExitHandlerRuns) { EXPECT_EQ(status_of(start_child("late")), 0); }
+
 bool works(const Client& client, u32 amount) {
   const Buffer<u32> data = client.zeros<u32>(1 << 14);
   kAddConstant.launch(client, {256}, {64}, data, amount);
