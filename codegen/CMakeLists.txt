@@ -96,6 +96,7 @@ if(KILN_CPU)
     src/cpu/schedule.cpp
     src/cpu/serial_loops.cpp
     src/cpu/shapes.cpp
+    src/cpu/streaming.cpp
     src/cpu/tallies.cpp
     src/cpu/target.cpp
     src/cpu/tiling.cpp

@@ -23,6 +23,7 @@ std::string to_string(const Specialisation& specialisation) {
   for (const Specialisation::BufferFacts facts : specialisation.buffers) {
     text += facts.exclusive ? 'X' : 'x';
     text += facts.aligned ? 'A' : 'a';
+    if (facts.exceeds_cache) text += 'C';
   }
   return text;
 }

@@ -39,6 +39,7 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
   u32 fork_depth = runtime::fork_depth();
   std::shared_ptr<Device> device;
   bool is_asynchronous = device->is_asynchronous();
+  u64 most_cached_bytes = device->most_cached_bytes();
   u32 number;  // Among the clients of this process, from 1.
   bool is_logged;
   std::unique_ptr<Watcher> watcher = Watcher::if_asked(*device, number);

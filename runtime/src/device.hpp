@@ -128,6 +128,9 @@ class Device : public Commands, public std::enable_shared_from_this<Device> {
   // Whether it returns from its commands before they have run.
   [[nodiscard]] virtual bool is_asynchronous() const { return true; }
 
+  // Kernels are compiled apart for a buffer that is larger than this, as one that `exceeds_cache`.
+  [[nodiscard]] virtual u64 most_cached_bytes() const { return UINT64_MAX; }
+
   // `bytes` may be 0, and is at most `max_buffer_bytes`. Gives nothing if memory is exhausted. `stream` is where the
   // memory is first wanted, or null.
   virtual std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* stream) = 0;

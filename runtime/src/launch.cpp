@@ -18,8 +18,8 @@ u64 packed_bytes(Parts... parts) {
 void complete_key(Request& request, bool in_pieces) {
   for (const Slot& slot : request.slots.span()) {
     const auto facts = slot.kind == Slot::Kind::buffer ? facts_of(request, slot) : Specialisation::BufferFacts{};
-    request.key.push_back((u64{slot.argument} << 40) |
-                          packed_bytes(slot.kind, slot.type.scalar, slot.type.lanes, facts.exclusive, facts.aligned));
+    const int bits = (facts.exclusive ? 1 : 0) | (facts.aligned ? 2 : 0) | (facts.exceeds_cache ? 4 : 0);
+    request.key.push_back((u64{slot.argument} << 32) | packed_bytes(slot.kind, slot.type.scalar, slot.type.lanes, bits));
   }
   const CubeDim cube = request.cube_dim;
   request.key.push_back((u64{cube.x} << 32) | cube.y);
@@ -60,6 +60,7 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
   ClientState& state = to.state();
   const bool has_units = check_launch(state, request, cube_count);
   const bool in_pieces = exceeds(cube_count, to.device().grid_limit());
+  request.most_cached_bytes = state.most_cached_bytes;
   complete_key(request, in_pieces);
   if (Recording* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
     start_compile(*recording, state, request, source, in_pieces);

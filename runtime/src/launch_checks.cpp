@@ -20,13 +20,14 @@ Specialisation::BufferFacts facts_of(const Request& request, const Slot& buffer)
   // Only a power of two divides the allocation's alignment. For any other size, it would be the allocator's luck.
   const bool aligned =
       line_bytes <= Allocation::kAlignment && ((line_bytes | address_of(memory)) & (line_bytes - 1)) == 0;
+  const bool exceeds_cache = memory.size * scalar_bytes > request.most_cached_bytes;
   for (const Slot& other : request.slots.span()) {
     if (&other == &buffer || !is_buffer(other)) continue;
     const Memory& theirs = memory_of(request, other);
     if (overlap(memory, memory.size * scalar_bytes, theirs, theirs.size * other.type.scalar_bytes()))
       return {false, aligned};
   }
-  return {true, aligned};
+  return {true, aligned, exceeds_cache};
 }
 
 bool has_large_buffers(const Request& request) {

@@ -68,9 +68,9 @@ TEST(Fuzzer, ReachesEveryOptimisationOfTheCpuCompiler) {
   std::set<std::string> missing{
       "interior cubes",      "strips",         "bands",          "split phase",        "interleaved planes",
       "idle planes skipped", "narrow moves",   "bundled stores", "indices read again", "next turn prefetched",
-      "walks prefetched",    "private tallies"};
+      "walks prefetched",    "private tallies", "streaming stores"};
   const CpuCompiler compiler({.arch = "x86-64-v3"});
-  const Specialisation usual{.buffers = {256, {.exclusive = true}}};
+  const Specialisation usual{.buffers = {256, {.exclusive = true, .exceeds_cache = true}}};
   for (u32 seed = 1; seed < 1000 && !missing.empty(); seed += 2) {
     const std::string source = compiler.compile(ir::prepare(generate(seed, {.plane_dim = 8})), usual).source;
     std::erase_if(missing,

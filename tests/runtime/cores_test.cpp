@@ -31,6 +31,17 @@ TEST(Cores, FollowTheTightestControlGroup) {
   EXPECT_EQ(version1("-1\n"), std::nullopt);
 }
 
+TEST(Cores, BringTheirCaches) {
+  const TemporaryFolder root;
+  EXPECT_EQ(last_level_bytes(4, root.path()), std::nullopt);
+  const std::filesystem::path processors = root.path() / "sys/devices/system/cpu";
+  write_text(processors / "online", "0-46,48\n");
+  write_text(processors / "cpu0/cache/index3/size", "32768K\n");
+  write_text(processors / "cpu0/cache/index3/shared_cpu_list", "0-7,24-31\n");
+  EXPECT_EQ(last_level_bytes(1, root.path()), 32 << 20);
+  EXPECT_EQ(last_level_bytes(48, root.path()), 96 << 20);
+}
+
 #ifdef KILN_HAS_CPU
 TEST(Cores, AreSetOrFollowTheAffinityMask) {
   const auto threads = [](u32 wanted) { return Client::open("cpu", {.threads = wanted}).properties().compute_units; };

@@ -1,9 +1,13 @@
-// When the CPU compiler gives a kernel a second copy, for the cubes away from the edges.
+// When the CPU compiler gives a kernel a second copy, and when it writes past the caches.
+#include <kiln/codegen/cpu_assembly.hpp>
+#include <kiln/ir/pipeline.hpp>
+#include <kiln/ir/text.hpp>
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace kiln {
 namespace {
@@ -27,6 +31,42 @@ TEST(CpuCompiler, CopiesAKernelUnlessThatMakesItTooLargeToOptimise) {
               testing::AllOf(Not(HasSubstr(".interior")), Not(HasSubstr("alloca"))));
   kSines.launch(client, {2}, {64}, out, x, 150U);
   EXPECT_THAT(client.download(out), testing::Each(testing::FloatNear(150 * std::sin(0.5F), 1e-3F)));
+}
+
+constexpr Kernel kDouble{"double", [](Array<f64> out, Array<const f64> x) { out[absolute_pos()] = x[absolute_pos()] * 2; }};
+constexpr Kernel kAdd{"add", [](Array<f64> out, Array<const f64> x) { out[absolute_pos()] += x[absolute_pos()]; }};
+
+TEST(CpuCompiler, StreamsOnlyAHugeBufferThatNothingReads) {
+  const Buffer<f64> data = Client::open("cpu").empty<f64>(1);
+  const auto assembly = [&](const auto& kernel, Specialisation::BufferFacts facts, const char* arch = "znver4") {
+    const ir::Function function = ir::prepare(ir::parse(kernel.kir({64}, data, data), "kernel"));
+    return codegen::assemble_for_cpu({.arch = arch}, function, {.buffers = {facts, facts}}).text;
+  };
+  constexpr Specialisation::BufferFacts kHuge{.exclusive = true, .exceeds_cache = true};
+  EXPECT_THAT(assembly(kDouble, kHuge), testing::AllOf(HasSubstr("vmovnt"), HasSubstr("sfence")));
+  for (const std::string& cached : {assembly(kAdd, kHuge), assembly(kDouble, {.exclusive = true}),
+                                    assembly(kDouble, {.exceeds_cache = true}), assembly(kDouble, kHuge, "aarch64")}) {
+    EXPECT_THAT(cached, Not(testing::ContainsRegex("movnt|sfence|stnp")));
+  }
+}
+
+TEST(CpuCompiler, StreamsToASliceAtAnyOffset) {
+  setenv("KILN_CPU_STREAMING_KIB", "4", 1);
+  const Client client = Client::open("cpu", {.disk_cache = false});
+  unsetenv("KILN_CPU_STREAMING_KIB");
+  std::vector<f64> values(1000);
+  std::iota(values.begin(), values.end(), 1);
+  const Buffer<f64> x = client.upload(values);
+  for (u64 offset = 0; offset <= 8; ++offset) {
+    const Buffer<f64> out = client.zeros<f64>(1024);
+    kDouble.launch(client, {16}, {64}, out.slice(offset, offset + 1000), x);
+    std::vector<f64> expected(1024);
+    for (u64 index = 0; index < 1000; ++index) expected[offset + index] = values[index] * 2;
+    EXPECT_EQ(client.download(out), expected) << offset;
+  }
+  EXPECT_EQ(client.statistics().compiles, 1);
+  kDouble.launch(client, {8}, {64}, client.zeros<f64>(512), x);
+  EXPECT_EQ(client.statistics().compiles, 2) << "a small buffer keeps to the caches";
 }
 
 }  // namespace

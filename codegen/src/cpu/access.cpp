@@ -31,7 +31,7 @@ class Access {
   Value* emit() {
     if (node_->op == Op::clear) return clear();
     if (is_atomic(node_->op)) return atomic();
-    if (group_->plan().prefetched[id_]) prefetch_next_turn(*group_, id_, part_, first_pointer());
+    if (group_->plan().prefetched[id_] && !is_streamed()) prefetch_next_turn(*group_, id_, part_, first_pointer());
     if (const ir::Ids* bundle = group_->plan().bundles.find(id_))
       return bundle->empty() ? nullptr : Access(*group_, bundle->front(), part_).store_all(*bundle);
     if (node_->op == Op::store) return store();
@@ -47,6 +47,7 @@ class Access {
   [[nodiscard]] const Shape& shape(Id value) const { return group_->plan().shapes[value]; }
   [[nodiscard]] ir::Type type() const { return resource_->type; }
   [[nodiscard]] bool is_local() const { return resource_->space == ir::Space::local; }
+  [[nodiscard]] bool is_streamed() const { return group_->plan().streamed[node_->resource()]; }
   [[nodiscard]] Id index() const { return node_->operands[0]; }
   [[nodiscard]] Value* wide(Id value) const { return group_->wide(value, part_); }
   [[nodiscard]] Value* first_pointer() const { return memory_.pointer(array_, type(), group_->held(index(), part_)); }
@@ -104,6 +105,14 @@ class Access {
     return lanes_->every(b_->CreateOr(same, b_->CreateNot(at.mask)));
   }
 
+  void store_plane(const Addresses& at, Value* vector) const {
+    if (is_streamed()) {
+      store_streamed(group_->frame(), *lanes_, at, vector);
+    } else {
+      memory_.store(at, vector);
+    }
+  }
+
   // This store is the bundle's lowest. A unit's values make one line.
   Value* store_all(const ir::Ids& bundle) const {
     const Addresses at = addresses();
@@ -114,7 +123,7 @@ class Access {
       for (const Id member : bundle) vectors.push_back(wide(group_->plan().function[member].operands[1]));
       Value* lines = b_->CreateShuffleVector(llvm::concatenateVectors(*b_, vectors),
                                              llvm::createInterleaveMask(lanes_->width(), size));
-      memory_.store({memory_.pointer(array_, type(), at.first), type().with_lanes(size), lanes_->ramp(b_->getInt32Ty()),
+      store_plane({memory_.pointer(array_, type(), at.first), type().with_lanes(size), lanes_->ramp(b_->getInt32Ty()),
                      b_->getInt32(0), 1, at.mask},
                     lines);
       return nullptr;
@@ -138,7 +147,7 @@ class Access {
     if (!one_address || (type().is_line() && !shape(value).is_uniform())) {
       Value* vector = stored(wide(value));
       return dense_if_possible([&](const Addresses& at) -> Value* {
-        memory_.store(at, vector);
+        store_plane(at, vector);
         return nullptr;
       });
     }

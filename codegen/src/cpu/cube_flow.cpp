@@ -37,6 +37,7 @@ class CubeFlow {
       });
     }
     merge_tallies(*frame_);
+    finish_streaming(*frame_);
     b_->CreateRetVoid();
   }
 

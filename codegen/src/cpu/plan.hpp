@@ -8,6 +8,7 @@
 #include "cpu/prefetch.hpp"
 #include "cpu/schedule.hpp"
 #include "cpu/shapes.hpp"
+#include "cpu/streaming.hpp"
 #include "cpu/tallies.hpp"
 #include "cpu/target.hpp"
 #include "cpu/tiling.hpp"
@@ -60,7 +61,9 @@ struct Plan {
         schedule(function, structure, shapes),
         prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
         bundles(function, shapes, exclusive),
-        tallies(find_tallies(function, uses, exclusive)) {}
+        tallies(find_tallies(function, uses, exclusive)),
+        streamed(worth == Effort::full ? find_streamed(function, *setting.specialisation, target.isa(), traversal)
+                                       : ir::ResourceTable<bool>(function.resources.size())) {}
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
@@ -79,6 +82,7 @@ struct Plan {
   ir::NodeTable<bool> prefetched;
   Bundles bundles;
   ir::ResourceTable<std::optional<ir::Op>> tallies;
+  ir::ResourceTable<bool> streamed;
 };
 
 }  // namespace kiln::codegen::cpu

@@ -13,7 +13,6 @@ using ir::Op;
 using llvm::Value;
 
 constexpr std::int64_t kWalkDistance = 1024;  // In bytes.
-constexpr std::uint32_t kCacheLineBytes = 64;
 constexpr int kMaxIndexDepth = 7;
 
 template <class Matches>

@@ -27,6 +27,7 @@ constexpr std::array kX86Sets{
                    .has_scatter = true,
                    .has_fma = true,
                    .converts_f16 = true,
+                   .has_streaming_stores = true,
                    .has_mask_registers = true,
                    .has_rsqrt14 = true},
     InstructionSet{.name = "AVX2",
@@ -36,7 +37,8 @@ constexpr std::array kX86Sets{
                    .masked_bytes = 4,
                    .gathered_bytes = 4,
                    .has_fma = true,
-                   .converts_f16 = true},
+                   .converts_f16 = true,
+                   .has_streaming_stores = true},
     InstructionSet{.name = "SSE", .features = "+64bit,+sse2", .register_bytes = 16, .registers = 16},
 };
 constexpr std::array kArmSets{

@@ -9,6 +9,8 @@
 
 namespace kiln::codegen {
 
+inline constexpr std::uint32_t kCacheLineBytes = 64;
+
 // All that the CPU compiler knows of a vector instruction set.
 struct InstructionSet {
   static constexpr std::uint32_t kNever = UINT32_MAX;
@@ -22,6 +24,7 @@ struct InstructionSet {
   bool has_scatter = false;
   bool has_fma = false;
   bool converts_f16 = false;
+  bool has_streaming_stores = false;
   bool has_mask_registers = false;  // Then a masked store costs no more than a plain one.
   bool has_rsqrt14 = false;         // An estimate that one Newton step makes good to 2 ULP.
 };

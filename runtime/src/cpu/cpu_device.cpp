@@ -87,6 +87,14 @@ class CpuDevice final : public HostDevice {
     return {restore(binary), std::move(compiled.source), CpuCompiler::kExtension, binary};
   }
 
+  // Zen 4 and 5 stream whole cache lines from one register. Other processors were no faster for it, or are unmeasured.
+  [[nodiscard]] u64 most_cached_bytes() const override {
+    if (const std::optional<u32> kib = number_from_environment("KILN_CPU_STREAMING_KIB")) return u64{*kib} << 10;
+    if (!compiler_.arch().starts_with("znver") || compiler_.instruction_set() != "AVX-512") return UINT64_MAX;
+    const std::optional<u64> cache = last_level_bytes(properties().compute_units);
+    return cache ? *cache + (*cache / 2) : UINT64_MAX;
+  }
+
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
 
   std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {

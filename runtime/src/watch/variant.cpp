@@ -78,6 +78,7 @@ void Variant::add_slots(const Request& request) {
     about("line size", slot.argument).add(std::to_string(slot.type.lanes));
     about("overlaps another buffer", slot.argument).add(yes_or_no(!facts.exclusive));
     about("aligned to its line", slot.argument).add(yes_or_no(facts.aligned));
+    about("too large for the caches", slot.argument).add(yes_or_no(facts.exceeds_cache));
   }
 }
 

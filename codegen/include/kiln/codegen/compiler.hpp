@@ -20,6 +20,7 @@ struct Specialisation {
   struct BufferFacts {
     bool exclusive = false;  // Overlaps no other buffer of the launch.
     bool aligned = false;    // Starts at a multiple of its line's size in bytes.
+    bool exceeds_cache = false;  // Is better written past the caches. Only a hint: any buffer will do for the code.
   };
 
   // For the buffer parameters in order. Nothing is assumed of those past the end.

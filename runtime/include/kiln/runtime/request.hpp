@@ -110,6 +110,7 @@ struct Request {
   KernelOptions options;
   CubeDim cube_dim;
   detail::SourceLine launched_at;
+  u64 most_cached_bytes = UINT64_MAX;  // Of a buffer. `launch` takes it from the device.
   detail::InlineVector<Slot, 128> slots;
   detail::InlineVector<Memory, 64> buffers;
   detail::InlineVector<u64, 256> key;
