@@ -11,15 +11,16 @@ constexpr u32 kGpuPlane = 32;
 constexpr u64 kGpuSharedBytes = u64{48} << 10;  // More leaves room for too few cubes at once.
 
 // The interpreters take after the device whose planes they have, so that both kinds of kernel can be checked.
-bool works_as_cpu(const DeviceProperties& device) {
-  const bool interprets = device.name == "interp" || device.name == "check";
-  return device.name == "cpu" || (interprets && device.plane_dim < kGpuPlane);
+std::string_view model_of(const DeviceProperties& device) {
+  if (device.name != "interp" && device.name != "check") return device.name;
+  return device.plane_dim < kGpuPlane ? "cpu" : "cuda";
 }
 
 }  // namespace
 
 Machine::Machine(const Client& client)
-    : is_cpu(works_as_cpu(client.properties())),
+    : is_cpu(model_of(client.properties()) == "cpu"),
+      cubes_may_wait(model_of(client.properties()) == "cuda" || model_of(client.properties()) == "hip"),
       plane(client.properties().plane_dim),
       cube(std::min(kLargeCube, std::bit_floor(client.properties().max_cube_units))),
       compute_units(std::max(client.properties().compute_units, 1U)),

@@ -49,6 +49,46 @@ TEST(Scan, FloatsStayAccurateAndNanGoesOnlyForward) {
   expect_tensor(data, [](const Index& i) { return i[0] < 19'000 ? f64{0.1F} * f64(i[0] + 1) : kNan; }, 0, 5e-6);
 }
 
+// The devices here that may wait all run one cube at a time, so they never find a post missing or go back far.
+TEST(Scan, LooksBackToTheLastRunningTotal) {
+  const Client on = detail::Machine(client()).cubes_may_wait ? client() : Client::open("interp", {.plane_dim = 8});
+  using Compose = detail::Function<std::remove_const_t<decltype(kCompose)>>;
+  const Kernel look{"look", [](Array<u64> posts, Array<u32> found) {
+                      const Val<u32> total = detail::look_back<u32>(posts, cube_pos() + 1, Compose(kCompose));
+                      if_(unit_pos() == 0, [&] { found[cube_pos()] = total; });
+                    }};
+  const std::vector<u32> maps = random_maps(220);
+  std::vector<u32> running(maps.size());
+  std::inclusive_scan(maps.begin(), maps.end(), running.begin(), kCompose);
+  std::vector<u64> posts;
+  for (const u32 map : maps) posts.push_back(detail::kTileTotal | map);
+  for (const u32 tile : {0, 150, 153, 154}) posts[tile] = detail::kRunningTotal | running[tile];
+  const Buffer<u32> found = on.empty<u32>(maps.size());
+  look.launch(on, {maps.size()}, {on.properties().plane_dim}, on.upload(posts), found);
+  EXPECT_EQ(on.download(found), running);
+}
+
+#ifdef KILN_HAS_CPU
+TEST(Scan, LooksBackAmongCubesThatRunAtOnce) {
+  const Client threads = Client::open("cpu", {.threads = 8});
+  std::vector<u32> maps = random_maps(1'000'003);
+  const Buffer<u32> buffer = threads.upload(maps);
+  for (int round = 0; round < 5; ++round) {
+    detail::scan_in_one_pass<u32>(threads, buffer, buffer, kCompose, std::nullopt);
+    std::inclusive_scan(maps.begin(), maps.end(), maps.begin(), kCompose);
+    ASSERT_EQ(threads.download(buffer), maps);
+  }
+}
+#endif
+
+TEST(Scan, WrapsNarrowSignedSums) {
+  std::vector<i8> values = random_values<i8>(9001);
+  const Buffer<i8> buffer = client().upload(values);
+  exclusive_scan(client(), buffer, buffer, -7);
+  std::exclusive_scan(values.begin(), values.end(), values.begin(), i8{-7}, std::plus<i8>{});
+  EXPECT_EQ(client().download(buffer), values);
+}
+
 TEST(Scan, RefusesBadCalls) {
   const Buffer<u32> data = client().upload<u32>({1, 2, 3, 4});
   EXPECT_EQ(error_of([&] { inclusive_scan(client(), data, data.slice(0, 3)); }),
