@@ -3,7 +3,7 @@ kiln_add_layer(library NEEDS frontend SOURCES
   src/copy.cpp
   src/machine.cpp
   src/matmul_plan.cpp
-  src/reduce_plan.cpp
+  src/reduce_plan.cpp src/row_plan.cpp
   src/sort_plan.cpp
   src/space.cpp
 )

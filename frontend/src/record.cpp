@@ -54,6 +54,8 @@ Value position(Op op, ir::Axis axis, ir::Scalar type, SourceLine at) {
   return tracer.publish(tracer.out().position(op, axis, {type}));
 }
 
+CubeDim traced_cube_dim(SourceLine at) { return Tracer::at(at).function().cube_dim; }
+
 u32 checked_line_size(const Tracer& tracer, WideInteger size) {
   if (size.negative || size.bits == 0 || size.bits > ir::kMaxLineSize) {
     tracer.fail(fmt::format("a line size must be from 1 to {}, not {}", ir::kMaxLineSize, size.text()));

@@ -122,6 +122,17 @@ double MatmulPlan::estimate(const MatmulTile& tile) const {
          ((per_step * static_cast<double>(inner)) + static_cast<double>(4 * cleared));
 }
 
+std::optional<std::pair<Geometry, bool>> MatmulPlan::by_elements() const {
+  constexpr u64 kMostInSheet = 9;
+  constexpr u64 kMostOwnTerms = 64;
+  const u64 sheet = out.x().size * out.y().size;
+  if (sheet > kMostInSheet) return {};
+  const u64 elements = sheet * out.depth();
+  if (inner <= kMostOwnTerms) return {{{{parts_in(elements, machine_.cube)}, {machine_.cube}}, false}};
+  const u32 units = machine_.is_cpu || inner <= kMostOwnTerms * machine_.plane ? machine_.plane : machine_.cube;
+  return {{{{elements}, {units}}, true}};
+}
+
 std::vector<MatmulTile> MatmulPlan::tiles() const {
   std::vector tiles = has_matrices_     ? matrix_tiles()
                       : machine_.is_cpu ? cpu_tiles(machine_.plane, sum_bytes_)

@@ -10,7 +10,7 @@ constexpr u32 kMostPlanes = 8;
 
 SortTile choose_tile(const Machine& machine, u64 key_bytes, u64 value_bytes) {
   constexpr u64 kWord = 4;                          // Some devices keep a narrower element in one.
-  constexpr u64 kOtherBytes = 4 * kDigits * kWord;  // The shifts, and the cells of the cube's scan.
+  constexpr u64 kOtherBytes = 2 * kDigits * kWord;  // The shifts, and the cells of the cube's scan.
   SortTile tile{machine.plane, std::min(kMostPlanes, machine.cube / machine.plane), std::min(machine.plane / 2, 16U)};
   const u64 item_bytes = std::max(key_bytes, kWord) + (value_bytes == 0 ? 0 : std::max(value_bytes, kWord));
   const auto shared_bytes = [&] { return (tile.planes * kDigits * kWord) + kOtherBytes + (tile.size() * item_bytes); };

@@ -1,3 +1,7 @@
+#include <kiln/ir/analysis/shared_layout.hpp>
+#include <kiln/ir/pipeline.hpp>
+#include <kiln/ir/text.hpp>
+
 #include <numeric>
 
 #include "library/support.hpp"
@@ -33,6 +37,19 @@ TEST(Cube, KeepsTheOrderOfAnOperatorInCubesOfAnyShape) {
     EXPECT_EQ(client().download(out[1]), inclusive) << units;
     EXPECT_EQ(client().download(out[2]), exclusive) << units;
   }
+}
+
+TEST(Cube, TakesOneSharedValueForEachUnitAndCall) {
+  const Kernel scans{"scans", [](Array<u32> data) {
+                       for (int round = 0; round < 20; ++round) data[unit_pos()] = cube_inclusive_scan(data[unit_pos()]);
+                     }};
+  std::vector<u32> values = random_values<u32>(64);
+  const Buffer<u32> data = client().upload(values);
+  const ir::Function traced = ir::prepare(ir::parse(scans.kir({64}, data), "scans"));
+  EXPECT_LE(lay_out_shared(traced).bytes, 20 * 64 * sizeof(u32));
+  scans.launch(client(), {1}, {64}, data);
+  for (int round = 0; round < 20; ++round) std::inclusive_scan(values.begin(), values.end(), values.begin());
+  EXPECT_EQ(client().download(data), values);
 }
 
 struct Segment {

@@ -15,6 +15,19 @@ TEST(Map, BroadcastsTensorsBuffersAndNumbers) {
   expect_tensor(out, [&](const Index& i) { return (f64{a[i]} * b[i]) + (c[i] * 2.0); }, 2e-5);
 }
 
+TEST(Map, GivesANumberTheTypeThatIsWanted) {
+  const Buffer<u32> words = client().upload<u32>({5, 9});
+  map(client(), words, std::plus<>{}, 1, words);
+  map(client(), words, [](Val<u32> x, const Val<u32>& n) { return x / n; }, words, words.size());
+  EXPECT_EQ(client().download(words), (std::vector<u32>{3, 5}));
+  EXPECT_THAT(error_of([&] { map(client(), words, std::plus<>{}, words, -1); }), HasSubstr("-1"));
+  const Buffer<f32> floats = client().upload<f32>({1, 2});
+  map(client(), floats, std::multiplies<>{}, floats, 2.5);
+  map(client(), floats, [](Val<f32> x, Val<f16> k) { return x + cast<f32>(k); }, floats, 2);
+  map(client(), floats, [](auto n, auto x, auto k) { return x + (cast<f32>(n) * k); }, words, floats, 0.5F);
+  EXPECT_EQ(client().download(floats), (std::vector{6.F, 9.5F}));
+}
+
 TEST(Map, WorksInPlaceOnAnySize) {
   for (const u64 size : {0, 1, 1009}) {
     const Mirrored<u32> data({size});
@@ -34,7 +47,7 @@ TEST(Map, RefusesBadCalls) {
   EXPECT_THAT(error({data, {3}}, matrix), HasSubstr("does not broadcast"));
   EXPECT_THAT(error(matrix, {data, {3}}), HasSubstr("out overlaps input 2, but not element for element"));
   EXPECT_THAT(error({data, {2, 2}}, {data, {2, 2}, {1, 2}}), HasSubstr("overlaps"));
-  EXPECT_THAT(error({data, {2, 3}, {0, 1}}, matrix), HasSubstr("the strides [0, 1] of out make its elements overlap"));
+  EXPECT_THAT(error({data, {2, 3}, {0, 1}}, matrix), HasSubstr("the strides [0, 1] of out may make its elements overlap"));
   EXPECT_THAT(error(matrix, {data, {2, 3}, {1}}), HasSubstr("needs one for each dimension"));
   EXPECT_EQ(client().download(data), (std::vector<u32>{1, 2, 3, 4, 5, 6}));
 }

@@ -32,6 +32,27 @@ TEST(Matmul, BroadcastsBatchesOfTransposedMatricesWithGaps) {
                  Mirrored<f32>({2, 3, 19, 11}, {1500, 500, 25, 2}, 3));
 }
 
+TEST(Matmul, TakesManyTinyMatricesAndDotProducts) {
+  expect_product(Mirrored<f32>({7, 1, 3, 5}, 1), Mirrored<f32>({13, 5, 2}, {11, 1, 5}, 2), Mirrored<f32>({7, 13, 3, 2}));
+  expect_product(Mirrored<f16>({3, 2, 131}, 1), Mirrored<f16>({131, 3}, 2), Mirrored<f32>({3, 2, 3}));
+  const Mirrored<f32> a({1, 70'001});
+  const Mirrored<f32> b({70'001, 1});
+  const Mirrored<f32> out({1, 1});
+  matmul(client(), a.handle, b.handle, out.handle, std::multiplies<>{}, 2);
+  expect_tensor(out, [&](const Index& index) { return 2 * product_at(a, b, index); }, 0, 1e-6);
+}
+
+#ifdef KILN_HAS_CPU
+TEST(Matmul, KeepsALongSumAccurateOnTheCpu) {
+  constexpr u64 kInner = 1 << 18;
+  const Client cpu = Client::open("cpu");
+  const TensorHandle<f32> out{cpu.empty<f32>(16), {4, 4}};
+  matmul(cpu, TensorHandle{cpu.upload<f32>({1}), {4, kInner}, {0, 0}},
+         TensorHandle{cpu.upload<f32>({0.1F}), {kInner, 4}, {0, 0}}, out);
+  EXPECT_THAT(cpu.download(out.buffer), testing::Each(testing::FloatNear(0.1F * kInner, 1e-5F * kInner)));
+}
+#endif
+
 TEST(Matmul, SumsSmallFloatsInF32) {
   expect_product(Mirrored<f16>({24, 72}, 1), Mirrored<f16>({72, 40}, 2), Mirrored<f16>({24, 40}), 0x1p-11);
   expect_product(Mirrored<bf16>({17, 67}, 1), Mirrored<bf16>({67, 19}, 2), Mirrored<f32>({17, 19}));
@@ -59,7 +80,7 @@ void expect_product_by_each_tile(u64 m, u64 n, u64 k, std::optional<detail::Matm
       expect_tensor(out, [&](const Index& index) { return expected[out.offset(index)]; }, 3e-5);
     }
   };
-  detail::with_product(client(), try_all, a.handle, b.handle, out.handle, detail::Unchanged{});
+  detail::with_product(client(), "matmul", try_all, a.handle, b.handle, out.handle, detail::Unchanged{});
 }
 
 TEST(Matmul, EachTileCrossesEachOfItsEdges) {

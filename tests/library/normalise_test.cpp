@@ -64,6 +64,45 @@ TEST(LayerNorm, KeepsASmallVarianceBesideALargeMean) {
   expect_tensor(out, [&](const Index& i) { return normalised(i, 0, 0.25); }, 3e-4);
 }
 
+TEST(LayerNorm, GivesZerosForEqualElements) {
+  for (const f32 value : {1000.1F, 1.7e9F}) {
+    const TensorHandle<f32> data{client().upload(std::vector(768, value)), {768}};
+    layer_norm(client(), data, data);
+    EXPECT_THAT(client().download(data.buffer), testing::Each(0)) << value;
+  }
+}
+
+// Along the first axis, and from halves to floats. The first has more elements than lavapipe lets one unit walk.
+TEST(Rows, ThatAreLongGoInPieces) {
+  const bool is_slow = client().properties().name == "interp" || client().properties().name == "check";
+  const u64 half_plane = std::max(client().properties().plane_dim / 2, 2U);
+  for (const TensorDims& shape : {TensorDims{is_slow ? 1'009 : 25'013, half_plane}, TensorDims{140'009, 1}}) {
+    Mirrored<f16> in(shape);
+    const u64 length = shape[0];
+    for_each_index(shape, [&](const Index& i) { in[i] = in[i] + (4.F * static_cast<f32>(i[0]) / static_cast<f32>(length)); });
+    in.upload();
+    std::vector<f64> exponentials(shape[1]);
+    std::vector<f64> means(shape[1]);
+    std::vector<f64> squares(shape[1]);
+    for_each_index(shape, [&](const Index& i) {
+      const f64 value = in[i];
+      exponentials[i[1]] += std::exp(value);
+      means[i[1]] += value / static_cast<f64>(length);
+      squares[i[1]] += value * value / static_cast<f64>(length);
+    });
+    const Mirrored<f32> out(shape);
+    softmax(client(), in.handle, out.handle, 0);
+    expect_tensor(out, [&](const Index& i) { return std::exp(f64{in[i]}) / exponentials[i[1]]; }, 0, 3e-6);
+    const Mirrored<f32> bias({length}, 2);
+    layer_norm(client(), in.handle, out.handle, LayerNormOptions<f32>{.bias = bias.handle.buffer, .epsilon = 0, .axis = 0});
+    const auto normalised = [&](const Index& i) {
+      const f64 mean = means[i[1]];
+      return ((in[i] - mean) / std::sqrt(squares[i[1]] - (mean * mean))) + bias.values[i[0]];
+    };
+    expect_tensor(out, normalised, 3e-6);
+  }
+}
+
 TEST(LayerNorm, RefusesBadCalls) {
   const Mirrored<f32> data({2, 3});
   const Buffer<f32> two = client().zeros<f32>(2);

@@ -28,6 +28,18 @@ TEST(Random, PhiloxGivesThePublishedAnswers) {
   EXPECT_EQ(client().download(out[1]), answers);
 }
 
+TEST(Random, NarrowIntegersCountAsTheirValuesWithout64Bits) {
+  const Kernel narrow{"narrow", [](Array<u32> out, Val<i32> seed) { out[0] = random_bits(seed, unit_pos(), -3)[0]; }};
+  const Kernel wide{"wide", [](Array<u32> out, Val<i64> seed) {
+                      out[1] = random_bits(seed, cast<u64>(unit_pos()), Val<i64>(-3))[0];
+                    }};
+  const Buffer<u32> out = client().zeros<u32>(2);
+  narrow.launch(client(), {1}, {1}, out, -5);
+  wide.launch(client(), {1}, {1}, out, -5);
+  EXPECT_EQ(client().download(out)[0], client().download(out)[1]);
+  EXPECT_THAT(narrow.kir({1}, out, 0), testing::Not(testing::ContainsRegex("[iu]64")));
+}
+
 void draw(Array<f32> uniform, Array<f32> normal) {
   const Four<f32> flat = random_uniform(7, absolute_pos());
   const Four<f32> bell = random_normal(7, absolute_pos(), 1);

@@ -6,6 +6,8 @@
 namespace kiln::library::test {
 namespace {
 
+u64 past_two_tiles() { return std::max(35'003U, (2 * detail::scan_tile(detail::Machine(client())).size()) + 61); }
+
 TEST(Scan, SumsBuffersOfAnySize) {
   const int past_a_slab = detail::Machine(client()).is_cpu ? 600'011 : 40'009;
   for (const u64 size : {0, 1, 61, 16384, 16387, past_a_slab}) {
@@ -19,7 +21,7 @@ TEST(Scan, SumsBuffersOfAnySize) {
 }
 
 TEST(Scan, KeepsTheOrderOfTheUsersOperatorInPlace) {
-  const std::vector<u32> maps = random_maps(35'003);
+  const std::vector<u32> maps = random_maps(past_two_tiles());
   std::vector<u32> expected(maps.size());
   const Buffer<u32> buffer = client().upload(maps);
   inclusive_scan(client(), buffer, buffer, kCompose);
@@ -79,6 +81,17 @@ TEST(Scan, LooksBackAmongCubesThatRunAtOnce) {
     ASSERT_EQ(threads.download(buffer), maps);
   }
 }
+
+TEST(Scan, GivesTheSameFloatsOnAnyNumberOfThreads) {
+  const std::vector<f32> values = random_values<f32>(1'000'003);
+  const auto scanned = [&](u32 threads) {
+    const Client cpu = Client::open("cpu", {.threads = threads});
+    const Buffer<f32> buffer = cpu.upload(values);
+    inclusive_scan(cpu, buffer, buffer);
+    return cpu.download(buffer);
+  };
+  EXPECT_TRUE(scanned(1) == scanned(3));
+}
 #endif
 
 TEST(Scan, WrapsNarrowSignedSums) {
@@ -99,7 +112,7 @@ TEST(Scan, RefusesBadCalls) {
 }
 
 TEST(Compact, KeepsWhatPassesInOrder) {
-  for (const u64 size : {0, 1, 35'003}) {
+  for (const u64 size : {u64{0}, u64{1}, past_two_tiles()}) {
     std::vector<f32> values = random_values<f32>(size);
     if (size > 1) values[1] = kNan;
     const Buffer<f32> out = client().zeros<f32>(size);

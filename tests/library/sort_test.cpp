@@ -1,3 +1,5 @@
+#include <kiln/ir/text.hpp>
+
 #include <algorithm>
 #include <numeric>
 
@@ -59,6 +61,34 @@ TEST(Sort, NeedsLittleMoreThanOneCopy) {
   const u64 before = fresh.statistics().peak_bytes;
   sort(fresh, keys);
   EXPECT_LE(fresh.statistics().peak_bytes - before, keys.size() * 11 / 10);
+}
+
+template <class T>
+void expect_tiles_to_fit() {
+  const Client host = Client::open("interp");
+  const Buffer<T> data = host.empty<T>(1);
+  const detail::MoveArgument<T> move{data, data};
+  detail::Machine gpu(host);
+  gpu.is_cpu = false;
+  for (const auto [plane, kib] : {std::array{16U, 32U}, {32U, 16U}, {32U, 32U}, {32U, 48U}, {64U, 32U}, {64U, 48U}}) {
+    gpu.plane = plane;
+    gpu.shared_bytes = kib << 10;
+    for (const auto& values : {std::optional(move), {}}) {
+      const detail::SortTile tile = detail::SortPlan(gpu, 1, sizeof(T), values ? sizeof(T) : 0).tile.value();
+      const std::string text = Kernel{"move", detail::move_by_tiles<T, T>}.kir({tile.units()}, {0, 0, 1}, tile,
+                                                                              host.empty<u32>(1), move, values);
+      u64 bytes = 0;  // Vulkan and WebGPU reuse none.
+      const ir::Function function = ir::parse(text, "move");
+      for (const ir::Resource& array : function.resources)
+        bytes += array.space == ir::Space::shared ? array.bytes() : 0;
+      EXPECT_LE(bytes, gpu.shared_bytes) << plane;
+    }
+  }
+}
+
+TEST(Sort, FitsTheSharedMemoryOfUsualGpus) {
+  expect_tiles_to_fit<u32>();
+  expect_tiles_to_fit<u64>();
 }
 
 TEST(Sort, RefusesBadCalls) {

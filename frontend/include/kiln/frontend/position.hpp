@@ -87,6 +87,9 @@ Val<T> cube_dim_z(detail::SourceLine at = {}) {
   return detail::position<T, ir::Op::cube_dim>(ir::Axis::z, at);
 }
 
+// The same on the host, as a `Shared` array's length must be. A kernel is traced for each cube dim.
+inline CubeDim comptime_cube_dim(detail::SourceLine at = {}) { return detail::traced_cube_dim(at); }
+
 // The cubes in the grid.
 template <class T = u32>
 Val<T> cube_count(detail::SourceLine at = {}) {

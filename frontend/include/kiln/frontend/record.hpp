@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/ir/op.hpp>
+#include <kiln/ir/options.hpp>
 #include <kiln/runtime/element_types.hpp>
 
 #include <initializer_list>
@@ -38,6 +39,7 @@ Value integer_literal(ir::Scalar type, WideInteger number, SourceLine at);
 Value apply(ir::Op op, std::initializer_list<Value> operands, SourceLine at);
 Value convert(ir::Op op, ir::Scalar to, Value value, SourceLine at);
 Value position(ir::Op op, ir::Axis axis, ir::Scalar type, SourceLine at);
+CubeDim traced_cube_dim(SourceLine at);
 
 void record_print(std::string_view text, std::initializer_list<Value> values, SourceLine at);
 void record_assertion(Use condition, std::string_view text, std::initializer_list<Value> values);

@@ -4,12 +4,12 @@
 #include <kiln/library/detail/plane.hpp>
 #include <kiln/library/operators.hpp>
 
+#include <any>
+
 // Reductions and scans across a cube, for use in a kernel. The whole cube must reach them. A value is a `Val` or a
 // struct of them, and the operator need only be associative.
 namespace kiln::library {
 namespace detail {
-
-inline constexpr u32 kLargestCube = 1024;
 
 // What a variable or an element holds now, as a `Val` or a struct of them.
 template <class X>
@@ -17,29 +17,43 @@ auto snapshot(const X& value) {
   return map_members(value, std::identity{});
 }
 
-template <class T>
-Shared<T> cells_for(const Val<T>& /*sample*/, u32 count) {
-  return Shared<T>(count);
-}
+inline u32 cube_units() { return static_cast<u32>(comptime_cube_dim().units()); }
 
-// Those units that give put their value in a cell, and then every unit takes one.
+// Shared memory for a value of each unit. It counts against a device's limit before the width of a plane is known, so
+// one call keeps to one of these.
 template <class S>
-S exchange(const S& value, u32 cells, Val<bool> gives, Val<u32> to, Val<u32> from) {
-  return map_members(value, [&](const auto& member) {
-    const auto shared = cells_for(member, cells);
-    if_(gives, [&] { shared[to] = member; });
+class Cells {
+ public:
+  explicit Cells(const S& sample) {
+    map_members(sample, [&]<class T>(const Val<T>& member) {
+      arrays_.emplace_back(Shared<T>(cube_units()));
+      return member;
+    });
+  }
+
+  // Those units that give put their value in a cell, and then every unit takes one.
+  [[nodiscard]] S exchange(const S& value, Val<bool> gives, Val<u32> to, Val<u32> from) const {
+    if_(gives, [&] { map_cells(value, [&](const auto& cells, const auto& member) { return cells[to] = member; }); });
     sync_cube();
-    const Val taken = shared[from];
+    const S taken = map_cells(value, [&](const auto& cells, const auto& /*member*/) { return Val(cells[from]); });
     sync_cube();
     return taken;
-  });
-}
+  }
 
-// The value of another unit, by way of shared memory.
-template <class S>
-S from_unit(const S& value, Val<u32> unit) {
-  return exchange(value, kLargestCube, true, unit_pos(), kiln::min(unit, cube_dim() - 1));
-}
+  [[nodiscard]] S from_unit(const S& value, Val<u32> unit) const {
+    return exchange(value, true, unit_pos(), kiln::min(unit, cube_dim() - 1));
+  }
+
+ private:
+  template <class Visit>
+  S map_cells(const S& value, const Visit& visit) const {
+    auto next = arrays_.begin();
+    return map_members(value,
+                       [&]<class T>(const Val<T>& member) { return visit(std::any_cast<Shared<T>>(*next++), member); });
+  }
+
+  std::vector<std::any> arrays_;  // One for each member.
+};
 
 // As `double_up`, for the distances within a cube.
 template <class S, class Step>
@@ -54,31 +68,32 @@ S double_up_in_cube(const S& value, const Step& step) {
   return result;
 }
 
-// Each level brings the planes' results to the first units. `units` is a constant once the kernel is compiled.
+// Each level brings the planes' results to the first units. `units` is a constant once the kernel is compiled, and
+// is at most `bound`.
 template <class S, class Op>
-S reduce_by_planes(const S& value, Val<u32> count, const Op& op, Val<u32> units, u32 bound) {
+S reduce_by_planes(const Cells<S>& cells, const S& value, Val<u32> count, const Op& op, Val<u32> units, u64 bound) {
   const S part = reduce_plane(value, count, op);
   if (bound <= kNarrowestPlane) return part;
-  const u32 cells = bound / kNarrowestPlane;
   const Val<u32> planes = parts_in(units, plane_dim());
   const auto across_planes = [&] {
     const Val<bool> gives = (unit_pos_plane() == 0) & (plane_pos() < planes);
-    const S parts = exchange(part, cells, gives, plane_pos(), kiln::min(unit_pos(), planes - 1));
-    return reduce_by_planes(parts, parts_in(count, plane_dim()), op, planes, cells);
+    const S parts = cells.exchange(part, gives, plane_pos(), kiln::min(unit_pos(), planes - 1));
+    return reduce_by_planes(cells, parts, parts_in(count, plane_dim()), op, planes, parts_in(bound, kNarrowestPlane));
   };
   return if_else(planes > 1, across_planes, [&] { return part; });
 }
 
-// The first unit gets the result of the first `count`. The cube has at most `bound` units.
+// The first unit gets the result of the first `count`.
 template <class S, class Op>
-S reduce_units(const S& value, Val<u32> count, const Op& op, u32 bound = kLargestCube) {
+S reduce_units(const S& value, Val<u32> count, const Op& op) {
+  const Cells<S> cells(value);
   const auto without_planes = [&] {
     return double_up_in_cube(value, [&](const S& own, Val<u32> distance) -> S {
-      return select(unit_pos() + distance < count, S(op(own, from_unit(own, unit_pos() + distance))), own);
+      return select(unit_pos() + distance < count, S(op(own, cells.from_unit(own, unit_pos() + distance))), own);
     });
   };
   return if_else(plane_dim() < kNarrowestPlane, without_planes,
-                 [&] { return reduce_by_planes(value, count, op, cube_dim(), bound); });
+                 [&] { return reduce_by_planes(cells, value, count, op, cube_dim(), cube_units()); });
 }
 
 template <class S>
@@ -88,16 +103,15 @@ struct Scanned {
 };
 
 template <class S, class Op>
-Scanned<S> scan_by_planes(const S& value, const Op& op, Val<u32> units, u32 bound) {
+Scanned<S> scan_by_planes(const Cells<S>& cells, const S& value, const Op& op, Val<u32> units, u64 bound) {
   const S part = scan_plane(value, op);
   if (bound <= kNarrowestPlane) return {part, part};
-  const u32 cells = bound / kNarrowestPlane;
   const Val<u32> planes = parts_in(units, plane_dim());
   const auto across_planes = [&]() -> Scanned<S> {
     const Val<bool> is_last = unit_pos() + 1 == kiln::min((plane_pos() + 1) * plane_dim(), units);
-    const S totals = exchange(part, cells, is_last, plane_pos(), kiln::min(unit_pos(), planes - 1));
-    const S running = scan_by_planes(totals, op, planes, cells).inclusive;
-    const S before = exchange(running, cells, unit_pos() < planes, unit_pos(), clamp(plane_pos(), 1, planes) - 1);
+    const S totals = cells.exchange(part, is_last, plane_pos(), kiln::min(unit_pos(), planes - 1));
+    const S running = scan_by_planes(cells, totals, op, planes, parts_in(bound, kNarrowestPlane)).inclusive;
+    const S before = cells.exchange(running, unit_pos() < planes, unit_pos(), clamp(plane_pos(), 1, planes) - 1);
     return {select(plane_pos() > 0, S(op(before, part)), part), before};
   };
   return if_else(planes > 1, across_planes, [&] { return Scanned<S>{part, part}; });
@@ -105,14 +119,15 @@ Scanned<S> scan_by_planes(const S& value, const Op& op, Val<u32> units, u32 boun
 
 template <class S, class Op>
 Scanned<S> scan_units(const S& value, const Op& op) {
+  const Cells<S> cells(value);
   const auto without_planes = [&]() -> Scanned<S> {
     const S inclusive = double_up_in_cube(value, [&](const S& own, Val<u32> distance) -> S {
-      return select(unit_pos() >= distance, S(op(from_unit(own, unit_pos() - distance), own)), own);
+      return select(unit_pos() >= distance, S(op(cells.from_unit(own, unit_pos() - distance), own)), own);
     });
-    return {inclusive, from_unit(inclusive, unit_pos() - 1)};
+    return {inclusive, cells.from_unit(inclusive, unit_pos() - 1)};
   };
   return if_else(plane_dim() < kNarrowestPlane, without_planes,
-                 [&] { return scan_by_planes(value, op, cube_dim(), kLargestCube); });
+                 [&] { return scan_by_planes(cells, value, op, cube_dim(), cube_units()); });
 }
 
 }  // namespace detail
@@ -120,8 +135,8 @@ Scanned<S> scan_units(const S& value, const Op& op) {
 // Every unit gets the result, which is uniform in the cube. A float sum is pairwise.
 template <class X, class Op = std::plus<>>
 auto cube_reduce(const X& value, const Op& op = {}) {
-  return map_members(detail::reduce_units(detail::snapshot(value), cube_dim(), op), [](const auto& member) {
-    const auto shared = detail::cells_for(member, 1);
+  return map_members(detail::reduce_units(detail::snapshot(value), cube_dim(), op), []<class T>(const Val<T>& member) {
+    const Shared<T> shared(1);
     if_(unit_pos() == 0, [&] { shared[0] = member; });
     return uniform_load(shared, 0);
   });

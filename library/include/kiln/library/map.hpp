@@ -5,8 +5,11 @@
 namespace kiln::library {
 namespace detail {
 
+template <class Out, class F, class Parameters>
+struct MapKernel;
+
 template <class Out, class F, class... Input>
-struct MapKernel {
+struct MapKernel<Out, F, Inputs<Input...>> {
   static void body(Extents extents, Stack<Out> out, Function<F> function, Input... inputs) {
     const Val<u32> x = absolute_pos_x();
     const Val<u32> y = absolute_pos_y();
@@ -22,8 +25,9 @@ struct MapKernel {
 template <class Out, class F, class... X>
 void map_over(const Client& client, const Space& space, const Buffer<Out>& out, F function, const X&... inputs) {
   const Geometry geometry = space.cover(Machine(client));
+  using Parameters = InputsOf<F, 0, typename FirstElementOf<X...>::type, X...>;
   const auto launch = [&](const auto&... arguments) {
-    Kernel{"map", MapKernel<Out, F, InputParameter<X>...>::body, kUnchecked}.launch(
+    Kernel{"map", MapKernel<Out, F, Parameters>::body, kUnchecked}.launch(
         client, geometry.count, geometry.dim, space.extents(), space.stack(0, out), function, arguments...);
   };
   with_input_arguments(space, 1, launch, inputs...);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <kiln/library/detail/elementwise.hpp>
 #include <kiln/library/detail/matmul_kernels.hpp>
 
 namespace kiln::library {
@@ -11,20 +10,30 @@ BufferLines<T> in_lines(const Buffer<T>& buffer, u32 width) {
   return lines(buffer.slice(0, buffer.size() / width * width), width);
 }
 
-// Checks a call and, if out has elements, calls `choose(plan, launch)`. `launch(client, tile)` makes the product.
+// Checks a call and, if it needs a tile, calls `choose(plan, launch)`. `launch(client, tile)` makes the product.
 template <class Choose, class T, class Out, class F, class... X>
-void with_product(const Client& client, const Choose& choose, const TensorHandle<T>& a, const TensorHandle<T>& b,
+void with_product(const Client& client, std::string_view name, const Choose& choose, const TensorHandle<T>& a, const TensorHandle<T>& b,
                   const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
   static_assert(kIsFloat<T>, "kiln: matmul takes floats");
   std::vector operands{operand("a", a, out), operand("b", b, out)};
   describe_inputs(operands, out, inputs...);
-  const MatmulPlan plan(client, Call("matmul", std::move(operands), operand("out", out)), kiln::detail::kScalarOf<T>,
+  const MatmulPlan plan(client, Call(name, std::move(operands), operand("out", out)), kiln::detail::kScalarOf<T>,
                         sizeof(Wide<T>));
   if (out.shape.elements() == 0) return;
+  using Kernels = MatmulKernel<T, Out, F, InputsOf<F, 1, Wide<T>, X...>>;
+  if (const auto small = plan.by_elements()) {
+    const auto launch = [&](const auto&... arguments) {
+      Kernel{"small_matmul", Kernels::by_elements, kUnchecked}.launch(
+          client, small->first.count, small->first.dim, small->second, plan.out.extents(), plan.out.x().size,
+          plan.out.y().size, plan.inner, plan.a.stack(1, a.buffer), plan.b.stack(2, b.buffer),
+          plan.out.stack(0, out.buffer), epilogue, arguments...);
+    };
+    return with_input_arguments(plan.out, 3, launch, inputs...);
+  }
   choose(plan, [&](const Client& on, const MatmulTile& tile) {
     const MatmulPlan::Launch work = plan.launch(tile);
     const auto launch = [&](const auto&... arguments) {
-      Kernel{"matmul", MatmulKernel<T, Out, F, InputParameter<X>...>::body, kUnchecked}.launch(
+      Kernel{"matmul", Kernels::by_tiles, kUnchecked}.launch(
           on, work.count, CubeDim{work.shape.units}, work.shape, plan.out.extents(),
           {plan.inner, work.cube_rows, work.cube_columns}, plan.a.stack(1, in_lines(a.buffer, plan.line_size(0))),
           plan.b.stack(2, in_lines(b.buffer, plan.line_size(1))), plan.out.stack(0, out.buffer), epilogue,
@@ -42,7 +51,7 @@ template <class T, class Out, class F = detail::Unchanged, class... X>
 void matmul(const Client& client, const TensorHandle<T>& a, const TensorHandle<T>& b, const TensorHandle<Out>& out,
             F epilogue = {}, const X&... inputs) {
   const auto guess = [&](const detail::MatmulPlan& plan, const auto& launch) { launch(client, plan.tiles().front()); };
-  detail::with_product(client, guess, a, b, out, epilogue, inputs...);
+  detail::with_product(client, "matmul", guess, a, b, out, epilogue, inputs...);
 }
 
 // The same, with the tile that `autotune` finds fastest for products of about this size.
@@ -57,7 +66,7 @@ void tuned_matmul(const Client& client, const TensorHandle<T>& a, const TensorHa
     std::ranges::sort(candidates, {}, &TuneCandidate::name);  // Their order is part of the key.
     autotune(client, plan.tuning_key(), candidates);
   };
-  detail::with_product(client, tune, a, b, out, epilogue, inputs...);
+  detail::with_product(client, "tuned_matmul", tune, a, b, out, epilogue, inputs...);
 }
 
 }  // namespace kiln::library

@@ -8,6 +8,20 @@
 // Counter-based random numbers, for use in a kernel. They depend on their arguments alone, so a unit keeps no state,
 // and the grid's shape changes nothing.
 namespace kiln::library {
+namespace detail {
+
+template <class T>
+Val<u32> high_word(const Val<T>& number) {
+  if constexpr (sizeof(T) > sizeof(u32)) {
+    return cast<u32>(number >> 32);
+  } else if constexpr (std::is_signed_v<T>) {
+    return cast<u32>(cast<i32>(number) >> 31);
+  } else {
+    return 0;
+  }
+}
+
+}  // namespace detail
 
 template <class T>
 using Four = std::array<Val<T>, 4>;
@@ -29,8 +43,21 @@ inline Four<u32> philox(const Four<u32>& counter, const std::array<Val<u32>, 2>&
 // Four words for each seed, index and stream, which are integers of any type, traced or not.
 template <class Seed, class Index, class Stream = u32>
 Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream = 0) {
-  const auto low = [](const auto& number) { return cast<u32>(number); };
-  const auto high = [](const auto& number) { return cast<u32>(cast<u64>(number) >> 32); };
+  const auto low = []<class Number>(const Number& number) -> Val<u32> {
+    if constexpr (std::is_integral_v<Number>) {
+      return static_cast<u32>(number);
+    } else {
+      return cast<u32>(number);
+    }
+  };
+  // Some devices have no 64-bit integers, and are asked for none that the caller does not use.
+  const auto high = []<class Number>(const Number& number) -> Val<u32> {
+    if constexpr (std::is_integral_v<Number>) {
+      return static_cast<u32>(static_cast<u64>(number) >> 32);
+    } else {
+      return detail::high_word(Val(number));
+    }
+  };
   return philox({low(index), high(index), low(stream), high(stream)}, {low(seed), high(seed)});
 }
 

@@ -8,21 +8,50 @@
 // The inputs of an element-wise function: buffers, tensors and host numbers.
 namespace kiln::library::detail {
 
+// Void for a number.
 template <class X>
-struct InputTraits {
-  using Parameter = Val<X>;
-};
-template <class T>
-struct InputTraits<Buffer<T>> {
-  using Parameter = Stack<const T>;
-};
-template <class T>
-struct InputTraits<TensorHandle<T>> {
-  using Parameter = Stack<const T>;
+struct ElementOf : std::type_identity<void> {};
+template <BufferOrTensor X>
+struct ElementOf<X> {
+  template <class T>
+  static T of(const TensorHandle<T>& tensor);
+  using type = decltype(of(as_tensor(std::declval<X>())));
 };
 
-template <class X>
-using InputParameter = typename InputTraits<X>::Parameter;
+template <class... X>
+struct FirstElementOf : std::type_identity<void> {};
+template <class X, class... Rest>
+struct FirstElementOf<X, Rest...> : std::conditional_t<BufferOrTensor<X>, ElementOf<X>, FirstElementOf<Rest...>> {};
+
+template <class Result, class... Parameter>
+std::tuple<std::remove_cvref_t<Parameter>...>* parameters_of(const std::function<Result(Parameter...)>& function);
+
+// What a kernel takes for the input X, which is operand `kIndex` of the function. A number has the type that the
+// function declares. If that is generic, a plain literal has the type of the data, as it would in a kernel.
+template <class F, std::size_t kIndex, class Data, class X>
+auto input_parameter() {
+  if constexpr (BufferOrTensor<X>) {
+    return std::type_identity<Stack<const typename ElementOf<X>::type>>{};
+  } else if constexpr (requires(F function) { std::function{function}; }) {
+    return std::tuple_element<kIndex, std::remove_pointer_t<decltype(parameters_of(std::function{std::declval<F>()}))>>{};
+  } else if constexpr (std::is_void_v<Data> || std::is_same_v<Data, bool>) {
+    return std::type_identity<Val<X>>{};
+  } else {
+    constexpr bool kIsLiteral = std::is_same_v<X, int> || (std::is_same_v<X, double> && kIsFloat<Data>);
+    return std::type_identity<Val<std::conditional_t<kIsLiteral, Data, X>>>{};
+  }
+}
+
+template <class... Parameter>
+struct Inputs {};
+
+// The inputs are the function's operands from `kFirst` on.
+template <class F, std::size_t kFirst, class Data, class... X, std::size_t... kIndex>
+Inputs<typename decltype(input_parameter<F, kFirst + kIndex, Data, X>())::type...> inputs_of(
+    std::index_sequence<kIndex...> indices);
+
+template <class F, std::size_t kFirst, class Data, class... X>
+using InputsOf = decltype(inputs_of<F, kFirst, Data, X...>(std::index_sequence_for<X...>{}));
 
 // Appends an operand for each input. A number's has no dimensions.
 template <class Out, class... X>

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <kiln/library/cube.hpp>
+#include <kiln/library/detail/elementwise.hpp>
 #include <kiln/library/detail/matmul_plan.hpp>
-#include <kiln/library/operators.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -147,7 +148,10 @@ void multiply_in_units(const MatmulTile& tile, const CubeProduct<T>& product, co
     for_each_block([&](Val<u32> down, Val<u32> across, Val<u32> first_sum) {
       std::vector<Var<W>> sums;
       sums.reserve(block_size);
-      for (u32 index = 0; index < block_size; ++index) sums.emplace_back(parked[first_sum + index]);
+      // Summing each step apart rounds far less, and is free where the sums are parked in memory anyway.
+      const bool is_apart = tile.blocks_down > 1;
+      for (u32 index = 0; index < block_size; ++index)
+        sums.emplace_back(is_apart ? Val<W>(0) : Val<W>(parked[first_sum + index]));
       for (const Val<u32> k : range(depth).unroll(4)) {
         std::vector<Val<W>> of_b;
         for (u32 column = 0; column < tile.columns; ++column) of_b.push_back(b_at(across, own_column(column), k));
@@ -157,7 +161,8 @@ void multiply_in_units(const MatmulTile& tile, const CubeProduct<T>& product, co
             sums[(row * tile.columns) + column] += of_a * of_b[column];
         }
       }
-      for (u32 index = 0; index < block_size; ++index) parked[first_sum + index] = sums[index];
+      for (u32 index = 0; index < block_size; ++index)
+        parked[first_sum + index] = is_apart ? parked[first_sum + index] + sums[index] : Val<W>(sums[index]);
     });
   });
 
@@ -220,9 +225,46 @@ void multiply_in_planes(const MatmulTile& tile, const CubeProduct<T>& product, c
   }
 }
 
+// The terms that this unit has of one element's sum, in runs that are summed apart.
+template <class T>
+Val<Wide<T>> sum_own_terms(const Sheet<const T>& a, const Sheet<const T>& b, Val<u32> x, Val<u32> y, Val<u32> inner,
+                           bool is_shared) {
+  using W = Wide<T>;
+  const auto sum = [&](const auto& ks) {
+    Var<W> total = 0;
+    for (const Val<u32> k : ks) total += cast<W>(a(k, y)) * cast<W>(b(x, k));
+    return Val<W>(total);
+  };
+  if (!is_shared) return sum(range(inner));
+  const u32 run = 256 * cube_units();
+  Var<W> total = 0;
+  for (const Val<u32> first : range(0, inner, run))
+    total += sum(range(first + unit_pos(), kiln::min(first + run, inner), cube_units()));
+  return total;
+}
+
+template <class T, class Out, class F, class Parameters>
+struct MatmulKernel;
+
 template <class T, class Out, class F, class... Input>
-struct MatmulKernel {
-  static void body(Comptime<MatmulShape> shape, Extents extents, MatmulSizes sizes, Stack<const Line<T>> a,
+struct MatmulKernel<T, Out, F, Inputs<Input...>> {
+  // For matrices that would leave a tile nearly empty. Each element is a whole cube's, or one unit's.
+  static void by_elements(Comptime<bool> is_shared, Extents extents, Divisor<u32> columns, Divisor<u32> rows,
+                          Val<u32> inner, Stack<const T> a, Stack<const T> b, Stack<Out> out, Function<F> epilogue,
+                          Input... inputs) {
+    const Val<u32> element = *is_shared ? cube_pos() : absolute_pos();
+    const Val<u32> x = element % columns;
+    const Val<u32> y = element / columns % rows;
+    const Val<u32> z = element / columns / rows;
+    return_if(z >= extents.depth);
+    const Batch batch = extents.batch(z);
+    const Val<Wide<T>> own = sum_own_terms(a[batch], b[batch], x, y, inner, *is_shared);
+    const Val<Wide<T>> sum = *is_shared ? reduce_units(own, cube_dim(), std::plus<>{}) : own;
+    if_((unit_pos() == 0) | !*is_shared,
+        [&] { out[batch](x, y) = cast<Out>(epilogue(sum, element_of(inputs, batch, x, y)...)); });
+  }
+
+  static void by_tiles(Comptime<MatmulShape> shape, Extents extents, MatmulSizes sizes, Stack<const Line<T>> a,
                    Stack<const Line<T>> b, Stack<Out> out, Function<F> epilogue, Input... inputs) {
     const Batch batch = extents.batch(cube_pos_z());
     const CubeProduct<T> product(*shape, extents, sizes, a[batch], b[batch]);

@@ -49,6 +49,9 @@ class MatmulPlan {
 
   MatmulPlan(const Client& client, const Call& call, ir::Scalar input, u64 sum_bytes);
 
+  // The grid for a product that is too small for tiles, and whether a cube shares each element.
+  [[nodiscard]] std::optional<std::pair<Geometry, bool>> by_elements() const;
+
   // The tiles that suit the device. The first is the best guess for these sizes.
   [[nodiscard]] std::vector<MatmulTile> tiles() const;
   [[nodiscard]] Launch launch(const MatmulTile& tile) const;

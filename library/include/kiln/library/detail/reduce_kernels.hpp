@@ -35,7 +35,7 @@ void reduce_tile(const Extents& extents, const ReduceTile& tile, const Load& loa
   const S part = tree(tree, 0, tile.items);
   if (!is_shared) return store(number, y, part);
   const Val<u32> holders = kiln::min(parts_in(extents.width - first, unit_step), tile.units);
-  const S total = reduce_units(part, holders, op, tile.units);
+  const S total = reduce_units(part, holders, op);
   if_(unit_pos() == 0, [&] { store(number, y, total); });
 }
 

@@ -18,8 +18,9 @@ struct ScanTile {
   friend bool operator==(const ScanTile&, const ScanTile&) = default;
 };
 
-inline ScanTile scan_tile(const Machine& machine) {
-  return machine.is_cpu ? ScanTile{machine.plane, 1024, 4} : ScanTile{machine.plane, 32, 8};
+// A CPU is faster with long tiles, but a tile's floats are added one after another.
+inline ScanTile scan_tile(const Machine& machine, bool is_exact = true) {
+  return machine.is_cpu ? ScanTile{machine.plane, is_exact ? 4096U : 1024U, 4} : ScanTile{machine.plane, 32, 8};
 }
 
 template <class T, class F>
