@@ -27,6 +27,7 @@ SortPlan::SortPlan(const Machine& machine, u64 size, u64 key_bytes, u64 value_by
   } else {
     tile = choose_tile(machine, key_bytes, value_bytes);
     chunk = std::max<u64>(chunk, tile->size());
+    tile->in_chunk = static_cast<u32>(chunk / tile->size());
   }
 }
 

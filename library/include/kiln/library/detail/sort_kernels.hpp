@@ -89,6 +89,7 @@ struct SortTile {
   u32 plane;
   u32 planes;
   u32 items;  // Of each unit.
+  u32 in_chunk = 1;
 
   [[nodiscard]] u32 units() const { return plane * planes; }
   [[nodiscard]] u32 size() const { return units() * items; }
@@ -105,11 +106,11 @@ Val<u32> rank_in_plane(Val<u32> digit, const Array<u32>& counts, Val<u32> first_
     peers &= select(is_set, votes, ~votes);
   }
   const Val<u32> peers_before = cast<u32>(popcount(peers & ((Val<Mask>(1) << cast<Mask>(unit_pos_plane())) - 1)));
-  const Val<u32> earlier = counts[first_count + digit];
+  const Val<u32> rank = counts[first_count + digit] + peers_before;
   sync_plane();
-  if_(peers_before == 0, [&] { counts[first_count + digit] = earlier + cast<u32>(popcount(peers)); });
+  if_((peers >> cast<Mask>(unit_pos_plane())) == 1, [&] { counts[first_count + digit] = rank + 1; });  // The last peer.
   sync_plane();
-  return earlier + peers_before;
+  return rank;
 }
 
 // Sorts tile after tile in shared memory, so that neighbouring units write to neighbouring places.
@@ -126,11 +127,13 @@ void move_by_tiles(Pass pass, Comptime<SortTile> tile, Array<const u32> places, 
   for (u32 index = 0; index < own_digits; ++index) next.emplace_back(places[Pass::count_index(own_digit(index))]);
 
   const Val<u32> end = pass.end(keys.from.len());
-  for (const Val<u32> first : range(pass.begin(), end, tile->size())) {
+  // A loop of one trip folds. Any other keeps its invariants in registers, which leaves room for fewer cubes.
+  for (const Val<u32> number : range(tile->in_chunk).unroll(tile->in_chunk == 1 ? 2 : 1)) {
+    const Val<u32> first = pass.begin() + (number * tile->size());
+    if (tile->in_chunk > 1) break_if(first >= end);
     for (u32 done = 0; done < tile->planes * kDigits; done += tile->units()) counts[done + unit_pos()] = 0;
-    const auto position = [&](u32 item) {
-      return first + (((plane_pos() * tile->items) + item) * tile->plane) + unit_pos_plane();
-    };
+    const Val<u32> own_first = first + (plane_pos() * tile->items * tile->plane) + unit_pos_plane();
+    const auto position = [&](u32 item) { return own_first + (item * tile->plane); };
     std::vector<Val<Key>> own;
     for (u32 item = 0; item < tile->items; ++item) own.push_back(keys.from[kiln::min(position(item), end - 1)]);
     sync_cube();
