@@ -58,6 +58,7 @@ kiln_add_layer(ir SOURCES
   src/interpreter/program.cpp
   src/interpreter/unit.cpp
   src/message.cpp
+  src/passes/count_from_zero.cpp
   src/passes/eliminate_dead_code.cpp
   src/passes/fold_ranges.cpp
   src/passes/folder.cpp

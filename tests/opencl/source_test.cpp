@@ -36,6 +36,14 @@ TEST(OpenClSource, GivesACpuIndicesThatCannotWrap) {
   EXPECT_THAT(source_of(copy), Not(HasSubstr("(ulong)")));
 }
 
+TEST(OpenClSource, ShowsIntelThatUnitsStayNeighboursInALoop) {
+  const auto fill = +[](Array<u32> a) {
+    for (const Val<u32> i : range(unit_pos_x(), a.len(), cube_dim())) a[i] = i;
+  };
+  EXPECT_THAT(source_of(fill, {.features = {.processor = codegen::OpenClFeatures::Processor::cpu_by_intel}}),
+              HasSubstr(" + get_local_id(0)]"));
+}
+
 TEST(OpenClSource, KeepsACpuFromRepeatingALoadWhoseElementChanges) {
   const OpenClCompiler::Options cpu{.features = {.processor = codegen::OpenClFeatures::Processor::cpu}};
   const auto rotate = +[](Array<u32> a) {

@@ -13,6 +13,7 @@
 #include <kiln/ir/expansions/reports.hpp>
 #include <kiln/ir/expansions/small_floats.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
+#include <kiln/ir/passes/count_from_zero.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
 #include <kiln/ir/passes/saturate_counters.hpp>
 #include <kiln/ir/passes/widen_indices.hpp>
@@ -52,6 +53,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
   pipeline.run("expand_positions", ir::expand_positions, basis);
   optimise(pipeline, large_buffers, ir::Invariants::left);
   remark_on_gpu_kernel(pipeline.function(), {profile.plane_dim, profile.segment_bytes}, transcript);
+  if (profile.is_intels_for_cpus) pipeline.run("count_from_zero", ir::count_from_zero);
   pipeline.run("saturate_counters", ir::saturate_counters);
   if (profile.needs_fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
   pipeline.run("expand_small_floats", ir::expand_small_floats, profile.has_small_float);
