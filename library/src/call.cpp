@@ -81,7 +81,8 @@ Call::Call(std::string_view function, std::vector<Operand> inputs, std::optional
   if (!output_) return;
   check_extent(*output_);
   if (!is_empty(*output_) && !has_distinct_elements(*output_))
-    refuse(fmt::format("the strides {} of {} may make its elements overlap: each must step over the smaller ones", text_of(output_->strides), output_->name));
+    refuse(fmt::format("the strides {} of {} may make its elements overlap: each must step over the smaller ones",
+                       text_of(output_->strides), output_->name));
 }
 
 void Call::refuse(std::string_view why) const {

@@ -19,7 +19,8 @@ void complete_key(Request& request, bool in_pieces) {
   for (const Slot& slot : request.slots.span()) {
     const auto facts = slot.kind == Slot::Kind::buffer ? facts_of(request, slot) : Specialisation::BufferFacts{};
     const int bits = (facts.exclusive ? 1 : 0) | (facts.aligned ? 2 : 0) | (facts.exceeds_cache ? 4 : 0);
-    request.key.push_back((u64{slot.argument} << 32) | packed_bytes(slot.kind, slot.type.scalar, slot.type.lanes, bits));
+    request.key.push_back((u64{slot.argument} << 32) |
+                          packed_bytes(slot.kind, slot.type.scalar, slot.type.lanes, bits));
   }
   const CubeDim cube = request.cube_dim;
   request.key.push_back((u64{cube.x} << 32) | cube.y);

@@ -37,7 +37,8 @@ int leave_work_pending() {
   std::exit(0);  // NOLINT(concurrency-mt-unsafe)
 }
 
-// A driver makes some of its statics only when the work reaches it, so their destructors are the first that `exit` runs.
+// A driver makes some of its statics only when the work reaches it, so their destructors are the first that `exit`
+// runs.
 int exit_through_a_late_handler() {
   const Pending pending;
   static const Event& end = *new Event(pending.stream.record());

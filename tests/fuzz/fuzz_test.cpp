@@ -66,8 +66,8 @@ TEST(Fuzzer, UsesEveryTypeAndEveryOperationOnValues) {
 #ifdef KILN_HAS_CPU
 TEST(Fuzzer, ReachesEveryOptimisationOfTheCpuCompiler) {
   std::set<std::string> missing{
-      "interior cubes",      "strips",         "bands",          "split phase",        "interleaved planes",
-      "idle planes skipped", "narrow moves",   "bundled stores", "indices read again", "next turn prefetched",
+      "interior cubes",      "strips",          "bands",           "split phase",        "interleaved planes",
+      "idle planes skipped", "narrow moves",    "bundled stores",  "indices read again", "next turn prefetched",
       "walks prefetched",    "private tallies", "streaming stores"};
   const CpuCompiler compiler({.arch = "x86-64-v3"});
   const Specialisation usual{.buffers = {256, {.exclusive = true, .exceeds_cache = true}}};

@@ -41,7 +41,8 @@ TEST(Cube, KeepsTheOrderOfAnOperatorInCubesOfAnyShape) {
 
 TEST(Cube, TakesOneSharedValueForEachUnitAndCall) {
   const Kernel scans{"scans", [](Array<u32> data) {
-                       for (int round = 0; round < 20; ++round) data[unit_pos()] = cube_inclusive_scan(data[unit_pos()]);
+                       for (int round = 0; round < 20; ++round)
+                         data[unit_pos()] = cube_inclusive_scan(data[unit_pos()]);
                      }};
   std::vector<u32> values = random_values<u32>(64);
   const Buffer<u32> data = client().upload(values);

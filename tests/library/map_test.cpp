@@ -47,7 +47,8 @@ TEST(Map, RefusesBadCalls) {
   EXPECT_THAT(error({data, {3}}, matrix), HasSubstr("does not broadcast"));
   EXPECT_THAT(error(matrix, {data, {3}}), HasSubstr("out overlaps input 2, but not element for element"));
   EXPECT_THAT(error({data, {2, 2}}, {data, {2, 2}, {1, 2}}), HasSubstr("overlaps"));
-  EXPECT_THAT(error({data, {2, 3}, {0, 1}}, matrix), HasSubstr("the strides [0, 1] of out may make its elements overlap"));
+  EXPECT_THAT(error({data, {2, 3}, {0, 1}}, matrix),
+              HasSubstr("the strides [0, 1] of out may make its elements overlap"));
   EXPECT_THAT(error(matrix, {data, {2, 3}, {1}}), HasSubstr("needs one for each dimension"));
   EXPECT_EQ(client().download(data), (std::vector<u32>{1, 2, 3, 4, 5, 6}));
 }

@@ -33,7 +33,8 @@ TEST(Matmul, BroadcastsBatchesOfTransposedMatricesWithGaps) {
 }
 
 TEST(Matmul, TakesManyTinyMatricesAndDotProducts) {
-  expect_product(Mirrored<f32>({7, 1, 3, 5}, 1), Mirrored<f32>({13, 5, 2}, {11, 1, 5}, 2), Mirrored<f32>({7, 13, 3, 2}));
+  expect_product(Mirrored<f32>({7, 1, 3, 5}, 1), Mirrored<f32>({13, 5, 2}, {11, 1, 5}, 2),
+                 Mirrored<f32>({7, 13, 3, 2}));
   expect_product(Mirrored<f16>({3, 2, 131}, 1), Mirrored<f16>({131, 3}, 2), Mirrored<f32>({3, 2, 3}));
   const Mirrored<f32> a({1, 70'001});
   const Mirrored<f32> b({70'001, 1});

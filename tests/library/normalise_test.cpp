@@ -79,7 +79,8 @@ TEST(Rows, ThatAreLongGoInPieces) {
   for (const TensorDims& shape : {TensorDims{is_slow ? 1'009 : 25'013, half_plane}, TensorDims{140'009, 1}}) {
     Mirrored<f16> in(shape);
     const u64 length = shape[0];
-    for_each_index(shape, [&](const Index& i) { in[i] = in[i] + (4.F * static_cast<f32>(i[0]) / static_cast<f32>(length)); });
+    for_each_index(shape,
+                   [&](const Index& i) { in[i] = in[i] + (4.F * static_cast<f32>(i[0]) / static_cast<f32>(length)); });
     in.upload();
     std::vector<f64> exponentials(shape[1]);
     std::vector<f64> means(shape[1]);
@@ -94,7 +95,8 @@ TEST(Rows, ThatAreLongGoInPieces) {
     softmax(client(), in.handle, out.handle, 0);
     expect_tensor(out, [&](const Index& i) { return std::exp(f64{in[i]}) / exponentials[i[1]]; }, 0, 3e-6);
     const Mirrored<f32> bias({length}, 2);
-    layer_norm(client(), in.handle, out.handle, LayerNormOptions<f32>{.bias = bias.handle.buffer, .epsilon = 0, .axis = 0});
+    layer_norm(client(), in.handle, out.handle,
+               LayerNormOptions<f32>{.bias = bias.handle.buffer, .epsilon = 0, .axis = 0});
     const auto normalised = [&](const Index& i) {
       const f64 mean = means[i[1]];
       return ((in[i] - mean) / std::sqrt(squares[i[1]] - (mean * mean))) + bias.values[i[0]];

@@ -76,7 +76,7 @@ void expect_tiles_to_fit() {
     for (const auto& values : {std::optional(move), {}}) {
       const detail::SortTile tile = detail::SortPlan(gpu, 1, sizeof(T), values ? sizeof(T) : 0).tile.value();
       const std::string text = Kernel{"move", detail::move_by_tiles<T, T>}.kir({tile.units()}, {0, 0, 1}, tile,
-                                                                              host.empty<u32>(1), move, values);
+                                                                               host.empty<u32>(1), move, values);
       u64 bytes = 0;  // Vulkan and WebGPU reuse none.
       const ir::Function function = ir::parse(text, "move");
       for (const ir::Resource& array : function.resources)

@@ -33,7 +33,8 @@ TEST(CpuCompiler, CopiesAKernelUnlessThatMakesItTooLargeToOptimise) {
   EXPECT_THAT(client.download(out), testing::Each(testing::FloatNear(150 * std::sin(0.5F), 1e-3F)));
 }
 
-constexpr Kernel kDouble{"double", [](Array<f64> out, Array<const f64> x) { out[absolute_pos()] = x[absolute_pos()] * 2; }};
+constexpr Kernel kDouble{"double",
+                         [](Array<f64> out, Array<const f64> x) { out[absolute_pos()] = x[absolute_pos()] * 2; }};
 constexpr Kernel kAdd{"add", [](Array<f64> out, Array<const f64> x) { out[absolute_pos()] += x[absolute_pos()]; }};
 
 TEST(CpuCompiler, StreamsOnlyAHugeBufferThatNothingReads) {

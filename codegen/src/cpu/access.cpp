@@ -124,8 +124,8 @@ class Access {
       Value* lines = b_->CreateShuffleVector(llvm::concatenateVectors(*b_, vectors),
                                              llvm::createInterleaveMask(lanes_->width(), size));
       store_plane({memory_.pointer(array_, type(), at.first), type().with_lanes(size), lanes_->ramp(b_->getInt32Ty()),
-                     b_->getInt32(0), 1, at.mask},
-                    lines);
+                   b_->getInt32(0), 1, at.mask},
+                  lines);
       return nullptr;
     };
     const auto apart = [&]() -> Value* {

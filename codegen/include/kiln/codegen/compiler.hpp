@@ -18,8 +18,8 @@ struct Function;
 // What a launch tells the compiler about its buffers. The cube dim, which it also tells, is part of the function.
 struct Specialisation {
   struct BufferFacts {
-    bool exclusive = false;  // Overlaps no other buffer of the launch.
-    bool aligned = false;    // Starts at a multiple of its line's size in bytes.
+    bool exclusive = false;      // Overlaps no other buffer of the launch.
+    bool aligned = false;        // Starts at a multiple of its line's size in bytes.
     bool exceeds_cache = false;  // Is better written past the caches. Only a hint: any buffer will do for the code.
   };
 

@@ -12,8 +12,8 @@ BufferLines<T> in_lines(const Buffer<T>& buffer, u32 width) {
 
 // Checks a call and, if it needs a tile, calls `choose(plan, launch)`. `launch(client, tile)` makes the product.
 template <class Choose, class T, class Out, class F, class... X>
-void with_product(const Client& client, std::string_view name, const Choose& choose, const TensorHandle<T>& a, const TensorHandle<T>& b,
-                  const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
+void with_product(const Client& client, std::string_view name, const Choose& choose, const TensorHandle<T>& a,
+                  const TensorHandle<T>& b, const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
   static_assert(kIsFloat<T>, "kiln: matmul takes floats");
   std::vector operands{operand("a", a, out), operand("b", b, out)};
   describe_inputs(operands, out, inputs...);

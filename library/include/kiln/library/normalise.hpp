@@ -41,7 +41,8 @@ void launch_on_rows(const Client& client, std::string_view name, const Call& cal
 template <class In, class Out = In>
 void softmax(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out, i64 axis = -1) {
   const detail::Call call("softmax", {detail::operand("in", in, out)}, detail::operand("out", out));
-  detail::launch_on_rows<detail::Softmax<detail::Wide<In>>>(client, "softmax", call, call.checked_axis(axis), in.buffer, out.buffer, {});
+  detail::launch_on_rows<detail::Softmax<detail::Wide<In>>>(client, "softmax", call, call.checked_axis(axis), in.buffer,
+                                                            out.buffer, {});
 }
 
 // (x - mean) / sqrt(variance + epsilon) * weight + bias along an axis. `out` may be `in`.
@@ -58,7 +59,8 @@ void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHa
     call.check_apart(vector);
   }
   if (!(options.epsilon >= 0)) call.refuse("epsilon must be 0 or more");
-  detail::launch_on_rows<detail::LayerNorm<detail::Wide<In>, Weight>>(client, "layer_norm", call, axis, in.buffer, out.buffer, {options.weight, options.bias, options.epsilon});
+  detail::launch_on_rows<detail::LayerNorm<detail::Wide<In>, Weight>>(
+      client, "layer_norm", call, axis, in.buffer, out.buffer, {options.weight, options.bias, options.epsilon});
 }
 
 }  // namespace kiln::library

@@ -33,7 +33,8 @@ auto input_parameter() {
   if constexpr (BufferOrTensor<X>) {
     return std::type_identity<Stack<const typename ElementOf<X>::type>>{};
   } else if constexpr (requires(F function) { std::function{function}; }) {
-    return std::tuple_element<kIndex, std::remove_pointer_t<decltype(parameters_of(std::function{std::declval<F>()}))>>{};
+    return std::tuple_element<kIndex,
+                              std::remove_pointer_t<decltype(parameters_of(std::function{std::declval<F>()}))>>{};
   } else if constexpr (std::is_void_v<Data> || std::is_same_v<Data, bool>) {
     return std::type_identity<Val<X>>{};
   } else {

@@ -14,7 +14,7 @@ inline constexpr u32 kNarrowestPlane = 4;
 struct Machine {
   explicit Machine(const Client& client);
 
-  bool is_cpu;  // A thread runs a whole cube, so a cube gains nothing from more than one plane.
+  bool is_cpu;          // A thread runs a whole cube, so a cube gains nothing from more than one plane.
   bool cubes_may_wait;  // For one that has started, by 64-bit atomics. Only CUDA and HIP promise that it goes on.
   u32 plane;
   u32 cube;  // The units of a large cube: a power of two, of whole planes.

@@ -265,7 +265,7 @@ struct MatmulKernel<T, Out, F, Inputs<Input...>> {
   }
 
   static void by_tiles(Comptime<MatmulShape> shape, Extents extents, MatmulSizes sizes, Stack<const Line<T>> a,
-                   Stack<const Line<T>> b, Stack<Out> out, Function<F> epilogue, Input... inputs) {
+                       Stack<const Line<T>> b, Stack<Out> out, Function<F> epilogue, Input... inputs) {
     const Batch batch = extents.batch(cube_pos_z());
     const CubeProduct<T> product(*shape, extents, sizes, a[batch], b[batch]);
     const auto finish = [&, to = out[batch]](Val<u32> x, Val<u32> y, Val<Wide<T>> sum) {
