@@ -18,6 +18,11 @@ ldd "${@:2}" | awk '$2 == "=>" && $1 !~ /^lib(c|m|stdc\+\+|gcc_s)\.so/ { print $
 for tables in "$root"/lib/libicudata.so.*; do
   [[ ! -e $tables ]] || cc -shared -x c -o "$tables" - <<<"const char icudt${tables##*.}_dat[64] = {0};"
 done
+# Nor does anything call its solver, of 23 MB, which is for clang's static analyser.
+for solver in "$root"/lib/libz3.so.*; do
+  [[ ! -e $solver ]] || nm -D --undefined-only "$root"/lib/libLLVM* |
+    awk '$2 ~ /^Z3_/ { print "void " $2 "(void) { __builtin_trap(); }" }' | cc -shared -x c -o "$solver" -
+done
 
 # The dictionary spans a whole program, so what the programs have in common is stored once.
 tar -C "$folder" --sort=name -c kiln-bundle | xz --threads=0 --block-size=128MiB --x86 --lzma2=preset=3,dict=32MiB >"$archive"
