@@ -122,15 +122,15 @@ double MatmulPlan::estimate(const MatmulTile& tile) const {
          ((per_step * static_cast<double>(inner)) + static_cast<double>(4 * cleared));
 }
 
-std::optional<std::pair<Geometry, bool>> MatmulPlan::by_elements() const {
+std::optional<MatmulPlan::ElementLaunch> MatmulPlan::by_elements() const {
   constexpr u64 kMostInSheet = 9;
   constexpr u64 kMostOwnTerms = 64;
   const u64 sheet = out.x().size * out.y().size;
   if (sheet > kMostInSheet) return {};
   const u64 elements = sheet * out.depth();
-  if (inner <= kMostOwnTerms) return {{{{parts_in(elements, machine_.cube)}, {machine_.cube}}, false}};
+  if (inner <= kMostOwnTerms) return ElementLaunch{{{parts_in(elements, machine_.cube)}, {machine_.cube}}, false};
   const u32 units = machine_.is_cpu || inner <= kMostOwnTerms * machine_.plane ? machine_.plane : machine_.cube;
-  return {{{{elements}, {units}}, true}};
+  return ElementLaunch{{{elements}, {units}}, true};
 }
 
 std::vector<MatmulTile> MatmulPlan::tiles() const {

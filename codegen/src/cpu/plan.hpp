@@ -13,6 +13,7 @@
 #include "cpu/target.hpp"
 #include "cpu/tiling.hpp"
 #include "cpu/traversal.hpp"
+#include "resource_facts.hpp"
 
 namespace kiln::codegen {
 class Transcript;
@@ -34,14 +35,10 @@ struct Setting {
 
 // Marks the arrays whose memory no other one reaches.
 inline ir::ResourceTable<bool> find_exclusive(const ir::Function& function, const Specialisation& specialisation) {
-  ir::ResourceTable<bool> exclusive(function.resources.size(), true);
-  std::size_t buffer = 0;
-  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
-    if (function.resources[index].space != ir::Space::buffer) continue;
-    exclusive[ir::ResourceId{index}] =
-        buffer < specialisation.buffers.size() && specialisation.buffers[buffer].exclusive;
-    ++buffer;
-  }
+  const auto facts = facts_by_resource(function, specialisation);
+  ir::ResourceTable<bool> exclusive(function.resources.size());
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index)
+    exclusive[ir::ResourceId{index}] = facts[ir::ResourceId{index}].exclusive;
   return exclusive;
 }
 

@@ -24,7 +24,7 @@ void with_product(const Client& client, std::string_view name, const Choose& cho
   if (const auto small = plan.by_elements()) {
     const auto launch = [&](const auto&... arguments) {
       Kernel{"small_matmul", Kernels::by_elements, kUnchecked}.launch(
-          client, small->first.count, small->first.dim, small->second, plan.out.extents(), plan.out.x().size,
+          client, small->geometry.count, small->geometry.dim, small->is_shared, plan.out.extents(), plan.out.x().size,
           plan.out.y().size, plan.inner, plan.a.stack(1, a.buffer), plan.b.stack(2, b.buffer),
           plan.out.stack(0, out.buffer), epilogue, arguments...);
     };

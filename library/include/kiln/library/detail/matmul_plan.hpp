@@ -47,10 +47,15 @@ class MatmulPlan {
     u64 cube_columns;
   };
 
+  struct ElementLaunch {
+    Geometry geometry;
+    bool is_shared;  // Each element is a whole cube's, and otherwise one unit's.
+  };
+
   MatmulPlan(const Client& client, const Call& call, ir::Scalar input, u64 sum_bytes);
 
-  // The grid for a product that is too small for tiles, and whether a cube shares each element.
-  [[nodiscard]] std::optional<std::pair<Geometry, bool>> by_elements() const;
+  // For a product that is too small for tiles.
+  [[nodiscard]] std::optional<ElementLaunch> by_elements() const;
 
   // The tiles that suit the device. The first is the best guess for these sizes.
   [[nodiscard]] std::vector<MatmulTile> tiles() const;
