@@ -2,6 +2,7 @@ kiln_add_layer(ir SOURCES
   src/analysis/cost.cpp
   src/analysis/counted_loop.cpp
   src/analysis/cube_ranges.cpp
+  src/analysis/difference.cpp
   src/analysis/interval.cpp
   src/analysis/plane_probe.cpp
   src/analysis/shared_layout.cpp
@@ -20,6 +21,7 @@ kiln_add_layer(ir SOURCES
   src/expansions/fma.cpp
   src/expansions/grid.cpp
   src/expansions/integers.cpp
+  src/expansions/lane_accesses.cpp
   src/expansions/lines.cpp
   src/expansions/math.cpp
   src/expansions/math_algebraic.cpp

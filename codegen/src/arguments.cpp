@@ -17,7 +17,7 @@ ir::ResourceTable<Use> find_uses(const ir::Function& function) {
   walk(function, [&](ir::Id, const ir::Node& node) {
     if (!has_resource(node.op)) return;
     Use& use = uses[node.resource()];
-    use.reads |= uses_elements(node.op) && node.op != ir::Op::store && node.op != ir::Op::matrix_store;
+    use.reads |= uses_elements(node.op) && (info(node.op).effect != ir::Effect::writes || is_atomic(node.op));
     use.writes |= info(node.op).effect == ir::Effect::writes;
     if (is_pure(node.op)) use.queried_bytes = std::max({use.queried_bytes, node.type.bytes(), 4U});
   });

@@ -1,5 +1,6 @@
 #include <kiln/ir/builder.hpp>
 #include <kiln/ir/evaluate.hpp>
+#include <kiln/ir/verifier.hpp>
 
 #include <bit>
 #include <utility>
@@ -34,10 +35,12 @@ Type result_type(const Function& function, const Node& node) {
     case Form::load:
     case Form::atomic:
     case Form::compare_swap: return function[node.resource()].type;
+    case Form::load_lane: return function[node.resource()].type.element();
     case Form::fragments: return operand(2);
     case Form::ballot: return kU64;
     case Form::elect: return kBool;
     case Form::store:
+    case Form::store_lane:
     case Form::clear:
     case Form::barrier:
     case Form::report:
@@ -67,6 +70,10 @@ Id Builder::emit(Op op, Ids operands) { return emit(op, kNone, std::move(operand
 
 Id Builder::emit(Op op, Type type, Ids operands, std::uint64_t immediate) {
   Node node{.op = op, .type = type, .immediate = immediate, .operands = std::move(operands)};
+  if (checks_ == Checks::each_node) {
+    node.location = location_;
+    verify_operands(*function_, node);
+  }
   node.type = result_type(*function_, node);
   return append(std::move(node));
 }
@@ -84,7 +91,9 @@ Id Builder::access(Op op, ResourceId resource, Ids operands) {
 Id Builder::cast(Id value, Scalar to) { return type(value).scalar == to ? value : emit(Op::cast, Type{to}, {value}); }
 
 Id Builder::add_if(Id condition) {
-  return append({.op = Op::if_, .operands = {condition}, .regions = {create_region(), create_region()}});
+  const Id branch = emit(Op::if_, {condition});
+  function()[branch].regions = {create_region(), create_region()};
+  return branch;
 }
 
 void Builder::jump_if(Id condition, Op jump, Ids values) {

@@ -1,5 +1,6 @@
 #include <kiln/ir/analysis/uniformity.hpp>
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/expansions/lane_accesses.hpp>
 #include <kiln/ir/passes/eliminate_dead_code.hpp>
 #include <kiln/ir/passes/fold_ranges.hpp>
 #include <kiln/ir/passes/hoist_invariants.hpp>
@@ -64,6 +65,7 @@ Function prepare_for_checking(Function function) {
   Pipeline pipeline(std::move(function));
   pipeline.run("promote_sound_locals", promote_sound_locals);
   pipeline.run("eliminate_dead_values", eliminate_dead_values);
+  if (stores_lanes(pipeline.function())) pipeline.run("narrow_line_loads", narrow_line_loads);
   return pipeline.take();
 }
 
@@ -74,6 +76,11 @@ void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants) {
   promote_arrays(pipeline);
   pipeline.run("insert_bounds_checks", insert_bounds_checks, large_buffers);
   pipeline.run("simplify", simplify);
+  if (stores_lanes(pipeline.function())) {
+    pipeline.run("narrow_line_loads", narrow_line_loads);
+    pipeline.run("expand_lane_accesses", expand_lane_accesses);
+    pipeline.run("simplify", simplify);
+  }
   pipeline.run("fold_ranges", fold_ranges);
   if (invariants == Invariants::hoisted) pipeline.run("hoist_invariants", hoist_invariants);
   tidy(pipeline);

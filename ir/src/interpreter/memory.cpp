@@ -101,7 +101,13 @@ std::byte* Memory::locate(const Instruction& access, const Unit& unit) const {
     if (program_->header.bounds == Bounds::unchecked) fail_out_of_bounds(access, unit);
     return nullptr;
   }
-  return (array.data != nullptr ? array.data : locals_of(access.resource(), unit)) + (index * access.type.bytes());
+  std::uint64_t place = index;
+  if (access.lane != kNoSlot) {
+    const std::uint32_t lanes = (*program_)[access.resource()].type.lanes;
+    if (unit.frame[access.lane] >= lanes) return nullptr;
+    place = (index * lanes) + unit.frame[access.lane];
+  }
+  return (array.data != nullptr ? array.data : locals_of(access.resource(), unit)) + (place * access.type.bytes());
 }
 
 void Memory::fail_out_of_bounds(const Instruction& access, const Unit& unit) const {

@@ -48,8 +48,10 @@ Code code_for(const Instruction& instruction) {
     case Form::splat: return Code::splat;
     case Form::extract: return Code::extract;
     case Form::insert: return Code::insert;
-    case Form::load: return Code::load;
-    case Form::store: return Code::store;
+    case Form::load:
+    case Form::load_lane: return Code::load;
+    case Form::store:
+    case Form::store_lane: return Code::store;
     case Form::clear: return Code::clear;
     case Form::atomic:
     case Form::compare_swap: return Code::atomic;
@@ -161,6 +163,29 @@ class Flattener {
     }
   }
 
+  // The index that the kernel's author wrote. A slice adds an offset to it, and guards the access with
+  // `index < length`, or with `index < length & 0 <= index` if it is signed. A view of rank 1 has `true & index <
+  // size`.
+  [[nodiscard]] Id written_index(const Node& access) const {
+    if (access.guard() == Id::none) return access.operands[0];
+    const Function& function = *function_;
+    const Node* test = &function[access.guard()];
+    if (test->op == Op::bit_and && function.constant(test->operands[0])) {
+      test = &function[test->operands[1]];
+    } else if (test->op == Op::bit_and && function[test->operands[1]].op == Op::le) {
+      test = &function[test->operands[0]];
+    }
+    return test->op == Op::lt ? test->operands[0] : Id::none;
+  }
+
+  [[nodiscard]] Slot own_position(const Node& access) const {
+    const Id index = written_index(access);
+    if (index == Id::none || (*function_)[access.resource()].space != Space::buffer) return kNoSlot;
+    const Node* origin = &(*function_)[index];
+    while (origin->op == Op::cast) origin = &(*function_)[origin->operands[0]];
+    return origin->op == Op::absolute_pos ? slots_[index] : kNoSlot;
+  }
+
   void add_operation(Id id, const Node& node) {
     Instruction instruction{.op = node.op, .type = node.type, .immediate = node.immediate};
     if (!node.type.is_none()) instruction.result = allocate(id);
@@ -173,6 +198,11 @@ class Flattener {
     if (is_access(node.op) || node.op == Op::clear) {
       instruction.type = (*function_)[node.resource()].type;
       program_.accessed[node.resource()] = true;
+    }
+    if (is_access(node.op)) instruction.own_position = own_position(node);
+    if (is_lane_access(node.op)) {
+      instruction.type = instruction.type.element();
+      instruction.lane = std::exchange(instruction.inputs[1], instruction.inputs[2]);
     }
     if (is_elementwise(node.op)) {
       instruction.function = lane_function(node.op, node.type.scalar, type(node.operands.back()).scalar);

@@ -15,6 +15,7 @@ using Slot = std::uint32_t;
 
 // Holds 1 in every frame. It is the guard of an access that has none.
 inline constexpr Slot kTrueSlot = 0;
+inline constexpr Slot kNoSlot = UINT32_MAX;
 
 enum class Code : std::uint8_t {
   constant,
@@ -47,6 +48,8 @@ struct Instruction {
   Slot result = kTrueSlot;
   std::array<Slot, 3> inputs{};
   Slot guard = kTrueSlot;
+  Slot lane = kNoSlot;          // Of an access to one lane of a line. Its type is then the lane's.
+  Slot own_position = kNoSlot;  // Of an access to a buffer whose index is an `absolute_pos`: that position.
   std::uint64_t immediate = 0;  // The node's, or where a jump goes.
   LaneFunction function = nullptr;
 

@@ -73,7 +73,7 @@ class Parser {
   Op parse_op() {
     const Token name = lexer_.expect(TokenKind::word, "an operation");
     const auto* row = std::ranges::find(kOps, name.text, &OpInfo::name);
-    if (row == kOps.end() || row->form == Form::bound || row->form == Form::fragments) {
+    if (row == kOps.end() || row->form == Form::bound || row->form == Form::fragments || row->op == Op::load_lane) {
       lexer_.fail(name, fmt::format("there is no operation {}", shown(name)));
     }
     return row->op;

@@ -40,7 +40,7 @@ class TypeRules {
  public:
   TypeRules(const Function& function, const Node& node) : function_(&function), node_(&node) {}
 
-  void check() const {
+  void check_operands() const {
     check_operand_count();
     if (has_resource(node_->op) && node_->immediate >= function_->resources.size()) {
       refuse(fmt::format("names resource {}, which is not declared", node_->immediate));
@@ -48,6 +48,10 @@ class TypeRules {
     check_matrix_operands();
     check_form();
     if (is_access(node_->op)) check_index_and_guard();
+  }
+
+  void check() const {
+    check_operands();
     if (const Type type = result_type(*function_, *node_); type != node_->type) {
       refuse(fmt::format("gives {}, but is declared as {}", type.is_none() ? "no value" : to_string(type),
                          to_string(node_->type)));
@@ -225,6 +229,11 @@ class TypeRules {
         need_array();
         need_operands_from(1, resource().type);
         break;
+      case Form::store_lane: need_operand(2, resource().type.element()); [[fallthrough]];
+      case Form::load_lane:
+        need_space({Space::buffer, Space::shared}, "a buffer or a shared array");
+        need_operand(1, kU32);
+        break;
       case Form::clear: need_space({Space::local}, "a local array"); break;
       case Form::atomic:
       case Form::compare_swap:
@@ -255,5 +264,7 @@ class TypeRules {
 }  // namespace
 
 void verify_types(const Function& function, const Node& node) { TypeRules(function, node).check(); }
+
+void verify_operands(const Function& function, const Node& node) { TypeRules(function, node).check_operands(); }
 
 }  // namespace kiln::ir

@@ -10,10 +10,14 @@ namespace kiln::ir {
 // The type that the table gives a node. Where its form leaves a choice, as for a cast, that is the node's own.
 Type result_type(const Function& function, const Node& node);
 
-// Appends nodes to the innermost region that has been entered. It checks nothing: that is the verifier's job.
+// Appends nodes to the innermost region that has been entered.
 class Builder {
  public:
-  explicit Builder(Function& function) : function_(&function) {}
+  // A pass is trusted to build valid nodes. A front end has each one checked against the table of operations, so that a
+  // mistake throws an `Error` from the call that made it.
+  enum class Checks : std::uint8_t { none, each_node };
+
+  explicit Builder(Function& function, Checks checks = Checks::none) : function_(&function), checks_(checks) {}
 
   [[nodiscard]] Function& function() const { return *function_; }
   [[nodiscard]] Type type(Id value) const { return function()[value].type; }
@@ -100,6 +104,7 @@ class Builder {
   RegionId create_region();
 
   Function* function_;
+  Checks checks_;
   std::vector<RegionId> open_{RegionId::body};
   Location location_;
 };

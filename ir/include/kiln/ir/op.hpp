@@ -35,6 +35,8 @@ enum class Form : std::uint8_t {
   insert,        // (T, u32 lane, scalar) -> T. Unchanged if there is no such lane.
   load,          // @array (index, guard?) -> T. `uniform_load` takes a shared array.
   store,         // @array (index, T, guard?).
+  load_lane,     // @buffer or @shared (index, u32 lane, guard?) -> scalar. Only `narrow_line_loads` makes one.
+  store_lane,    // @buffer or @shared (index, u32 lane, scalar, guard?). It touches no other lane of the element.
   clear,         // @local (). Zeroes the whole array.
   atomic,        // @buffer or @shared (index, scalar T, guard?) -> the old T.
   compare_swap,  // @buffer or @shared (index, expected T, scalar T, guard?) -> the old T.
@@ -104,6 +106,7 @@ constexpr bool is_pure(Op op) { return info(op).effect == Effect::pure; }
 constexpr bool is_jump(Op op) { return info(op).form == Form::jump; }
 constexpr bool has_regions(Op op) { return op == Op::if_ || op == Op::loop; }
 constexpr bool is_atomic(Op op) { return info(op).form == Form::atomic || info(op).form == Form::compare_swap; }
+constexpr bool is_lane_access(Op op) { return op == Op::load_lane || op == Op::store_lane; }
 constexpr bool is_fence(Op op) { return op == Op::fence_cube || op == Op::fence_device; }
 constexpr bool is_matrix_operation(Op op) { return info(op).effect == Effect::matrix || op == Op::matrix_store; }
 
@@ -121,7 +124,9 @@ constexpr Op arithmetic_of(Op atomic) {
 }
 
 // Whether the operation addresses memory: its first operand is an index, and it may have a guard.
-constexpr bool is_access(Op op) { return info(op).form == Form::load || op == Op::store || is_atomic(op); }
+constexpr bool is_access(Op op) {
+  return info(op).form == Form::load || op == Op::store || is_lane_access(op) || is_atomic(op);
+}
 
 // Whether it reads or writes elements of the array that it names.
 constexpr bool uses_elements(Op op) { return is_access(op) || info(op).form == Form::matrix_access; }
@@ -161,12 +166,14 @@ constexpr std::size_t arity(Op op) {
     case Form::compare:
     case Form::extract:
     case Form::store:
+    case Form::load_lane:
     case Form::atomic:
     case Form::shuffle:
     case Form::matrix_fill: return 2;
     case Form::ternary:
     case Form::select:
     case Form::insert:
+    case Form::store_lane:
     case Form::compare_swap:
     case Form::product:
     case Form::fragments: return 3;

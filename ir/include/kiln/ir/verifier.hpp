@@ -12,4 +12,7 @@ void verify(const Function& function);
 // The same for one node's row of the table. Its operands must be values.
 void verify_types(const Function& function, const Node& node);
 
+// The part of `verify_types` that makes it safe to ask for the node's `result_type`: all but the type of the result.
+void verify_operands(const Function& function, const Node& node);
+
 }  // namespace kiln::ir

@@ -105,13 +105,21 @@ void Checker::inspect(const Instruction& instruction, const Unit& unit) {
   }
 }
 
+// A grid is rounded up to whole cubes, so the last units' own elements do not exist. Kernels rely on that being safe.
+bool Checker::may_miss(const Instruction& access, const Unit& unit) const {
+  if (program_->header.bounds == Bounds::unchecked) return false;
+  if (access.code == Code::load) return !checks_.reads;
+  return access.own_position != kNoSlot &&
+         unit.frame[access.own_position] == position(*cube_, unit, Op::absolute_pos, Axis::linear);
+}
+
 void Checker::inspect_access(const Instruction& access, const Unit& unit) {
   use(access, unit, access.inputs[0], "indexes with the value");
   use(access, unit, access.guard, "indexes with the value");
+  if (access.lane != kNoSlot) use(access, unit, access.lane, "indexes with the value");
   const std::uint64_t length = memory_->length(access.resource());
   const bool is_inside = static_cast<std::uint64_t>(access.input_type.extend(index_of(access, unit))) < length;
-  const bool may_miss = access.code == Code::load && !checks_.reads && program_->header.bounds == Bounds::checked;
-  if ((!is_inside || unit.frame[access.guard] == 0) && !may_miss)
+  if ((!is_inside || unit.frame[access.guard] == 0) && !may_miss(access, unit))
     throw faults_.out_of_bounds(culprit(access, unit), unit, length);
 
   const std::byte* element = memory_->locate(access, unit);
@@ -157,7 +165,7 @@ void Checker::follow_store(const Instruction& access, const Unit& unit, const st
   if (taint_.is_active()) {
     const Slot value = access.inputs[1] + lane;
     const Taint::Origin origin = taint_.of(unit, value);
-    // Setting one lane of a line puts the others back as they were.
+    // A unit may load a line, set some of its lanes and store it, which puts the others back as they were.
     if (origin != 0 && access.type.is_line() && taint_.read(origin).address == address) return;
     if (access.code == Code::atomic) use(access, unit, access.inputs[2], "gives the value to an atomic");
     if (access.code == Code::atomic) use(access, unit, value, "gives the value to an atomic");

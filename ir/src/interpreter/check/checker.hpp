@@ -53,6 +53,7 @@ class Checker {
 
   void bind(std::span<const BufferHistory> histories);
   void inspect(const Instruction& instruction, const Unit& unit);
+  [[nodiscard]] bool may_miss(const Instruction& access, const Unit& unit) const;
   void inspect_access(const Instruction& access, const Unit& unit);
   void find_race(const Instruction& access, const Unit& unit, const std::byte* address);
   void follow_load(const Instruction& access, const Unit& unit, const std::byte* address, Slot lane);
