@@ -324,6 +324,26 @@ TYPED_TEST(Float, StandardMathMayOnlyFuse) {
   check_every_way(this->table_of(operations, cases, cases));
 }
 
+// Each kernel gives 0 if all uses of its product are rounded, or all are fused. Otherwise it gives the rounding error.
+TYPED_TEST(Float, AProductHasOneValueAtAllItsUses) {
+  using T = TypeParam;
+  const auto expect_zero = [](const char* name, Val<T> (*use)(Val<T> product, Val<T> other)) {
+    const Buffer<T> data = client().upload<T>({static_cast<T>(1.1341398e12), static_cast<T>(0.18033688), 0});
+    test_kernel([use](Array<T> x) { x[2] = use(x[0] * x[1], x[2]); }).launch({CubeCount{1}, CubeDim{1}}, data);
+    EXPECT_EQ(client().download(data)[2], 0) << name;
+  };
+  expect_zero("beside a maximum", [](Val<T> p, Val<T> zero) { return p - max(p, zero); });
+  expect_zero("with itself", [](Val<T> p, Val<T>) { return p - p; });
+  expect_zero("beside a shuffle", [](Val<T> p, Val<T>) { return plane_broadcast(p, 0) - p; });
+  expect_zero("through a variable", [](Val<T> p, Val<T> zero) {
+    Var<T> kept = zero;
+    for ([[maybe_unused]] Val<u32> trip : range(cast<u32>(zero) + 1)) kept = p;
+    return p - kept;
+  });
+  // The first sum fuses the other product, so `p` is rounded there, and must be in the second too.
+  expect_zero("beside another product", [](Val<T> p, Val<T> zero) { return p - ((zero * zero) + p); });
+}
+
 TEST(FastMath, StaysCloseOnOrdinaryNumbers) {
   const auto body = [](Array<const f32> in, Array<f32> out) {
     const Val<f32> x = in[absolute_pos()];

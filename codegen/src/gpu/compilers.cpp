@@ -23,7 +23,6 @@ GpuProfile profile_of(const GpuTarget& target) {
       .segment_bytes = is_nvidia(route) ? 32U : 64U,
       .max_separate_shared_bytes = 48 << 10,
       .source_lines = target.options.source_lines,
-      .needs_fusion = is_llvm,
       .has_math = !is_llvm || (route == GpuRoute::nvptx && !find_libdevice().empty()),
       .matrix_units = matrix_units(target),
       .has_small_float =
@@ -60,8 +59,11 @@ GpuOutput emit_for_route(const VendorKernel& kernel) {
   if (kernel.target.route == GpuRoute::amdgpu) return emit_amdgpu(kernel);
   const bool is_cuda = kernel.target.route == GpuRoute::cuda;
   GpuOutput output{.source = c_family::print_source(kernel, is_cuda ? c_family::kCuda : c_family::kHip)};
-  if (kernel.target.options.stage != GpuStage::source)
-    output.image = run_vendor_compiler({kernel.symbol, output.source}, kernel.target.route, kernel.target.options);
+  if (kernel.target.options.stage == GpuStage::source) return output;
+  VendorSource source{kernel.symbol, output.source};
+  // The source's own products cannot be fused, but NVRTC could still fuse the last one of an inlined math function.
+  if (is_cuda && kernel.function.math != Math::fast) source.options.emplace_back("--fmad=false");
+  output.image = run_vendor_compiler(std::move(source), kernel.target.route, kernel.target.options);
   return output;
 }
 

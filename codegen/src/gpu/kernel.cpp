@@ -55,7 +55,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
   remark_on_gpu_kernel(pipeline.function(), {profile.plane_dim, profile.segment_bytes}, transcript);
   if (profile.is_intels_for_cpus) pipeline.run("count_from_zero", ir::count_from_zero);
   pipeline.run("saturate_counters", ir::saturate_counters);
-  if (profile.needs_fusion) pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+  pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
   pipeline.run("expand_small_floats", ir::expand_small_floats, profile.has_small_float);
   pipeline.run("expand_integer_operations", ir::expand_integer_operations,
                [&](Op op) { return profile.has(op, ir::kI32); });

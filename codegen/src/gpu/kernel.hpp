@@ -22,7 +22,6 @@ struct GpuProfile {
   std::uint64_t max_separate_shared_bytes;
   bool source_lines;
   bool numbers_planes = false;      // Its planes need not be runs of units, so a unit's place comes from its plane's.
-  bool needs_fusion = false;        // Nothing later will turn a * b + c into an fma.
   bool has_math = false;            // Every function of the C library.
   bool vectorises_units = false;    // It is a CPU's compiler.
   bool is_intels_for_cpus = false;  // docs/opencl.md lists the faults of these two.

@@ -26,7 +26,6 @@ GpuProfile profile_of(const c_family::Dialect& dialect, Math math, std::string n
           .max_separate_shared_bytes = shared_bytes,
           .source_lines = source_lines,
           .numbers_planes = plane_dim > 1,
-          .needs_fusion = true,
           .has_small_float = [has](ir::Op op, ir::Scalar scalar) { return has(op, {scalar}); },
           .has = has};
 }

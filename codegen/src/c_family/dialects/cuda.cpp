@@ -60,9 +60,9 @@ __device__ inline T wrapping_abs(T value) {{ return value < 0 ? T(0ull - value) 
 });
 
 constexpr auto kOnlyCuda = std::to_array<Spelling>({
-    // NVRTC never fuses these.
-    {{mul}, kFloat, "__fmul_rn({all})", "", Math::strict},
-    {{mul}, kDouble, "__dmul_rn({all})", "", Math::strict},
+    // kiln has already fused what may be fused, and NVIDIA's compilers never fuse these.
+    {{mul}, kFloat, "__fmul_rn({all})"},
+    {{mul}, kDouble, "__dmul_rn({all})"},
     {{packed_dot}, kInts, "__dp4a({all})"},
     {{plane_ballot},
      kBools,
@@ -125,10 +125,7 @@ constexpr Dialect kHip{
     .family_spellings = kFamily,
     .has_short_type_names = false,
     .shared_storage = "__shared__ ",
-    .frame =
-        [](const SourceParts& parts) {
-          return frame(parts, parts.kernel.function.math == Math::strict ? "  #pragma clang fp contract(off)\n" : "");
-        },
+    .frame = [](const SourceParts& parts) { return frame(parts, "  #pragma clang fp contract(off)\n"); },
     .small_float = small_float_in_hip,
     .matrix_product = matrix_product_in_hip,
 };
