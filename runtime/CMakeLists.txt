@@ -4,6 +4,8 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/cache/compile.cpp
   src/cache/disk_cache.cpp
   src/cache/kernel_cache.cpp
+  src/cache/kernel_key.cpp
+  src/cache/trace_digests.cpp
   src/client.cpp
   src/commands.cpp
   src/cpu/cores.cpp
@@ -18,6 +20,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/gpu/fma_probe.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
+  src/host_numbers.cpp
   src/interp/check_device.cpp
   src/interp/interp_device.cpp
   src/launch.cpp

@@ -1,4 +1,5 @@
 #include <kiln/frontend/kernel.hpp>
+#include <kiln/ir/float_mode.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 #include <kiln/ir/verifier.hpp>
@@ -14,21 +15,21 @@ ir::Resource parameter_for(const runtime::Slot& slot) {
   return {.space = kSpaces[static_cast<std::size_t>(slot.kind)], .type = slot.type};
 }
 
-ir::Function trace(const ir::Header& header, bool has_assertions, const std::function<void()>& body) {
+ir::Function trace(const ir::Header& header, TraceOptions options, const std::function<void()>& body) {
+  const ir::DefaultFloatMode mode;
   InferredLineSizes line_sizes;
   while (true) {
-    Tracer tracer(header, line_sizes);
-    tracer.has_assertions = has_assertions;
+    Tracer tracer(header, options, line_sizes);
     body();
     if (!std::exchange(line_sizes.changed, false)) return tracer.finish();
   }
 }
 
-ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds) const {
+ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds, bool repeats_loops) const {
   ir::Header header{
       .name = std::string(request.name), .cube_dim = request.cube_dim, .math = request.options.math, .bounds = bounds};
   for (const runtime::Slot& slot : request.slots.span()) header.resources.push_back(parameter_for(slot));
-  return detail::trace(header, request.options.assertions, [&] {
+  return detail::trace(header, {request.options.assertions, repeats_loops}, [&] {
     ParameterReader reader(request);
     call_(body_, reader);
   });
@@ -41,10 +42,19 @@ std::shared_ptr<const ir::Function> TracedSource::build(const runtime::Request& 
 }
 
 // Only a checked trace records where its slices and views end.
-std::shared_ptr<const ir::Function> TracedSource::build_for_checking(const runtime::Request& request) const {
-  ir::Function function = trace(request, Bounds::checked);
+std::shared_ptr<const ir::Function> TracedSource::for_checking(const runtime::Request& request,
+                                                               bool repeats_loops) const {
+  ir::Function function = trace(request, Bounds::checked, repeats_loops);
   function.bounds = request.options.bounds;
   return std::make_shared<const ir::Function>(ir::prepare_for_checking(std::move(function)));
+}
+
+std::shared_ptr<const ir::Function> TracedSource::build_for_checking(const runtime::Request& request) const {
+  return for_checking(request, false);
+}
+
+std::shared_ptr<const ir::Function> TracedSource::retrace(const runtime::Request& request) const {
+  return for_checking(request, true);
 }
 
 std::string TracedSource::kir(const runtime::Request& request) const { return ir::print(*build(request)); }

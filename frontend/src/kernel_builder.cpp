@@ -11,9 +11,9 @@ using Kind = runtime::Slot::Kind;
 DynamicKernel KernelBuilder::build(std::string_view name, CubeDim cube_dim,
                                    const std::function<void(KernelBuilder&)>& body, KernelOptions options,
                                    detail::SourceLine at) {
-  const auto trace = [&](Bounds bounds) {
+  const auto trace = [&](Bounds bounds, bool repeats_loops = false) {
     const ir::Header header{.name = std::string(name), .cube_dim = cube_dim, .math = options.math, .bounds = bounds};
-    ir::Function function = detail::trace(header, options.assertions, [&] {
+    ir::Function function = detail::trace(header, {options.assertions, repeats_loops}, [&] {
       KernelBuilder builder(name, cube_dim, at);
       body(builder);
     });
@@ -22,6 +22,8 @@ DynamicKernel KernelBuilder::build(std::string_view name, CubeDim cube_dim,
   };
   // Only a checked trace records where its slices and views end.
   const ir::Function checked = trace(Bounds::checked);
+  // The body is gone by the time that a launch names its device, so the loops are repeated now.
+  if (runtime::is_checking()) trace(Bounds::checked, true);
   return {options.bounds == Bounds::checked ? checked : trace(options.bounds), checked};
 }
 

@@ -1,6 +1,5 @@
 #include <kiln/frontend/matrix.hpp>
 #include <kiln/ir/limits.hpp>
-#include <kiln/ir/verifier.hpp>
 
 #include <fmt/core.h>
 
@@ -15,7 +14,7 @@ void record(Op op, std::initializer_list<Value> values, u64 immediate, SourceLin
   Tracer& tracer = Tracer::at(at);
   ir::Ids operands;
   for (const Value value : values) operands.push_back(tracer.value(value));
-  verify_types(tracer.function(), tracer.function()[tracer.out().emit(op, ir::kNone, std::move(operands), immediate)]);
+  tracer.out().emit(op, ir::kNone, std::move(operands), immediate);
 }
 
 }  // namespace

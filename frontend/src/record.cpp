@@ -1,4 +1,6 @@
 #include <kiln/frontend/record.hpp>
+#include <kiln/ir/evaluate.hpp>
+#include <kiln/ir/float_mode.hpp>
 #include <kiln/ir/limits.hpp>
 
 #include <fmt/core.h>
@@ -20,15 +22,39 @@ Value constant(ir::Scalar type, ir::Bits bits, SourceLine at) {
   return tracer.publish(tracer.constant({type}, bits));
 }
 
-Value integer_literal(ir::Scalar type, WideInteger number, SourceLine at) {
-  if (!number.fits_bits({type})) {
-    refuse(at, fmt::format("{} does not fit in {}, the type that it takes here", number.text(), ir::to_string({type})));
+ir::Bits literal_bits(ir::Scalar type, HostValue number, Fit fit, SourceLine at) {
+  if (const std::optional<ir::Bits> bits = number.in(type)) return *bits;
+  const ir::Type wanted{type};
+  if (fit == Fit::wrapping && wanted.is_integer()) {
+    const ir::Bits magnitude = number.type == ir::Scalar::i64 ? ~number.bits : number.bits;
+    if (magnitude <= wanted.all_ones()) return number.bits & wanted.all_ones();
   }
-  return constant(type, number.bits, at);
+  const std::string what = fmt::format(
+      "{} does not fit in {}, the type that it takes here. Write a number of that type, or cast the traced value to a "
+      "wider one",
+      number.text(), to_string(wanted));
+  if (Tracer::current() != nullptr) refuse(at, what);
+  throw Error(fmt::format("{}:{}: {}", at.file, at.line, what));
+}
+
+Value literal(ir::Scalar type, HostValue number, Fit fit, SourceLine at) {
+  Tracer& tracer = Tracer::at(at);
+  return tracer.publish(tracer.constant({type}, literal_bits(type, number, fit, at)));
+}
+
+ir::Bits evaluate_on_host(Op op, ir::Scalar result, ir::Scalar common, std::initializer_list<HostValue> operands,
+                          SourceLine at) {
+  const ir::DefaultFloatMode mode;
+  std::array<ir::Bits, 3> bits{};
+  std::ranges::transform(operands, bits.begin(),
+                         [&](HostValue number) { return literal_bits(common, number, fit_of(op, 0), at); });
+  return ir::evaluate(op, result, common, bits[0], bits[1], bits[2]);
 }
 
 Value apply(Op op, std::initializer_list<Value> operands, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
+  if (info(op).effect == ir::Effect::control || has_resource(op))
+    tracer.fail(fmt::format("`{}` takes more than values", info(op).name));
   ir::Ids values;
   u32 lanes = 1;
   for (const Value operand : operands) {

@@ -85,14 +85,11 @@ Id clamped_bound(Tracer& tracer, Value bound, Id limit) {
 
 }  // namespace
 
-Span declare_shared(ir::Scalar type, WideInteger length, WideInteger line_size, SourceLine at) {
-  return {declare(Tracer::at(at), ir::Space::shared, type, length, line_size, at)};
-}
-
-Span declare_local(ir::Scalar type, WideInteger length, WideInteger line_size, SourceLine at) {
+Span declare_array(Owner owner, ir::Scalar type, WideInteger length, WideInteger line_size, SourceLine at) {
   Tracer& tracer = Tracer::at(at);
-  const Handle array = declare(tracer, ir::Space::local, type, length, line_size, at);
-  tracer.out().access(Op::clear, tracer.resource(array));
+  const ir::Space space = owner == Owner::cube ? ir::Space::shared : ir::Space::local;
+  const Handle array = declare(tracer, space, type, length, line_size, at);
+  if (space == ir::Space::local) tracer.out().access(Op::clear, tracer.resource(array));
   return {array};
 }
 
@@ -182,6 +179,11 @@ void store(const Place& place, Use value) {
   Tracer& tracer = Tracer::at(value.at);
   const ResourceId array = tracer.resource(place.array);
   Id stored = tracer.value(value.value);
+  // Other units may be writing the element's other lanes, unless the array is the unit's own.
+  if (place.lane && tracer.function()[array].space != ir::Space::local) {
+    access(tracer, Op::store_lane, place, {tracer.value(place.lane), stored});
+    return;
+  }
   if (place.lane) stored = tracer.out().emit(Op::insert, {load_whole(tracer, place), tracer.value(place.lane), stored});
   learn_line_size(tracer, array, tracer.type(stored).lanes);
   stored = tracer.with_lanes(stored, tracer.function()[array].type.lanes);

@@ -24,7 +24,7 @@ class RangeLoop {
     const bool flagged = may_wrap();
     const Place ended = flagged ? declare_variable(apply(Op::eq, {step, number(0)}), false, bounds_.at) : Place{};
 
-    const Handle loop = open_loop(bounds_.at, bounds_.unroll);
+    const Loop loop = open_loop(bounds_.at, bounds_.unroll, flagged ? 2 : 1);
     const Value current = load(counter, bounds_.at);
     const auto by_direction = [&](const auto& upward, const auto& downward) {
       if (!bounds_.step || type_.is_unsigned()) return bounds_.host_step.negative ? downward() : upward();

@@ -1,5 +1,4 @@
 #include <kiln/frontend/record_control.hpp>
-#include <kiln/ir/verifier.hpp>
 
 #include "tracer.hpp"
 
@@ -12,8 +11,7 @@ void report(ir::Op op, std::string_view text, std::initializer_list<Value> value
   for (const Value value : values) operands.push_back(tracer.value(value));
   std::vector<std::string>& messages = tracer.function().messages;
   if (messages.empty() || messages.back() != text) messages.emplace_back(text);
-  verify_types(tracer.function(),
-               tracer.function()[tracer.out().emit(op, ir::kNone, std::move(operands), messages.size() - 1)]);
+  tracer.out().emit(op, ir::kNone, std::move(operands), messages.size() - 1);
 }
 
 }  // namespace
@@ -23,7 +21,7 @@ void record_print(std::string_view text, std::initializer_list<Value> values, So
 }
 
 void record_assertion(Use condition, std::string_view text, std::initializer_list<Value> values) {
-  if (!Tracer::at(condition.at).has_assertions) return;
+  if (!Tracer::at(condition.at).options().has_assertions) return;
   const Handle branch = open_if({apply(ir::Op::bit_not, {condition.value}, condition.at), condition.at});
   report(ir::Op::fail, text, values, condition.at);
   close_arm(branch);

@@ -25,12 +25,12 @@ u32 next_serial() {
 
 }  // namespace
 
-Tracer::Tracer(ir::Header header, InferredLineSizes& line_sizes)
+Tracer::Tracer(ir::Header header, TraceOptions options, InferredLineSizes& line_sizes)
     : outer_(std::exchange(current_tracer, this)),
       serial_(next_serial()),
       function_(std::move(header)),
-      line_sizes_(&line_sizes),
-      arrays_(function_.resources.size()) {}
+      options_(options),
+      line_sizes_(&line_sizes) {}
 
 Tracer::~Tracer() { current_tracer = outer_; }
 
@@ -43,6 +43,7 @@ Tracer& Tracer::at(SourceLine line) {
                     "and on the thread that launches it",
                     line.file != nullptr ? fmt::format("{}:{}: ", line.file, line.line) : ""));
   }
+  ++current_tracer->calls_;
   current_tracer->set_line(line);
   current_tracer->check_health();
   return *current_tracer;
@@ -62,8 +63,7 @@ void Tracer::set_line(SourceLine line) {
 
 void Tracer::check_health() const {
   if (poison_ != nullptr) ir::fail(function_, poisoned_at_, poison_);
-  const u64 nodes = function_.nodes.size();
-  if (nodes - uncounted_ > ir::kMaxOperations || nodes > kMaxNodes) {
+  if ((!repeat && counted_nodes() > ir::kMaxOperations) || function_.nodes.size() > kMaxNodes) {
     fail(
         fmt::format("there are more operations than the limit of {} in a kernel. A C++ loop is unrolled while "
                     "tracing; a loop over range() is not",
@@ -83,8 +83,8 @@ ir::Function Tracer::finish() {
   return std::move(function_);
 }
 
-void Tracer::fail_at_end(std::string what) {
-  if (!late_fault_) late_fault_ = {builder_.location(), std::move(what)};
+void Tracer::fail_at_end(ir::Location location, std::string what) {
+  if (!late_fault_) late_fault_ = {location, std::move(what)};
 }
 
 void Tracer::poison(ir::Location location, const char* what) noexcept {
@@ -100,13 +100,16 @@ ir::Id Tracer::node(Handle handle) {
 
 ir::Id Tracer::value(Value value) {
   const ir::Id id = node(value);
-  if (is_open(regions_[value.id])) return id;
-  if (const std::optional<ir::Bits> bits = function_.constant(id)) return constant(type(id), *bits);
-  fail(fmt::format("the value from {} is used outside the branch or loop that made it: carry it out in a Var",
-                   describe(function_, function_[id].location)));
+  if (type(id).is_none()) fail(fmt::format("`{}` gives no value", info(function_[id].op).name));
+  if (is_visible(value)) return id;
+  // Equal constants share a node, so its line may be another's.
+  const std::string what =
+      function_.constant(id) ? "a constant" : "the value from " + describe(function_, function_[id].location);
+  fail(what + " is used outside the branch or loop that made it: carry it out in a Var");
 }
 
 ir::ResourceId Tracer::resource(Handle array) {
+  if (!array) fail("this uses a Local or a Shared that has been moved from");
   if (array.trace != serial_) fail("this uses a variable or an array from another trace");
   const auto id = static_cast<ir::ResourceId>(array.id);
   if (!is_open(facts(id).region)) {
@@ -116,14 +119,8 @@ ir::ResourceId Tracer::resource(Handle array) {
   return id;
 }
 
-Value Tracer::publish(ir::Id value) {
-  const auto index = static_cast<u32>(value);
-  if (index >= regions_.size()) regions_.resize(function_.nodes.size(), builder_.region());
-  return {{serial_, index}};
-}
-
-Handle Tracer::publish(ir::ResourceId resource, Array facts) {
-  arrays_.push_back(facts);
+Handle Tracer::publish(ir::ResourceId resource, Array known) {
+  facts(resource) = known;
   return handle(resource);
 }
 
@@ -133,11 +130,8 @@ InferredLineSizes::Declaration Tracer::next_declaration(SourceLine line) {
 
 ir::Id Tracer::constant(ir::Type type, ir::Bits bits) {
   const auto [entry, is_new] = constants_.try_emplace({type.scalar, type.lanes, bits & type.all_ones()});
-  if (is_new || !is_open(regions_[static_cast<std::size_t>(entry->second)])) {
-    entry->second = builder_.constant(type, bits);
-    publish(entry->second);
-  }
-  return entry->second;
+  if (is_new || !is_visible(entry->second)) entry->second = publish(builder_.constant(type, bits));
+  return ir::Id{entry->second.id};
 }
 
 ir::Id Tracer::with_lanes(ir::Id value, u32 lanes) {
@@ -151,7 +145,6 @@ void Tracer::enter(ir::Id owner, std::size_t region) {
   if (owners_.size() == ir::kMaxRegionDepth) {
     fail(fmt::format("regions are nested deeper than the limit of {}", ir::kMaxRegionDepth));
   }
-  regions_.resize(function_.nodes.size(), builder_.region());
   const ir::RegionId inner = function_[owner].regions[region];
   open_.resize(function_.regions.size());
   open_[static_cast<std::size_t>(inner)] = true;
@@ -162,7 +155,6 @@ void Tracer::enter(ir::Id owner, std::size_t region) {
 
 void Tracer::leave(ir::Id owner) {
   if (owners_.empty() || owners_.back() != owner) fail("an exception left a branch or a loop while it was traced");
-  regions_.resize(function_.nodes.size(), builder_.region());
   open_[static_cast<std::size_t>(builder_.region())] = false;
   owners_.pop_back();
   builder_.leave();

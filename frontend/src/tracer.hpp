@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/frontend/record.hpp>
+#include <kiln/frontend/record_control.hpp>
 #include <kiln/ir/builder.hpp>
 #include <kiln/runtime/request.hpp>
 
@@ -23,6 +23,11 @@ struct InferredLineSizes {
   bool changed = false;
 };
 
+struct TraceOptions {
+  bool has_assertions = true;
+  bool repeats_loops = false;  // Traces each loop's body twice, and throws an `Error` if the two differ.
+};
+
 // The function that the calling thread is recording. It is current from its construction to its destruction.
 class Tracer {
  public:
@@ -33,7 +38,7 @@ class Tracer {
     u64 known_at = 0;
   };
 
-  Tracer(ir::Header header, InferredLineSizes& line_sizes);
+  Tracer(ir::Header header, TraceOptions options, InferredLineSizes& line_sizes);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
@@ -49,11 +54,14 @@ class Tracer {
   [[nodiscard]] ir::Function& function() { return function_; }
   [[nodiscard]] ir::Type type(ir::Id value) const { return function_[value].type; }
   [[nodiscard]] InferredLineSizes& line_sizes() { return *line_sizes_; }
+  [[nodiscard]] const TraceOptions& options() const { return options_; }
+  [[nodiscard]] u64 calls() const { return calls_; }  // Of `at`.
 
   [[noreturn]] void fail(std::string_view what) const { ir::fail(function_, builder_.location(), what); }
 
   // For a fault that learning a line size may cure. It is thrown when the trace ends.
-  void fail_at_end(std::string what);
+  void fail_at_end(std::string what) { fail_at_end(builder_.location(), std::move(what)); }
+  void fail_at_end(ir::Location location, std::string what);
 
   // For a fault that is found where nothing can be thrown.
   void poison(ir::Location location, const char* what) noexcept;
@@ -63,10 +71,15 @@ class Tracer {
   ir::Id value(Value value);
   ir::ResourceId resource(Handle array);
 
-  Value publish(ir::Id value);
-  Handle publish(ir::ResourceId resource, Array facts);
+  [[nodiscard]] Value publish(ir::Id value) const {
+    return {{serial_, static_cast<u32>(value)}, static_cast<u32>(builder_.region())};
+  }
+  Handle publish(ir::ResourceId resource, Array known);
   [[nodiscard]] Handle handle(ir::ResourceId resource) const { return {serial_, static_cast<u32>(resource)}; }
-  Array& facts(ir::ResourceId resource) { return arrays_[static_cast<std::size_t>(resource)]; }
+  Array& facts(ir::ResourceId resource) {
+    arrays_.resize(function_.resources.size());
+    return arrays_[static_cast<std::size_t>(resource)];
+  }
   InferredLineSizes::Declaration next_declaration(SourceLine line);
 
   ir::Id constant(ir::Type type, ir::Bits bits);
@@ -75,7 +88,7 @@ class Tracer {
   ir::Id with_lanes(ir::Id value, u32 lanes);
 
   // Leaves a node that only moves a variable's value out of the count of operations.
-  void discount() { ++uncounted_; }
+  void discount(u64 nodes = 1) { uncounted_ += nodes; }
 
   void enter(ir::Id owner, std::size_t region);
   void leave(ir::Id owner);
@@ -84,7 +97,14 @@ class Tracer {
   // Changes whenever a region is entered or left.
   [[nodiscard]] u64 stretch() const { return stretch_; }
 
-  bool has_assertions = true;
+  // Set while a loop's body is traced for the second time.
+  struct Repeat {
+    Loop first;
+    std::size_t depth;  // How many branches and loops are around it.
+    u64 counted_nodes;  // When it began.
+  };
+  std::optional<Repeat> repeat;
+  [[nodiscard]] u64 counted_nodes() const { return function_.nodes.size() - uncounted_; }
 
   // Equal tables are declared once.
   std::map<std::pair<ir::Scalar, std::vector<ir::Bits>>, Handle> tables;
@@ -98,22 +118,24 @@ class Tracer {
   void set_line(SourceLine line);
   void check_health() const;
   [[nodiscard]] bool is_open(ir::RegionId region) const { return open_[static_cast<std::size_t>(region)]; }
+  [[nodiscard]] bool is_visible(Value value) const { return is_open(ir::RegionId{value.region}); }
 
   Tracer* outer_;
   u32 serial_;
   ir::Function function_;
-  ir::Builder builder_{function_};
+  ir::Builder builder_{function_, ir::Builder::Checks::each_node};
+  TraceOptions options_;
   InferredLineSizes* line_sizes_;
 
   std::unordered_map<const char*, u32> files_;
   std::map<std::pair<const char*, u32>, u32> declarations_;
-  std::map<std::tuple<ir::Scalar, u8, ir::Bits>, ir::Id> constants_;
+  std::map<std::tuple<ir::Scalar, u8, ir::Bits>, Value> constants_;
   std::vector<Array> arrays_;
-  std::vector<ir::RegionId> regions_;  // Of the nodes that have been published.
   std::vector<bool> open_{true};
   ir::Ids owners_;  // The `if`s and loops that are open.
   u64 stretch_ = 1;
   u64 uncounted_ = 0;
+  u64 calls_ = 0;
 
   std::optional<Fault> late_fault_;
   ir::Location poisoned_at_;
@@ -121,7 +143,7 @@ class Tracer {
 };
 
 // Records what `body` does, as often as it takes to learn the sizes of its lines.
-ir::Function trace(const ir::Header& header, bool has_assertions, const std::function<void()>& body);
+ir::Function trace(const ir::Header& header, TraceOptions options, const std::function<void()>& body);
 
 ir::Resource parameter_for(const runtime::Slot& slot);
 

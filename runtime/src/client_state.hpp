@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "cache/kernel_cache.hpp"
+#include "cache/trace_digests.hpp"
 #include "device.hpp"
 #include "outcomes.hpp"
 #include "process.hpp"
@@ -50,6 +51,7 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
   Suspects suspects;
   Outcomes outcomes{*device, print};
   KernelCache cache;
+  TraceDigests trace_digests;
   DiskCache disk;
   Winners winners;
   std::atomic<u64> compiles{0};

@@ -1,4 +1,3 @@
-#include <kiln/ir/evaluate.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
@@ -15,13 +14,6 @@ namespace {
 
 using runtime::Request;
 using runtime::Slot;
-
-// Kernels with the same text are the same kernel, however often it is loaded.
-struct KernelText {
-  bool operator==(const KernelText& other) const { return text == other.text || *text == *other.text; }
-
-  std::shared_ptr<const std::string> text;
-};
 
 std::string describe(const ir::Resource& parameter) {
   if (parameter.space == ir::Space::extent) return "a size or stride";
@@ -52,12 +44,10 @@ void conform_number(Request& request, Slot& slot, const ir::Resource& parameter)
       (slot.kind == Slot::Kind::extent && parameter.space != ir::Space::extent)) {
     refuse_slot(request, slot, parameter);
   }
-  if (!wanted.is_float()) {
-    const auto number =
-        slot.type.is_signed() ? detail::WideInteger(slot.type.extend(slot.value)) : detail::WideInteger(slot.value);
-    if (!number.fits(wanted)) refuse_number(KernelLauncher(request, slot.argument), number, wanted.scalar);
-  }
-  if (slot.type != wanted) slot.value = ir::evaluate(ir::Op::cast, wanted.scalar, slot.type.scalar, slot.value);
+  const detail::HostValue given(slot.type.scalar, slot.value);
+  const std::optional<ir::Bits> bits = given.in(wanted.scalar);
+  if (!bits) refuse_number(KernelLauncher(request, slot.argument), given, wanted.scalar);
+  slot.value = *bits;
   slot.kind = parameter.space == ir::Space::extent ? Slot::Kind::extent : Slot::Kind::scalar;
   slot.type = wanted;
 }
@@ -70,8 +60,8 @@ class DynamicKernel::Source final : public runtime::KernelSource {
       : function(std::make_shared<const ir::Function>(ir::prepare(std::move(traced)))),
         for_checking_(std::move(for_checking)) {
     ir::verify(*function);
-    key.text = std::make_shared<const std::string>(ir::print(*function));
-    hash = std::hash<std::string>{}(*key.text);
+    text = ir::print(*function);
+    digest = runtime::digest_of(text.data(), text.size());
     for (const ir::Resource& resource : function->resources) {
       if (resource.is_parameter()) parameters_.push_back(&resource);
     }
@@ -101,8 +91,8 @@ class DynamicKernel::Source final : public runtime::KernelSource {
   }
 
   std::shared_ptr<const ir::Function> function;
-  KernelText key;
-  std::size_t hash = 0;
+  std::string text;
+  runtime::Digest digest{};  // Kernels with the same text are the same kernel, however often it is loaded.
 
  private:
   ir::Function for_checking_;
@@ -124,14 +114,13 @@ DynamicKernel DynamicKernel::parse(std::string_view text, std::string_view path)
 const ir::Function& DynamicKernel::function() const { return *source_->function; }
 const std::string& DynamicKernel::name() const { return source_->function->name; }
 CubeDim DynamicKernel::cube_dim() const { return source_->function->cube_dim; }
-const std::string& DynamicKernel::kir() const { return *source_->key.text; }
+const std::string& DynamicKernel::kir() const { return source_->text; }
 
 void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span<const DynamicArgument> arguments,
                            detail::SourceLine at) const {
   Request request(name(), {}, cube_dim(), at);
-  request.add_key(u64{0});  // Where a traced kernel has its function, which says what types its keys have.
-  request.add_key(source_->hash, 0);
-  request.add_key(source_->key);
+  request.key.push_back(0);  // Where a traced kernel has its function.
+  request.add_key(source_->digest, 0);
   u32 number = 0;
   for (const DynamicArgument& argument : arguments) {
     // The code is fixed, so what an argument adds to the key is left out.

@@ -1,6 +1,7 @@
 #include <kiln/runtime/request.hpp>
 
 #include "cache/compile.hpp"
+#include "interp/check_device.hpp"
 #include "launch_checks.hpp"
 #include "route.hpp"
 
@@ -63,6 +64,7 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
   const bool in_pieces = exceeds(cube_count, to.device().grid_limit());
   request.most_cached_bytes = state.most_cached_bytes;
   complete_key(request, in_pieces);
+  state.trace_digests.complete(request, source);
   if (Recording* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
     start_compile(*recording, state, request, source, in_pieces);
     return;
@@ -72,6 +74,9 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
     kernel = to.blaming([&] { return compile(state, request, source, in_pieces); });
   } else if (state.is_logged) [[unlikely]] {
     log_hit(state, request, *kernel);
+  }
+  if (kernel->checked) [[unlikely]] {
+    check_retrace(*kernel->checked, request, source);
   }
   if (has_units) enqueue(client, *kernel, request, cube_count);
 }

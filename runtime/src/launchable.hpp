@@ -22,7 +22,8 @@ struct Launchable {
   NarrowUses narrow_uses;
   std::vector<Use> uses;  // Of its buffers, in order.
   std::shared_ptr<const ir::ReportLog> report_log;
-  bool takes_pieces = false;  // It is from `ir::split_grid`.
+  std::shared_ptr<const ir::Function> checked;  // On the `check` device, what each launch must trace again.
+  bool takes_pieces = false;                    // It is from `ir::split_grid`.
   mutable std::atomic<u64> logged_hits{0};
 };
 

@@ -35,7 +35,7 @@ void check_line_size(const KernelLauncher& launcher, u64 line_size) {
   }
 }
 
-void refuse_number(const KernelLauncher& launcher, WideInteger number, ir::Scalar type) {
+void refuse_number(const KernelLauncher& launcher, HostValue number, ir::Scalar type) {
   launcher.refuse(fmt::format("{} does not fit in {}", number.text(), to_string(ir::Type{type})));
 }
 

@@ -1,4 +1,4 @@
-// Accesses out of bounds, and uses of memory that nobody wrote, on the `check` device.
+// What the `check` device finds besides races: stray accesses, unwritten memory, and kernels that use host state.
 #include "check/launch.hpp"
 
 namespace kiln {
@@ -6,11 +6,24 @@ namespace {
 
 TEST(Bounds, AWriteNamesItsLineUnitArrayAndIndex) {
   constexpr int kLine = __LINE__;
-  const auto kernel = [](Array<u32> out) { out[absolute_pos()] = 1; };
+  const auto kernel = [](Array<u32> out) { out[(cube_pos() * 100) + unit_pos()] = 1; };
   EXPECT_THAT(
       verdict({3}, {100}, kernel),
       AllOf(names_line(kLine + 1), HasSubstr("kernel \"k\": a write out of bounds: unit 56 of cube (2, 0, 0) "
                                              "writes index 256 of the buffer of argument 1, whose length is 256")));
+}
+
+TEST(Bounds, AUnitsOwnElementMayLiePastTheEnd) {
+  EXPECT_EQ(verdict({3}, {100}, [](Array<u32> a) { a[absolute_pos()] += 1; }), kSound);
+  EXPECT_EQ(verdict({3}, {10, 10}, [](Array<u32> a) { atomic_add(a, absolute_pos<u64>(), 1); }), kSound);
+  EXPECT_EQ(verdict({3}, {100}, [](Array<u32> a) { a[cast<i32>(absolute_pos_x())] = 1; }), kSound);
+  EXPECT_EQ(verdict({1}, {100}, [](Array<u32> a) { a.slice(2, 10)[cast<i32>(absolute_pos())] = 1; }), kSound);
+
+  const auto stray = HasSubstr("a write out of bounds");
+  EXPECT_THAT(verdict({1}, {256}, [](Array<u32> a) { a[absolute_pos() + 1] = 1; }), stray);
+  EXPECT_THAT(verdict({1}, {300}, [](Array<u32> a) { a[unit_pos()] = 1; }), stray);
+  EXPECT_THAT(verdict({2}, {8}, [](Array<u32>) { Shared<u32>(8)[absolute_pos()] = 1; }), stray);
+  EXPECT_THAT(verdict({3}, {100}, [](Array<u32> a) { a[absolute_pos()] = 1; }, {.bounds = Bounds::unchecked}), stray);
 }
 
 TEST(Bounds, EveryKindOfArrayIsChecked) {
@@ -102,6 +115,90 @@ TEST(Unwritten, ABufferRemembersWhatLaunchesWrote) {
   Kernel{"lane", [](Array<Line<f32>> a) { a[1][2] = 1; }}.launch(client, {1}, {1}, lines(buffer, 4));
   EXPECT_EQ(read(6, 7), kSound);
   EXPECT_THAT(read(7, 8), HasSubstr("uninitialised"));
+}
+
+TEST(Lanes, UnitsRaceOnlyOnTheSameLane) {
+  const Client client = Client::open("check");
+  const auto verdict_on_lines = [&](void (*kernel)(Array<Line<u32>>)) {
+    return error_of([&] { Kernel{"k", kernel}.launch(client, {1}, {4}, lines(client.zeros<u32>(8), 4)); });
+  };
+  EXPECT_EQ(verdict_on_lines([](Array<Line<u32>> a) { a[1][unit_pos()] += 1; }), kSound);
+  EXPECT_THAT(verdict_on_lines([](Array<Line<u32>> a) { a[1][unit_pos() / 2] = 1; }), HasSubstr("a data race"));
+  EXPECT_THAT(verdict_on_lines([](Array<Line<u32>> a) { a[1][unit_pos()] = line_sum(a[1]); }),
+              HasSubstr("a data race"));
+}
+
+// NOLINTNEXTLINE(*-avoid-non-const-global-variables)
+u32 gain = 2;
+
+TEST(HostState, AChangeBetweenLaunchesNamesTheLine) {
+  const Client client = Client::open("check");
+  const Buffer<u32> data = client.zeros<u32>(1);
+  constexpr int kLine = __LINE__;
+  const Kernel kernel{"k", [](Array<u32> a) { a[0] += gain; }};
+  const auto launch = [&] { return error_of([&] { kernel.launch(client, {1}, {1}, data); }); };
+  EXPECT_EQ(launch(), kSound);
+  EXPECT_EQ(launch(), kSound);
+  ++gain;
+  EXPECT_THAT(launch(), AllOf(names_line(kLine + 1), HasSubstr("depends on host state")));
+  EXPECT_EQ(client.download(data)[0], 2 * (gain - 1));
+  EXPECT_THAT(verdict({1}, {1}, [](Array<u32> a) { a[0] = ++gain; }), HasSubstr("depends on host state"));
+}
+
+void ping_pong(Array<u32> out) {
+  const std::array tiles{Shared<u32>(1), Shared<u32>(1)};
+  tiles[0][0] = 0;
+  std::size_t now = 0;
+  for ([[maybe_unused]] Val<u32> outer : range(out[0] + 2)) {
+    for ([[maybe_unused]] Val<u32> inner : range(out[0] + 3)) {
+      tiles[1 - now][0] = tiles[now][0] + 1;
+      now = 1 - now;
+    }
+  }
+  out[0] = tiles[now][0];
+}
+
+TEST(HostState, ALoopsBodyMayNotChangeIt) {
+  const auto in_loop = HasSubstr("the loop's body changes host state");
+  EXPECT_THAT(verdict({1}, {1}, ping_pong), in_loop);
+  EXPECT_THAT(verdict({1}, {1},
+                      [](Array<u32> a) {
+                        u32 step = 1;
+                        while_([&] { return a[0] < 100; }, [&] { a[0] += std::exchange(step, 2 * step); });
+                      }),
+              in_loop);
+  // The body records the same each time, and only what follows the loop shows the change.
+  EXPECT_THAT(verdict({1}, {1},
+                      [](Array<u32> a) {
+                        u32 trips = 0;
+                        for ([[maybe_unused]] Val<u32> i : range(a[1] + 5)) ++trips;
+                        a[0] = trips;
+                      }),
+              HasSubstr("depends on host state"));
+
+  const Client client = Client::open("check");
+  EXPECT_THAT(
+      error_of([] { (void)KernelBuilder::build("k", {1}, [](KernelBuilder& b) { ping_pong(b.array<u32>()); }); }),
+      in_loop);
+}
+
+void nest_loops(Array<u32> out, u32 depth) {
+  for (Val<u32> i : range(out[1] + 1)) {
+    const Local<Line<u32>> own(2);
+    const Shared<u32> common(1);
+    own[i] = line_of(i, depth);
+    common[0] = ConstantTable<u32>{1, 2}[i];
+    out[0] += own[0][1] * common[0];
+    if (depth > 0) nest_loops(out, depth - 1);
+  }
+}
+
+// Repeating every loop within every repeat would trace the innermost 2^40 times.
+TEST(HostState, ALoopThatDeclaresArraysRunsOnceForEachTrip) {
+  const Client client = Client::open("check");
+  const Buffer<u32> out = client.zeros<u32>(2);
+  Kernel{"k", [](Array<u32> a) { nest_loops(a, 40); }}.launch(client, {1}, {1}, out);
+  EXPECT_EQ(client.download(out)[0], 40U * 41 / 2);
 }
 
 }  // namespace

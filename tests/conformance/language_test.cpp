@@ -40,6 +40,52 @@ TEST(Lines, ReduceToAScalar) {
   });
 }
 
+template <class T>
+void check_units_write_their_own_lanes(u32 width) {
+  constexpr u32 kUnits = 35;
+  const auto fill = [width](Array<Line<T>> out, Array<Line<T>> copied) {
+    const Shared<Line<T>> tile(kUnits, width);
+    const Val<u32> line = unit_pos() / width;
+    const Val<u32> lane = unit_pos() % width;
+    out[line][lane] += cast<T>(unit_pos());
+    out[line][lane + width] = 99;  // There is no such lane.
+    tile[line][lane] = cast<T>(unit_pos() * 2);
+    sync_cube();
+    if_(unit_pos() < kUnits / width, [&] { copied[unit_pos()] = tile[unit_pos()]; });
+  };
+  const u32 size = kUnits / width * width;
+  const Buffer<T> whole = client().upload(std::vector<T>(size + 2, 1));
+  const Buffer<T> copied = client().zeros<T>(size);
+  test_kernel(fill).launch({CubeCount{1}, CubeDim{kUnits}}, lines(whole.slice(1, size + 1), width),
+                           lines(copied, width));
+  std::vector<T> sums(size + 2, 1);
+  std::vector<T> doubles;
+  for (u32 i = 0; i < size; ++i) {
+    sums[i + 1] = static_cast<T>(i + 1);
+    doubles.push_back(static_cast<T>(2 * i));
+  }
+  EXPECT_EQ(client().download(whole), sums);
+  EXPECT_EQ(client().download(copied), doubles);
+}
+
+TEST(Lines, AStoreToOneLaneWritesThatLaneAlone) {
+  check_units_write_their_own_lanes<u32>(4);
+  check_units_write_their_own_lanes<u8>(3);
+  check_units_write_their_own_lanes<f16>(8);
+}
+
+TEST(HostNumbers, WrapOnlyWhereSignsMakeNoDifference) {
+  check_units(kRaggedGrid, [](const Probe& probe) {
+    const Val<u32> x = probe.opaque(1003);
+    probe.expect("and", x & ~3, 1000);
+    probe.expect("add", x + -4, 999);
+    probe.expect("shift", -1 << (x - 973), 3U << 30);
+    probe.expect("hash", cast<u32>(cast<i32>(x) * 0x9e3779b9), 1003U * 0x9e3779b9);
+    probe.expect("largest", cast<u32>(cast<f32>(min(cast<f16>(x * 1000), 65519))), 65504);
+    probe.expect("rounded", cast<u32>(cast<f32>(x) / UINT32_MAX * 0x1p32), 1003);
+  });
+}
+
 TEST(Switch, TakesOneCase) {
   check_units(kMixedGrids, [](const Probe& probe) {
     Var<i32> selector = cast<i32>(absolute_pos() % 7) - 2;

@@ -1,4 +1,18 @@
-kiln_add_test(frontend_test LINKS kiln::kiln SOURCES trace_errors_test.cpp)
+kiln_add_test(frontend_test LINKS kiln::kiln SOURCES keys_test.cpp trace_errors_test.cpp)
+
+# Two versions of one plug-in. They take kiln's code from the program that loads them.
+set_target_properties(frontend_test PROPERTIES ENABLE_EXPORTS ON)
+foreach(version 1 2)
+  add_library(plug_in_${version} MODULE plug_in.cpp)
+  kiln_configure_target(plug_in_${version})
+  target_include_directories(plug_in_${version} PRIVATE $<TARGET_PROPERTY:frontend_test,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(plug_in_${version} PRIVATE VERSION=${version})
+  # A library that exports one of g++'s unique symbols is never unloaded.
+  set_target_properties(plug_in_${version} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  target_compile_options(plug_in_${version} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  target_compile_definitions(frontend_test PRIVATE PLUG_IN_${version}="$<TARGET_FILE:plug_in_${version}>")
+  add_dependencies(frontend_test plug_in_${version})
+endforeach()
 
 add_library(misuse OBJECT misuse.cpp)
 kiln_configure_target(misuse)
@@ -12,5 +26,6 @@ foreach(case IN LISTS cases)
   add_test(NAME ${name} COMMAND_EXPAND_LISTS
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${CMAKE_MATCH_1}
                    "-I$<JOIN:$<TARGET_PROPERTY:misuse,INCLUDE_DIRECTORIES>,;-I>" ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
-  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "kiln: [^\n]*${CMAKE_MATCH_2}")
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*kiln: [^\n]*${CMAKE_MATCH_2}"
+                                           FAIL_REGULAR_EXPRESSION "error: .*error: ")
 endforeach()

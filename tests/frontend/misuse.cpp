@@ -1,12 +1,17 @@
-// Each case must fail to compile, with the words that follow its name. With no case chosen, the file compiles.
+// Each case must fail to compile with one error, which has the words that follow its name. With no case chosen, the
+// file compiles.
 #include <kiln/kiln.hpp>
+
+#include <cmath>
+#include <iostream>
 
 using namespace kiln;
 
 void kernel(Array<f32> out, Array<const u32> in, Array<Line<f32>> vectors) {
   Val<u32> i = in[0];
   Val<f32> x = vectors[i][0];
-  out[i] = x;
+  using std::sqrt;  // Generic code does this, and must still get kiln's function.
+  out[i] = sqrt(x) * sqrt(2.F);
 #ifdef PLAIN_IF  // use if_
   if (i < 3) out[0] = 1;
 #endif
@@ -19,8 +24,28 @@ void kernel(Array<f32> out, Array<const u32> in, Array<Line<f32>> vectors) {
 #ifdef FLOAT_INDEX  // an index must be a scalar integer
   out[x] = 1;
 #endif
-#ifdef ASSIGN_TO_VAL  // Declare it as a Var
+#ifdef ASSIGN_TO_VAL  // declare it as a Var
   i = i + 1;
+#endif
+#ifdef UPDATE_VAL  // declare it as a Var
+  x += 1;
+#endif
+#ifdef CAPTURING_KERNEL  // cannot capture
+  Kernel{"k", [&](Array<f32> to) { to[0] = x; }}.launch(Client::open(), {1}, {1}, Buffer<f32>());
+#endif
+#ifdef STD_FUNCTION  // call kiln's
+  out[0] = std::sqrt(x) + 1;
+#endif
+#ifdef STREAM_OUTPUT  // use kiln::print
+  std::cout << "x is " << x << '\n';
+#endif
+#ifdef COPIED_LOCAL  // cannot be copied
+  const std::vector<Local<f32>> rows(2, Local<f32>(4));
+#endif
+#ifdef ASSIGNED_SHARED  // cannot be copied
+  Shared<f32> front(4);
+  const Shared<f32> back(4);
+  front = back;
 #endif
 #ifdef ASSIGN_TO_CONST  // Array<const T> cannot be assigned to
   in[0] = 1;

@@ -63,6 +63,103 @@ TEST(TraceErrors, AValueOutsideItsRegionNamesBothLines) {
   EXPECT_THAT(error_in(kernel), AllOf(names_line(kLine + 3), names_line(kLine + 4), HasSubstr("outside")));
 }
 
+TEST(TraceErrors, AConstantOutsideItsRegion) {
+  EXPECT_THAT(error_in([](Array<u32> out) {
+                out[0] = 5;  // The same constant is visible out here, which must make no difference.
+                std::optional<Val<u32>> chosen;
+                if_(unit_pos() == 0, [&] { chosen.emplace(5); });
+                out[1] = *chosen;
+              }),
+              HasSubstr("a constant is used outside"));
+  EXPECT_THAT(error_in([](Array<u32> out) {
+                std::vector<Val<u32>> found;
+                for ([[maybe_unused]] Val<u32> i : range(out[0])) found.emplace_back(1);
+                out[1] = found[0];
+              }),
+              HasSubstr("a constant is used outside"));
+}
+
+TEST(TraceErrors, AnArmThatCapturesAndRecordsNothing) {
+  constexpr int kLine = __LINE__;
+  const std::string guard = error_in([](Array<u32>) { if_(unit_pos() > 3, [&] { return; }); });  // NOLINT
+  const auto cure = HasSubstr("use return_if");
+  EXPECT_THAT(guard, AllOf(names_line(kLine + 1), cure));
+  EXPECT_THAT(error_in([](Array<u32> out) { if_(unit_pos() > 3, [&] { out[0] = 1; }).else_([] {}); }), cure);
+  EXPECT_THAT(error_in([](Array<u32>) { switch_(unit_pos()).case_(1, [] {}); }), cure);
+  EXPECT_THAT(error_in([](Array<u32>) { switch_(unit_pos()).default_(+[] {}); }), cure);
+
+  const Client client = Client::open("interp");
+  const auto meant = [] { if_(unit_pos() > 3, do_nothing).else_([] { assert_(false); }); };
+  EXPECT_EQ(error_of([&] { Kernel{"k", meant, {.assertions = false}}.launch(client, {1}, {1}); }), "no error");
+}
+
+TEST(TraceErrors, AHostNumberThatWouldChangeItsValue) {
+  const auto expect_refused = [](std::string_view words, void (*kernel)(Array<u32>)) {
+    EXPECT_THAT(error_in(kernel), AllOf(HasSubstr(words), HasSubstr("trace_errors_test.cpp:")));
+  };
+  expect_refused("65535 does not fit in i16", [](Array<u32> a) { clamp(cast<i16>(a[0]), 0, 65535); });
+  expect_refused("-1 does not fit in u32", [](Array<u32> a) { a[0] = cast<u32>(a[1] > -1); });
+  expect_refused("-1 does not fit in u32", [](Array<u32> a) { a[0] = -1; });
+  expect_refused("-2 does not fit in u32", [](Array<u32> a) { a[0] /= -2; });
+  expect_refused("-8 does not fit in u32", [](Array<u32> a) { a[0] = -8 >> a[1]; });
+  expect_refused("-1 does not fit in u32", [](Array<u32> a) { select(a[0] > 0, a[0], -1); });
+  expect_refused("-1 does not fit in u32", [](Array<u32> a) { atomic_max(a, 0, -1); });
+  expect_refused("-1 does not fit in u32", [](Array<u32> a) { switch_(a[0]).case_(-1, do_nothing); });
+  expect_refused("-1 does not fit in u32", [](Array<u32> a) { a[0] = min(-1, 5U); });
+  expect_refused("200 does not fit in i8", [](Array<u32>) { const Var<i8> small = 200; });
+  expect_refused("200 does not fit in i8", [](Array<u32> a) { saturating_add(cast<i8>(a[0]), 200); });
+  expect_refused("70000 does not fit in f16", [](Array<u32> a) { cast<f16>(a[0]) / 70000; });
+  expect_refused("-1000000000 does not fit in f16", [](Array<u32> a) { cast<f16>(a[0]) + -1e9F; });
+  expect_refused("1e+300 does not fit in f32", [](Array<u32> a) { cast<f32>(a[0]) * 1e300; });
+  expect_refused("500 does not fit in e4m3", [](Array<u32>) { const Val<e4m3> tiny = 500; });
+  expect_refused("300 does not fit in u8", [](Array<u32>) { ConstantTable<u8>(std::vector{1, 300}); });
+  expect_refused("1.5 does not fit in u8", [](Array<u32>) { ConstantTable<u8>(std::vector{1., 1.5}); });
+  expect_refused("70000 does not fit in f16", [](Array<u32>) { ConstantTable<f16>{1, 70000}; });
+
+  const Client client = Client::open("interp");
+  EXPECT_THAT(error_of([&] { Kernel{"k", [](Val<f16>) {}}.launch(client, {1}, {1}, 70000); }),
+              HasSubstr("70000 does not fit in f16"));
+  EXPECT_THAT(error_of([&] { Kernel{"k", [](Comptime<f32>) {}}.launch(client, {1}, {1}, 1e300); }),
+              HasSubstr("1e+300 does not fit in f32"));
+  const DynamicKernel built = KernelBuilder::build("k", {1}, [](KernelBuilder& builder) { builder.scalar<f16>(); });
+  EXPECT_THAT(error_of([&] { built.launch(client, {1}, {1e5}); }), HasSubstr("100000 does not fit in f16"));
+}
+
+TEST(TraceErrors, AnArrayThatWasMovedFrom) {
+  EXPECT_THAT(error_in([](Array<u32>) {
+                Local<u32> first(4);
+                [[maybe_unused]] const Local<u32> second = std::move(first);
+                first[0] = 1;  // NOLINT(*-use-after-move,*.Move)
+              }),
+              HasSubstr("has been moved from"));
+}
+
+// Other front ends call the tracer with no C++ types to protect it.
+TEST(TraceErrors, TheTracerChecksEachOperationAsItIsRecorded) {
+  using detail::apply;
+  using detail::Value;
+  static constexpr auto kHere = detail::kSameLine;
+  static constexpr auto kOne = [](ir::Scalar type) { return detail::literal(type, 1, detail::Fit::exact, {}); };
+  const auto expect_refused = [](std::string_view words, void (*record)(Value real, Value word)) {
+    std::string message;
+    (void)KernelBuilder::build("k", {1}, [&](KernelBuilder&) {
+      const Value real = kOne(ir::Scalar::f32);
+      const Value word = kOne(ir::Scalar::u32);
+      message = error_of([&] { record(real, word); });
+    });
+    EXPECT_THAT(message, HasSubstr(words));
+  };
+  expect_refused("`add` needs f32 as operand 2, not u32", [](Value x, Value n) { apply(ir::Op::add, {x, n}, kHere); });
+  expect_refused("`sqrt` needs a float", [](Value, Value n) { apply(ir::Op::sqrt, {n}, kHere); });
+  expect_refused("`add` takes 2 operands, not 0", [](Value, Value) { apply(ir::Op::add, {}, kHere); });
+  expect_refused("`if` needs bool", [](Value x, Value) { detail::open_if({x, kHere}); });
+  expect_refused("widths differ", [](Value x, Value) { detail::convert(ir::Op::bitcast, ir::Scalar::u8, x, kHere); });
+  expect_refused("`store` needs f32",
+                 [](Value x, Value n) { detail::store(detail::declare_variable(x, false, kHere), {n, kHere}); });
+  expect_refused("gives no value",
+                 [](Value, Value) { apply(ir::Op::neg, {apply(ir::Op::sync_cube, {}, kHere)}, kHere); });
+}
+
 TEST(TraceErrors, AValueOutsideItsTrace) {
   static std::optional<Val<u32>> kept;
   EXPECT_EQ(error_in([](Array<u32>) { kept.emplace(unit_pos()); }), "no error");
@@ -94,7 +191,7 @@ TEST(TraceErrors, NameTheirCause) {
 }
 
 TEST(TraceErrors, OfCasesTablesAndMessages) {
-  EXPECT_THAT(error_in([](Array<u32>) { switch_(unit_pos()).case_(1, [] {}).case_({2, 1}, [] {}); }),
+  EXPECT_THAT(error_in([](Array<u32>) { switch_(unit_pos()).case_(1, do_nothing).case_({2, 1}, do_nothing); }),
               HasSubstr("already has a case 1"));
   EXPECT_THAT(error_in([](Array<u32>) { (void)range(4).unroll(0); }), HasSubstr("unroll factor must be from 1 to 256"));
   EXPECT_THAT(error_in([](Array<u32>) { ConstantTable(std::vector<u8>(20'000)); }), HasSubstr("from 1 to 16384"));

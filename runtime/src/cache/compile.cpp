@@ -71,6 +71,7 @@ std::shared_ptr<const Launchable> CompileJob::run() const {
 
   auto kernel = std::make_shared<Launchable>(*function_, std::move(code));
   if (to_run_ != function_) kernel->report_log = report_log_of(*to_run_);
+  if (state_->device->checks()) kernel->checked = to_run_;
   kernel->takes_pieces = in_pieces_;
   return kernel;
 }

@@ -21,21 +21,15 @@ u64 hash_of(const Request& request) {
 
 struct KernelCache::Entry {
   explicit Entry(const Request& request)
-      : hash(hash_of(request)), name(request.name), key(request.key.span().begin(), request.key.span().end()) {
-    for (const KeyObject& object : request.key_objects.span()) objects.push_back(object.copy(object.value));
-  }
+      : hash(hash_of(request)), name(request.name), key(request.key.span().begin(), request.key.span().end()) {}
 
-  // Equal words mean the same kernel function, so the objects then have the same types.
   [[nodiscard]] bool matches(const Request& request) const {
-    const auto same = [](const KeyObject& theirs, const auto& ours) { return theirs.equal(theirs.value, ours.get()); };
-    return std::ranges::equal(request.key.span(), key) && request.name == name &&
-           std::ranges::equal(request.key_objects.span(), objects, same);
+    return std::ranges::equal(request.key.span(), key) && request.name == name;
   }
 
   u64 hash;
   std::string name;
   std::vector<u64> key;
-  std::vector<std::shared_ptr<const void>> objects;
 
   Kernel kernel;  // Null while it is claimed.
   std::atomic<u64> last_used{0};

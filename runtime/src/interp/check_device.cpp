@@ -1,4 +1,10 @@
+#include "interp/check_device.hpp"
+
+#include <kiln/ir/analysis/difference.hpp>
+#include <kiln/ir/environment.hpp>
+
 #include <algorithm>
+#include <atomic>
 
 #include "interp/interp_device.hpp"
 
@@ -25,7 +31,14 @@ void mark_written(const Memory& memory, u64 bytes) {
 
 class CheckDevice final : public InterpDevice {
  public:
-  using InterpDevice::InterpDevice;
+  explicit CheckDevice(const ClientOptions& options)
+      : InterpDevice("check", "The interpreter, watching for races, stray writes and uninitialised memory", options,
+                     ir::Checks{.reads = options.check_reads}) {
+    ++open_devices;
+  }
+  ~CheckDevice() override { --open_devices; }
+
+  static inline std::atomic<u32> open_devices{0};
 
   std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* stream) override {
     std::shared_ptr<Allocation> memory = InterpDevice::allocate(bytes, true, stream);
@@ -71,9 +84,20 @@ class CheckDevice final : public InterpDevice {
 }  // namespace
 
 std::shared_ptr<Device> open_check_device(const ClientOptions& options) {
-  return std::make_shared<CheckDevice>("check",
-                                       "The interpreter, watching for races, stray writes and uninitialised memory",
-                                       options, ir::Checks{.reads = options.check_reads});
+  return std::make_shared<CheckDevice>(options);
+}
+
+bool is_checking() { return CheckDevice::open_devices > 0 || ir::environment("KILN_DEVICE").starts_with("check"); }
+
+void check_retrace(const ir::Function& first, const Request& request, const KernelSource& source) {
+  const std::shared_ptr<const ir::Function> again = source.retrace(request);
+  if (!again) return;
+  if (const std::optional<ir::Location> place = ir::first_difference(first, *again)) {
+    fail(*again, *place,
+         "this records something else than when the kernel was first traced, so it depends on host state that has "
+         "changed, such as a global or a counter. Other devices would keep what they traced first. Pass the value as "
+         "a Val or a Comptime parameter, or keep it in a Var");
+  }
 }
 
 }  // namespace kiln::runtime

@@ -55,7 +55,7 @@ Replay::Replay(const Client& client, SavedLaunch saved)
 
 void Replay::launch(const Client& on) const {
   Request request(saved_.function->name, saved_.options(), saved_.function->cube_dim, {"", 0});
-  request.add_key(u64{1});  // Where a traced kernel has its function.
+  request.key.push_back(1);  // Where a traced kernel has its function.
   request.add_key(serial_, 0);
   add_arguments(request, parameters_, saved_.arguments, blocks_);
   runtime::launch(on, saved_.cube_count, request, SavedSource(saved_));

@@ -58,10 +58,6 @@ void Variant::add_key(const Request& request) {
     Fact& fact = about(part.argument == 0 ? kFunction : label, part.argument);
     if (part.argument != 0) fact.add(value_text(part, words));
     fact.words.insert(fact.words.end(), words.begin(), words.end());
-    if (part.kind != KeyPart::Kind::object) continue;
-    KeyObject& object = fact.objects.emplace_back(request.key_objects.span()[part.object]);
-    object.kept = object.copy(object.value);
-    object.value = object.kept.get();
   }
 }
 
@@ -84,13 +80,7 @@ void Variant::add_slots(const Request& request) {
 
 void Variant::Fact::add(std::string_view item) { value.append(items++ == 0 ? "" : ", ").append(item); }
 
-// Objects that one function compares have one type.
-bool Variant::Fact::is_as(const Fact& other) const {
-  const auto same = [](const KeyObject& a, const KeyObject& b) {
-    return a.equal == b.equal && a.equal(a.value, b.value);
-  };
-  return value == other.value && words == other.words && std::ranges::equal(objects, other.objects, same);
-}
+bool Variant::Fact::is_as(const Fact& other) const { return value == other.value && words == other.words; }
 
 std::vector<std::string> Variant::changes_since(const Variant& earlier) const {
   std::vector<std::string> changes;

@@ -22,9 +22,8 @@ class Variant {
     std::string subject;
     u32 argument;  // 0 if it is about none.
     std::string value{};
-    u32 items = 0;                     // The parts of the argument that the value tells of.
-    std::vector<u64> words{};          // What the value may show too little of.
-    std::vector<KeyObject> objects{};  // The same.
+    u32 items = 0;             // The parts of the argument that the value tells of.
+    std::vector<u64> words{};  // What the value may show too little of.
 
     void add(std::string_view item);
     [[nodiscard]] bool is_as(const Fact& other) const;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/frontend/fields.hpp>
 #include <kiln/frontend/parameter.hpp>
+#include <kiln/frontend/zip.hpp>
 
 #include <optional>
 #include <span>

@@ -1,10 +1,27 @@
 #pragma once
 
-#include <kiln/frontend/fields.hpp>
 #include <kiln/frontend/value.hpp>
+#include <kiln/frontend/zip.hpp>
 
 namespace kiln {
 namespace detail {
+
+struct DoNothing {
+  void operator()() const {}
+};
+
+// A C++ `return` in an arm only leaves the lambda, so `if_(c, [&] { return; })` guards nothing. That cannot be seen in
+// general, but an arm that captures nothing and records nothing can have no purpose.
+template <class Body>
+void trace_arm(Handle branch, Body& body, SourceLine at) {
+  static_assert(std::is_void_v<decltype(body())>,
+                "kiln: an arm gives no value: use if_else or return_if, or assign to a Var");
+  constexpr bool kCapturesNothing = std::is_empty_v<Body> || std::is_function_v<std::remove_pointer_t<Body>>;
+  const u64 calls = count_calls();
+  body();
+  if (kCapturesNothing && !std::is_base_of_v<DoNothing, Body> && count_calls() == calls) refuse_empty_arm(at);
+  close_arm(branch);
+}
 
 // What `if_` gives.
 class Branch {
@@ -14,8 +31,7 @@ class Branch {
   template <class Body>
   void else_(Body&& body, SourceLine at = {}) && {
     open_else(branch_, at);
-    body();
-    close_arm(branch_);
+    trace_arm(branch_, body, at);
   }
 
  private:
@@ -29,7 +45,7 @@ class Switch {
 
   template <class Body>
   Switch& case_(std::initializer_list<WideInteger> labels, Body&& body, SourceLine at = {}) {
-    trace(cases_.open_case(labels, at), body);
+    trace_arm(cases_.open_case(labels, at), body, at);
     return *this;
   }
 
@@ -40,17 +56,10 @@ class Switch {
 
   template <class Body>
   void default_(Body&& body, SourceLine at = {}) {
-    trace(cases_.open_default(at), body);
+    trace_arm(cases_.open_default(at), body, at);
   }
 
  private:
-  template <class Body>
-  static void trace(Handle branch, Body& body) {
-    static_assert(std::is_void_v<decltype(body())>, "kiln: the body of a case gives no value: assign to a Var");
-    body();
-    close_arm(branch);
-  }
-
   Cases cases_;
 };
 
@@ -75,13 +84,14 @@ constexpr auto arms_sample() {
 
 }  // namespace detail
 
+// An arm or a case that is empty on purpose.
+inline constexpr detail::DoNothing do_nothing;  // NOLINT(*-identifier-naming): it stands for a function.
+
 // Traces `body` once. It runs in the units where the condition holds.
 template <class Body>
 detail::Branch if_(detail::Condition condition, Body&& body) {
-  static_assert(std::is_void_v<decltype(body())>, "kiln: the body of if_ gives no value: use if_else or return_if");
   const detail::Handle branch = detail::open_if(condition);
-  body();
-  detail::close_arm(branch);
+  detail::trace_arm(branch, body, condition.at);
   return detail::Branch(branch);
 }
 
@@ -118,11 +128,13 @@ inline void return_if(detail::Condition condition) { detail::jump_if(ir::Op::ret
 // Runs `body` for as long as `test` gives true.
 template <class Test, class Body>
 void while_(Test&& test, Body&& body, detail::SourceLine at = {}) {
-  const detail::Handle loop = detail::open_loop(at);
-  const detail::Condition holds(test(), at);
-  detail::jump_if(ir::Op::break_, {detail::apply(ir::Op::bit_not, {holds.value}, at), at});
-  body();
-  detail::close_loop(loop);
+  for (bool again = true; again;) {
+    const detail::Loop loop = detail::open_loop(at);
+    const detail::Condition holds(test(), at);
+    detail::jump_if(ir::Op::break_, {detail::apply(ir::Op::bit_not, {holds.value}, at), at});
+    body();
+    again = detail::close_loop(loop);
+  }
 }
 
 }  // namespace kiln

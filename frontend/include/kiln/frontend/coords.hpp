@@ -14,7 +14,7 @@ struct Coordinate : Use {
   template <Number X>
   Coordinate(const X& number, SourceLine line = {})
       : Use{convert(ir::Op::cast, ir::Scalar::u32, Index(number, line).value, line), line} {
-    if constexpr (HostInteger<X>) value = integer_literal(ir::Scalar::u32, number, line);
+    if constexpr (HostInteger<X>) value = literal(ir::Scalar::u32, number, Fit::wrapping, line);
     static_assert(HostNumber<X> || sizeof(TypeOf<X>) <= sizeof(u32), "kiln: a coordinate has at most 32 bits");
   }
 };

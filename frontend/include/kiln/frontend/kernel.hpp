@@ -46,13 +46,27 @@ class TracedSource final : public runtime::KernelSource {
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build(const runtime::Request& request) const override;
   [[nodiscard]] std::shared_ptr<const ir::Function> build_for_checking(const runtime::Request& request) const override;
+  [[nodiscard]] std::shared_ptr<const ir::Function> retrace(const runtime::Request& request) const override;
   [[nodiscard]] std::string kir(const runtime::Request& request) const;
 
  private:
-  [[nodiscard]] ir::Function trace(const runtime::Request& request, Bounds bounds) const;
+  [[nodiscard]] ir::Function trace(const runtime::Request& request, Bounds bounds, bool repeats_loops = false) const;
+  [[nodiscard]] std::shared_ptr<const ir::Function> for_checking(const runtime::Request& request,
+                                                                 bool repeats_loops) const;
 
   const void* body_;
   void (*call_)(const void*, ParameterReader&);
+};
+
+// The type of the function that a lambda converts to. One that converts to none stands for itself.
+template <class Function>
+struct SignatureOf {
+  using Type = Function;
+};
+template <class Function>
+  requires requires(Function function) { +function; }
+struct SignatureOf<Function> {
+  using Type = std::remove_pointer_t<decltype(+std::declval<Function>())>;
 };
 
 template <ArgSettings Argument>
@@ -68,7 +82,17 @@ void register_argument(runtime::Request& request, u32 number, const Argument& ar
 
 template <class Signature>
 class Kernel {
-  static_assert(detail::kNever<Signature>, "kiln: a kernel is a function that returns void");
+  static_assert(!std::is_function_v<Signature>, "kiln: a kernel is a function that returns void");
+  static_assert(std::is_function_v<Signature>,
+                "kiln: a kernel's lambda cannot capture or take auto: pass the value as a Val or a Comptime parameter, "
+                "or use KernelBuilder");
+
+ public:
+  // These only keep further errors from following the one above.
+  template <class Function>
+  constexpr Kernel(detail::KernelName /*name*/, const Function& /*function*/, KernelOptions /*options*/ = {}) {}
+  template <class... Argument>
+  void launch(const Client& /*client*/, CubeCount /*count*/, CubeDim /*dim*/, const Argument&... /*arguments*/) const {}
 };
 
 // A named function that can be launched. It has no state but the function, so nothing can escape the cache's key.
@@ -116,7 +140,7 @@ class Kernel<void(Parameters...)> {
   auto with_request(CubeDim cube_dim, detail::SourceLine at, const ArgumentFor<Parameters>&... arguments,
                     const Action& action) const {
     runtime::Request request(name(), options_, cube_dim, at);
-    request.add_key(function_);
+    request.key.add(function_);
     [[maybe_unused]] u32 number = 0;
     (detail::register_argument(request, ++number, arguments), ...);
     const auto body = [&]([[maybe_unused]] ParameterReader& reader) {
@@ -132,6 +156,6 @@ class Kernel<void(Parameters...)> {
 
 // For a function, or a lambda that captures nothing.
 template <class Function>
-Kernel(detail::KernelName, Function function, KernelOptions = {}) -> Kernel<std::remove_pointer_t<decltype(+function)>>;
+Kernel(detail::KernelName, Function, KernelOptions = {}) -> Kernel<typename detail::SignatureOf<Function>::Type>;
 
 }  // namespace kiln

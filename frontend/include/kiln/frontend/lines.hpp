@@ -45,7 +45,9 @@ template <class A, class B>
   requires detail::SomeTraced<A, B>
 auto line_dot(const A& a, const B& b, detail::SourceLine at = {}) {
   using T = detail::Common<A, B>;
-  return line_sum(detail::operate<ir::Op::mul, T>({detail::value_of<T>(a, at), detail::value_of<T>(b, at)}, at), at);
+  constexpr detail::Fit kFit = detail::fit_of(ir::Op::mul, 0);
+  return line_sum(
+      detail::operate<ir::Op::mul, T>({detail::value_of<T>(a, at, kFit), detail::value_of<T>(b, at, kFit)}, at), at);
 }
 
 }  // namespace kiln

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <kiln/frontend/std_math.hpp>
 #include <kiln/frontend/value.hpp>
-#include <kiln/ir/evaluate.hpp>
 
 #include <limits>
 #include <utility>
@@ -16,11 +16,10 @@ auto compute(SourceLine at, const X&... operands) {
   using T = Common<X...>;
   using Result = std::conditional_t<info(kOp).form == ir::Form::classify, ShapedLike<T, bool>, T>;
   if constexpr (SomeTraced<X...>) {
-    return operate<kOp, T, Result>({value_of<T>(operands, at)...}, at);
+    return operate<kOp, T, Result>({value_of<T>(operands, at, fit_of(kOp, 0))...}, at);
   } else {
     check_domain<kOp, T>();
-    return number_from_bits<Result>(
-        ir::evaluate(kOp, kScalarOf<Result>, kScalarOf<T>, bits_of(static_cast<T>(operands))...));
+    return number_from_bits<Result>(evaluate_on_host(kOp, kScalarOf<Result>, kScalarOf<T>, {operands...}, at));
   }
 }
 

@@ -26,17 +26,15 @@ struct Access {
 };
 
 template <class T, class X>
-Value value_of(const X& number, SourceLine at) {
+Value value_of(const X& number, SourceLine at, Fit fit = Fit::exact) {
   using Lane = LaneOf<T>;
   if constexpr (Traced<X>) {
     static_assert(std::is_same_v<LaneOf<TypeOf<X>>, Lane>,
                   "kiln: traced values of two types do not mix: use cast<T>()");
     static_assert(IsLine<T> || !IsLine<TypeOf<X>>, "kiln: a line cannot stand for a scalar: take a lane with [i]");
     return Access::value(number, at);
-  } else if constexpr (kLaneType<T>.is_float()) {
-    return constant(kScalarOf<Lane>, bits_of(static_cast<Lane>(number)), at);
-  } else if constexpr (HostInteger<X>) {
-    return integer_literal(kScalarOf<Lane>, number, at);
+  } else if constexpr (kLaneType<T>.is_float() || HostInteger<X>) {
+    return literal(kScalarOf<Lane>, number, fit, at);
   } else {
     static_assert(kNever<X>, "kiln: a floating-point number cannot take an integer's type: cast<f32>() the integer");
     return {};
@@ -44,19 +42,19 @@ Value value_of(const X& number, SourceLine at) {
 }
 
 // It also takes values of the wrong element type, so that the error explains itself.
-template <class T>
+template <class T, Fit kFit = Fit::exact>
 struct Operand : Use {
   template <Number X>
     requires(IsLine<T> || !IsLine<TypeOf<X>>)
-  Operand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line), line} {}
+  Operand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line, kFit), line} {}
 };
 
 // It takes no other traced type, so that only one operator is ever viable.
-template <class T>
+template <class T, Fit kFit = Fit::exact>
 struct LeftOperand : Use {
   template <class X>
     requires(TracedAs<X, T> || HostNumber<X>)
-  LeftOperand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line), line} {}
+  LeftOperand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line, kFit), line} {}
 };
 
 // A scalar of any integer type.

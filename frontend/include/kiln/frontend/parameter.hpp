@@ -94,26 +94,30 @@ class Comptime {
 
 namespace detail {
 
-// A host number for a parameter of type T. An integer that T cannot hold is refused at the launch.
+// A host number for a parameter of type T. One that would not keep its value in T is refused at the launch.
 template <class T>
 class NumberArgument {
  public:
   template <HostNumber X>
     requires StandsFor<X, T>
-  NumberArgument(X number) : value_(static_cast<T>(number)) {
-    if constexpr (HostInteger<X> && !kLaneType<T>.is_float()) given_ = number;
+  NumberArgument(X number) {
+    if (const std::optional<T> converted = exactly<T>(number)) {
+      value_ = *converted;
+    } else {
+      refused_ = number;
+    }
   }
 
   [[nodiscard]] const T& value() const { return value_; }
 
  protected:
   void check(const KernelLauncher& launcher) const {
-    if (!given_.fits(kLaneType<T>)) refuse_number(launcher, given_, kScalarOf<T>);
+    if (refused_) refuse_number(launcher, *refused_, kScalarOf<T>);
   }
 
  private:
-  T value_;
-  WideInteger given_;
+  T value_{};
+  std::optional<HostValue> refused_;
 };
 
 template <class T>

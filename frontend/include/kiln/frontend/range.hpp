@@ -15,7 +15,7 @@ class Range {
 
   class Iterator {
    public:
-    explicit Iterator(const RangeBounds& bounds) : open_(open_range(bounds)) {}
+    explicit Iterator(const RangeBounds& bounds) : bounds_(bounds), open_(open_range(bounds)) {}
     Iterator(const Iterator&) = delete;
     Iterator& operator=(const Iterator&) = delete;
     ~Iterator() {
@@ -26,10 +26,13 @@ class Range {
     Val<T> operator*() const { return wrap<T>(open_.counter); }
     void operator++() {
       closed_ = true;
-      close_loop(open_.loop);
+      if (!close_loop(open_.loop)) return;
+      open_ = open_range(bounds_);
+      closed_ = false;
     }
 
    private:
+    RangeBounds bounds_;
     OpenRange open_;
     bool closed_ = false;
   };

@@ -2,7 +2,7 @@
 
 #include <kiln/ir/op.hpp>
 #include <kiln/ir/options.hpp>
-#include <kiln/runtime/element_types.hpp>
+#include <kiln/runtime/host_numbers.hpp>
 
 #include <initializer_list>
 #include <string_view>
@@ -19,7 +19,9 @@ struct Handle {
   explicit operator bool() const { return trace != 0; }
 };
 
-struct Value : Handle {};
+struct Value : Handle {
+  u32 region = 0;  // The branch or loop body that made it, outside which it cannot be used.
+};
 
 // A value, and the line that uses it.
 struct Use {
@@ -33,7 +35,27 @@ inline constexpr SourceLine kSameLine{nullptr, 0};
 [[noreturn]] void refuse(SourceLine at, std::string_view what);
 
 Value constant(ir::Scalar type, ir::Bits bits, SourceLine at);
-Value integer_literal(ir::Scalar type, WideInteger number, SourceLine at);
+
+// What may happen to a host integer that the traced type cannot hold. Where an operation gives the same bits for signed
+// and unsigned operands, it may wrap: `x & ~3` and `x + -1` mean for a u32 what they do in C++.
+enum class Fit : u8 { exact, wrapping };
+
+constexpr Fit fit_of(ir::Op op, std::size_t operand) {
+  using enum ir::Op;
+  const bool is_bitwise = info(op).domain == ir::Domain::logical || op == shl || (op == shr && operand == 1) ||
+                          op == packed_dot || op == atomic_and || op == atomic_or || op == atomic_xor;
+  const bool is_modular = op == add || op == sub || op == mul || op == atomic_add || op == atomic_sub;
+  return is_bitwise || is_modular ? Fit::wrapping : Fit::exact;
+}
+
+// A host number's bits in a traced type, and the same as a constant. Both refuse a number that would not keep its
+// value.
+ir::Bits literal_bits(ir::Scalar type, HostValue number, Fit fit, SourceLine at);
+Value literal(ir::Scalar type, HostValue number, Fit fit, SourceLine at);
+
+// Works outside a trace too. The operands take the type `common`.
+ir::Bits evaluate_on_host(ir::Op op, ir::Scalar result, ir::Scalar common, std::initializer_list<HostValue> operands,
+                          SourceLine at);
 
 // Scalars are broadcast over the lines among the operands.
 Value apply(ir::Op op, std::initializer_list<Value> operands, SourceLine at);

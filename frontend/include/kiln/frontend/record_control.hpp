@@ -11,12 +11,21 @@ Handle open_if(Use condition);
 void open_else(Handle branch, SourceLine at);
 void close_arm(Handle branch);
 
+// How many calls this thread's trace has had. It tells whether an arm has recorded anything.
+u64 count_calls() noexcept;
+[[noreturn]] void refuse_empty_arm(SourceLine at);
+
 // Gives a closed `if` one more result. Each value is one from its arm.
 Value join_arms(Handle branch, Value if_true, Value if_false);
 
 // The right operand of && or || is traced between these, and runs only where the left one is not `decisive`.
-Handle open_short_circuit(Use left, bool decisive);
-Value close_short_circuit(Handle branch, Value right, bool decisive);
+struct OpenShortCircuit {
+  Handle branch;
+  bool decisive;
+  Value decided;  // The constant `decisive`.
+};
+OpenShortCircuit open_short_circuit(Use left, bool decisive);
+Value close_short_circuit(const OpenShortCircuit& open, Value right);
 
 // The cases of a `switch_` are branches in a row, of which at most one is taken.
 class Cases {
@@ -33,8 +42,16 @@ class Cases {
   bool has_default_ = false;
 };
 
-Handle open_loop(SourceLine at, u32 unroll = 0);
-void close_loop(Handle loop);
+struct Loop : Handle {
+  u32 first_array = 0;  // This one and later ones were declared for the loop or in it.
+};
+
+// `own_variables` were declared just before, to hold the loop's counter.
+Loop open_loop(SourceLine at, u32 unroll = 0, u32 own_variables = 0);
+
+// Gives true if the caller must open the loop and trace its body once more. The `check` device asks for that, to see
+// whether the body changes host state.
+[[nodiscard]] bool close_loop(Loop loop);
 void jump_if(ir::Op jump, Use condition);
 
 struct RangeBounds {
@@ -47,7 +64,7 @@ struct RangeBounds {
 };
 
 struct OpenRange {
-  Handle loop;
+  Loop loop;
   Value counter;
 };
 

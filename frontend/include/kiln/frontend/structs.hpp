@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/frontend/fields.hpp>
 #include <kiln/frontend/variable.hpp>
+#include <kiln/frontend/zip.hpp>
 #include <kiln/ir/error.hpp>
 
 // A struct of `Val`s, and of other such structs, as a value.

@@ -14,8 +14,8 @@ Val<T> update_atomically(const Array<T>& array, const Index& index, std::initial
   return wrap<T>(atomic(kOp, element(Access::span(array), index), operands, index.at));
 }
 
-template <class T>
-using AtomicOperand = Operand<std::remove_const_t<T>>;
+template <ir::Op kOp, class T>
+using AtomicOperand = Operand<std::remove_const_t<T>, fit_of(kOp, 1)>;
 
 template <ir::Op kOp, class X, class... Lane>
 Val<TypeOf<X>> across_plane(const X& value, SourceLine at, const Lane&... lane) {
@@ -44,40 +44,41 @@ Val<std::remove_const_t<T>> uniform_load(const Array<T>& shared, detail::Index i
 
 // Atomics are relaxed, and give the old element.
 template <class T>
-auto atomic_add(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_add(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_add, T> value) {
   return detail::update_atomically<ir::Op::atomic_add>(array, index, {value.value});
 }
 template <class T>
-auto atomic_sub(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_sub(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_sub, T> value) {
   return detail::update_atomically<ir::Op::atomic_sub>(array, index, {value.value});
 }
 template <class T>
-auto atomic_min(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_min(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_min, T> value) {
   return detail::update_atomically<ir::Op::atomic_min>(array, index, {value.value});
 }
 template <class T>
-auto atomic_max(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_max(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_max, T> value) {
   return detail::update_atomically<ir::Op::atomic_max>(array, index, {value.value});
 }
 template <class T>
-auto atomic_and(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_and(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_and, T> value) {
   return detail::update_atomically<ir::Op::atomic_and>(array, index, {value.value});
 }
 template <class T>
-auto atomic_or(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_or(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_or, T> value) {
   return detail::update_atomically<ir::Op::atomic_or>(array, index, {value.value});
 }
 template <class T>
-auto atomic_xor(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_xor(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_xor, T> value) {
   return detail::update_atomically<ir::Op::atomic_xor>(array, index, {value.value});
 }
 template <class T>
-auto atomic_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> value) {
+auto atomic_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_swap, T> value) {
   return detail::update_atomically<ir::Op::atomic_swap>(array, index, {value.value});
 }
 template <class T>
-auto atomic_compare_swap(const Array<T>& array, detail::Index index, detail::AtomicOperand<T> expected,
-                         detail::AtomicOperand<T> value) {
+auto atomic_compare_swap(const Array<T>& array, detail::Index index,
+                         detail::AtomicOperand<ir::Op::atomic_compare_swap, T> expected,
+                         detail::AtomicOperand<ir::Op::atomic_compare_swap, T> value) {
   return detail::update_atomically<ir::Op::atomic_compare_swap>(array, index, {expected.value, value.value});
 }
 
@@ -135,7 +136,7 @@ auto plane_shuffle(const X& value, detail::Operand<u32> lane) {
   return detail::across_plane<ir::Op::plane_shuffle>(value, lane.at, lane);
 }
 template <detail::Number X>
-auto plane_shuffle_xor(const X& value, detail::Operand<u32> mask) {
+auto plane_shuffle_xor(const X& value, detail::Operand<u32, detail::Fit::wrapping> mask) {
   return detail::across_plane<ir::Op::plane_shuffle_xor>(value, mask.at, mask);
 }
 template <detail::Number X>

@@ -3,6 +3,8 @@
 #include <kiln/frontend/operand.hpp>
 #include <kiln/frontend/record_control.hpp>
 
+#include <iosfwd>
+
 namespace kiln {
 
 template <class T>
@@ -26,48 +28,94 @@ template <bool kDecisive>
 struct ShortCircuit {
   template <Traced X>
     requires(!IsLine<TypeOf<X>>)
-  ShortCircuit(const X& left, SourceLine at = {}) : branch(open_short_circuit(Condition(left, at), kDecisive)) {}
+  ShortCircuit(const X& left, SourceLine at = {}) : open(open_short_circuit(Condition(left, at), kDecisive)) {}
 
-  Handle branch;
+  OpenShortCircuit open;
 };
 
 // The operators of every traced value of type T.
 template <class T>
 class Operators {
   using enum ir::Op;
-  using Left = LeftOperand<T>;
-  using Right = Operand<T>;
+  template <ir::Op kOp>
+  using Left = LeftOperand<T, fit_of(kOp, 0)>;
+  template <ir::Op kOp>
+  using Right = Operand<T, fit_of(kOp, 1)>;
   using Bool = ShapedLike<T, bool>;
 
  public:
   using TracedType = T;
 
   explicit operator bool() const {
-    static_assert(kNever<T>, "kiln: C++ cannot branch on a traced value: use if_, while_, range or select");
+    static_assert(kNever<T>,
+                  "kiln: C++ cannot branch on a traced value: use if_, while_, range or select, and kiln's own min, "
+                  "max and clamp");
     return false;
   }
 
-  friend Val<T> operator+(Left a) { return wrap<T>(a.value); }
-  friend Val<T> operator-(Left a) { return operate<neg, T>({a.value}, a.at); }
-  friend Val<T> operator~(Left a) { return operate<bit_not, T>({a.value}, a.at); }
+  template <class Char, class Traits>
+  friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, const Operators&) {
+    static_assert(kNever<Char>,
+                  "kiln: a traced value has no number while it is traced: use kiln::print(\"{}\", value)");
+    return stream;
+  }
 
-  friend Val<T> operator+(Left a, Right b) { return operate<add, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator-(Left a, Right b) { return operate<sub, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator*(Left a, Right b) { return operate<mul, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator/(Left a, Right b) { return operate<div, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator%(Left a, Right b) { return operate<rem, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator&(Left a, Right b) { return operate<bit_and, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator|(Left a, Right b) { return operate<bit_or, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator^(Left a, Right b) { return operate<bit_xor, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator<<(Left a, Right b) { return operate<shl, T>({a.value, b.value}, b.at); }
-  friend Val<T> operator>>(Left a, Right b) { return operate<shr, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator+(LeftOperand<T> a) { return wrap<T>(a.value); }
+  friend Val<T> operator-(LeftOperand<T> a) { return operate<neg, T>({a.value}, a.at); }
+  friend Val<T> operator~(LeftOperand<T> a) { return operate<bit_not, T>({a.value}, a.at); }
 
-  friend Val<Bool> operator==(Left a, Right b) { return operate<eq, T, Bool>({a.value, b.value}, b.at); }
-  friend Val<Bool> operator!=(Left a, Right b) { return operate<ne, T, Bool>({a.value, b.value}, b.at); }
-  friend Val<Bool> operator<(Left a, Right b) { return operate<lt, T, Bool>({a.value, b.value}, b.at); }
-  friend Val<Bool> operator<=(Left a, Right b) { return operate<le, T, Bool>({a.value, b.value}, b.at); }
-  friend Val<Bool> operator>(Left a, Right b) { return operate<lt, T, Bool>({b.value, a.value}, b.at); }
-  friend Val<Bool> operator>=(Left a, Right b) { return operate<le, T, Bool>({b.value, a.value}, b.at); }
+  friend Val<T> operator+(Left<add> a, Right<add> b) { return operate<add, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator-(Left<sub> a, Right<sub> b) { return operate<sub, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator*(Left<mul> a, Right<mul> b) { return operate<mul, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator/(Left<div> a, Right<div> b) { return operate<div, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator%(Left<rem> a, Right<rem> b) { return operate<rem, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator&(Left<bit_and> a, Right<bit_and> b) { return operate<bit_and, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator|(Left<bit_or> a, Right<bit_or> b) { return operate<bit_or, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator^(Left<bit_xor> a, Right<bit_xor> b) { return operate<bit_xor, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator<<(Left<shl> a, Right<shl> b) { return operate<shl, T>({a.value, b.value}, b.at); }
+  friend Val<T> operator>>(Left<shr> a, Right<shr> b) { return operate<shr, T>({a.value, b.value}, b.at); }
+
+  friend Val<Bool> operator==(Left<eq> a, Right<eq> b) { return operate<eq, T, Bool>({a.value, b.value}, b.at); }
+  friend Val<Bool> operator!=(Left<ne> a, Right<ne> b) { return operate<ne, T, Bool>({a.value, b.value}, b.at); }
+  friend Val<Bool> operator<(Left<lt> a, Right<lt> b) { return operate<lt, T, Bool>({a.value, b.value}, b.at); }
+  friend Val<Bool> operator<=(Left<le> a, Right<le> b) { return operate<le, T, Bool>({a.value, b.value}, b.at); }
+  friend Val<Bool> operator>(Left<lt> a, Right<lt> b) { return operate<lt, T, Bool>({b.value, a.value}, b.at); }
+  friend Val<Bool> operator>=(Left<le> a, Right<le> b) { return operate<le, T, Bool>({b.value, a.value}, b.at); }
+};
+
+template <class X>
+void refuse_assignment() {
+  static_assert(kNever<X>, "kiln: a Val never changes, nor does a copy of an element: declare it as a Var");
+}
+
+// Gives `value += 1` and its kin one line of explanation, in place of a list of candidates. A temporary does not match,
+// so `a[i] += 1` is left to `Updates`.
+template <class T>
+class NoUpdates {
+  struct Target {
+    template <class X>
+      requires std::is_base_of_v<NoUpdates, X>
+    Target(X& /*value*/) {
+      refuse_assignment<X>();
+    }
+    template <class X>
+    Target(const X&&) = delete;
+  };
+
+  friend void operator+=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator-=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator*=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator/=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator%=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator&=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator|=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator^=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator<<=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator>>=(Target /*a*/, Operand<T> /*b*/) {}
+  friend void operator++(Target /*a*/) {}
+  friend void operator--(Target /*a*/) {}
+  friend void operator++(Target /*a*/, int) {}
+  friend void operator--(Target /*a*/, int) {}
 };
 
 // The logical operators compete with C++'s own, which `operator bool` makes viable, so an operand must match exactly.
@@ -85,13 +133,13 @@ Val<ShapedLike<TypeOf<X>, bool>> operator!(const X& value) {
 template <Traced X>
   requires(!IsLine<TypeOf<X>>)
 auto operator&&(ShortCircuit<false> left, const X& right) {
-  return wrap<ShapedLike<TypeOf<X>, bool>>(close_short_circuit(left.branch, Condition(right, kSameLine).value, false));
+  return wrap<ShapedLike<TypeOf<X>, bool>>(close_short_circuit(left.open, Condition(right, kSameLine).value));
 }
 
 template <Traced X>
   requires(!IsLine<TypeOf<X>>)
 auto operator||(ShortCircuit<true> left, const X& right) {
-  return wrap<ShapedLike<TypeOf<X>, bool>>(close_short_circuit(left.branch, Condition(right, kSameLine).value, true));
+  return wrap<ShapedLike<TypeOf<X>, bool>>(close_short_circuit(left.open, Condition(right, kSameLine).value));
 }
 
 // With a line or a host value on either side, both sides are evaluated.
@@ -121,7 +169,7 @@ auto operator||(const A& a, const B& b) {
 
 // A value in a kernel. It never changes.
 template <class T>
-class Val : public detail::Operators<T> {
+class Val : public detail::Operators<T>, detail::NoUpdates<T> {
   static_assert(detail::ValueType<T> && !std::is_const_v<T>, "kiln: a Val holds an element type, or a Line of one");
 
  public:
@@ -129,8 +177,16 @@ class Val : public detail::Operators<T> {
   Val(const X& number, detail::SourceLine at = {}) : value_(detail::value_of<T>(number, at)) {}
 
   Val(const Val&) = default;
-  Val& operator=(const Val&) = delete;  // kiln: a Val is immutable. Declare it as a Var.
   ~Val() = default;
+
+  // The first keeps C++ from writing a copy assignment, and loses to the second, whose message is better.
+  // NOLINTBEGIN(*-unconventional-assign-operator)
+  void operator=(const volatile Val&) const volatile = delete;
+  template <class X>
+  void operator=(X&& /*value*/) const {  // NOLINT(*-missing-std-forward)
+    detail::refuse_assignment<X>();
+  }
+  // NOLINTEND(*-unconventional-assign-operator)
 
   [[nodiscard]] u32 size(detail::SourceLine at = {}) const
     requires detail::IsLine<T>

@@ -12,7 +12,10 @@ class Updates {
   using enum ir::Op;
 
   template <ir::Op kOp>
-  static decltype(auto) update(Target target, const Operand<T>& operand) {
+  using Right = Operand<T, fit_of(kOp, 1)>;
+
+  template <ir::Op kOp>
+  static decltype(auto) update(Target target, const Right<kOp>& operand) {
     const Val<T> result = operate<kOp, T>({value_of<T>(target, operand.at), operand.value}, operand.at);
     return static_cast<Target>(target) = Operand<T>(result, operand.at);
   }
@@ -24,16 +27,16 @@ class Updates {
     return before;
   }
 
-  friend decltype(auto) operator+=(Target a, Operand<T> b) { return update<add>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator-=(Target a, Operand<T> b) { return update<sub>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator*=(Target a, Operand<T> b) { return update<mul>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator/=(Target a, Operand<T> b) { return update<div>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator%=(Target a, Operand<T> b) { return update<rem>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator&=(Target a, Operand<T> b) { return update<bit_and>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator|=(Target a, Operand<T> b) { return update<bit_or>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator^=(Target a, Operand<T> b) { return update<bit_xor>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator<<=(Target a, Operand<T> b) { return update<shl>(static_cast<Target>(a), b); }
-  friend decltype(auto) operator>>=(Target a, Operand<T> b) { return update<shr>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator+=(Target a, Right<add> b) { return update<add>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator-=(Target a, Right<sub> b) { return update<sub>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator*=(Target a, Right<mul> b) { return update<mul>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator/=(Target a, Right<div> b) { return update<div>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator%=(Target a, Right<rem> b) { return update<rem>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator&=(Target a, Right<bit_and> b) { return update<bit_and>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator|=(Target a, Right<bit_or> b) { return update<bit_or>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator^=(Target a, Right<bit_xor> b) { return update<bit_xor>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator<<=(Target a, Right<shl> b) { return update<shl>(static_cast<Target>(a), b); }
+  friend decltype(auto) operator>>=(Target a, Right<shr> b) { return update<shr>(static_cast<Target>(a), b); }
   friend decltype(auto) operator++(Target a) { return update<add>(static_cast<Target>(a), {1, kSameLine}); }
   friend decltype(auto) operator--(Target a) { return update<sub>(static_cast<Target>(a), {1, kSameLine}); }
   friend Val<T> operator++(Target a, int) { return step<add>(static_cast<Target>(a)); }
@@ -60,7 +63,9 @@ class Element : public Val<std::remove_const_t<T>>, Updates<Element<T>&&, std::r
   }
   Val<Plain> operator=(const Element& other) && { return std::move(*this) = Operand<Plain>(other, at_); }
   // NOLINTEND(*-unconventional-assign-operator)
-  void operator=(Operand<Plain>) const& = delete;  // kiln: this is a copy of an element. Assign to a[i], or use a Var.
+  void operator=(Operand<Plain> /*value*/) const& {  // NOLINT(*-unconventional-assign-operator)
+    static_assert(kNever<T>, "kiln: this is a copy of an element: assign to a[i], or declare it as a Var");
+  }
 
   Element<Lane> operator[](Index lane) &&
     requires IsLine<T>

@@ -26,7 +26,7 @@ class Cells {
  public:
   explicit Cells(const S& sample) {
     map_members(sample, [&]<class T>(const Val<T>& member) {
-      arrays_.emplace_back(Shared<T>(cube_units()));
+      arrays_.emplace_back(Array<T>(Shared<T>(cube_units())));
       return member;
     });
   }
@@ -49,7 +49,7 @@ class Cells {
   S map_cells(const S& value, const Visit& visit) const {
     auto next = arrays_.begin();
     return map_members(value,
-                       [&]<class T>(const Val<T>& member) { return visit(std::any_cast<Shared<T>>(*next++), member); });
+                       [&]<class T>(const Val<T>& member) { return visit(std::any_cast<Array<T>>(*next++), member); });
   }
 
   std::vector<std::any> arrays_;  // One for each member.

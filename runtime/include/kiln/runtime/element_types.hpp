@@ -98,11 +98,6 @@ struct WideInteger {
     return negative ? type.is_signed() && ~bits <= largest : bits <= largest;
   }
 
-  // Whether `type` has room for its bits, as u32 has for ~3 and i32 for 0xFFFF0000.
-  [[nodiscard]] constexpr bool fits_bits(ir::Type type) const {
-    return type.is_bool() ? fits(type) : (negative ? ~bits : bits) <= type.all_ones();
-  }
-
   [[nodiscard]] std::string text() const {
     return negative ? std::to_string(static_cast<i64>(bits)) : std::to_string(bits);
   }

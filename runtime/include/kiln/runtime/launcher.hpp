@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/runtime/element_types.hpp>
+#include <kiln/runtime/host_numbers.hpp>
 #include <kiln/runtime/request.hpp>
 
 #include <string_view>
@@ -29,8 +30,8 @@ class KernelLauncher {
   // A size or a stride. A launch in which the kernel reads it as u32, and it does not fit, is refused.
   void add_extent(u64 value) { request_->slots.push_back({runtime::Slot::Kind::extent, ir::kU64, argument_, value}); }
 
-  // A host value that selects the compiled kernel. It must last until the launch returns, as must `label`, which is
-  // what KILN_LOG calls it.
+  // A host value that selects the compiled kernel. `label` is what KILN_LOG calls it, and must last until the launch
+  // returns.
   template <class T>
   void add_key(const T& value, const char* label = nullptr) {
     request_->add_key(value, argument_, label);
@@ -39,12 +40,7 @@ class KernelLauncher {
   // Registers a part of the argument that will be gone before the launch returns.
   template <class Part>
   void add_temporary(const Part& part) {
-    const std::size_t first = request_->key_objects.span().size();
     part.register_with(*this);
-    for (runtime::KeyObject& object : request_->key_objects.span().subspan(first)) {
-      object.kept = object.copy(object.value);
-      object.value = object.kept.get();
-    }
   }
 
   // Throws an `Error` that names the launch's line, the kernel and this argument.
@@ -68,7 +64,7 @@ namespace detail {
 
 void check_line_size(const KernelLauncher& launcher, u64 line_size);
 
-[[noreturn]] void refuse_number(const KernelLauncher& launcher, WideInteger number, ir::Scalar type);
+[[noreturn]] void refuse_number(const KernelLauncher& launcher, HostValue number, ir::Scalar type);
 
 }  // namespace detail
 }  // namespace kiln

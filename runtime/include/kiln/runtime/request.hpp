@@ -5,9 +5,8 @@
 #include <kiln/runtime/cube_count.hpp>
 #include <kiln/runtime/element_types.hpp>
 #include <kiln/runtime/inline_vector.hpp>
+#include <kiln/runtime/kernel_key.hpp>
 
-#include <concepts>
-#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,24 +45,15 @@ struct Slot {
   u64 value;     // A scalar's or an extent's bits, or a buffer's index in `Request::buffers`.
 };
 
-// A part of a kernel's key that cannot be compared as bytes.
-struct KeyObject {
-  const void* value;
-  bool (*equal)(const void*, const void*);
-  std::shared_ptr<const void> (*copy)(const void*);
-  std::shared_ptr<const void> kept{};  // Holds the value, if the caller does not.
-};
-
 // One value in a kernel's key, so that KILN_LOG can say which has changed.
 struct KeyPart {
-  enum class Kind : u8 { number, text, bytes, object };
+  enum class Kind : u8 { number, text, other };
 
   Kind kind;
   ir::Scalar scalar;  // Of a number.
   u32 argument;       // 0 if it stands for the kernel's code.
   u32 first_word;
   u32 words;
-  u32 object;         // In `Request::key_objects`.
   const char* label;  // What the value is, or null for a comptime value.
 };
 
@@ -72,35 +62,17 @@ struct Request {
   Request(std::string_view kernel_name, KernelOptions kernel_options, CubeDim cube, detail::SourceLine line)
       : name(kernel_name), options(kernel_options), cube_dim(cube), launched_at(line) {}
 
-  // Makes a value select the compiled kernel. It must outlive the request.
-  template <class T>
-  void add_key(const T& value) {
-    if constexpr (std::is_convertible_v<T, std::string_view>) {
-      const std::string_view text = value;
-      key.push_back(text.size());
-      add_key_bytes(text.data(), text.size());
-    } else if constexpr (std::is_scalar_v<T> || ir::kIsSmallFloat<T> || !std::equality_comparable<T>) {
-      // Bytes tell 0.0 from -0.0, and find a NaN equal to itself.
-      static_assert(std::is_trivially_copyable_v<T>, "kiln: a comptime value must be trivially copyable or have ==");
-      add_key_bytes(static_cast<const void*>(std::addressof(value)), sizeof(T));
-    } else {
-      key_objects.push_back({std::addressof(value), equal<T>, copy<T>});
-      if constexpr (requires { std::hash<T>{}(value); }) key.push_back(std::hash<T>{}(value));
-    }
-  }
-
-  // The same, noting where it came from.
+  // Makes a value select the compiled kernel, and notes where it came from.
   template <class T>
   void add_key(const T& value, u32 argument, const char* label = nullptr) {
     const auto first = static_cast<u32>(key.span().size());
-    const auto object = static_cast<u32>(key_objects.span().size());
-    add_key(value);
-    const KeyPart::Kind kind = key_objects.span().size() != object          ? KeyPart::Kind::object
-                               : std::is_convertible_v<T, std::string_view> ? KeyPart::Kind::text
-                               : number_type_of<T>() != ir::Scalar::none    ? KeyPart::Kind::number
-                                                                            : KeyPart::Kind::bytes;
+    key.add(value);
+    if (key.unseen() > 0 && first_unseen_argument == 0) first_unseen_argument = argument;
+    const KeyPart::Kind kind = key_traits::Text<T>                       ? KeyPart::Kind::text
+                               : number_type_of<T>() != ir::Scalar::none ? KeyPart::Kind::number
+                                                                         : KeyPart::Kind::other;
     key_parts.push_back(
-        {kind, number_type_of<T>(), argument, first, static_cast<u32>(key.span().size()) - first, object, label});
+        {kind, number_type_of<T>(), argument, first, static_cast<u32>(key.span().size()) - first, label});
   }
 
   // Throws an `Error` that names the launch's line and the kernel, and the argument unless that is 0.
@@ -113,9 +85,9 @@ struct Request {
   u64 most_cached_bytes = UINT64_MAX;  // Of a buffer. `launch` takes it from the device.
   detail::InlineVector<Slot, 128> slots;
   detail::InlineVector<Memory, 64> buffers;
-  detail::InlineVector<u64, 256> key;
-  detail::InlineVector<KeyObject, 16> key_objects;
+  KernelKey key;
   detail::InlineVector<KeyPart, 256> key_parts;
+  u32 first_unseen_argument = 0;  // The first whose value the key could not see into, if any.
 
  private:
   template <class T>
@@ -125,24 +97,6 @@ struct Request {
     } else {
       return detail::kScalarOf<T>;
     }
-  }
-
-  void add_key_bytes(const void* bytes, std::size_t size) {
-    for (std::size_t done = 0; done < size; done += sizeof(u64)) {
-      u64 word = 0;
-      std::memcpy(&word, static_cast<const char*>(bytes) + done, size - done < sizeof word ? size - done : sizeof word);
-      key.push_back(word);
-    }
-  }
-
-  template <class T>
-  static bool equal(const void* a, const void* b) {
-    return *static_cast<const T*>(a) == *static_cast<const T*>(b);
-  }
-
-  template <class T>
-  static std::shared_ptr<const void> copy(const void* value) {
-    return std::make_shared<const T>(*static_cast<const T*>(value));
   }
 };
 
@@ -155,12 +109,20 @@ class KernelSource {
   // The same kernel from `ir::prepare_for_checking`.
   [[nodiscard]] virtual std::shared_ptr<const ir::Function> build_for_checking(const Request& request) const = 0;
 
+  // The same again, for the `check` device to compare with an earlier one. Null if the kernel is not traced from C++.
+  [[nodiscard]] virtual std::shared_ptr<const ir::Function> retrace(const Request& /*request*/) const {
+    return nullptr;
+  }
+
  protected:
   KernelSource() = default;
   KernelSource(const KernelSource&) = default;
   KernelSource& operator=(const KernelSource&) = default;
   ~KernelSource() = default;
 };
+
+// Whether the program runs kernels on the `check` device: it has such a client, or KILN_DEVICE names that device.
+bool is_checking();
 
 // What the request's buffers allow a compiler to assume.
 Specialisation specialise(const Request& request);

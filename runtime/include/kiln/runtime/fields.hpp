@@ -1,8 +1,10 @@
 #pragma once
 
-#include <kiln/frontend/value.hpp>
+#include <kiln/runtime/element_types.hpp>
 
+#include <cstddef>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 // Takes a user's struct apart, with no macro and no trait to write: it is an aggregate of 1 to 16 members.
@@ -10,16 +12,26 @@ namespace kiln::detail {
 
 inline constexpr std::size_t kMaxFields = 16;
 
-template <std::size_t>
+// Stands for the initialiser of one member of an S, whatever its type. Structured bindings cannot name an anonymous
+// union, so it does not convert to a union.
+template <class S, std::size_t>
 struct AnyField {
   template <class T>
+    requires(!std::is_same_v<T, S> && !std::is_union_v<T>)
+  operator T() const;
+};
+
+template <class S>
+struct AnyBase {
+  template <class T>
+    requires std::is_base_of_v<T, S>
   operator T() const;
 };
 
 // The most initialisers that it takes, trying from one past the limit down.
 template <class S, std::size_t... kIndex>
 constexpr std::size_t count_fields(std::index_sequence<kIndex...> /*tried*/) {
-  if constexpr (sizeof...(kIndex) == 0 || requires { S{AnyField<kIndex>{}...}; }) {
+  if constexpr (sizeof...(kIndex) == 0 || requires { S{AnyField<S, kIndex>{}...}; }) {
     return sizeof...(kIndex);
   } else {
     return count_fields<S>(std::make_index_sequence<sizeof...(kIndex) - 1>{});
@@ -32,64 +44,88 @@ inline constexpr std::size_t kFieldCount = count_fields<S>(std::make_index_seque
 template <class S>
 concept Struct = std::is_class_v<S> && std::is_aggregate_v<S> && !std::is_empty_v<S>;
 
-template <Struct S>
-auto fields_of(const S& object) {
+// Whether the initialisers of S are its members, one for one. `kIndex` counts all but the first.
+template <class S, std::size_t... kIndex>
+constexpr bool initialisers_are_fields(std::index_sequence<kIndex...> /*later*/) {
+  using First = AnyField<S, kMaxFields>;
+  // Braces take an initialiser for each element of an array, and parentheses do not.
+  constexpr bool kHasArray = !requires { S(First{}, AnyField<S, kIndex>{}...); };
+  constexpr bool kHasMore = requires { S{First{}, AnyField<S, kIndex>{}..., {}}; };
+  constexpr bool kHasBase = requires { S{AnyBase<S>{}, AnyField<S, kIndex>{}...}; };
+  return !kHasArray && !kHasMore && !kHasBase;
+}
+
+// A struct on which `visit_fields` is sure to compile.
+template <class S>
+concept FlatStruct = Struct<S> && kFieldCount<S> >= 1 && kFieldCount<S> <= kMaxFields && !requires {
+  std::tuple_size<S>::value;
+} && initialisers_are_fields<S>(std::make_index_sequence<kFieldCount<S> - 1>{});
+
+// Calls `visit` once, with all the members.
+template <Struct S, class Visit>
+auto visit_fields(const S& object, const Visit& visit) {
   constexpr std::size_t kCount = kFieldCount<S>;
   if constexpr (kCount == 1) {
     auto& [a] = object;
-    return std::tie(a);
+    return visit(a);
   } else if constexpr (kCount == 2) {
     auto& [a, b] = object;
-    return std::tie(a, b);
+    return visit(a, b);
   } else if constexpr (kCount == 3) {
     auto& [a, b, c] = object;
-    return std::tie(a, b, c);
+    return visit(a, b, c);
   } else if constexpr (kCount == 4) {
     auto& [a, b, c, d] = object;
-    return std::tie(a, b, c, d);
+    return visit(a, b, c, d);
   } else if constexpr (kCount == 5) {
     auto& [a, b, c, d, e] = object;
-    return std::tie(a, b, c, d, e);
+    return visit(a, b, c, d, e);
   } else if constexpr (kCount == 6) {
     auto& [a, b, c, d, e, f] = object;
-    return std::tie(a, b, c, d, e, f);
+    return visit(a, b, c, d, e, f);
   } else if constexpr (kCount == 7) {
     auto& [a, b, c, d, e, f, g] = object;
-    return std::tie(a, b, c, d, e, f, g);
+    return visit(a, b, c, d, e, f, g);
   } else if constexpr (kCount == 8) {
     auto& [a, b, c, d, e, f, g, h] = object;
-    return std::tie(a, b, c, d, e, f, g, h);
+    return visit(a, b, c, d, e, f, g, h);
   } else if constexpr (kCount == 9) {
     auto& [a, b, c, d, e, f, g, h, i] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i);
+    return visit(a, b, c, d, e, f, g, h, i);
   } else if constexpr (kCount == 10) {
     auto& [a, b, c, d, e, f, g, h, i, j] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j);
+    return visit(a, b, c, d, e, f, g, h, i, j);
   } else if constexpr (kCount == 11) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k);
+    return visit(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kCount == 12) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l);
+    return visit(a, b, c, d, e, f, g, h, i, j, k, l);
   } else if constexpr (kCount == 13) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m);
+    return visit(a, b, c, d, e, f, g, h, i, j, k, l, m);
   } else if constexpr (kCount == 14) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
+    return visit(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
   } else if constexpr (kCount == 15) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
+    return visit(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
   } else if constexpr (kCount == 16) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+    return visit(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
   } else {
     static_assert(kNever<S>, "kiln: a struct has from 1 to 16 members: nest some in another");
   }
 }
 
+template <Struct S>
+auto fields_of(const S& object) {
+  return visit_fields(object, [](const auto&... field) { return std::tie(field...); });
+}
+
 template <template <class...> class Holder, class Fields>
 struct HoldFields;
+
 template <template <class...> class Holder, class... Field>
 struct HoldFields<Holder, std::tuple<Field...>> {
   using Type = Holder<std::remove_cvref_t<Field>...>;
@@ -98,19 +134,5 @@ struct HoldFields<Holder, std::tuple<Field...>> {
 // `Holder` of the members' types.
 template <template <class...> class Holder, class S>
 using WithFieldsOf = typename HoldFields<Holder, decltype(fields_of(std::declval<const S&>()))>::Type;
-
-// Makes each `Val` of the result from those in the same place of two others.
-template <class T, class Combine>
-Val<T> zip_values(const Val<T>& a, const Val<T>& b, const Combine& combine) {
-  return wrap<T>(combine(Access::value(a, kSameLine), Access::value(b, kSameLine)));
-}
-
-template <class S, class Combine>
-S zip_values(const S& a, const S& b, const Combine& combine) {
-  static_assert(Struct<S>, "kiln: a struct that is used as a value holds only Vals, and structs of them");
-  return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-    return S{zip_values(std::get<kIndex>(fields_of(a)), std::get<kIndex>(fields_of(b)), combine)...};
-  }(std::make_index_sequence<kFieldCount<S>>{});
-}
 
 }  // namespace kiln::detail
