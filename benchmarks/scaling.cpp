@@ -62,6 +62,29 @@ void barriers(Array<f32> data, Comptime<u32> steps) {
   data[absolute_pos()] = x;
 }
 
+void exits(Array<f32> data, Comptime<u32> steps) {
+  std::deque<Var<f32>> all(*steps);
+  for (const Val<u32> i : range(unit_pos())) {
+    for (Var<f32>& each : all) break_if((each += data[i]) == 4000);
+  }
+  Var<f32> sum = 0;
+  for (const Var<f32>& each : all) sum += each;
+  data[absolute_pos()] = sum;
+}
+
+void multiples(Array<f32> data, Comptime<u32> steps) {
+  Var<u32> sum = cast<u32>(data[absolute_pos()]);
+  for (u32 step = 0; step < *steps * 3; ++step) sum += unit_pos() * step;
+  data[absolute_pos()] = cast<f32>(sum);
+}
+
+void selects(Array<f32> data, Comptime<u32> steps) {
+  const Val<f32> x = data[absolute_pos()];
+  Var<f32> found = 0;
+  for (u32 step = 0; step < *steps * 3; ++step) found = select(x == step, 2 * step, found);
+  data[absolute_pos()] = found;
+}
+
 template <Compiler C>
 void add_compiles(const std::string& target, const C& compiler) {
   for (const auto& [name, shape] : {std::pair<std::string, Shape>{"arithmetic", arithmetic},
@@ -69,7 +92,10 @@ void add_compiles(const std::string& target, const C& compiler) {
                                     {"branches", branches},
                                     {"loops", loops},
                                     {"live_variables", live_variables},
-                                    {"barriers", barriers}}) {
+                                    {"barriers", barriers},
+                                    {"exits", exits},
+                                    {"multiples", multiples},
+                                    {"selects", selects}}) {
     const auto run = [compiler, kernel = Kernel{name, shape}](benchmark::State& state) {
       const Buffer<f32> data = Client::open("interp").empty<f32>(64);
       const auto steps = static_cast<u32>(state.range() / kOperationsPerStep);
@@ -82,6 +108,7 @@ void add_compiles(const std::string& target, const C& compiler) {
     };
     // NOLINTNEXTLINE(*NewDeleteLeaks): the library keeps it.
     benchmark::RegisterBenchmark((target + "/").append(name).c_str(), run)
+        ->Arg(1'000)
         ->Arg(10'000)
         ->Arg(100'000)
         ->Unit(benchmark::kMillisecond);

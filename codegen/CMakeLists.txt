@@ -72,7 +72,6 @@ if(KILN_CPU)
     src/cpu/announcements.cpp
     src/cpu/atomics.cpp
     src/cpu/bindings.cpp
-    src/cpu/bit_selects.cpp
     src/cpu/bundles.cpp
     src/cpu/compiler.cpp
     src/cpu/cube_flow.cpp
@@ -85,9 +84,11 @@ if(KILN_CPU)
     src/cpu/group.cpp
     src/cpu/lanes.cpp
     src/cpu/loader.cpp
+    src/cpu/long_code.cpp
     src/cpu/lowering.cpp
     src/cpu/masking.cpp
     src/cpu/memory.cpp
+    src/cpu/miscompiles.cpp
     src/cpu/operations.cpp
     src/cpu/plane_flow.cpp
     src/cpu/plane_loop.cpp

@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <deque>
 #include <numeric>
 
 namespace kiln {
@@ -27,10 +28,34 @@ TEST(CpuCompiler, CopiesAKernelUnlessThatMakesItTooLargeToOptimise) {
   const Buffer<f32> x = client.upload(std::vector(400, 0.5F));
   const CpuCompiler compiler({.arch = "x86-64-v3"});
   EXPECT_THAT(kSines.compile(compiler, {64}, out, x, 1U).source, HasSubstr(".interior"));
+  // Code that has not been optimised still has variables on the stack, besides the frame of its pieces.
   EXPECT_THAT(kSines.compile(compiler, {64}, out, x, 150U).source,
-              testing::AllOf(Not(HasSubstr(".interior")), Not(HasSubstr("alloca"))));
+              testing::AllOf(Not(HasSubstr(".interior")), Not(testing::ContainsRegex("%[0-9]+ = alloca"))));
   kSines.launch(client, {2}, {64}, out, x, 150U);
   EXPECT_THAT(client.download(out), testing::Each(testing::FloatNear(150 * std::sin(0.5F), 1e-3F)));
+}
+
+// The time to compile is linear only if what each stage is given is. These are the two sizes that it depends on.
+TEST(CpuCompiler, GivesLlvmFunctionsOfABoundedSize) {
+  const Buffer<f32> like = Client::open("interp").empty<f32>(1);
+  const std::string source = kSines.compile(CpuCompiler({.arch = "x86-64-v3"}), {64}, like, like, 300U).source;
+  std::ptrdiff_t longest = 0;
+  for (std::size_t at = source.find("define "); at != std::string::npos; at = source.find("define ", at + 1))
+    longest = std::max(longest, std::ranges::count(source.substr(at, source.find("\n}\n", at) - at), '\n'));
+  EXPECT_GT(std::ranges::count(source, '\n'), 20'000);
+  EXPECT_LT(longest, 5'000);
+}
+
+TEST(CpuCompiler, IsGivenLinearIrForALoopOfManyVariablesAndExits) {
+  const Kernel exits{"exits", [](Array<u32> data, Comptime<u32> count) {
+                       std::deque<Var<u32>> sums(*count);
+                       for (const Val<u32> i : range(data[0])) {
+                         for (Var<u32>& sum : sums) break_if((sum += data[unit_pos()] + i) == 4000);
+                       }
+                       for (const Var<u32>& sum : sums) data[unit_pos()] += plane_sum(sum);
+                     }};
+  const Buffer<u32> like = Client::open("interp").empty<u32>(1);
+  EXPECT_LT(exits.kir({64}, like, 300U).size(), 12 * exits.kir({64}, like, 30U).size());
 }
 
 constexpr Kernel kDouble{"double",

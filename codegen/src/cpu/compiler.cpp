@@ -6,10 +6,11 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 
-#include "cpu/bit_selects.hpp"
 #include "cpu/cube_flow.hpp"
 #include "cpu/dispatch.hpp"
+#include "cpu/long_code.hpp"
 #include "cpu/lowering.hpp"
+#include "cpu/miscompiles.hpp"
 #include "cpu/remarks.hpp"
 #include "cpu/wide_masks.hpp"
 
@@ -28,9 +29,10 @@ std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, co
 }
 
 // The schedulers pull interleaved planes apart again, to save registers. Strength reduction, with the pass that
-// prepares for it, takes a sixth of the compile time, and kernels are no faster for it on the whole.
+// prepares for it, takes a sixth of the compile time, and kernels are no faster for it on the whole. Compressing
+// AVX-512's encodings can erase a mask that is still needed (llvm-project 198220).
 constexpr auto kUnwantedPasses = std::to_array<std::string_view>(
-    {"machine-scheduler", "postmisched", "post-RA-sched", "canon-freeze", "loop-reduce"});
+    {"machine-scheduler", "postmisched", "post-RA-sched", "canon-freeze", "loop-reduce", "x86-compress-evex"});
 
 // In LLVM's instructions. A second copy must not be what makes a kernel too large to optimise.
 constexpr unsigned kMaxSizeWithInterior = 30'000;
@@ -83,10 +85,12 @@ struct Translation {
     cube_cost = estimate_cube_cost(lowered.kernel, tiling);
     machine.adopt(module);
     scratch_bytes = emit_kernel(lowered, setting, module, symbol);
+    pin_masked_loads(module);
+    split_long_functions(module);
     machine.optimise(module);
-    if (target.isa().has_mask_registers) {
-      for (llvm::Function& part : module) fence_bit_selects(part);
-    } else {
+    cut_long_chains(module);
+    fence_miscompiles(module, target.isa());
+    if (!target.isa().has_mask_registers) {
       for (llvm::Function& part : module) widen_masks(part, tiling.width);
       machine.run_passes(module, "adce");
     }

@@ -9,6 +9,9 @@ namespace kiln::ir {
 namespace {
 
 constexpr std::uint32_t kMaxPromotedLength = 256;
+constexpr std::size_t kFew = 8;
+constexpr std::size_t kCounterCells =
+    2;  // A range loop first changes its counter, and perhaps a flag for its wrapping.
 
 // One element of a promoted array.
 using Cell = std::uint32_t;
@@ -21,6 +24,22 @@ struct Candidate {
   std::uint32_t scope_end = 0;
   Cell first = 0;
 };
+
+// The local arrays that are given a value which plainly differs between units. It may miss some.
+ResourceTable<bool> find_varying_arrays(const Function& function) {
+  ResourceTable<bool> arrays(function.resources.size());
+  NodeTable<bool> values(function.nodes.size());
+  walk(function, [&](Id id, const Node& node) {
+    const bool has_varying_operand = std::ranges::any_of(node.operands, [&](Id operand) { return values[operand]; });
+    if (node.op == Op::store) arrays[node.resource()] |= has_varying_operand;
+    if (node.op == Op::load) values[id] = has_varying_operand || arrays[node.resource()];
+    if (is_pure(node.op)) {
+      const bool is_own_position = node.op == Op::unit_pos || node.op == Op::absolute_pos;
+      values[id] = has_varying_operand || (is_own_position && units_along(function.cube_dim, node.axis()) > 1);
+    }
+  });
+  return arrays;
+}
 
 class Promoter : public Rewriter {
  public:
@@ -37,15 +56,15 @@ class Promoter : public Rewriter {
     survey(RegionId::body);
     for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
       Candidate& candidate = candidates_[ResourceId{index}];
-      candidate.first = static_cast<Cell>(types_.size());
-      if (candidate.promoted)
-        types_.insert(types_.end(), function.resources[index].length, function.resources[index].type);
+      candidate.first = static_cast<Cell>(arrays_.size());
+      if (candidate.promoted) arrays_.insert(arrays_.end(), function.resources[index].length, ResourceId{index});
     }
-    values_.resize(types_.size(), Id::none);
-    last_write_.resize(types_.size(), Id::none);
+    values_.resize(arrays_.size(), Id::none);
+    last_write_.resize(arrays_.size(), Id::none);
     walk(function, [&](Id id, const Node& node) {
       if (is_promoted(node) && node.op != Op::load) note_write(id, node);
     });
+    leave_costly_arrays();
   }
 
  private:
@@ -99,6 +118,33 @@ class Promoter : public Rewriter {
     }
   }
 
+  // Each jump of a loop passes on every cell that the loop changes. With many jumps and many cells, the result would be
+  // quadratic in size, so such a loop keeps its variables in memory, all but its counter.
+  void leave_costly_arrays() {
+    Ids loops;
+    bool synchronises = false;
+    walk(source(), [&](Id id, const Node& node) {
+      const Effect effect = info(node.op).effect;
+      synchronises |= effect == Effect::barrier || effect == Effect::plane || is_matrix_operation(node.op);
+      const std::size_t jumps = node.op == Op::loop ? structure_.exits(id).size() + structure_.continues(id).size() : 0;
+      if (jumps > kFew && merged_[id].size() > kFew) loops.push_back(id);
+    });
+    if (loops.empty()) return;
+
+    // A load from memory counts as varying, and a barrier may rely on a variable that is uniform.
+    const ResourceTable<bool> may_stay =
+        synchronises ? find_varying_arrays(source()) : ResourceTable<bool>(source().resources.size(), true);
+    for (const Id loop : loops) {
+      const std::vector<Cell>& cells = merged_[loop];
+      for (const Cell cell : std::span(cells).subspan(kCounterCells)) {
+        if (may_stay[arrays_[cell]]) candidates_[arrays_[cell]].promoted = false;
+      }
+    }
+    walk(source(), [&](Id id, const Node&) {
+      std::erase_if(merged_[id], [&](Cell cell) { return !candidates_[arrays_[cell]].promoted; });
+    });
+  }
+
   void visit(Id id, const Node& node) override {
     if (has_regions(node.op)) {
       visit_construct(id, node);
@@ -132,7 +178,7 @@ class Promoter : public Rewriter {
       visit_into(node.regions[index], target()[owner].regions[index]);
     }
     for (const Id result : node.results) map(result, out().add_result(owner, source()[result].type));
-    for (const Cell cell : merged) values_[cell] = out().add_result(owner, types_[cell]);
+    for (const Cell cell : merged) values_[cell] = out().add_result(owner, source()[arrays_[cell]].type);
   }
 
   Ids with_cells(std::span<const Id> operands, Id owner) {
@@ -141,14 +187,16 @@ class Promoter : public Rewriter {
     return values;
   }
 
-  Id value(Cell cell) { return values_[cell] != Id::none ? values_[cell] : out().constant(types_[cell], 0); }
+  Id value(Cell cell) {
+    return values_[cell] != Id::none ? values_[cell] : out().constant(source()[arrays_[cell]].type, 0);
+  }
 
   bool keeps_faults_;
   Structure structure_;
   ResourceTable<Candidate> candidates_;
   NodeTable<std::vector<Cell>> merged_;  // The cells that each `if` or loop changes and passes on.
-  std::vector<Type> types_;
-  Ids values_;  // None stands for zero.
+  std::vector<ResourceId> arrays_;       // Of each cell.
+  Ids values_;                           // None stands for zero.
   Ids last_write_;
 };
 
