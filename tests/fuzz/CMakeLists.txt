@@ -1,7 +1,7 @@
-add_library(kiln_fuzzing STATIC dice.cpp generate.cpp grid_patterns.cpp shrink.cpp trial.cpp values.cpp)
+add_library(kiln_fuzzing STATIC dice.cpp generate.cpp grid_patterns.cpp in_place.cpp shrink.cpp trial.cpp values.cpp)
 kiln_configure_target(kiln_fuzzing)
-target_include_directories(kiln_fuzzing PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(kiln_fuzzing PUBLIC kiln::runtime fmt::fmt)
+target_include_directories(kiln_fuzzing PUBLIC ${PROJECT_SOURCE_DIR}/tests PRIVATE ${PROJECT_SOURCE_DIR}/frontend/src)
+target_link_libraries(kiln_fuzzing PUBLIC kiln::frontend fmt::fmt)
 
 add_executable(kiln_fuzz main.cpp)
 kiln_configure_target(kiln_fuzz)

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "fuzz/grid_patterns.hpp"
+#include "fuzz/in_place.hpp"
 #include "fuzz/values.hpp"
 
 namespace kiln::fuzz {
@@ -33,13 +34,16 @@ struct Context {
 };
 
 bool has_grid_patterns(std::uint32_t seed) { return seed % 2 == 1; }
+bool updates_in_place(std::uint32_t seed) { return seed % 8 == 2 || seed % 8 == 6 || seed % 8 == 7; }
 
 ir::Header header_for(std::uint32_t seed, Dice& dice) {
   const CubeDim cube =
       dice.one_in(3)
           ? CubeDim{1 + dice.below(70)}
           : dice.pick<CubeDim>({{32}, {64}, {16}, {1}, {8, 4}, {16, 3}, {5, 3, 2}, {3, 7}, {1, 9}, {33, 2}, {4, 2, 4}});
-  return {.name = fmt::format("{}{}", kNamePrefix, seed), .cube_dim = cube, .math = Math::strict};
+  return {.name = fmt::format("{}{}", kNamePrefix, seed),
+          .cube_dim = cube,
+          .math = dice.one_in(4) ? Math::standard : Math::strict};
 }
 
 class Generator {
@@ -318,8 +322,9 @@ CubeCount grid_of(std::uint32_t seed) {
 }
 
 ir::Function generate(std::uint32_t seed, const DeviceProperties& device) {
-  if (!has_grid_patterns(seed)) return Generator(seed, device).run();
   Dice dice(seed);
+  if (updates_in_place(seed)) return write_in_place_updates(header_for(seed, dice), grid_of(seed), dice, device);
+  if (!has_grid_patterns(seed)) return Generator(seed, device).run();
   ir::Function function(header_for(seed, dice));
   write_grid_patterns(function, grid_of(seed), dice);
   return function;

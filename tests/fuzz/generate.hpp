@@ -16,6 +16,10 @@ inline constexpr std::string_view kSummed = "summed";
 // An input whose name starts with this is as long as an output.
 inline constexpr std::string_view kLong = "long";
 
+// A buffer named `state<N>_at<start>...` is as long too, and starts with data though it is written. All that have the
+// same N are one allocation, each from its own start to the end.
+inline constexpr std::string_view kState = "state";
+
 inline constexpr std::uint32_t kInputLength = 61;
 inline constexpr std::uint32_t kSlots = 3;  // Each unit's own elements of an output. The very last is out of bounds.
 

@@ -1,5 +1,6 @@
 #include "fuzz/shrink.hpp"
 
+#include <kiln/ir/analysis/structure.hpp>
 #include <kiln/ir/passes/eliminate_dead_code.hpp>
 #include <kiln/ir/rewriter.hpp>
 
@@ -52,15 +53,16 @@ std::set<Id> loop_controls(const Function& function) {
       open.push_back(
           *std::ranges::find(function[node.regions[0]].nodes, Op::if_, [&](Id inner) { return function[inner].op; }));
     if (node.op == Op::if_ && function[node.operands[0]].op == Op::argument) open.push_back(id);
-    if (node.op != Op::loop && node.op != Op::continue_) return;
-    for (const Id value : node.operands) {
-      if (value == node.operands[0] || function[value].type.is_bool()) open.push_back(value);
-    }
   });
+  const ir::Structure structure(function);
   for (std::size_t next = 0; next < open.size(); ++next) {
     const Node& node = function[open[next]];
     if (!controls.insert(open[next]).second || node.op == Op::bit_and) continue;
     for (const Id operand : node.operands) open.push_back(operand);
+    if (node.op != Op::argument) continue;
+    const std::size_t slot = structure.slot(open[next]);
+    open.push_back(function[structure.parent(open[next])].operands[slot]);
+    for (const Id jump : structure.senders(open[next])) open.push_back(function[jump].operands[slot]);
   }
   return controls;
 }

@@ -1,6 +1,7 @@
 #include "fuzz/trial.hpp"
 
 #include <kiln/ir/evaluate.hpp>
+#include <kiln/ir/expansions/lane_accesses.hpp>
 #include <kiln/ir/interpreter.hpp>
 #include <kiln/ir/passes/insert_bounds_checks.hpp>
 #include <kiln/ir/pipeline.hpp>
@@ -9,8 +10,10 @@
 
 #include <fmt/core.h>
 
+#include <any>
 #include <cmath>
 #include <cstring>
+#include <map>
 
 #include "fuzz/dice.hpp"
 #include "fuzz/generate.hpp"
@@ -20,11 +23,15 @@ namespace {
 
 using ir::Bits;
 
-// A parameter's scalars, as they lie in memory.
+// They are not zero, so that a read of them shows. They are compared too, so that a write does.
+constexpr std::size_t kBytesPastTheEnd = 1024;
+
+// An allocation, or a scalar parameter's value.
 struct Contents {
-  const ir::Resource* resource;
+  const ir::Resource* resource;  // The first parameter that lies in it.
   std::vector<std::byte> bytes;
-  u64 skipped;  // Scalars before the device's copy in its allocation, which leave its lines unaligned.
+  u64 skipped;  // Scalars before the first element, which leave the lines unaligned.
+  u64 end;      // The scalar past the last element.
 
   [[nodiscard]] u32 scalar_bytes() const { return resource->type.scalar_bytes(); }
   [[nodiscard]] std::size_t size() const { return bytes.size() / scalar_bytes(); }
@@ -36,41 +43,71 @@ struct Contents {
   }
 };
 
-// Each depends on its parameter's name and not on its place, so that shrinking can remove the others.
-std::vector<Contents> inputs_of(const ir::Function& function) {
+struct Argument {
+  const ir::Resource* resource;
+  std::string allocation;
+  u64 begin;  // In scalars.
+};
+
+struct Inputs {
+  std::map<std::string, Contents> allocations;
+  std::vector<Argument> arguments;
+};
+
+// It depends on the allocation's name and not on its place, so that shrinking can remove the others.
+Contents contents_of(const ir::Function& function, const ir::Resource& resource, const std::string& name) {
   const CubeCount grid = grid_of(seed_of(function));
-  std::vector<Contents> inputs;
+  u64 seed = seed_of(function);
+  for (const char letter : name) seed = (seed * 131) + static_cast<u8>(letter);
+  Dice dice(seed);
+
+  const bool is_buffer = resource.space == ir::Space::buffer;
+  const bool is_output = is_buffer && !resource.read_only && !name.starts_with(kState);
+  const u64 length = is_output || name.starts_with(kLong) || name.starts_with(kState)
+                         ? (function.cube_dim.units() * grid.x * grid.y * grid.z * kSlots) - 1
+                     : is_buffer ? kInputLength
+                                 : 1;
+  const u64 skipped = dice.one_in(4) && is_buffer ? 1 : 0;
+  const u32 scalar_bytes = resource.type.scalar_bytes();
+  Contents contents{&resource, {}, skipped, skipped + (length * resource.type.lanes)};
+  contents.bytes.resize((contents.end * scalar_bytes) + kBytesPastTheEnd, std::byte{1});
+  for (u64 index = skipped; index < contents.end; ++index) {
+    const Bits bits = is_output ? 0 : dice.number(resource.type);
+    std::memcpy(&contents.bytes[index * scalar_bytes], &bits, scalar_bytes);
+  }
+  return contents;
+}
+
+Inputs inputs_of(const ir::Function& function) {
+  Inputs inputs;
   for (const ir::Resource& resource : function.resources) {
     if (!resource.is_parameter()) continue;
-    u64 seed = seed_of(function);
-    for (const char letter : resource.name) seed = (seed * 131) + static_cast<u8>(letter);
-    Dice dice(seed);
-    const bool is_output = resource.space == ir::Space::buffer && !resource.read_only;
-    const u64 length = is_output || resource.name.starts_with(kLong)
-                           ? (function.cube_dim.units() * grid.x * grid.y * grid.z * kSlots) - 1
-                       : resource.read_only ? kInputLength
-                                            : 1;
-    Contents& input = inputs.emplace_back(
-        Contents{&resource, std::vector<std::byte>(length * resource.type.bytes()), dice.one_in(4) ? 1U : 0U});
-    for (std::size_t index = 0; !is_output && index < input.size(); ++index) {
-      const Bits bits = dice.number(resource.type);
-      std::memcpy(&input.bytes[index * input.scalar_bytes()], &bits, input.scalar_bytes());
-    }
+    const std::size_t cut = resource.name.starts_with(kState) ? resource.name.find("_at") : std::string::npos;
+    const std::string name = resource.name.substr(0, cut);
+    if (!inputs.allocations.contains(name)) inputs.allocations.emplace(name, contents_of(function, resource, name));
+    const Contents& contents = inputs.allocations.at(name);
+    const u64 start = cut == std::string::npos ? 0 : std::stoul(resource.name.substr(cut + 3));
+    inputs.arguments.push_back(
+        {&resource, name, std::min(contents.skipped + (start * resource.type.lanes), contents.end)});
   }
   return inputs;
 }
 
-std::vector<Contents> interpret(const ir::Function& function, u32 plane_dim, std::optional<ir::Checks> checks = {}) {
-  std::vector<Contents> contents = inputs_of(function);
-  std::vector<u64> arguments;
-  for (Contents& each : contents) {
-    const bool is_buffer = each.resource->space == ir::Space::buffer;
-    arguments.push_back(is_buffer ? std::bit_cast<std::uintptr_t>(each.bytes.data()) : each[0]);
-    if (is_buffer) arguments.push_back(each.size() / each.resource->type.lanes);
+Inputs interpret(const ir::Function& function, u32 plane_dim, std::optional<ir::Checks> checks = {}) {
+  Inputs inputs = inputs_of(function);
+  std::vector<u64> words;
+  for (const auto& [resource, allocation, begin] : inputs.arguments) {
+    Contents& contents = inputs.allocations.at(allocation);
+    if (resource->space == ir::Space::buffer) {
+      words.push_back(std::bit_cast<std::uintptr_t>(&contents.bytes[begin * contents.scalar_bytes()]));
+      words.push_back((contents.end - begin) / resource->type.lanes);
+    } else {
+      words.push_back(contents[0]);
+    }
   }
   const CubeCount grid = grid_of(seed_of(function));
-  ir::Interpreter(function, plane_dim, checks).run(arguments, {grid.x, grid.y, grid.z});
-  return contents;
+  ir::Interpreter(function, plane_dim, checks).run(words, {grid.x, grid.y, grid.z});
+  return inputs;
 }
 
 class Source final : public runtime::KernelSource {
@@ -89,38 +126,29 @@ class Source final : public runtime::KernelSource {
   std::shared_ptr<const ir::Function> function_;
 };
 
-// They are not zero, so that a read of them shows.
-constexpr std::size_t kBytesPastTheEnd = 1024;
-
-// Gives what downloads it again.
-template <class T>
-std::function<void()> add_buffer(const Client& client, KernelLauncher& launcher, Contents& contents) {
-  std::vector<std::byte> padded(contents.skipped * sizeof(T));
-  padded.insert(padded.end(), contents.bytes.begin(), contents.bytes.end());
-  padded.resize(padded.size() + kBytesPastTheEnd, std::byte{1});
-  const Buffer<T> whole =
-      client.upload(std::span(reinterpret_cast<const T*>(padded.data()), padded.size() / sizeof(T)));
-  const Buffer<T> buffer = whole.slice(contents.skipped, contents.skipped + contents.size());
-  launcher.add_buffer(buffer, contents.resource->type.lanes);
-  return
-      [&, buffer] { client.download(buffer, std::span(reinterpret_cast<T*>(contents.bytes.data()), contents.size())); };
-}
-
-std::vector<Contents> launch(const Client& client, const ir::Function& function, const Tampering& tamper) {
+Inputs launch(const Client& client, const ir::Function& function, const Tampering& tamper) {
   static u64 launches = 0;
   runtime::Request request(function.name, {.math = function.math}, function.cube_dim, {});
-  request.add_key(++launches);
-  std::vector<Contents> contents = inputs_of(function);
+  request.key.add(++launches);
+  Inputs inputs = inputs_of(function);
+  std::map<std::string, std::any> uploaded;
   std::vector<std::function<void()>> downloads;
-  for (Contents& each : contents) {
+  for (const Argument& argument : inputs.arguments) {
     KernelLauncher launcher(request, static_cast<u32>(request.slots.span().size() + 1));
+    Contents& contents = inputs.allocations.at(argument.allocation);
     const auto add_if_its_type = [&]<class T>(T) {
-      if (detail::kScalarOf<T> != each.resource->type.scalar) return;
-      if (each.resource->space == ir::Space::buffer) {
-        downloads.push_back(add_buffer<T>(client, launcher, each));
-      } else {
-        launcher.add_scalar(detail::number_from_bits<T>(each[0]));
+      if (detail::kScalarOf<T> != argument.resource->type.scalar) return;
+      if (argument.resource->space != ir::Space::buffer)
+        return launcher.add_scalar(detail::number_from_bits<T>(contents[0]));
+      std::any& whole = uploaded[argument.allocation];
+      if (!whole.has_value()) {
+        const std::span host(reinterpret_cast<T*>(contents.bytes.data()), contents.size());
+        const Buffer<T> buffer = client.upload(host);
+        downloads.emplace_back([&client, buffer, host] { client.download(buffer, host); });
+        whole = buffer;
       }
+      launcher.add_buffer(std::any_cast<Buffer<T>>(whole).slice(argument.begin, contents.end),
+                          argument.resource->type.lanes);
     };
     std::apply([&](auto... type) { (add_if_its_type(type), ...); },
                std::tuple<bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16, e4m3, e5m2>{});
@@ -128,7 +156,7 @@ std::vector<Contents> launch(const Client& client, const ir::Function& function,
   const ir::Function prepared = ir::prepare(function);
   runtime::launch(client, grid_of(seed_of(function)), request, Source(tamper ? tamper(prepared) : prepared));
   for (const auto& download : downloads) download();
-  return contents;
+  return inputs;
 }
 
 bool agrees(const ir::Resource& output, Bits expected, Bits actual, const DeviceProperties& device) {
@@ -156,7 +184,7 @@ ir::Function with_branches_for_guards(const ir::Function& function) {
     const auto access = [&] {
       return out.access(node.op, node.resource(), {node.operands.begin(), node.operands.end() - 1});
     };
-    if (node.op != ir::Op::store) return out.if_else(node.guard(), access, [&] { return out.constant(node.type, 0); });
+    if (!node.type.is_none()) return out.if_else(node.guard(), access, [&] { return out.constant(node.type, 0); });
     out.when(node.guard(), access);
     return node.guard();
   });
@@ -165,19 +193,19 @@ ir::Function with_branches_for_guards(const ir::Function& function) {
 }  // namespace
 
 std::string difference(const Client& client, const ir::Function& function, const Tampering& tamper) {
-  const std::vector<Contents> expected = interpret(function, client.properties().plane_dim);
-  std::vector<Contents> actual;
+  const Inputs expected = interpret(function, client.properties().plane_dim);
+  Inputs actual;
   try {
     actual = launch(client, function, tamper);
   } catch (const Error& error) {
     return error.what();
   }
-  for (std::size_t parameter = 0; parameter < expected.size(); ++parameter) {
-    const Contents& wanted = expected[parameter];
+  for (const auto& [name, wanted] : expected.allocations) {
+    const Contents& got = actual.allocations.at(name);
     for (std::size_t index = 0; index < wanted.size(); ++index) {
-      if (agrees(*wanted.resource, wanted[index], actual[parameter][index], client.properties())) continue;
-      return fmt::format("scalar {} of @{} has the bits {:#x}, not {:#x}", index, wanted.resource->name,
-                         actual[parameter][index], wanted[index]);
+      if (agrees(*wanted.resource, wanted[index], got[index], client.properties())) continue;
+      return fmt::format("scalar {} of @{} has the bits {:#x}, not {:#x}", static_cast<i64>(index - wanted.skipped),
+                         name, got[index], wanted[index]);
     }
   }
   return {};
@@ -186,7 +214,8 @@ std::string difference(const Client& client, const ir::Function& function, const
 void check_soundness(const ir::Function& function, u32 plane_dim) {
   ir::verify(function);
   ir::prepare(function);
-  interpret(with_branches_for_guards(insert_bounds_checks(function, false)), plane_dim, ir::Checks{});
+  interpret(with_branches_for_guards(insert_bounds_checks(narrow_line_loads(function), false)), plane_dim,
+            ir::Checks{});
 }
 
 }  // namespace kiln::fuzz

@@ -17,7 +17,7 @@ Values::Values(ir::Builder& out, Dice& dice, const DeviceProperties& device)
   for (std::uint32_t more = 1 + dice.below(3); more > 0; --more) {
     Type scalar{static_cast<Scalar>(1 + dice.below(static_cast<std::size_t>(Scalar::e5m2)))};
     if (scalar == ir::kF64 && !device.has_f64) scalar = ir::kF32;
-    palette_.push_back(scalar.with_lanes(dice.one_in(3) ? dice.pick({2U, 3U, 4U, 4U, 8U}) : 1));
+    palette_.push_back(scalar.with_lanes(dice.one_in(3) ? dice.pick({2U, 2U, 3U, 4U, 4U, 4U, 5U, 8U, 8U, 16U}) : 1));
   }
 }
 
@@ -177,16 +177,87 @@ Id Values::arithmetic(Type type, Level level, int depth) {
       operands.back() = out_->emit(Op::fmod, {operands.back(), out_->number(type, 0x1p300)});
   }
   if (op == Op::copysign) operands[1] = without_nan(operands[1]);
-  const Id result = tame(out_->emit(op, operands));
+  const Id exact = out_->emit(op, operands);
+  const Id result = tame(type.is_float() && (op == Op::mul || op == Op::div) ? rounded_everywhere(exact) : exact);
   return op == Op::min || op == Op::max ? unsigned_zero(result) : result;
+}
+
+// `Math::standard` fuses a product only if it fuses all its uses. This gives it one that cannot be fused, so the
+// results must be those of `Math::strict`. A division counts too, since one by a power of two becomes a product.
+Id Values::rounded_everywhere(Id product) {
+  if (out_->function().math == Math::strict) return product;
+  const Type type = out_->type(product);
+  const Id is_small = adapt(out_->emit(Op::lt, {product, out_->number(type, 1)}), ir::kU32);
+  out_->access(Op::atomic_add, parameter("products", ir::kU32), {word(0), is_small});
+  return product;
+}
+
+// Shapes that compilers have special instructions or rules for, and that random operators would hardly ever form.
+Id Values::idiom(Type type, Level level) {
+  const auto any_of = [&](std::initializer_list<Scalar> scalars) { return type.with_scalar(dice_->pick(scalars)); };
+  const Type wide = any_of({Scalar::i32, Scalar::u32, Scalar::i64, Scalar::i64, Scalar::u64});
+  const Type narrow = any_of({Scalar::i8, Scalar::u8, Scalar::i16, Scalar::i16, Scalar::u16, Scalar::i32, Scalar::u32});
+  const Id a = out_->cast(leaf(narrow, level), wide.scalar);
+  const Id b = out_->cast(leaf(narrow, level), wide.scalar);
+  const auto number = [&](ir::Bits bits) { return out_->constant(wide, bits); };
+  const auto with = [&](Op op, Id first, Id second) { return out_->emit(op, {first, second}); };
+  const ir::Bits width = narrow.width();
+  const Type bounds = dice_->one_in(2) ? narrow : narrow.as_unsigned();
+  const ir::Bits largest = bounds.all_ones() >> (bounds.is_signed() ? 1 : 0);
+
+  Id result = Id::none;
+  switch (dice_->below(type.is_float() ? 9 : 7)) {
+    case 0:  // A fixed-point product.
+      result = with(Op::mul, a, b);
+      if (dice_->one_in(3)) result = out_->cast(result, wide.as_unsigned().scalar);
+      result =
+          with(Op::shr, result, out_->constant(out_->type(result), dice_->pick({width - 1, width, width, width + 4})));
+      break;
+    case 1:  // An average.
+      result = with(Op::shr, with(Op::add, with(Op::add, a, b), number(dice_->below(2))), number(1));
+      break;
+    case 2:  // Saturation by hand.
+      result = with(dice_->pick({Op::add, Op::sub, Op::mul}), a, b);
+      result = with(Op::min, with(Op::max, result, number(bounds.is_signed() && wide.is_signed() ? ~largest : 0)),
+                    number(largest));
+      break;
+    case 3: result = out_->emit(Op::abs, {with(Op::sub, a, b)}); break;
+    case 4: {  // A comparison of a widened number with a constant.
+      ir::Ids sides{a, number(dice_->one_in(2) ? dice_->number(wide) : largest + dice_->below(3) - 1)};
+      if (dice_->one_in(2)) std::swap(sides[0], sides[1]);
+      return adapt(out_->emit(dice_->pick({Op::lt, Op::le, Op::eq, Op::ne}), sides), type);
+    }
+    case 5: {  // A rotation, or a funnel shift.
+      const Id by = dice_->one_in(2) ? number(dice_->below(wide.width())) : leaf(wide, level);
+      result = with(Op::bit_or, with(Op::shl, a, by),
+                    with(Op::shr, dice_->one_in(2) ? a : b, with(Op::sub, number(wide.width()), by)));
+      break;
+    }
+    case 6: {  // A merge of bits, in some of the lanes.
+      const ir::Bits mask = dice_->number(wide) * 0x0101'0101;
+      const Id own = with(Op::mul, a, number(3));
+      const Id merged = with(Op::bit_or, with(Op::bit_and, own, number(mask)), with(Op::bit_and, b, number(~mask)));
+      const Id is_odd = with(Op::eq, with(Op::bit_and, position(level), word(1)), word(1));
+      return adapt(out_->emit(Op::select, {is_odd, merged, own}), type);
+    }
+    default: {  // A sum of a product, which invites fusing.
+      if (type.is_fp8()) return leaf(type, level);
+      const ir::Ids factors{leaf(type, level), leaf(type, level)};
+      const Id product = tame(rounded_everywhere(out_->emit(Op::mul, factors)));
+      return tame(with(dice_->pick({Op::add, Op::sub}), product, leaf(type, level)));
+    }
+  }
+  return adapt(dice_->one_in(2) ? out_->cast(result, narrow.scalar) : result, type);
 }
 
 Id Values::make(Type type, Level level, int depth) {
   if (depth <= 0) return leaf(type, level);
   const auto inner = [&](Type wanted) { return make(wanted, level, depth - 1); };
-  switch (dice_->below(14)) {
+  switch (dice_->below(16)) {
     case 0:
     case 1: return leaf(type, level);
+    case 7:
+    case 8: return idiom(type, level);
     case 2: return adapt(inner(any_type()), type);
     case 3:
       return out_->emit(Op::select,

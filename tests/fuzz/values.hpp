@@ -33,6 +33,9 @@ class Values {
   ir::Id index(std::uint32_t length, ir::Level level);  // Of any integer type, and now and then out of bounds.
   ir::Id word(std::uint32_t number) { return out_->constant(ir::kU32, number); }
 
+  // Gives a value another type, and other lanes.
+  ir::Id adapt(ir::Id value, ir::Type type);
+
   // Keeps numbers near the subnormals from a device that flushes them.
   ir::Id tame(ir::Id value);
 
@@ -58,7 +61,8 @@ class Values {
   ir::Id read(const Source& source, ir::Level level);
   ir::Id fresh(ir::Type type, ir::Level level);
   ir::Id position(ir::Level level);
-  ir::Id adapt(ir::Id value, ir::Type type);
+  ir::Id idiom(ir::Type type, ir::Level level);
+  ir::Id rounded_everywhere(ir::Id product);
   ir::Id arithmetic(ir::Type type, ir::Level level, int depth);
   ir::Id comparison(ir::Type type, ir::Level level, int depth);
   ir::Id without_nan(ir::Id value);
