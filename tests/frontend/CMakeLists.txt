@@ -26,6 +26,9 @@ foreach(case IN LISTS cases)
   add_test(NAME ${name} COMMAND_EXPAND_LISTS
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${CMAKE_MATCH_1}
                    "-I$<JOIN:$<TARGET_PROPERTY:misuse,INCLUDE_DIRECTORIES>,;-I>" ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
-  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*kiln: [^\n]*${CMAKE_MATCH_2}"
-                                           FAIL_REGULAR_EXPRESSION "error: .*error: ")
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*kiln: [^\n]*${CMAKE_MATCH_2}")
+  # clang gives up on a class whose assertion has failed, and then complains of each use.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "error: .*error: ")
+  endif()
 endforeach()

@@ -18,6 +18,7 @@ struct ParameterTraits {
   static_assert(detail::kNever<P>,
                 "kiln: a kernel's parameter is an Array, Tensor, Val, Comptime, layout or struct of them, or has "
                 "ParameterTraits");
+  using Argument = P;  // Keeps a second error from following that one.
 };
 
 template <class P>
