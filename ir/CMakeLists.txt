@@ -10,7 +10,9 @@ kiln_add_layer(ir SOURCES
   src/analysis/uniformity.cpp
   src/builder.cpp
   src/error.cpp
+  src/error_boundary.cpp
   src/evaluate.cpp
+  src/exit_guard.cpp
   src/expansions/arithmetic.cpp
   src/expansions/atomics.cpp
   src/expansions/bits.cpp
@@ -75,11 +77,13 @@ kiln_add_layer(ir SOURCES
   src/report_log.cpp
   src/rewriter.cpp
   src/spelling.cpp
+  src/stack.cpp
   src/text/constants.cpp
   src/text/header_parser.cpp
   src/text/lexer.cpp
   src/text/parser.cpp
   src/text/printer.cpp
+  src/text/safe_path.cpp
   src/type.cpp
   src/verifier/header_rules.cpp
   src/verifier/type_rules.cpp

@@ -1,5 +1,6 @@
 #include <kiln/ir/analysis/uniformity.hpp>
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/passes/eliminate_dead_code.hpp>
 #include <kiln/ir/passes/fold_ranges.hpp>
 #include <kiln/ir/passes/hoist_invariants.hpp>
@@ -51,20 +52,24 @@ void tidy(Pipeline& pipeline) {
 }
 
 Function prepare(Function function, const PassObserver& observer) {
-  Pipeline pipeline(std::move(function), observer);
-  pipeline.run("promote_locals", promote_locals);
-  pipeline.run("eliminate_dead_code", eliminate_dead_code);
-  tidy(pipeline);
-  promote_arrays(pipeline);
-  check_convergence(pipeline.function());
-  return pipeline.take();
+  return isolated(function.nodes.size(), [&] {
+    Pipeline pipeline(std::move(function), observer);
+    pipeline.run("promote_locals", promote_locals);
+    pipeline.run("eliminate_dead_code", eliminate_dead_code);
+    tidy(pipeline);
+    promote_arrays(pipeline);
+    check_convergence(pipeline.function());
+    return pipeline.take();
+  });
 }
 
 Function prepare_for_checking(Function function) {
-  Pipeline pipeline(std::move(function));
-  pipeline.run("promote_sound_locals", promote_sound_locals);
-  pipeline.run("eliminate_dead_values", eliminate_dead_values);
-  return pipeline.take();
+  return isolated(function.nodes.size(), [&] {
+    Pipeline pipeline(std::move(function));
+    pipeline.run("promote_sound_locals", promote_sound_locals);
+    pipeline.run("eliminate_dead_values", eliminate_dead_values);
+    return pipeline.take();
+  });
 }
 
 void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants) {

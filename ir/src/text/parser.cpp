@@ -1,3 +1,4 @@
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/ir/text.hpp>
 #include <kiln/ir/verifier.hpp>
@@ -232,9 +233,11 @@ class Parser {
 }  // namespace
 
 Function parse(std::string_view text, std::string_view path) {
-  Function function = Parser(text, path).run();
-  verify(function);
-  return function;
+  return isolated(0, [&] {
+    Function function = Parser(text, path).run();
+    verify(function);
+    return function;
+  });
 }
 
 }  // namespace kiln::ir

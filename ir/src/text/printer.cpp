@@ -1,3 +1,4 @@
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/text.hpp>
 
 #include <fmt/format.h>
@@ -176,8 +177,12 @@ class Printer {
 
 }  // namespace
 
-std::string print(const Function& function) { return Printer(function).run(); }
+std::string print(const Function& function) {
+  return isolated(0, [&] { return Printer(function).run(); });
+}
 
-Listing list(const Function& function) { return Printer(function).list(); }
+Listing list(const Function& function) {
+  return isolated(0, [&] { return Printer(function).list(); });
+}
 
 }  // namespace kiln::ir

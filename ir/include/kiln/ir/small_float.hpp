@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/ir/float_mode.hpp>
 #include <kiln/ir/type.hpp>
 
 #include <algorithm>
@@ -43,12 +44,21 @@ struct SmallFormat {
     return encode((bits % kUnit) + kUnit, static_cast<int>(bits / kUnit) - 1075);
   }
 
+  // Widening a subnormal `float` to a `double` would give zero where the host's mode flushes such numbers.
+  [[nodiscard]] constexpr std::uint32_t encode(float number) const {
+    constexpr std::uint32_t kUnit = 1U << 23;
+    const std::uint32_t bits = std::bit_cast<std::uint32_t>(number) << 1 >> 1;
+    if (bits >= 0xff * kUnit) return bits == 0xff * kUnit ? overflow : nan;
+    return bits < kUnit ? encode(bits, -149) : encode((bits % kUnit) + kUnit, static_cast<int>(bits / kUnit) - 150);
+  }
+
+  // The one product here is exact and normal, so no floating-point mode changes it.
   [[nodiscard]] constexpr float decode(std::uint32_t code) const {
     const std::uint32_t aligned = code << (23 - fraction_bits);
     if (bias() == 127) return std::bit_cast<float>(aligned);
     if (code > largest) return std::bit_cast<float>(aligned | 0x7f800000U);
     if (code >> fraction_bits != 0) return std::bit_cast<float>(aligned + ((127U - bias()) << 23));
-    return static_cast<float>(code) * std::bit_cast<float>((128U - bias() - fraction_bits) << 23);
+    return static_cast<float>(static_cast<int>(code)) * std::bit_cast<float>((128U - bias() - fraction_bits) << 23);
   }
 };
 
@@ -90,9 +100,12 @@ class SmallFloat {
  private:
   template <class Number>
   static constexpr std::uint32_t encode(Number number) {
-    if constexpr (std::is_floating_point_v<Number>) {
-      const auto real = static_cast<double>(number);
-      return kFormat.encode(real) | (std::bit_cast<std::int64_t>(real) < 0 ? kFormat.sign_bit() : 0);
+    if constexpr (std::is_same_v<Number, float> || std::is_same_v<Number, double>) {
+      using Signed = std::conditional_t<sizeof(Number) == 4, std::int32_t, std::int64_t>;
+      return kFormat.encode(number) | (std::bit_cast<Signed>(number) < 0 ? kFormat.sign_bit() : 0);
+    } else if constexpr (std::is_floating_point_v<Number>) {
+      const auto narrow = [](Number wide) { return static_cast<double>(wide); };
+      return encode(std::is_constant_evaluated() ? narrow(number) : in_default_float_mode(number, narrow));
     } else {
       const auto bits = static_cast<std::uint64_t>(number);
       const bool is_negative = std::is_signed_v<Number> && bits >> 63 != 0;

@@ -45,11 +45,22 @@ void Checker::bind(std::span<const BufferHistory> histories) {
   const auto end_of = [&](ResourceId id) {
     return memory_->data(id) + (memory_->length(id) * (*program_)[id].type.bytes());
   };
-  for (const ResourceId id : buffers) {
-    arrays_[id].may_race = std::ranges::any_of(buffers, [&](ResourceId other) {
-      return is_changed_[other] && std::less{}(memory_->data(id), end_of(other)) &&
-             std::less{}(memory_->data(other), end_of(id));
-    });
+  // A buffer may race if it overlaps one that is changed, which may be itself. In the order of their starts, that one
+  // is either earlier and ends after this one starts, or it is the next changed one and starts before this one ends.
+  const std::less<const std::byte*> is_below;
+  const auto start_of = [&](ResourceId id) { return memory_->data(id); };
+  if (by_start_.empty()) by_start_ = std::move(buffers);
+  if (!std::ranges::is_sorted(by_start_, is_below, start_of)) std::ranges::sort(by_start_, is_below, start_of);
+  const std::byte* furthest_end = nullptr;
+  for (const ResourceId id : by_start_) {
+    if (is_changed_[id]) furthest_end = std::max<const std::byte*>(furthest_end, end_of(id), is_below);
+    arrays_[id].may_race = is_below(memory_->data(id), furthest_end);
+  }
+  const std::byte* next_start = nullptr;
+  for (std::size_t place = by_start_.size(); place-- > 0;) {
+    const ResourceId id = by_start_[place];
+    if (next_start != nullptr && is_below(next_start, end_of(id))) arrays_[id].may_race = true;
+    if (is_changed_[id] && memory_->length(id) != 0) next_start = memory_->data(id);
   }
 }
 

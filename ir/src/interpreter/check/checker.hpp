@@ -69,6 +69,7 @@ class Checker {
   std::span<const std::byte> shared_;
   std::vector<std::byte> shared_written_;
   ResourceTable<bool> is_changed_;
+  std::vector<ResourceId> by_start_;  // The buffers, in the last launch's order of addresses.
   bool has_fences_ = false;
   ResourceTable<Array> arrays_;
   Faults faults_;
