@@ -96,6 +96,7 @@ if(KILN_CPU)
     src/cpu/schedule.cpp
     src/cpu/serial_loops.cpp
     src/cpu/shapes.cpp
+    src/cpu/standalone_entry.cpp
     src/cpu/streaming.cpp
     src/cpu/tallies.cpp
     src/cpu/target.cpp
@@ -127,8 +128,8 @@ if(KILN_AMDGPU)
   target_link_libraries(kiln_codegen PRIVATE ${KILN_LLD_ELF} ${KILN_LLD_COMMON} z zstd)
 endif()
 if(KILN_LLVM)
-  target_sources(kiln_codegen PRIVATE src/llvm/arithmetic.cpp src/llvm/debug_lines.cpp src/llvm/disassembler.cpp
-                                      src/llvm/machine.cpp)
+  target_sources(kiln_codegen PRIVATE src/llvm/arithmetic.cpp src/llvm/containment.cpp src/llvm/debug_lines.cpp
+                                      src/llvm/disassembler.cpp src/llvm/machine.cpp)
   target_include_directories(kiln_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_link_libraries(kiln_codegen PRIVATE LLVM)
 endif()

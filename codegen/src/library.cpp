@@ -1,6 +1,7 @@
 #include <kiln/codegen/library.hpp>
 #include <kiln/ir/environment.hpp>
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/float_mode.hpp>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -24,6 +25,7 @@ std::vector<std::string> folders_in(std::initializer_list<std::string> roots, co
 }  // namespace
 
 Library::Library(const char* variable, const std::vector<std::string>& names, Linking linking) {
+  const ir::DefaultFloatMode mode;  // A library that was built with -ffast-math changes the mode as it is loaded.
   const std::string chosen = ir::environment(variable);
   std::string problem;
   for (const std::string& name : chosen.empty() ? names : std::vector{chosen}) {

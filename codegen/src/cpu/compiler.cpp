@@ -1,4 +1,4 @@
-#include <kiln/codegen/cpu_assembly.hpp>
+#include <kiln/codegen/cpu_standalone.hpp>
 #include <kiln/ir/analysis/cost.hpp>
 #include <kiln/ir/expansions/planes.hpp>
 
@@ -11,7 +11,9 @@
 #include "cpu/dispatch.hpp"
 #include "cpu/lowering.hpp"
 #include "cpu/remarks.hpp"
+#include "cpu/standalone_entry.hpp"
 #include "cpu/wide_masks.hpp"
+#include "llvm/containment.hpp"
 
 namespace kiln {
 namespace codegen::cpu {
@@ -71,34 +73,51 @@ std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::
 
 // A kernel as LLVM IR that is ready for instruction selection.
 struct Translation {
-  Translation(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
-              Transcript* transcript)
-      // The prefix keeps a kernel named `memset` from standing in for the C library's.
-      : symbol("kiln_" + safe_name(function.name)), machine(target.machine()), module(symbol, context) {
+  Machine& machine;
+  llvm::Module& module;
+  std::string symbol;
+  std::uint64_t scratch_bytes = 0;
+  std::optional<std::uint64_t> cube_cost;
+};
+
+// The translation lasts only for the call of `finish`.
+void translate(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
+               Transcript* transcript, const std::function<void(const Translation&)>& finish) {
+  ir::isolated(function.nodes.size(), [&] {
     check_cube_limit(function, kCpuMaxCubeUnits, "the CPU");
     check_shared_limit(function, kCpuMaxSharedBytes, "the CPU");
     const Tiling tiling = choose_tiling(function.cube_dim, target.plane_dim(), uses_planes(function));
     const Lowered lowered = lower(function, specialisation, target, tiling, transcript);
     const Setting setting{&target, &specialisation, tiling, choose_traversal(lowered.kernel, tiling), transcript};
-    cube_cost = estimate_cube_cost(lowered.kernel, tiling);
-    machine.adopt(module);
-    scratch_bytes = emit_kernel(lowered, setting, module, symbol);
-    machine.optimise(module);
-    if (target.isa().has_mask_registers) {
-      for (llvm::Function& part : module) fence_bit_selects(part);
-    } else {
-      for (llvm::Function& part : module) widen_masks(part, tiling.width);
-      machine.run_passes(module, "adce");
-    }
-  }
+    // The prefix keeps a kernel named `memset` from standing in for the C library's.
+    const std::string symbol = "kiln_" + safe_name(function.name);
+    Machine::with_module(target.machine(), symbol, lowered.kernel.nodes.size(),
+                         [&](Machine& machine, llvm::Module& module) {
+                           const std::uint64_t scratch_bytes = emit_kernel(lowered, setting, module, symbol);
+                           machine.optimise(module);
+                           if (target.isa().has_mask_registers) {
+                             for (llvm::Function& part : module) fence_bit_selects(part);
+                           } else {
+                             for (llvm::Function& part : module) widen_masks(part, tiling.width);
+                             machine.run_passes(module, "adce");
+                           }
+                           finish({machine, module, symbol, scratch_bytes, estimate_cube_cost(lowered.kernel, tiling)});
+                         });
+  });
+}
 
-  std::string symbol;
-  Machine machine;
-  llvm::LLVMContext context;
-  llvm::Module module;
-  std::uint64_t scratch_bytes = 0;
-  std::optional<std::uint64_t> cube_cost;
-};
+// As text that can stand in one file with other kernels' and with a C++ compiler's own.
+std::string embeddable_assembly(const Translation& made) {
+  made.module.getFunction(made.symbol)->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  const std::string assembly = made.machine.emit_assembly(made.module, kUnwantedPasses, Machine::Reader::assembler);
+  llvm::SmallVector<llvm::StringRef> parts;
+  llvm::StringRef(assembly).split(parts, ".L");
+  // Local labels must differ from any other function's, and what follows must find its section as it left it.
+  const std::string text = llvm::join(parts, ".L" + made.symbol + ".");
+  llvm::StringRef code = text;
+  code = code.drop_front(code.find('\n', code.find("\t.file\t")) + 1);
+  return fmt::format("\t.pushsection\t.text\n{}\t.popsection\n", code.str());
+}
 
 std::vector<std::string_view> optimisations_in(const llvm::Module& module) {
   std::vector<std::string_view> names;
@@ -112,7 +131,8 @@ std::vector<std::string_view> optimisations_in(const llvm::Module& module) {
 }  // namespace
 }  // namespace codegen::cpu
 
-CpuCompiler::CpuCompiler(const Options& options) : target_(std::make_shared<const codegen::CpuTarget>(options)) {}
+CpuCompiler::CpuCompiler(const Options& options)
+    : target_(codegen::using_llvm(0, [&] { return std::make_shared<const codegen::CpuTarget>(options); })) {}
 
 const std::string& CpuCompiler::arch() const { return target_->machine().cpu; }
 std::string_view CpuCompiler::instruction_set() const { return target_->isa().name; }
@@ -128,35 +148,44 @@ std::string CpuCompiler::identity() const {
 CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
                                                  const Specialisation& specialisation) const {
   namespace cpu = codegen::cpu;
-  cpu::Translation made(function, specialisation, *target_, nullptr);
-  std::string source = codegen::print_module(made.module);
-  return {.name = function.name,
-          .source = std::move(source),
-          .repr = codegen::CpuObject{made.machine.emit_object(made.module, cpu::kUnwantedPasses),
-                                     made.symbol,
-                                     made.scratch_bytes,
-                                     made.cube_cost,
-                                     runs_here(),
-                                     {function, specialisation}},
-          .cube_dim = function.cube_dim,
-          .shared_mem_bytes = lay_out_shared(function).bytes,
-          .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+  CompiledKernel<CpuCompiler> compiled;
+  cpu::translate(function, specialisation, *target_, nullptr, [&](const cpu::Translation& made) {
+    std::string source = codegen::print_module(made.module);
+    const std::string object = made.machine.emit_object(made.module, cpu::kUnwantedPasses);
+    compiled = {.name = function.name,
+                .source = std::move(source),
+                .repr = codegen::CpuObject{{object.begin(), object.end()},
+                                           made.symbol,
+                                           made.scratch_bytes,
+                                           made.cube_cost,
+                                           runs_here(),
+                                           {function, specialisation},
+                                           made.machine.frame_bytes()},
+                .cube_dim = function.cube_dim,
+                .shared_mem_bytes = lay_out_shared(function).bytes,
+                .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+  });
+  return compiled;
 }
 
-codegen::CpuAssembly codegen::assemble_for_cpu(const CpuCompiler::Options& options, const ir::Function& function,
-                                               const Specialisation& specialisation) {
-  cpu::Translation made(function, specialisation, CpuTarget(options), nullptr);
-  made.module.getFunction(made.symbol)->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  const std::string assembly =
-      made.machine.emit_assembly(made.module, cpu::kUnwantedPasses, Machine::Reader::assembler);
-  llvm::SmallVector<llvm::StringRef> parts;
-  llvm::StringRef(assembly).split(parts, ".L");
-  // Local labels must differ from any other function's, and what follows must find its section as it left it.
-  const std::string text = llvm::join(parts, ".L" + made.symbol + ".");
-  llvm::StringRef code = text;
-  code = code.drop_front(code.find('\n', code.find("\t.file\t")) + 1);
-  return {fmt::format("\t.pushsection\t.text\n{}\t.popsection\n", code.str()), made.symbol, made.scratch_bytes,
-          made.cube_cost};
+codegen::StandaloneKernel codegen::compile_standalone(const CpuCompiler::Options& options, const ir::Function& function,
+                                                      const Specialisation& specialisation,
+                                                      StandaloneKernel::Form form) {
+  StandaloneKernel kernel;
+  cpu::translate(function, specialisation, CpuTarget(options), nullptr, [&](const cpu::Translation& made) {
+    cpu::add_standalone_entry(made.module, made.symbol);
+    kernel = {.code = form == StandaloneKernel::Form::object
+                          ? made.machine.emit_object(made.module, cpu::kUnwantedPasses)
+                          : cpu::embeddable_assembly(made),
+              .symbol = made.symbol,
+              .scratch_bytes = made.scratch_bytes,
+              .cube_cost = made.cube_cost};
+    if (const std::uint64_t stack_bytes = own_stack_bytes(made.machine.frame_bytes()); stack_bytes != 0) {
+      kernel.scratch_bytes = llvm::alignTo(kernel.scratch_bytes + stack_bytes, kCpuScratchAlignment);
+      kernel.stack_offset = kernel.scratch_bytes;
+    }
+  });
+  return kernel;
 }
 
 void codegen::explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation,
@@ -164,16 +193,18 @@ void codegen::explain_for_cpu(CpuCompiler::Options options, const Specialisation
   options.source_lines = true;
   const CpuTarget target(options);
   transcript.processor = fmt::format("{}, {}", target.machine().cpu, target.isa().name);
-  cpu::Translation made(transcript.prepared(), specialisation, target, &transcript);
-  add_llvm_ir(made.module, transcript);
-  const std::vector<std::string_view> applied = cpu::optimisations_in(made.module);
-  const std::string assembly = made.machine.emit_assembly(made.module, cpu::kUnwantedPasses);
-  transcript.code.push_back({"Assembly", "asm", read_listing(assembly, Marks::assembly)});
-  cpu::count_resources(assembly, made.symbol, target.isa(), transcript);
-  transcript.resources.push_back(
-      {"shared memory", fmt::format("{} bytes", lay_out_shared(transcript.prepared()).bytes)});
-  transcript.resources.push_back({"scratch", fmt::format("{} bytes for each thread", made.scratch_bytes)});
-  if (!applied.empty()) transcript.resources.push_back({"optimisations", fmt::format("{}", fmt::join(applied, ", "))});
+  cpu::translate(transcript.prepared(), specialisation, target, &transcript, [&](const cpu::Translation& made) {
+    add_llvm_ir(made.module, transcript);
+    const std::vector<std::string_view> applied = cpu::optimisations_in(made.module);
+    const std::string assembly = made.machine.emit_assembly(made.module, cpu::kUnwantedPasses);
+    transcript.code.push_back({"Assembly", "asm", read_listing(assembly, Marks::assembly)});
+    cpu::count_resources(assembly, made.symbol, target.isa(), transcript);
+    transcript.resources.push_back(
+        {"shared memory", fmt::format("{} bytes", lay_out_shared(transcript.prepared()).bytes)});
+    transcript.resources.push_back({"scratch", fmt::format("{} bytes for each thread", made.scratch_bytes)});
+    if (!applied.empty())
+      transcript.resources.push_back({"optimisations", fmt::format("{}", fmt::join(applied, ", "))});
+  });
 }
 
 }  // namespace kiln

@@ -13,6 +13,10 @@ using llvm::Value;
 
 constexpr std::uint64_t kLargestElement = ir::kMaxLineSize * sizeof(double);
 
+// Arguments that are loaded on entry are all live at once, and LLVM's register allocator takes quadratic time over
+// those. Far more than there are registers would only be spilled and loaded again in any case.
+constexpr std::uint32_t kMostArgumentsLoadedOnce = 128;
+
 llvm::Function* declare_entry(llvm::Module& module, const std::string& symbol, const InstructionSet& isa) {
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* pointer = llvm::PointerType::getUnqual(context);
@@ -25,6 +29,8 @@ llvm::Function* declare_entry(llvm::Module& module, const std::string& symbol, c
   function->addParamAttr(kScratch, llvm::Attribute::NoAlias);
   function->addParamAttr(kScratch, llvm::Attribute::getWithAlignment(context, llvm::Align(kCpuScratchAlignment)));
   function->addFnAttr(llvm::Attribute::NoUnwind);
+  // A large frame touches each of its pages in turn, so that it cannot step over the guard page of a stack.
+  function->addFnAttr("probe-stack", "inline-asm");
   // Without these, LLVM splits 512-bit vectors on processors that it thinks prefer narrower ones.
   const std::string bits = std::to_string(8 * isa.register_bytes);
   function->addFnAttr("prefer-vector-width", bits);
@@ -52,22 +58,38 @@ Frame::Frame(const Plan& plan, llvm::Module& module, const std::string& symbol)
 
 void Frame::load_arguments() {
   std::uint32_t next = 0;
-  const auto load = [&](llvm::Type* type, const llvm::Twine& name) {
-    Value* address = builder_.CreateConstGEP1_32(builder_.getInt64Ty(), parameter(Parameter::arguments), next++);
-    return builder_.CreateLoad(type, address, name);
-  };
   for (std::uint32_t index = 0; index < plan_->function.resources.size(); ++index) {
     const ir::Resource& resource = plan_->function.resources[index];
-    Storage& storage = resources_[ir::ResourceId{index}];
-    const bool is_buffer = resource.space == ir::Space::buffer;
-    if (is_buffer) storage.address = load(builder_.getPtrTy(), resource.name);
-    if (resource.is_parameter()) storage.word = load(builder_.getInt64Ty(), resource.name + (is_buffer ? ".len" : ""));
+    if (!resource.is_parameter()) continue;
+    resources_[ir::ResourceId{index}].first_argument = next;
+    next += resource.space == ir::Space::buffer ? 2 : 1;
+  }
+  loads_at_each_use_ = next > kMostArgumentsLoadedOnce;
+  for (std::uint32_t index = 0; index < plan_->function.resources.size() && !loads_at_each_use_; ++index) {
+    const ir::ResourceId id{index};
+    if (plan_->function[id].space == ir::Space::buffer) resources_[id].address = array(id, nullptr);
+    if (plan_->function[id].is_parameter()) resources_[id].word = word(id);
   }
   for (std::uint32_t axis = 0; axis < cube_count.size(); ++axis) {
     llvm::Type* type = builder_.getInt32Ty();
     cube_count[axis] =
         builder_.CreateLoad(type, builder_.CreateConstGEP1_32(type, parameter(Parameter::cube_count), axis));
   }
+}
+
+// A load at each use is volatile, or LLVM would hoist it out of the loop over the cubes again.
+Value* Frame::load_argument(std::uint32_t index, llvm::Type* type, const llvm::Twine& name) {
+  Value* address = builder_.CreateConstGEP1_32(builder_.getInt64Ty(), parameter(Parameter::arguments), index);
+  return builder_.CreateLoad(type, address, loads_at_each_use_, name);
+}
+
+Value* Frame::word(ir::ResourceId id) {
+  const Storage& storage = resources_[id];
+  if (storage.word != nullptr) return storage.word;
+  const ir::Resource& resource = plan_->function[id];
+  const bool is_buffer = resource.space == ir::Space::buffer;
+  return load_argument(storage.first_argument + (is_buffer ? 1 : 0), builder_.getInt64Ty(),
+                       resource.name + (is_buffer ? ".len" : ""));
 }
 
 llvm::BasicBlock* Frame::add_block(const char* name) {
@@ -112,6 +134,8 @@ Value* Frame::step(Value* address, Value* count, std::uint64_t bytes) {
 Value* Frame::array(ir::ResourceId id, Value* copy) {
   const ir::Resource& resource = plan_->function[id];
   Value*& address = resources_[id].address;
+  if (address == nullptr && resource.space == ir::Space::buffer)
+    return load_argument(resources_[id].first_argument, builder_.getPtrTy(), resource.name);
   if (resource.space != ir::Space::local) {
     if (address == nullptr && resource.space == ir::Space::table)
       address = add_table(*function_->getParent(), resource);

@@ -47,7 +47,7 @@ class Frame {
   llvm::Type* type_of(ir::Id value);
 
   // The word that the launch gave for a scalar or an extent, or a buffer's length.
-  [[nodiscard]] llvm::Value* word(ir::ResourceId parameter) const { return resources_[parameter].word; }
+  llvm::Value* word(ir::ResourceId id);
 
   // Where an array starts. A local one is laid out as [element][lane], once for each `copy`.
   llvm::Value* array(ir::ResourceId id, llvm::Value* copy);
@@ -75,9 +75,11 @@ class Frame {
   struct Storage {
     llvm::Value* address = nullptr;
     llvm::Value* word = nullptr;
+    std::uint32_t first_argument = 0;  // Of a parameter.
   };
 
   void load_arguments();
+  llvm::Value* load_argument(std::uint32_t index, llvm::Type* type, const llvm::Twine& name);
   llvm::Value* scratch_at(std::uint64_t offset);
   llvm::Value* step(llvm::Value* address, llvm::Value* count, std::uint64_t bytes);
 
@@ -89,6 +91,7 @@ class Frame {
   std::uint64_t scratch_bytes_;
   ir::ResourceTable<Storage> resources_;
   ir::NodeTable<llvm::Value*> slots_;
+  bool loads_at_each_use_ = false;
   llvm::Value* zeros_ = nullptr;
   llvm::Value* trash_ = nullptr;
 };

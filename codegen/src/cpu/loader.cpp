@@ -10,11 +10,15 @@
 #include <mutex>
 
 #include "cpu/announcements.hpp"
+#include "llvm/containment.hpp"
 
 namespace kiln::codegen {
 namespace {
 
 namespace orc = llvm::orc;
+
+constexpr std::size_t kMemoryToUnload = std::size_t{16} << 10;
+constexpr std::size_t kMemoryToLoad = std::size_t{512} << 10;
 
 void check(llvm::Error error) {
   if (error) throw Error("cannot load a kernel into this process: " + toString(std::move(error)));
@@ -39,14 +43,14 @@ class Linker {
   }
   Linker(const Linker&) = delete;
   Linker& operator=(const Linker&) = delete;
-  ~Linker() { llvm::consumeError(session_.endSession()); }
+  ~Linker() = default;
 
   static std::shared_ptr<Linker> shared() {
     static std::mutex mutex;
-    static std::weak_ptr<Linker> current;
+    static auto& current = *new std::weak_ptr<Linker>;  // Static destructors may load kernels.
     const std::scoped_lock lock(mutex);
     std::shared_ptr<Linker> linker = current.lock();
-    if (!linker) current = linker = std::make_shared<Linker>(false);
+    if (!linker || linker->is_broken_) current = linker = {new Linker(false), end};
     return linker;
   }
 
@@ -56,20 +60,59 @@ class Linker {
     return linker;
   }
 
-  orc::JITDylib& create() { return session_.createBareJITDylib(std::to_string(created_++)); }
+  orc::JITDylib& create() {
+    return *watching([&] { return &session_.createBareJITDylib(std::to_string(created_++)); });
+  }
 
-  void remove(orc::JITDylib& library) {
-    llvm::consumeError(session_.removeJITDylib(library));
-    session_.getSymbolStringPool()->clearDeadEntries();
+  void remove(orc::JITDylib& library) noexcept {
+    tidy([&] {
+      llvm::consumeError(session_.removeJITDylib(library));
+      session_.getSymbolStringPool()->clearDeadEntries();
+    });
   }
 
   CpuEntry link(orc::JITDylib& library, const std::vector<char>& bytes, const std::string& symbol) {
-    library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess('\0')));
-    check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy({bytes.data(), bytes.size()})));
-    return checked(session_.lookup({&library}, symbol)).getAddress().toPtr<CpuEntry>();
+    return watching([&] {
+      library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess('\0')));
+      check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy({bytes.data(), bytes.size()})));
+      return checked(session_.lookup({&library}, symbol)).getAddress().toPtr<CpuEntry>();
+    });
   }
 
  private:
+  static void end(Linker* linker) noexcept {
+    linker->tidy([&] {
+      llvm::consumeError(linker->session_.endSession());
+      delete linker;
+    });
+  }
+
+  // After a failure within LLVM, the session may be half changed or locked. It is then never touched again, and the
+  // code that it has loaded stays.
+  template <class Action>
+  std::invoke_result_t<Action> watching(const Action& action) {
+    try {
+      return action();
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      is_broken_ = true;
+      throw;
+    }
+  }
+
+  // For destructors. Even unloading allocates, so it is left undone if memory is short.
+  template <class Action>
+  void tidy(const Action& action) noexcept {
+    try {
+      const LlvmScope scope;
+      ir::require_memory(kMemoryToUnload);
+      if (!is_broken_) watching(action);
+    } catch (const std::exception&) {  // NOLINT(*-empty-catch)
+    }
+  }
+
+  std::atomic<bool> is_broken_ = false;
   orc::ExecutionSession session_;
   orc::ObjectLinkingLayer layer_;
   std::atomic<std::uint64_t> created_ = 0;
@@ -89,12 +132,15 @@ struct LoadedCpuObject::Library {
 };
 
 LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool announced) {
-  if (announced) {
-    entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
-    return;
-  }
-  library_ = std::make_unique<Library>();
-  entry_ = library_->linker->link(library_->symbols, bytes, symbol);
+  using_llvm(0, [&] {
+    ir::require_memory(kMemoryToLoad + (8 * bytes.size()));
+    if (announced) {
+      entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
+      return;
+    }
+    library_ = std::make_unique<Library>();
+    entry_ = library_->linker->link(library_->symbols, bytes, symbol);
+  });
 }
 
 LoadedCpuObject::~LoadedCpuObject() = default;

@@ -2,6 +2,7 @@
 #include <kiln/codegen/library.hpp>
 #include <kiln/codegen/vendor_compilers.hpp>
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/text.hpp>
 
 #include <fmt/core.h>
 
@@ -49,8 +50,10 @@ VendorKernel prepare_gpu_kernel(const GpuTarget& target, const ir::Function& fun
   check_shared_limit(function, target.max_shared_bytes, target.options.arch);
   VendorKernel kernel{{profile_of(target), function, specialisation, transcript}, target};
   kernel.check_argument_limit(kernel.arguments.bytes, kMaxGpuArgumentBytes);
-  if (is_nvidia(target.route)) {
-    for (std::string& path : kernel.function.files) std::ranges::replace(path, '"', '\'');  // PTX has no escape for it.
+  if (target.options.source_lines) {
+    // LLVM copies paths into comments as they are, and `ptxas` takes only ASCII.
+    const ir::Charset charset = target.route == GpuRoute::nvptx ? ir::Charset::ascii : ir::Charset::utf8;
+    for (std::string& path : kernel.function.files) path = ir::safe_path(path, charset);
   }
   return kernel;
 }
@@ -67,9 +70,10 @@ GpuOutput emit_for_route(const VendorKernel& kernel) {
 
 std::string run_vendor_compiler(VendorSource source, GpuRoute route, const GpuOptions& options) {
   if (options.source_lines) source.options.emplace_back(is_nvidia(route) ? "-lineinfo" : "-gline-tables-only");
-  if (is_nvidia(route)) return run_nvrtc(source, options);
-  source.options.emplace_back("-fbracket-depth=1024");  // Regions nest deeper than clang allows by default.
-  return run_hiprtc(source, options);
+  // Regions nest deeper than clang allows by default.
+  if (!is_nvidia(route)) source.options.emplace_back("-fbracket-depth=1024");
+  return using_vendor_compiler(source.text,
+                               [&] { return (is_nvidia(route) ? run_nvrtc : run_hiprtc)(source, options); });
 }
 
 std::string identity_of(const GpuTarget& target) {
@@ -98,13 +102,15 @@ GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, c
 template <GpuRoute kRoute>
 CompiledKernel<GpuCompiler<kRoute>> GpuCompiler<kRoute>::compile(const ir::Function& function,
                                                                  const Specialisation& specialisation) const {
-  GpuCode code = compile_for_gpu(target_, function, specialisation);
-  return {.name = function.name,
-          .source = std::move(code.source),
-          .repr = std::move(code.image),
-          .cube_dim = function.cube_dim,
-          .shared_mem_bytes = code.shared_bytes,
-          .debug_info = DebugInfo{std::string(kLanguage), kernel_id(function, specialisation)}};
+  return ir::isolated(function.nodes.size(), [&]() -> CompiledKernel<GpuCompiler> {
+    GpuCode code = compile_for_gpu(target_, function, specialisation);
+    return {.name = function.name,
+            .source = std::move(code.source),
+            .repr = std::move(code.image),
+            .cube_dim = function.cube_dim,
+            .shared_mem_bytes = code.shared_bytes,
+            .debug_info = DebugInfo{std::string(kLanguage), kernel_id(function, specialisation)}};
+  });
 }
 
 template class GpuCompiler<GpuRoute::cuda>;

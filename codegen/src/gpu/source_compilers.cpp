@@ -1,7 +1,9 @@
 #include <kiln/codegen/source_compilers.hpp>
 #include <kiln/codegen/transcript.hpp>
+#include <kiln/ir/isolated.hpp>
 
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <bit>
 
@@ -58,6 +60,26 @@ OpenClCompiler::Options completed(OpenClCompiler::Options options) {
   return options;
 }
 
+// PoCL keeps the local arrays of all a cube's units on the stack of one of its threads, and does not check that they
+// fit.
+void check_locals_fit_a_stack(const ir::Function& function, std::string_view device) {
+  constexpr std::size_t kRoomForTheRest = std::size_t{128} << 10;
+  pthread_attr_t defaults;
+  std::size_t stack_bytes = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &stack_bytes);
+  pthread_attr_destroy(&defaults);
+  const std::uint64_t limit = stack_bytes - std::min(kRoomForTheRest, stack_bytes / 2);
+  std::uint64_t bytes = 0;
+  for (const ir::Resource& resource : function.resources) {
+    if (resource.space == ir::Space::local) bytes += resource.bytes() * function.cube_dim.units();
+  }
+  if (bytes <= limit) return;
+  fail(function, {},
+       fmt::format("{} bytes of local arrays in a cube exceed the limit of {} bytes on {}; use a smaller cube", bytes,
+                   limit, device));
+}
+
 CompiledKernel<OpenClCompiler> compile(const OpenClCompiler::Options& options, const ir::Function& function,
                                        const Specialisation& specialisation, Transcript* transcript) {
   const OpenClFeatures& has = options.features;
@@ -70,6 +92,7 @@ CompiledKernel<OpenClCompiler> compile(const OpenClCompiler::Options& options, c
   // `vstore_half` needs a variable in memory, which PoCL can mix up between units.
   if (profile.may_be_pocl) profile.has_small_float = [](ir::Op /*op*/, ir::Scalar /*scalar*/) { return false; };
   const GpuKernel kernel = prepare(std::move(profile), function, specialisation, transcript);
+  if (kernel.profile.may_be_pocl) check_locals_fit_a_stack(kernel.function, name);
   if (!has.float64) refuse_f64(kernel.function, "f64 (cl_khr_fp64)", name);
   if (!has.atomics64) refuse_64_bit_atomics(kernel.function, "64-bit atomics (cl_khr_int64_extended_atomics)", name);
   const auto offsets =
@@ -120,12 +143,14 @@ OpenClCompiler::OpenClCompiler(Options options) : options_(codegen::completed(st
 
 CompiledKernel<OpenClCompiler> OpenClCompiler::compile(const ir::Function& function,
                                                        const Specialisation& specialisation) const {
-  return codegen::compile(options_, function, specialisation, nullptr);
+  return ir::isolated(function.nodes.size(),
+                      [&] { return codegen::compile(options_, function, specialisation, nullptr); });
 }
 
 CompiledKernel<MetalCompiler> MetalCompiler::compile(const ir::Function& function,
                                                      const Specialisation& specialisation) const {
-  return codegen::compile(options_, function, specialisation, nullptr);
+  return ir::isolated(function.nodes.size(),
+                      [&] { return codegen::compile(options_, function, specialisation, nullptr); });
 }
 
 }  // namespace kiln

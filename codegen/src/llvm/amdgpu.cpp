@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "llvm/containment.hpp"
 #include "llvm/debug_lines.hpp"
 #include "llvm/gpu_emitter.hpp"
 #include "llvm/gpu_routes.hpp"
@@ -95,20 +96,20 @@ class Amdgpu final : public GpuIntrinsics {
 
 GpuOutput emit_amdgpu(const VendorKernel& kernel) {
   const MachineName name = amd_machine(kernel.target);
-  if (!is_known_processor(name)) throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
-  Machine machine(name);
-  llvm::LLVMContext context;
-  llvm::Module module(kernel.symbol, context);
-  machine.adopt(module);
-  module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
-  emit_gpu_kernel(kernel, Amdgpu(kernel), module);
-  machine.optimise_for_gpu(module);
-  if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
+  if (!using_llvm(0, [&] { return is_known_processor(name); }))
+    throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
   GpuOutput output;
-  if (kernel.target.needs_source) output.source = machine.emit_assembly(*llvm::CloneModule(module));
-  if (kernel.target.options.stage == GpuStage::source) return output;
-  const std::vector<char> object = machine.emit_object(module);
-  output.image = link_shared_object({object.data(), object.size()});
+  Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
+    module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
+    emit_gpu_kernel(kernel, Amdgpu(kernel), module);
+    machine.optimise_for_gpu(module);
+    if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
+    if (kernel.target.needs_source) {
+      // The context owns the copy too, and destroys it only if LLVM has not failed.
+      output.source = machine.emit_assembly(*llvm::CloneModule(module).release());
+    }
+    if (kernel.target.options.stage != GpuStage::source) output.image = link_shared_object(machine.emit_object(module));
+  });
   return output;
 }
 

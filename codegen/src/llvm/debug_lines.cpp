@@ -1,6 +1,7 @@
 #include "llvm/debug_lines.hpp"
 
 #include <kiln/codegen/transcript.hpp>
+#include <kiln/ir/text.hpp>
 
 #include <llvm/IR/AssemblyAnnotationWriter.h>
 #include <llvm/IR/DIBuilder.h>
@@ -24,7 +25,8 @@ ir::Location first_line(const ir::Function& kernel) {
 
 // A relative path is as the C++ compiler gave it, and a debugger looks for it as for any other.
 llvm::DIFile* file_of(llvm::LLVMContext& context, const ir::Function& kernel, ir::Location location) {
-  return llvm::DIFile::get(context, location.line == 0 ? "<kernel>" : kernel.files[location.file], "");
+  return llvm::DIFile::get(context,
+                           ir::safe_path(location.line == 0 ? "" : kernel.files[location.file], ir::Charset::utf8), "");
 }
 
 class Marker final : public llvm::AssemblyAnnotationWriter {

@@ -1,6 +1,6 @@
 #include "llvm/linker.hpp"
 
-#include <kiln/ir/error.hpp>
+#include <kiln/ir/error_boundary.hpp>
 
 #include <lld/Common/Driver.h>
 #include <llvm/Support/FileSystem.h>
@@ -43,6 +43,8 @@ class TemporaryFile {
 }  // namespace
 
 std::string link_shared_object(std::string_view object) {
+  constexpr std::size_t kLinkerMemory = std::size_t{16} << 20;
+  ir::require_memory(kLinkerMemory + (4 * object.size()));
   TemporaryFile input(object);
   TemporaryFile output("");
   std::string log;

@@ -21,6 +21,8 @@
 
 #include <mutex>
 
+#include "llvm/containment.hpp"
+
 namespace kiln::codegen {
 namespace {
 
@@ -30,17 +32,27 @@ constexpr const char* kPasses =
 // Past this many instructions, LLVM's optimisers and its better register allocator take more than linear time.
 constexpr unsigned kMaxOptimisedSize = 50'000;
 
+// Somewhat more than LLVM was measured to allocate: for any module, and then for each instruction in each step.
+constexpr std::size_t kLeastMemory = std::size_t{3} << 20;
+constexpr std::size_t kMemoryToTidy = 512;
+constexpr std::size_t kMemoryToEmit = std::size_t{3} << 10;
+constexpr std::size_t kMemoryToOptimise = std::size_t{24} << 10;  // With the GPUs' much longer pipeline.
+
+void require_memory_for(const llvm::Module& module, std::size_t per_instruction) {
+  ir::require_memory(kLeastMemory + (module.getInstructionCount() * per_instruction));
+}
+
 void verify(const llvm::Module& module) {
   std::string problem;
   llvm::raw_string_ostream report(problem);
   if (llvm::verifyModule(module, &report)) ir::internal_error("invalid LLVM IR: " + problem);
 }
 
-// LLVM would print its warnings, and end the process at an error.
+// Takes what LLVM reports. LLVM would print its warnings, and end the process at an error.
 class Diagnostics {
  public:
   explicit Diagnostics(llvm::LLVMContext& context) : context_(&context) {
-    context.setDiagnosticHandlerCallBack(collect, &errors_);
+    context.setDiagnosticHandlerCallBack(collect, this);
   }
   Diagnostics(const Diagnostics&) = delete;
   Diagnostics& operator=(const Diagnostics&) = delete;
@@ -50,16 +62,23 @@ class Diagnostics {
     if (!errors_.empty()) throw Error("LLVM cannot compile the kernel: " + errors_);
   }
 
+  // Of the functions that have the attribute "warn-stack-size".
+  [[nodiscard]] std::uint64_t frame_bytes() const { return frame_bytes_; }
+
  private:
-  static void collect(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+  static void collect(const llvm::DiagnosticInfo* diagnostic, void* erased) {
+    auto& self = *static_cast<Diagnostics*>(erased);
+    if (const auto* frame = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(diagnostic))
+      self.frame_bytes_ += frame->getStackSize();
     if (diagnostic->getSeverity() != llvm::DS_Error) return;
-    llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+    llvm::raw_string_ostream stream(self.errors_);
     llvm::DiagnosticPrinterRawOStream printer(stream);
     diagnostic->print(printer);
   }
 
   llvm::LLVMContext* context_;
   std::string errors_;
+  std::uint64_t frame_bytes_ = 0;
 };
 
 // LLVM's own switches for leaving a pass out would hold for the whole process.
@@ -78,26 +97,43 @@ class SelectivePasses final : public llvm::legacy::PassManager {
   Machine::PassNames left_out_;
 };
 
-llvm::SmallVector<char, 0> emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType form,
-                                Machine::PassNames left_out = {}) {
-  const Diagnostics diagnostics(module.getContext());
-  llvm::SmallVector<char, 0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  {  // Text is flushed when the passes are destroyed.
-    SelectivePasses passes(left_out);
-    if (machine.addPassesToEmitFile(passes, stream, nullptr, form))
-      ir::internal_error("LLVM cannot write this kind of file");
-    passes.run(module);
+// An object that LLVM works on. If an exception passes, LLVM may have left it half changed, so it is not destroyed.
+template <class T>
+class Abandonable {
+ public:
+  template <class... Arguments>
+  explicit Abandonable(Arguments&&... arguments)
+      : object_(std::make_unique<T>(std::forward<Arguments>(arguments)...)) {}
+  Abandonable(const Abandonable&) = delete;
+  Abandonable& operator=(const Abandonable&) = delete;
+  ~Abandonable() {
+    if (std::uncaught_exceptions() > exceptions_) std::ignore = object_.release();
   }
-  diagnostics.check();
-  return bytes;
-}
+
+  T& operator*() const { return *object_; }
+
+ private:
+  std::unique_ptr<T> object_;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+struct PassPipeline {
+  explicit PassPipeline(llvm::TargetMachine* machine) : builder(machine) {}
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graphs;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder;
+  llvm::ModulePassManager passes;
+};
 
 }  // namespace
 
 const llvm::Target& find_llvm_target(const std::string& triple) {
   static std::once_flag started;
   std::call_once(started, [] {
+    ir::require_memory(kLeastMemory);
     llvm::InitializeAllTargetInfos();
     llvm::InitializeAllTargets();
     llvm::InitializeAllTargetMCs();
@@ -134,12 +170,32 @@ Machine::Machine(const MachineName& name) {
 
 Machine::~Machine() = default;
 
-void Machine::adopt(llvm::Module& module) const {
-  module.setTargetTriple(machine_->getTargetTriple());
-  module.setDataLayout(machine_->createDataLayout());
+void Machine::with_module(const MachineName& name, const std::string& module_name, std::size_t operations,
+                          const std::function<void(Machine&, llvm::Module&)>& build) {
+  using_llvm(operations, [&] {
+    ir::require_memory(kLeastMemory + (operations * kMemoryToEmit));
+    // Plain pointers, since only an `Error` leaves these fit to be destroyed. The context owns the module.
+    auto* machine = new Machine(name);
+    auto* context = new llvm::LLVMContext;
+    auto* module = new llvm::Module(module_name, *context);
+    module->setTargetTriple(machine->machine_->getTargetTriple());
+    module->setDataLayout(machine->machine_->createDataLayout());
+    const auto destroy = [&] {
+      delete machine;
+      LLVMContextDispose(llvm::wrap(context));  // It allocates, and unlike a destructor it may throw.
+    };
+    try {
+      build(*machine, *module);
+    } catch (const Error&) {
+      destroy();
+      throw;
+    }
+    destroy();
+  });
 }
 
 void Machine::optimise(llvm::Module& module) {
+  require_memory_for(module, kMemoryToTidy);
   verify(module);
   if (module.getInstructionCount() > kMaxOptimisedSize) {
     machine_->setOptLevel(llvm::CodeGenOptLevel::None);
@@ -149,42 +205,58 @@ void Machine::optimise(llvm::Module& module) {
 }
 
 void Machine::optimise_for_gpu(llvm::Module& module) {
+  require_memory_for(module, kMemoryToOptimise);
   verify(module);
   // The higher levels remove partial redundancies, which keeps more values alive across loops.
   run_passes(module, "default<O1>,function(gvn<no-pre>,instcombine<no-verify-fixpoint>,simplifycfg)");
 }
 
 void Machine::run_passes(llvm::Module& module, const char* pipeline) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager call_graphs;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(machine_.get());
+  const Abandonable<PassPipeline> own(machine_.get());
+  auto& [loops, functions, call_graphs, modules, builder, passes] = *own;
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(call_graphs);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graphs, modules);
-  llvm::ModulePassManager passes;
   if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) ir::internal_error(toString(std::move(error)));
   passes.run(module, modules);
 }
 
-std::vector<char> Machine::emit_object(llvm::Module& module, PassNames left_out) {
-  const auto bytes = emit(*machine_, module, llvm::CodeGenFileType::ObjectFile, left_out);
+std::string Machine::emit(llvm::Module& module, bool as_text, PassNames left_out) {
+  const bool is_gpu = machine_->getTargetTriple().isGPU();
+  require_memory_for(module, is_gpu ? kMemoryToOptimise : kMemoryToEmit);
+  for (llvm::Function& function : module) {
+    if (is_gpu || function.isDeclaration()) continue;
+    function.addFnAttr("warn-stack-size", "0");  // This warning is how LLVM tells the size of a frame.
+  }
+  Diagnostics diagnostics(module.getContext());
+  llvm::SmallVector<char, 0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  {  // Text is flushed when the passes are destroyed.
+    const Abandonable<SelectivePasses> passes(left_out);
+    const auto form = as_text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
+    if (machine_->addPassesToEmitFile(*passes, stream, nullptr, form))
+      ir::internal_error("LLVM cannot write this kind of file");
+    (*passes).run(module);
+  }
+  LlvmScope::watch_statics();
+  diagnostics.check();
+  frame_bytes_ = diagnostics.frame_bytes();
   return {bytes.begin(), bytes.end()};
 }
+
+std::string Machine::emit_object(llvm::Module& module, PassNames left_out) { return emit(module, false, left_out); }
 
 std::string Machine::emit_assembly(llvm::Module& module, PassNames left_out, Reader reader) {
   llvm::MCTargetOptions& options = machine_->Options.MCOptions;
   options.AsmVerbose = reader == Reader::person;
   if (reader == Reader::person && machine_->getTargetTriple().isX86()) options.OutputAsmVariant = 1;
-  const auto text = emit(*machine_, module, llvm::CodeGenFileType::AssemblyFile, left_out);
-  return {text.begin(), text.end()};
+  return emit(module, true, left_out);
 }
 
 void link_needed(llvm::Module& module, const std::string& path) {
-  const Diagnostics diagnostics(module.getContext());
+  Diagnostics diagnostics(module.getContext());
   llvm::SMDiagnostic problem;
   std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(path, problem, module.getContext());
   if (!library) throw Error(path + ": " + problem.getMessage().str());

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace llvm {
 class Module;
@@ -37,13 +37,13 @@ class Machine {
   // A person gets comments, and Intel's syntax.
   enum class Reader : std::uint8_t { person, assembler };
 
-  explicit Machine(const MachineName& name);
+  // Calls `build` with a machine and an empty module for it, within `using_llvm`. `operations` is the kernel's size.
+  static void with_module(const MachineName& name, const std::string& module_name, std::size_t operations,
+                          const std::function<void(Machine&, llvm::Module&)>& build);
+
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
   ~Machine();
-
-  // Gives an empty module this machine's triple and data layout.
-  void adopt(llvm::Module& module) const;
 
   // Verifies the module and tidies it. The passes are few, since kiln's own have done the large things.
   void optimise(llvm::Module& module);
@@ -55,11 +55,19 @@ class Machine {
   void run_passes(llvm::Module& module, const char* pipeline);
 
   // Each uses the module up. They throw an `Error` if the target cannot hold the code.
-  std::vector<char> emit_object(llvm::Module& module, PassNames left_out = {});
+  std::string emit_object(llvm::Module& module, PassNames left_out = {});
   std::string emit_assembly(llvm::Module& module, PassNames left_out = {}, Reader reader = Reader::person);
 
+  // The sum of the stack frames of the functions that were last emitted for a CPU.
+  [[nodiscard]] std::uint64_t frame_bytes() const { return frame_bytes_; }
+
  private:
+  explicit Machine(const MachineName& name);
+
+  std::string emit(llvm::Module& module, bool as_text, PassNames left_out);
+
   std::unique_ptr<llvm::TargetMachine> machine_;
+  std::uint64_t frame_bytes_ = 0;
 };
 
 // Adds the functions of a bitcode file that the module calls, as its own.

@@ -113,19 +113,20 @@ std::string find_libdevice() {
 GpuOutput emit_nvptx(const VendorKernel& kernel) {
   const GpuOptions& options = kernel.target.options;
   // LLVM writes the oldest version of PTX that has the architecture.
-  Machine machine({"nvptx64-nvidia-cuda", options.arch, ""});
-  llvm::LLVMContext context;
-  llvm::Module module(kernel.symbol, context);
-  machine.adopt(module);
-  emit_gpu_kernel(kernel, Nvptx(kernel), module);
-  if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
-    link_needed(module, find_libdevice());
-  }
-  machine.optimise_for_gpu(module);
-  if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
-  GpuOutput output{.source = machine.emit_assembly(module)};
-  if (options.stage != GpuStage::source)
-    output.image = options.stage == GpuStage::binary ? assemble_ptx(output.source, options.arch) : output.source;
+  const MachineName name{"nvptx64-nvidia-cuda", options.arch, ""};
+  GpuOutput output;
+  Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
+    emit_gpu_kernel(kernel, Nvptx(kernel), module);
+    if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
+      link_needed(module, find_libdevice());
+    }
+    machine.optimise_for_gpu(module);
+    if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
+    output.source = machine.emit_assembly(module);
+  });
+  if (options.stage == GpuStage::loadable) output.image = output.source;
+  if (options.stage == GpuStage::binary)
+    output.image = using_vendor_compiler(output.source, [&] { return assemble_ptx(output.source, options.arch); });
   return output;
 }
 

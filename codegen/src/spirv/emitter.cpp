@@ -1,6 +1,7 @@
 #include "spirv/emitter.hpp"
 
 #include <kiln/ir/analysis/structure.hpp>
+#include <kiln/ir/text.hpp>
 
 #include <unordered_map>
 #include <utility>
@@ -86,7 +87,7 @@ class Emitter {
     const std::array place{shader_.block(), location.file, location.line};
     if (std::exchange(marked_, place) == place) return;
     Word& file = files_[location.file];
-    if (file == 0) file = shader_.string(function_->files[location.file]);
+    if (file == 0) file = shader_.string(ir::safe_path(function_->files[location.file], ir::Charset::utf8));
     shader_.emit_statement(spv::OpLine, {file, location.line, 0});
   }
 

@@ -24,6 +24,7 @@ struct CpuObject {
   std::optional<std::uint64_t> cube_cost;
   bool runs_here = false;  // The machine that made it has all its instructions.
   Origin origin;
+  std::uint64_t frame_bytes = 0;  // What it takes of each such thread's stack.
 };
 
 // Runs the cubes [first, end) of a grid, in a numbering of its own that keeps neighbours together. `arguments` has, for
@@ -35,6 +36,15 @@ using CpuEntry = void (*)(const std::uint64_t* arguments, const std::uint32_t* c
 inline constexpr std::uint32_t kCpuScratchAlignment = 64;
 inline constexpr std::uint32_t kCpuMaxCubeUnits = 1024;
 inline constexpr std::uint64_t kCpuMaxSharedBytes = std::uint64_t{1} << 20;
+
+// The most that a kernel may take of the stack of the thread that launches it.
+inline constexpr std::uint64_t kCpuMaxBorrowedStackBytes = std::uint64_t{8} << 10;
+
+// The size of the stack that a kernel with such a frame must be given, or 0 if it can run on the caller's. It has room
+// for a signal handler too.
+constexpr std::uint64_t own_stack_bytes(std::uint64_t frame_bytes) {
+  return frame_bytes <= kCpuMaxBorrowedStackBytes ? 0 : frame_bytes + (std::uint64_t{256} << 10);
+}
 
 // An object linked into this process. Its code is freed with it.
 class LoadedCpuObject {

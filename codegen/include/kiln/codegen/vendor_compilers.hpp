@@ -1,6 +1,8 @@
 #pragma once
 
 #include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/ir/exit_guard.hpp>
+#include <kiln/ir/isolated.hpp>
 
 #include <string>
 #include <string_view>
@@ -16,6 +18,19 @@ struct VendorSource {
   std::vector<std::string> options{};
   std::string* log = nullptr;  // Takes what a compile that succeeds has to say.
 };
+
+// Calls `compile`, which gives `source` to a vendor's compiler. Like LLVM, those recurse deeply, depend on the
+// floating-point mode, have static variables, and may not survive a failed allocation.
+template <class Compile>
+auto using_vendor_compiler(std::string_view source, const Compile& compile) {
+  constexpr std::size_t kLeastMemory = std::size_t{64} << 20;
+  constexpr std::size_t kMemoryPerByte = 512;
+  const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
+  return ir::isolated(source.size() / 8, [&] {
+    ir::require_memory(kLeastMemory + (source.size() * kMemoryPerByte));
+    return compile();
+  });
+}
 
 struct NvrtcAbilities {
   int major_version;
