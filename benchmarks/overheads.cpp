@@ -9,7 +9,9 @@
 #include <benchmark/benchmark.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
+#include <random>
 
 namespace kiln::benchmarks {
 namespace {
@@ -117,6 +119,19 @@ void cached_launch(benchmark::State& state) {
   client.sync();
 }
 BENCHMARK(cached_launch)->Iterations(200'000)->UseRealTime();
+
+// The buffers are in no order of address.
+void many_buffers(benchmark::State& state) {
+  const Client client = Client::open();
+  const Kernel ends{"ends", [](std::vector<Array<f32>> all) { all.front()[0] = all.back()[0]; }};
+  std::vector<Buffer<f32>> all(state.range());
+  for (Buffer<f32>& buffer : all) buffer = client.zeros<f32>(4);
+  std::ranges::shuffle(all, std::mt19937(1));
+  ends.launch(client, {1}, {1}, all);
+  for ([[maybe_unused]] auto iteration : state) ends.launch(client, {1}, {1}, all);
+  client.sync();
+}
+BENCHMARK(many_buffers)->RangeMultiplier(10)->Range(10, 10'000)->Unit(benchmark::kMicrosecond);
 
 void hundred_launches(benchmark::State& state, bool as_graph) {
   const Client client = Client::open();

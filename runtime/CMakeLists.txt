@@ -1,6 +1,7 @@
 kiln_add_layer(runtime NEEDS codegen SOURCES
   src/any_buffer.cpp
   src/back_ends.cpp
+  src/buffer_facts.cpp
   src/cache/compile.cpp
   src/cache/disk_cache.cpp
   src/cache/kernel_cache.cpp
@@ -15,6 +16,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/dynamic_kernel.cpp
   src/entry_point.cpp
   src/files.cpp
+  src/given_client.cpp
   src/gpu/fma_probe.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
@@ -41,6 +43,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/route.cpp
   src/settings.cpp
   src/stream.cpp
+  src/stream_failures.cpp
   src/suspects.cpp
   src/tensor_handle.cpp
   src/thread_stream.cpp

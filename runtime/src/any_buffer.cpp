@@ -45,42 +45,50 @@ void read(const Destination& on, std::string_view action, const AnyBuffer& from,
 }  // namespace
 
 AnyBuffer allocate(const Client& client, u64 size, ir::Scalar scalar, bool zeroed) {
-  const Destination on(client);
-  check_size(on.device(), size, scalar);
-  std::shared_ptr<Allocation> allocation =
-      on.blaming([&] { return on.device().allocate(size * bytes_of(scalar), zeroed, on.stream()); });
-  if (!allocation) refuse_allocation(on.device(), size, scalar, "out of memory");
-  AnyBuffer buffer{{for_this_process(std::move(allocation)), 0, size}, scalar};
-  if (Recording* recording = on.recording()) {
-    recording->add(buffer.memory.allocation);
-    if (zeroed && size > 0) recording->clear(buffer);
-  }
-  return buffer;
+  return ir::translating_errors([&] {
+    const Destination on(client);
+    check_size(on.device(), size, scalar);
+    std::shared_ptr<Allocation> allocation =
+        on.call([&] { return on.device().allocate(size * bytes_of(scalar), zeroed, on.stream()); });
+    if (!allocation) refuse_allocation(on.device(), size, scalar, "out of memory");
+    AnyBuffer buffer{{for_this_process(std::move(allocation)), 0, size}, scalar};
+    if (Recording* recording = on.recording()) {
+      recording->add(buffer.memory.allocation);
+      if (zeroed && size > 0) recording->clear(buffer);
+    }
+    return buffer;
+  });
 }
 
 AnyBuffer borrow(const Client& client, Borrowed borrowed) {
-  const Destination on(client);
-  const auto address = std::bit_cast<u64>(borrowed.address);
-  const u64 each = bytes_of(borrowed.scalar);
-  const auto refuse = [&](std::string_view why) {
-    throw Error(fmt::format("cannot borrow {} elements of {} at {}: {}", borrowed.size,
-                            to_string(ir::Type{borrowed.scalar}), borrowed.address, why));
-  };
-  if (address == 0 && borrowed.size != 0) refuse("the pointer is null");
-  if (address % each != 0) refuse("the pointer is not aligned to an element");
-  if (borrowed.size > (UINT64_MAX - address) / each) refuse("they reach past the end of memory");
-  on.device().return_loans();
-  std::shared_ptr<Allocation> allocation = on.device().borrow(address, borrowed.size * each, std::move(borrowed.owner));
-  allocation->is_read_only = borrowed.is_read_only;
-  return {{for_this_process(std::move(allocation)), 0, borrowed.size}, borrowed.scalar};
+  return ir::translating_errors([&]() -> AnyBuffer {
+    const Destination on(client);
+    const auto address = std::bit_cast<u64>(borrowed.address);
+    const u64 each = bytes_of(borrowed.scalar);
+    const auto refuse = [&](std::string_view why) {
+      throw Error(fmt::format("cannot borrow {} elements of {} at {}: {}", borrowed.size,
+                              to_string(ir::Type{borrowed.scalar}), borrowed.address, why));
+    };
+    if (address == 0 && borrowed.size != 0) refuse("the pointer is null");
+    if (address % each != 0) refuse("the pointer is not aligned to an element");
+    if (borrowed.size > (UINT64_MAX - address) / each) refuse("they reach past the end of memory");
+    on.device().return_loans();
+    std::shared_ptr<Allocation> allocation =
+        on.call([&] { return on.device().borrow(address, borrowed.size * each, borrowed.owner); });
+    allocation->is_read_only = borrowed.is_read_only;
+    return {{for_this_process(std::move(allocation)), 0, borrowed.size}, borrowed.scalar};
+  });
 }
 
 std::shared_ptr<void> allocate_pinned(const Client& client, u64 size, ir::Scalar scalar) {
-  Device& device = *state_of(client).device;
-  check_size(device, size, scalar);
-  std::shared_ptr<void> memory = device.allocate_pinned(std::max<u64>(size * bytes_of(scalar), 1));
-  if (!memory) refuse_allocation(device, size, scalar, "the host is out of memory");
-  return for_this_process(std::move(memory));
+  return ir::translating_errors([&] {
+    Device& device = *state_of(client).device;
+    check_size(device, size, scalar);
+    std::shared_ptr<void> memory =
+        call_driver(device, [&] { return device.allocate_pinned(std::max<u64>(size * bytes_of(scalar), 1)); });
+    if (!memory) refuse_allocation(device, size, scalar, "the host is out of memory");
+    return for_this_process(std::move(memory));
+  });
 }
 
 void* pointer_to(const AnyBuffer& buffer) {
@@ -106,38 +114,57 @@ std::optional<i64> overlap_offset(const AnyBuffer& buffer, const AnyBuffer& othe
 
 // Nothing else has the buffer yet, so there is no stream to wait for.
 AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar scalar) {
-  const Destination on(client);
-  AnyBuffer buffer = allocate(client, size, scalar, false);
-  on.upload(buffer.memory, {static_cast<const std::byte*>(from), buffer.bytes()});
-  return buffer;
+  return ir::translating_errors([&] {
+    const Destination on(client);
+    AnyBuffer buffer = allocate(client, size, scalar, false);
+    on.upload(buffer.memory, {static_cast<const std::byte*>(from), buffer.bytes()});
+    return buffer;
+  });
 }
 
 void download(const Client& client, const AnyBuffer& from, void* to, u64 size) {
-  const Destination on(client);
-  read(on, "download", from, to, size);
-  on.wait();
+  ir::translating_errors([&] {
+    const Destination on(client);
+    read(on, "download", from, to, size);
+    on.wait();
+  });
 }
 
 void copy_in(const Client& client, const void* from, u64 size, const AnyBuffer& to) {
-  const Destination on(client);
-  check_sizes("copy", size, to.memory.size);
-  check_end(on, "copy", to, Role::target);
-  on.write(to.memory, {static_cast<const std::byte*>(from), to.bytes()});
+  ir::translating_errors([&] {
+    const Destination on(client);
+    on.check_is_given();
+    check_sizes("copy", size, to.memory.size);
+    check_end(on, "copy", to, Role::target);
+    on.write(to.memory, {static_cast<const std::byte*>(from), to.bytes()});
+  });
 }
 
 void copy_out(const Client& client, const AnyBuffer& from, void* to, u64 size) {
-  const Destination on(client);
-  read(on, "copy", from, to, size);
-  if (on.stream() == nullptr) on.wait();
+  ir::translating_errors([&] {
+    const Destination on(client);
+    on.check_is_given();
+    read(on, "copy", from, to, size);
+    if (on.stream() == nullptr) on.wait();
+  });
 }
 
 void copy(const Client& client, const AnyBuffer& from, const AnyBuffer& to) {
-  const Destination on(client);
-  check_sizes("copy", from.memory.size, to.memory.size);
-  check_end(on, "copy", from, Role::source);
-  check_end(on, "copy", to, Role::target);
-  if (overlap(from.memory, from.bytes(), to.memory, to.bytes())) throw Error("cannot copy: the buffers overlap");
-  if (from.bytes() != 0) on.give([&](Commands& commands) { commands.copy(from, to); });
+  ir::translating_errors([&] {
+    const Destination on(client);
+    check_sizes("copy", from.memory.size, to.memory.size);
+    check_end(on, "copy", from, Role::source);
+    check_end(on, "copy", to, Role::target);
+    if (overlap(from.memory, from.bytes(), to.memory, to.bytes())) throw Error("cannot copy: the buffers overlap");
+    if (from.bytes() != 0) on.give([&](Commands& commands) { commands.copy(from, to); });
+  });
+}
+
+void finish_copies(const Client& client) {
+  ir::translating_errors([&] {
+    const Destination on(client);
+    if (on.stream() != nullptr) on.await_work();
+  });
 }
 
 }  // namespace kiln::runtime

@@ -1,6 +1,8 @@
 #include "back_ends.hpp"
 
 #include <kiln/ir/environment.hpp>
+#include <kiln/ir/exit_guard.hpp>
+#include <kiln/ir/isolated.hpp>
 
 #include <fmt/format.h>
 
@@ -15,6 +17,7 @@
 #include "opencl/opencl_device.hpp"
 #include "process.hpp"
 #include "settings.hpp"
+#include "threads.hpp"
 #include "vulkan/vulkan_device.hpp"
 #include "webgpu/webgpu_device.hpp"
 
@@ -71,6 +74,8 @@ Census take_census(const BackEnd& back_end) {
   std::atomic<u32>& own = started[&back_end - kBackEnds.data()];
   if (own != 0 && own != fork_depth() + 1)
     throw Error("its driver was started before a fork, and cannot be used in the child; start a new program instead");
+  constexpr std::size_t kDriverMemory = std::size_t{384} << 20;  // Most of it is for libraries and threads' stacks.
+  if (back_end.count != just_one && own == 0) ir::require_memory(kDriverMemory);
   const Census census = back_end.count();
   if (back_end.count != just_one) own = fork_depth() + 1;
   return census;
@@ -105,37 +110,51 @@ void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
   }
 }
 
+// Drivers start their threads while they are opened, and those inherit this thread's signal mask and mode.
+template <class Action>
+auto starting_drivers(const Action& action) {
+  const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
+  const ForkBarrier no_fork;
+  const BlockedSignals blocked;
+  return ir::isolated(0, action);
+}
+
 }  // namespace
 
 std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& options) {
-  const ForkBarrier no_fork;
-  try {
-    const std::size_t colon = name.find(':');
-    const BackEnd& back_end = find_back_end(name.substr(0, colon));
-    const std::optional<u32> index = colon == std::string_view::npos ? 0 : parse_number(name.substr(colon + 1));
-    if (!index) throw Error("what follows the colon must be a device's index");
-    const u32 count = take_census(back_end).devices;
-    if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
-    return back_end.open(*index, with_environment(options));
-  } catch (const Error& error) {
-    throw Error(fmt::format("cannot open device {:?}: {}", name, error.what()));
-  }
+  return starting_drivers([&] {
+    try {
+      const std::size_t colon = name.find(':');
+      const BackEnd& back_end = find_back_end(name.substr(0, colon));
+      const std::optional<u32> index = colon == std::string_view::npos ? 0 : parse_number(name.substr(colon + 1));
+      if (!index) throw Error("what follows the colon must be a device's index");
+      const u32 count = take_census(back_end).devices;
+      if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
+      return back_end.open(*index, with_environment(options));
+    } catch (const OutOfMemory& error) {
+      throw OutOfMemory(fmt::format("cannot open device {:?}: {}", name, error.what()));
+    } catch (const Error& error) {
+      throw Error(fmt::format("cannot open device {:?}: {}", name, error.what()));
+    }
+  });
 }
 
 std::shared_ptr<Device> open_default_device() {
-  const ForkBarrier no_fork;
-  const std::string chosen = ir::environment("KILN_DEVICE");
-  // The interpreter needs nothing, so it is always present.
-  return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
+  return starting_drivers([] {
+    const std::string chosen = ir::environment("KILN_DEVICE");
+    // The interpreter needs nothing, so it is always present.
+    return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
+  });
 }
 
 }  // namespace runtime
 
 std::vector<DeviceStatus> devices() {
-  const runtime::ForkBarrier no_fork;
-  std::vector<DeviceStatus> list;
-  for (const runtime::BackEnd& back_end : runtime::kBackEnds) runtime::list_devices(back_end, list);
-  return list;
+  return runtime::starting_drivers([] {
+    std::vector<DeviceStatus> list;
+    for (const runtime::BackEnd& back_end : runtime::kBackEnds) runtime::list_devices(back_end, list);
+    return list;
+  });
 }
 
 }  // namespace kiln

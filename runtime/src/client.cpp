@@ -1,10 +1,13 @@
 #include <kiln/runtime/client.hpp>
 
+#include <fmt/core.h>
+
 #include <cstdio>
 
 #include "back_ends.hpp"
 #include "route.hpp"
 #include "settings.hpp"
+#include "watch/log.hpp"
 
 namespace kiln {
 namespace runtime {
@@ -22,10 +25,49 @@ u32 next_client_number() {
   return ++last;
 }
 
-std::shared_ptr<ClientState> start(std::shared_ptr<Device> device, const ClientOptions& options) {
-  auto state = std::make_shared<ClientState>(std::move(device), options);
-  finish_at_exit(state, "opened");
-  return for_this_process(std::move(state));
+// `open()` gives the device.
+template <class Open>
+std::shared_ptr<ClientState> start(const ClientOptions& options, const Open& open) {
+  return ir::isolated(0, [&] {
+    // KILN_TRACE registers an exit handler, which must run after the wait for the client's work.
+    const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
+    const auto close = [](ClientState* state) {
+      const ir::ExitGuard no_exit_while_closing;
+      state->finish();  // It may call the user's `print`.
+      const ir::DefaultFloatMode mode;
+      delete state;
+    };
+    std::shared_ptr<ClientState> state(new ClientState(open(), options), close);
+    finish_at_exit(state);
+    return for_this_process(std::move(state));
+  });
+}
+
+Seconds time_on_device(const Destination& to, const std::function<void()>& work) {
+  // The device may wait both before the work and after it.
+  TracedWait traced(to.state(), to.id());
+  // The user's work runs within the driver's call, but in the user's own mode, and `exit` must not wait for it.
+  std::optional<ir::ExitGuard> no_exit(std::in_place);
+  ir::DefaultFloatMode mode;
+  const auto timed = [&] {
+    traced.end();
+    no_exit.reset();
+    mode.suspended([&] { ir::calling_user(work); });
+    no_exit.emplace();
+    traced = {to.state(), to.id()};
+    to.state().thread_streams.join();
+  };
+  Seconds taken{};
+  const auto take = [&] { taken = to.blaming([&] { return to.state().after_streams().time(std::cref(timed)); }); };
+  to.state().is_asynchronous ? ir::Stack::run_on_large(0, take) : take();
+  traced.end();
+  return taken;
+}
+
+void write_lost_failure(const std::exception_ptr& failure) try {
+  std::rethrow_exception(failure);
+} catch (const std::exception& error) {
+  write_note(fmt::format("work failed, and nobody waited for it: {}", error.what()));
 }
 
 }  // namespace
@@ -41,9 +83,13 @@ ClientState::ClientState(std::shared_ptr<Device> opened, const ClientOptions& op
 
 void ClientState::finish() noexcept {
   try {
-    after_streams().sync();
+    call_driver(*device, [&] { after_streams().sync(); });
     device->return_loans();
-    outcomes.settle(StreamId::own);
+    outcomes.deliver(nullptr);
+  } catch (...) {  // NOLINT(*-empty-catch): the device has failed, and every call since has said so.
+  }
+  try {
+    while (const std::exception_ptr failure = outcomes.take_for_client()) write_lost_failure(failure);
   } catch (...) {  // NOLINT(*-empty-catch)
   }
 }
@@ -57,16 +103,17 @@ void refuse_inherited_client() {
 using runtime::Destination;
 
 Client Client::open(std::string_view device, const ClientOptions& options) {
-  return {runtime::start(runtime::open_device(device, options), options), nullptr};
+  return {runtime::start(options, [&] { return runtime::open_device(device, options); }), nullptr};
 }
 
-Client Client::open() { return {runtime::start(runtime::open_default_device(), {}), nullptr}; }
+Client Client::open() { return {runtime::start({}, runtime::open_default_device), nullptr}; }
 
 const DeviceProperties& Client::properties() const { return state_->device->properties(); }
 
 ClientStatistics Client::statistics() const {
-  const runtime::ClientState& state = runtime::state_of(*this);
-  const runtime::MemoryPool::Usage memory = state.device->memory_usage();
+  const Destination on(*this);
+  const runtime::ClientState& state = on.state();
+  const runtime::MemoryPool::Usage memory = on.call([&] { return on.device().memory_usage(); });
   return {.compiles = state.compiles,
           .disk_hits = state.disk_hits,
           .kernels = state.cache.size(),
@@ -75,44 +122,42 @@ ClientStatistics Client::statistics() const {
           .reserved_bytes = memory.reserved};
 }
 
-void Client::sync() const { Destination(*this).wait(); }
+void Client::sync() const {
+  ir::translating_errors([&] { Destination(*this).wait(); });
+}
 
 Seconds Client::time(const std::function<void()>& work) const {
-  const Destination to(*this);
-  to.refuse_recording("take a time");
-  // The device may wait both before the work and after it.
-  runtime::TracedWait traced(to.state(), to.id());
-  const Seconds taken = to.blaming([&] {
-    return to.state().after_streams().time([&] {
-      traced.end();
-      work();
-      traced = {to.state(), to.id()};
-      to.state().thread_streams.join();
-    });
+  return ir::translating_errors([&] {
+    const Destination to(*this);
+    to.refuse_recording("take a time");
+    const Seconds taken = runtime::time_on_device(to, work);
+    to.wait();
+    return taken;
   });
-  traced.end();
-  to.wait();
-  return taken;
 }
 
 void Client::precompile(const std::function<void(const Client&)>& launches) const {
-  runtime::record(*this, runtime::Recording::Purpose::compile, launches);
+  ir::translating_errors([&] { runtime::record(*this, runtime::Recording::Purpose::compile, launches); });
 }
 
 void Client::release_memory() const {
   runtime::base_of(*this).sync();
-  state_->device->release_memory();
+  ir::translating_errors([&] { Destination(*this).call([&] { state_->device->release_memory(); }); });
 }
 
 Buffer<bool> Client::upload(const std::vector<bool>& elements) const {
-  const std::vector<u8> bytes(elements.begin(), elements.end());
-  return runtime::typed<bool>(runtime::upload(*this, bytes.data(), bytes.size(), ir::Scalar::boolean));
+  return ir::translating_errors([&] {
+    const std::vector<u8> bytes(elements.begin(), elements.end());
+    return runtime::typed<bool>(runtime::upload(*this, bytes.data(), bytes.size(), ir::Scalar::boolean));
+  });
 }
 
 std::vector<bool> Client::download(const Buffer<bool>& buffer) const {
-  std::vector<u8> bytes(buffer.size());
-  runtime::download(*this, runtime::untyped(buffer), bytes.data(), bytes.size());
-  return {bytes.begin(), bytes.end()};
+  return ir::translating_errors([&]() -> std::vector<bool> {
+    std::vector<u8> bytes(buffer.size());
+    runtime::download(*this, runtime::untyped(buffer), bytes.data(), bytes.size());
+    return {bytes.begin(), bytes.end()};
+  });
 }
 
 }  // namespace kiln

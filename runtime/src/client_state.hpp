@@ -19,7 +19,7 @@
 namespace kiln::runtime {
 
 // What the copies of a `Client`, and its streams, share.
-struct ClientState : std::enable_shared_from_this<ClientState> {
+struct ClientState {
   ClientState(std::shared_ptr<Device> opened, const ClientOptions& options);
   ClientState(const ClientState&) = delete;
   ClientState& operator=(const ClientState&) = delete;
@@ -33,7 +33,7 @@ struct ClientState : std::enable_shared_from_this<ClientState> {
     return *device;
   }
 
-  // Waits for all work, when nobody is left to tell of a failure.
+  // Waits for all work. No call is left to throw a failure, so each goes to the standard error.
   void finish() noexcept;
 
   u32 fork_depth = runtime::fork_depth();

@@ -88,9 +88,7 @@ struct Exported {
   std::vector<i64> strides;
 };
 
-}  // namespace
-
-AnyTensor import_dlpack(const Client& client, DLManagedTensorVersioned* tensor, ir::Scalar wanted) try {
+AnyTensor take(const Client& client, DLManagedTensorVersioned* tensor, ir::Scalar wanted) try {
   if (tensor == nullptr) throw Error("the pointer is null");
   if (const DLPackVersion version = tensor->version; version.major != DLPACK_MAJOR_VERSION)
     throw Error(fmt::format("it is of version {}.{}, and kiln reads 1.x", version.major, version.minor));
@@ -117,7 +115,7 @@ AnyTensor import_dlpack(const Client& client, DLManagedTensorVersioned* tensor, 
   throw Error(fmt::format("cannot take a DLPack tensor: {}", error.what()));
 }
 
-DLManagedTensorVersioned* export_dlpack(const Client& client, const AnyTensor& tensor) {
+DLManagedTensorVersioned* share(const Client& client, const AnyTensor& tensor) {
   const Destination on(client);
   const Memory& memory = tensor.buffer.memory;
   const auto refuse = [](std::string_view why) { throw Error(fmt::format("cannot make a DLPack tensor: {}", why)); };
@@ -145,6 +143,16 @@ DLManagedTensorVersioned* export_dlpack(const Client& client, const AnyTensor& t
                                 .strides = own->strides.data(),
                                 .byte_offset = 0}};
   return &own->managed;
+}
+
+}  // namespace
+
+AnyTensor import_dlpack(const Client& client, DLManagedTensorVersioned* tensor, ir::Scalar wanted) {
+  return ir::translating_errors([&] { return take(client, tensor, wanted); });
+}
+
+DLManagedTensorVersioned* export_dlpack(const Client& client, const AnyTensor& tensor) {
+  return ir::translating_errors([&] { return share(client, tensor); });
 }
 
 }  // namespace kiln::runtime

@@ -1,4 +1,5 @@
 #include <kiln/ir/evaluate.hpp>
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
@@ -57,7 +58,11 @@ void conform_number(Request& request, Slot& slot, const ir::Resource& parameter)
         slot.type.is_signed() ? detail::WideInteger(slot.type.extend(slot.value)) : detail::WideInteger(slot.value);
     if (!number.fits(wanted)) refuse_number(KernelLauncher(request, slot.argument), number, wanted.scalar);
   }
-  if (slot.type != wanted) slot.value = ir::evaluate(ir::Op::cast, wanted.scalar, slot.type.scalar, slot.value);
+  if (slot.type != wanted) {
+    std::optional<ir::DefaultFloatMode> mode;
+    if (wanted.is_float()) mode.emplace();
+    slot.value = ir::evaluate(ir::Op::cast, wanted.scalar, slot.type.scalar, slot.value);
+  }
   slot.kind = parameter.space == ir::Space::extent ? Slot::Kind::extent : Slot::Kind::scalar;
   slot.type = wanted;
 }
@@ -82,7 +87,8 @@ class DynamicKernel::Source final : public runtime::KernelSource {
   }
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build_for_checking(const Request& /*request*/) const override {
-    return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_));
+    return ir::isolated(0,
+                        [&] { return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_)); });
   }
 
   // Gives each slot its parameter's type, or refuses it.
@@ -110,15 +116,19 @@ class DynamicKernel::Source final : public runtime::KernelSource {
 };
 
 DynamicKernel::DynamicKernel(ir::Function function, ir::Function for_checking)
-    : source_(std::make_shared<const Source>(std::move(function), std::move(for_checking))) {}
+    : source_(ir::isolated(function.nodes.size(), [&] {
+        return std::make_shared<const Source>(std::move(function), std::move(for_checking));
+      })) {}
 
 DynamicKernel DynamicKernel::load(const std::string& path) {
-  return parse(runtime::read_file(path, ir::kMaxTextBytes), path);
+  return ir::translating_errors([&] { return parse(runtime::read_file(path, ir::kMaxTextBytes), path); });
 }
 
 DynamicKernel DynamicKernel::parse(std::string_view text, std::string_view path) {
-  const ir::Function function = ir::parse(text, path);
-  return {function, function};
+  return ir::translating_errors([&]() -> DynamicKernel {
+    const ir::Function function = ir::parse(text, path);
+    return {function, function};
+  });
 }
 
 const ir::Function& DynamicKernel::function() const { return *source_->function; }
@@ -128,24 +138,26 @@ const std::string& DynamicKernel::kir() const { return *source_->key.text; }
 
 void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span<const DynamicArgument> arguments,
                            detail::SourceLine at) const {
-  Request request(name(), {}, cube_dim(), at);
-  request.add_key(u64{0});  // Where a traced kernel has its function, which says what types its keys have.
-  request.add_key(source_->hash, 0);
-  request.add_key(source_->key);
-  u32 number = 0;
-  for (const DynamicArgument& argument : arguments) {
-    // The code is fixed, so what an argument adds to the key is left out.
-    Request own(name(), {}, cube_dim(), at);
-    KernelLauncher launcher(own, ++number);
-    argument.add_ ? argument.add_(launcher) : argument.buffer_.register_with(launcher);
-    for (Slot slot : own.slots.span()) {
-      if (slot.kind == Slot::Kind::buffer) slot.value += request.buffers.span().size();
-      request.slots.push_back(slot);
+  ir::translating_errors([&] {
+    Request request(name(), {}, cube_dim(), at);
+    request.add_key(u64{0});  // Where a traced kernel has its function, which says what types its keys have.
+    request.add_key(source_->hash, 0);
+    request.add_key(source_->key);
+    u32 number = 0;
+    for (const DynamicArgument& argument : arguments) {
+      // The code is fixed, so what an argument adds to the key is left out.
+      Request own(name(), {}, cube_dim(), at);
+      KernelLauncher launcher(own, ++number);
+      argument.add_ ? ir::calling_user([&] { argument.add_(launcher); }) : argument.buffer_.register_with(launcher);
+      for (Slot slot : own.slots.span()) {
+        if (slot.kind == Slot::Kind::buffer) slot.value += request.buffers.span().size();
+        request.slots.push_back(slot);
+      }
+      for (runtime::Memory& memory : own.buffers.span()) request.buffers.push_back(std::move(memory));
     }
-    for (runtime::Memory& memory : own.buffers.span()) request.buffers.push_back(std::move(memory));
-  }
-  source_->conform(request);
-  runtime::launch(client, cube_count, request, *source_);
+    source_->conform(request);
+    runtime::launch(client, cube_count, request, *source_);
+  });
 }
 
 }  // namespace kiln

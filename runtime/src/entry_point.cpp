@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "buffer_facts.hpp"
+#include "driver_call.hpp"
 #include "launch_checks.hpp"
 #include "launchable.hpp"
 #include "module_state.hpp"
@@ -62,9 +64,10 @@ void check_assumptions(const codegen::Origin& origin, const Request& request, u3
   const Specialisation& assumed = origin.specialisation;
   if (!assumed.large_buffers && has_large_buffers(request))
     request.refuse(0, "it was compiled for buffers of at most 2^30 elements");
+  const BufferFacts all_facts(request);
   for (const Slot& slot : request.slots.span()) {
     if (slot.kind != Slot::Kind::buffer || slot.value >= assumed.buffers.size()) continue;
-    const Specialisation::BufferFacts facts = facts_of(request, slot);
+    const Specialisation::BufferFacts facts = all_facts.of(slot);
     if (assumed.buffers[slot.value].exclusive && !facts.exclusive)
       request.refuse(slot.argument, "it overlaps another buffer, and the kernel was compiled for one that does not");
     if (assumed.buffers[slot.value].aligned && !facts.aligned)
@@ -77,7 +80,6 @@ void check_assumptions(const codegen::Origin& origin, const Request& request, u3
 struct EntryPoint::State {
   State(const Module& of, std::string_view wanted, std::span<const ParameterType> given)
       : module(of), name(wanted), types(given.begin(), given.end()), line_sizes(given.size(), 1) {
-    state_of(module.client());
     const ModuleState& state = *module.state_;
     if (state.origin) {
       find_own(*state.origin->function);
@@ -118,42 +120,46 @@ struct EntryPoint::State {
 };
 
 EntryPoint::EntryPoint(const Module& module, std::string_view name, std::span<const ParameterType> types)
-    : state_(for_this_process(std::make_shared<const State>(module, name, types))) {}
+    : state_(call_compiler(*state_of(module.client()).device, 0,
+                           [&] { return for_this_process(std::make_shared<const State>(module, name, types)); })) {}
 
 void EntryPoint::launch(const LaunchParams& params, std::span<const void* const> arguments,
                         detail::SourceLine at) const {
-  Request request(state_->name, {}, params.block, at);
-  for (u32 index = 0; index < arguments.size(); ++index) {
-    const ParameterType& type = state_->types[index];
-    if (type.is_buffer) {
-      KernelLauncher(request, index + 1)
-          .add_memory(*static_cast<const Memory*>(arguments[index]), type.scalar, state_->line_sizes[index]);
-      continue;
+  ir::translating_errors([&] {
+    Request request(state_->name, {}, params.block, at);
+    for (u32 index = 0; index < arguments.size(); ++index) {
+      const ParameterType& type = state_->types[index];
+      if (type.is_buffer) {
+        KernelLauncher(request, index + 1)
+            .add_memory(*static_cast<const Memory*>(arguments[index]), type.scalar, state_->line_sizes[index]);
+        continue;
+      }
+      for (u32 done = 0; done < type.bytes; done += kSlotBytes) {
+        Slot slot{Slot::Kind::scalar, {type.scalar}, index + 1, 0};
+        std::memcpy(&slot.value, static_cast<const char*>(arguments[index]) + done,
+                    std::min(type.bytes - done, kSlotBytes));
+        request.slots.push_back(slot);
+      }
     }
-    for (u32 done = 0; done < type.bytes; done += kSlotBytes) {
-      Slot slot{Slot::Kind::scalar, {type.scalar}, index + 1, 0};
-      std::memcpy(&slot.value, static_cast<const char*>(arguments[index]) + done,
-                  std::min(type.bytes - done, kSlotBytes));
-      request.slots.push_back(slot);
-    }
-  }
 
-  ClientState& client = state_of(state_->module.client());
-  const DeviceProperties& device = client.device->properties();
-  if (params.stream && &state_of(*params.stream) != &client) request.refuse(0, "the stream belongs to another client");
-  const bool has_units = check_launch(client, request, params.grid);
-  if (const auto& origin = state_->module.state_->origin) check_assumptions(*origin, request, params.shared_bytes);
-  if (params.shared_bytes > device.max_shared_bytes) {
-    request.refuse(0, fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on device \"{}\"",
-                                  params.shared_bytes, device.max_shared_bytes, device.name));
-  }
-  if (!has_units) return;
-  if (const CubeCount most = client.device->grid_limit(); exceeds(params.grid, most)) {
-    request.refuse(0, fmt::format("a ready-made kernel's grid cannot exceed ({}, {}, {}) on device \"{}\"", most.x,
-                                  most.y, most.z, device.name));
-  }
-  enqueue(params.stream ? *params.stream : state_->module.client(), *state_->kernel, request, params.grid,
-          params.shared_bytes);
+    ClientState& client = state_of(state_->module.client());
+    const DeviceProperties& device = client.device->properties();
+    if (params.stream && &state_of(*params.stream) != &client)
+      request.refuse(0, "the stream belongs to another client");
+    const bool has_units = check_launch(client, request, params.grid);
+    if (const auto& origin = state_->module.state_->origin) check_assumptions(*origin, request, params.shared_bytes);
+    if (params.shared_bytes > device.max_shared_bytes) {
+      request.refuse(0, fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on device \"{}\"",
+                                    params.shared_bytes, device.max_shared_bytes, device.name));
+    }
+    if (!has_units) return;
+    if (const CubeCount most = client.device->grid_limit(); exceeds(params.grid, most)) {
+      request.refuse(0, fmt::format("a ready-made kernel's grid cannot exceed ({}, {}, {}) on device \"{}\"", most.x,
+                                    most.y, most.z, device.name));
+    }
+    enqueue(params.stream ? *params.stream : state_->module.client(), *state_->kernel, request, params.grid,
+            params.shared_bytes);
+  });
 }
 
 }  // namespace kiln::runtime

@@ -8,8 +8,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <random>
 #include <system_error>
+#include <vector>
 
 namespace kiln::runtime {
 namespace {
@@ -46,18 +48,39 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-void replace(const fs::path& path, fs::file_status status, std::string_view bytes) {
-  const fs::path partial = path.parent_path() / fmt::format(".kiln-{:08x}", std::random_device()());
-  File file = open(partial, "wbx");
-  try {
-    if (fs::exists(status)) fs::permissions(partial, status.permissions());
-    write_and_close(std::move(file), bytes);
-    fs::rename(partial, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw;
+// A complete file under a temporary name, beside the one that it is to replace. It is removed unless it has done so.
+class Replacement {
+ public:
+  explicit Replacement(const fs::path& path) : path_(follow_links(path)) {}
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement() {
+    if (!partial_.empty()) unlink(partial_.c_str());
   }
+
+  void write(fs::file_status status, std::string_view bytes) {
+    fs::path partial = path_.parent_path() / fmt::format(".kiln-{:08x}", std::random_device()());
+    File file = open(partial, "wbx");
+    partial_ = std::move(partial);
+    if (fs::exists(status)) fs::permissions(partial_, status.permissions());
+    write_and_close(std::move(file), bytes);
+  }
+
+  void commit() {
+    fs::rename(partial_, path_);
+    partial_.clear();
+  }
+
+ private:
+  fs::path path_;
+  fs::path partial_;
+};
+
+template <class Action>
+void writing(const fs::path& path, const Action& action) try {
+  action();
+} catch (const std::system_error& error) {
+  throw Error(fmt::format("{}: cannot write: {}", path.string(), error.code().message()));
 }
 
 }  // namespace
@@ -68,7 +91,7 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
 
 std::string read_file(const fs::path& path, const std::function<std::uint64_t(std::string_view)>& limit_for) try {
   const File file = open(path, "rb");
-  std::array<char, 1 << 16> block{};
+  std::string block(std::size_t{1} << 16, '\0');
   const auto next_block = [&] {
     const std::size_t size = std::fread(block.data(), 1, block.size(), file.get());
     check(std::ferror(file.get()) == 0);
@@ -96,24 +119,33 @@ std::string read_file(const fs::path& path, const std::function<std::uint64_t(st
   throw Error(fmt::format("{}: cannot read: {}", path.string(), error.code().message()));
 }
 
-void write_file(const fs::path& path, std::string_view bytes) try {
-  const fs::file_status status = fs::status(path);  // Throws for a cycle of links.
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    write_and_close(open(path, "wb"), bytes);
-  } else {
-    replace(follow_links(path), status, bytes);
+void write_file(const fs::path& path, std::string_view bytes) { write_files(std::array{FileContents{path, bytes}}); }
+
+void write_files(std::span<const FileContents> files) {
+  std::vector<std::optional<Replacement>> replacements(files.size());
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const FileContents& file = files[index];
+    writing(file.path, [&] {
+      const fs::file_status status = fs::status(file.path);  // Throws for a cycle of links.
+      if (fs::exists(status) && !fs::is_regular_file(status)) {
+        write_and_close(open(file.path, "wb"), file.bytes);
+      } else {
+        replacements[index].emplace(file.path).write(status, file.bytes);
+      }
+    });
   }
-} catch (const std::system_error& error) {
-  throw Error(fmt::format("{}: cannot write: {}", path.string(), error.code().message()));
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    if (replacements[index]) writing(files[index].path, [&] { replacements[index]->commit(); });
+  }
 }
 
-void check_writable(const fs::path& path) try {
-  const fs::file_status status = fs::status(path);
-  if (fs::is_directory(status)) throw std::system_error(std::make_error_code(std::errc::is_a_directory));
-  const bool is_replaced = !fs::exists(status) || fs::is_regular_file(status);
-  check(access((is_replaced ? follow_links(path).parent_path() / "." : path).c_str(), W_OK) == 0);
-} catch (const std::system_error& error) {
-  throw Error(fmt::format("{}: cannot write: {}", path.string(), error.code().message()));
+void check_writable(const fs::path& path) {
+  writing(path, [&] {
+    const fs::file_status status = fs::status(path);
+    if (fs::is_directory(status)) throw std::system_error(std::make_error_code(std::errc::is_a_directory));
+    const bool is_replaced = !fs::exists(status) || fs::is_regular_file(status);
+    check(access((is_replaced ? follow_links(path).parent_path() / "." : path).c_str(), W_OK) == 0);
+  });
 }
 
 void write_standard_output(std::string_view bytes) try {

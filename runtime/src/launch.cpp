@@ -1,5 +1,6 @@
 #include <kiln/runtime/request.hpp>
 
+#include "buffer_facts.hpp"
 #include "cache/compile.hpp"
 #include "launch_checks.hpp"
 #include "route.hpp"
@@ -16,8 +17,9 @@ u64 packed_bytes(Parts... parts) {
 
 // Adds what the runtime knows of the launch to what the kernel put in the key.
 void complete_key(Request& request, bool in_pieces) {
+  const BufferFacts all_facts(request);
   for (const Slot& slot : request.slots.span()) {
-    const auto facts = slot.kind == Slot::Kind::buffer ? facts_of(request, slot) : Specialisation::BufferFacts{};
+    const auto facts = slot.kind == Slot::Kind::buffer ? all_facts.of(slot) : Specialisation::BufferFacts{};
     const int bits = (facts.exclusive ? 1 : 0) | (facts.aligned ? 2 : 0) | (facts.exceeds_cache ? 4 : 0);
     request.key.push_back((u64{slot.argument} << 32) |
                           packed_bytes(slot.kind, slot.type.scalar, slot.type.lanes, bits));
@@ -54,9 +56,7 @@ void start_compile(Recording& jobs, ClientState& state, const Request& request, 
       }));
 }
 
-}  // namespace
-
-void launch(const Client& client, CubeCount cube_count, Request& request, const KernelSource& source) {
+void find_and_enqueue(const Client& client, CubeCount cube_count, Request& request, const KernelSource& source) {
   const Destination to(client);
   ClientState& state = to.state();
   const bool has_units = check_launch(state, request, cube_count);
@@ -64,16 +64,23 @@ void launch(const Client& client, CubeCount cube_count, Request& request, const 
   request.most_cached_bytes = state.most_cached_bytes;
   complete_key(request, in_pieces);
   if (Recording* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
-    start_compile(*recording, state, request, source, in_pieces);
+    to.check_is_given();
+    ir::isolated(0, [&] { start_compile(*recording, state, request, source, in_pieces); });
     return;
   }
   KernelCache::Kernel kernel = state.cache.find(request);
   if (!kernel) {
-    kernel = to.blaming([&] { return compile(state, request, source, in_pieces); });
+    kernel = to.blaming([&] { return ir::isolated(0, [&] { return compile(state, request, source, in_pieces); }); });
   } else if (state.is_logged) [[unlikely]] {
     log_hit(state, request, *kernel);
   }
   if (has_units) enqueue(client, *kernel, request, cube_count);
+}
+
+}  // namespace
+
+void launch(const Client& client, CubeCount cube_count, Request& request, const KernelSource& source) {
+  ir::translating_errors([&] { find_and_enqueue(client, cube_count, request, source); });
 }
 
 }  // namespace kiln::runtime

@@ -1,7 +1,5 @@
 #include "launch_checks.hpp"
 
-#include <kiln/ir/limits.hpp>
-
 #include <fmt/core.h>
 
 namespace kiln::runtime {
@@ -12,37 +10,6 @@ bool is_buffer(const Slot& slot) { return slot.kind == Slot::Kind::buffer; }
 const Memory& memory_of(const Request& request, const Slot& slot) { return request.buffers.span()[slot.value]; }
 
 }  // namespace
-
-Specialisation::BufferFacts facts_of(const Request& request, const Slot& buffer) {
-  const Memory& memory = memory_of(request, buffer);
-  const u64 scalar_bytes = buffer.type.scalar_bytes();
-  const u64 line_bytes = scalar_bytes * buffer.type.lanes;
-  // Only a power of two divides the allocation's alignment. For any other size, it would be the allocator's luck.
-  const bool aligned =
-      line_bytes <= Allocation::kAlignment && ((line_bytes | address_of(memory)) & (line_bytes - 1)) == 0;
-  const bool exceeds_cache = memory.size * scalar_bytes > request.most_cached_bytes;
-  for (const Slot& other : request.slots.span()) {
-    if (&other == &buffer || !is_buffer(other)) continue;
-    const Memory& theirs = memory_of(request, other);
-    if (overlap(memory, memory.size * scalar_bytes, theirs, theirs.size * other.type.scalar_bytes()))
-      return {false, aligned};
-  }
-  return {true, aligned, exceeds_cache};
-}
-
-bool has_large_buffers(const Request& request) {
-  bool large = false;
-  for (const Memory& memory : request.buffers.span()) large = large || memory.size > ir::kMaxNarrowLength;
-  return large;
-}
-
-Specialisation specialise(const Request& request) {
-  Specialisation specialisation{.large_buffers = has_large_buffers(request)};
-  for (const Slot& slot : request.slots.span()) {
-    if (is_buffer(slot)) specialisation.buffers.push_back(facts_of(request, slot));
-  }
-  return specialisation;
-}
 
 bool check_launch(const ClientState& state, const Request& request, CubeCount count) {
   const DeviceProperties& device = state.device->properties();

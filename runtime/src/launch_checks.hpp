@@ -8,9 +8,6 @@ namespace kiln::runtime {
 // Refuses a cube, a grid or a buffer that cannot work. Gives whether the grid has any units.
 bool check_launch(const ClientState& state, const Request& request, CubeCount count);
 
-Specialisation::BufferFacts facts_of(const Request& request, const Slot& buffer);
-bool has_large_buffers(const Request& request);
-
 inline bool exceeds(CubeCount count, CubeCount limit) {
   return count.x > limit.x || count.y > limit.y || count.z > limit.z;
 }

@@ -15,14 +15,28 @@ u64 rounded(u64 bytes) {
 
 }  // namespace
 
+// Before a new block or a new piece. It is all that may fail for lack of memory, so a failure changes nothing.
+void MemoryPool::add_spare_nodes() {
+  if (spare_nodes_.size() > pieces_) return;
+  const std::size_t nodes = spare_nodes_.size() + gaps_.size() + 1;
+  if (nodes > spare_nodes_.capacity()) spare_nodes_.reserve(2 * nodes);
+  Gaps in_pool{{0, nullptr, 0}};
+  std::map<u64, u64> in_block{{0, 0}};
+  spare_nodes_.push_back({in_pool.extract(in_pool.begin()), in_block.extract(0)});
+}
+
 void MemoryPool::add_gap(Piece gap) {
-  gap.block->gaps_.emplace(gap.offset, gap.bytes);
-  gaps_.emplace(gap.bytes, gap.block, gap.offset);
+  auto& [in_pool, in_block] = spare_nodes_.back();
+  in_pool.value() = {gap.bytes, gap.block, gap.offset};
+  in_block.key() = gap.offset;
+  in_block.mapped() = gap.bytes;
+  gaps_.insert(std::move(in_pool));
+  gap.block->gaps_.insert(std::move(in_block));
+  spare_nodes_.pop_back();
 }
 
 void MemoryPool::remove_gap(Piece gap) {
-  gap.block->gaps_.erase(gap.offset);
-  gaps_.erase({gap.bytes, gap.block, gap.offset});
+  spare_nodes_.push_back({gaps_.extract({gap.bytes, gap.block, gap.offset}), gap.block->gaps_.extract(gap.offset)});
 }
 
 std::optional<MemoryPool::Piece> MemoryPool::reuse(u64 bytes) {
@@ -30,6 +44,8 @@ std::optional<MemoryPool::Piece> MemoryPool::reuse(u64 bytes) {
   const auto best = gaps_.lower_bound({bytes, nullptr, 0});
   if (best == gaps_.end()) return {};
   const auto [size, block, offset] = *best;
+  add_spare_nodes();
+  ++pieces_;
   remove_gap({block, offset, size});
   if (size > bytes) add_gap({block, offset + bytes, size - bytes});
   usage_.used += bytes;
@@ -40,12 +56,13 @@ std::optional<MemoryPool::Piece> MemoryPool::reuse(u64 bytes) {
 }
 
 bool MemoryPool::add_block(u64 bytes) {
-  std::unique_ptr<Block> block = source_(bytes);
-  if (!block) return false;
+  add_spare_nodes();
+  std::unique_ptr<Block> made = source_(bytes);
+  if (!made) return false;
+  Block* block = blocks_.emplace_back(std::move(made)).get();
   block->bytes_ = bytes;
   usage_.reserved += bytes;
-  add_gap({block.get(), 0, bytes});
-  blocks_.push_back(std::move(block));
+  add_gap({block, 0, bytes});
   return true;
 }
 
@@ -60,6 +77,7 @@ std::optional<MemoryPool::Piece> MemoryPool::grow(u64 bytes) {
 void MemoryPool::release(Piece piece) {
   Block* block = piece.block;
   usage_.used -= piece.bytes;
+  --pieces_;
   if (const auto after = block->gaps_.find(piece.offset + piece.bytes); after != block->gaps_.end()) {
     piece.bytes += after->second;
     remove_gap({block, after->first, after->second});

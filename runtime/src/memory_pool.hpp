@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 #include <tuple>
+#include <vector>
 
 namespace kiln::runtime {
 
@@ -59,6 +60,7 @@ class MemoryPool {
   // From a new block, or nothing if the device is out of memory.
   std::optional<Piece> grow(u64 bytes);
 
+  // Does not allocate, so a destructor may call it when memory is exhausted.
   void release(Piece piece);
 
   void free_empty_blocks() { keep_empty_blocks(0); }
@@ -66,6 +68,15 @@ class MemoryPool {
   [[nodiscard]] Usage usage() const { return usage_; }
 
  private:
+  using Gaps = std::set<std::tuple<u64, Block*, u64>>;  // Size, block, offset.
+
+  // A gap's entries in the pool's set and in its block's map.
+  struct GapNodes {
+    Gaps::node_type in_pool;
+    std::map<u64, u64>::node_type in_block;
+  };
+
+  void add_spare_nodes();
   void add_gap(Piece gap);
   void remove_gap(Piece gap);
   void keep_empty_blocks(u64 most_bytes);
@@ -74,7 +85,10 @@ class MemoryPool {
   Source source_;
   u64 max_idle_bytes_;
   std::list<std::unique_ptr<Block>> blocks_;
-  std::set<std::tuple<u64, Block*, u64>> gaps_;  // Size, block, offset.
+  Gaps gaps_;
+  // At least one for each piece in use, for the gap that it will leave. It has room for those of the gaps too.
+  std::vector<GapNodes> spare_nodes_;
+  std::size_t pieces_ = 0;  // In use.
   Usage usage_;
 };
 

@@ -2,38 +2,45 @@
 #include <kiln/runtime/module.hpp>
 
 #include "client_state.hpp"
+#include "driver_call.hpp"
 #include "module_state.hpp"
 
 namespace kiln {
 namespace {
 
-auto shared(runtime::ModuleState state) {
-  return runtime::for_this_process(std::make_shared<const runtime::ModuleState>(std::move(state)));
+// `load(device)` gives the module's state.
+template <class Load>
+auto load_on(const Client& client, const Load& load) {
+  runtime::Device& device = *runtime::state_of(client).device;
+  return runtime::call_compiler(
+      device, 0, [&] { return runtime::for_this_process(std::make_shared<const runtime::ModuleState>(load(device))); });
 }
 
-auto own(const Client& client, std::shared_ptr<const runtime::DeviceKernel> kernel, const codegen::Origin& origin) {
-  if (const auto& watcher = runtime::state_of(client).watcher)
-    watcher->introduce(*kernel, origin.function->name, origin.function);
-  return shared({std::move(kernel), origin});
+template <class Code>
+auto load_own(const Client& client, const Code& code) {
+  return load_on(client, [&](runtime::Device& device) {
+    std::shared_ptr<const runtime::DeviceKernel> kernel = device.load(code);
+    if (const auto& watcher = runtime::state_of(client).watcher)
+      watcher->introduce(*kernel, code.origin.function->name, code.origin.function);
+    return runtime::ModuleState{std::move(kernel), code.origin};
+  });
 }
-
-runtime::Device& device_of(const Client& client) { return *runtime::state_of(client).device; }
 
 }  // namespace
 
 Module Module::from_source(const Client& client, const std::string& source, const std::vector<std::string>& options) {
-  return {client, shared({.foreign = device_of(client).load_source(source, options)})};
+  return {client, load_on(client, [&](runtime::Device& device) {
+            return runtime::ModuleState{.foreign = device.load_source(source, options)};
+          })};
 }
 
 Module Module::from_binary(const Client& client, std::string_view image) {
-  return {client, shared({.foreign = device_of(client).load_binary(image)})};
+  return {client, load_on(client, [&](runtime::Device& device) {
+            return runtime::ModuleState{.foreign = device.load_binary(image)};
+          })};
 }
 
-Module::State Module::load(const Client& client, const codegen::CpuObject& object) {
-  return own(client, device_of(client).load(object), object.origin);
-}
-Module::State Module::load(const Client& client, const codegen::GpuImage& image) {
-  return own(client, device_of(client).load(image), image.origin);
-}
+Module::State Module::load(const Client& client, const codegen::CpuObject& object) { return load_own(client, object); }
+Module::State Module::load(const Client& client, const codegen::GpuImage& image) { return load_own(client, image); }
 
 }  // namespace kiln

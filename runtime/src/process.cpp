@@ -1,12 +1,11 @@
 #include "process.hpp"
 
+#include <kiln/ir/exit_guard.hpp>
+
 #include <pthread.h>
-#include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
-#include <set>
 #include <vector>
 
 #include "client_state.hpp"
@@ -69,35 +68,20 @@ struct Holder {
   u32 made_at_depth = fork_depth();
 };
 
-std::vector<std::weak_ptr<ClientState>> all_clients() {
-  const ForkBarrier no_fork;
-  const std::scoped_lock lock(process.clients_mutex);
-  return process.clients != nullptr ? *process.clients : std::vector<std::weak_ptr<ClientState>>{};
-}
-
+// It allocates nothing, since a lack of memory may be why the program exits.
 void finish_clients() {
   process.is_exiting = true;
-  for (const std::weak_ptr<ClientState>& each : all_clients()) {
-    const std::shared_ptr<ClientState> client = each.lock();
+  for (std::size_t index = 0;; ++index) {
+    std::shared_ptr<ClientState> client;
+    {
+      const ForkBarrier no_fork;
+      const std::scoped_lock lock(process.clients_mutex);
+      if (index == process.clients->size()) return;
+      client = (*process.clients)[index].lock();
+    }
     if (client && client->fork_depth == fork_depth()) client->finish();
   }
 }
-
-// No exit handler can be sure to run first: a driver makes statics on its own threads, as the work reaches them. But
-// `exit` destroys its thread's thread-locals before anything else, and only `exit` destroys those of the main thread.
-bool finish_as_main_thread_exits() {
-  struct Finisher {
-    Finisher() = default;
-    Finisher(const Finisher&) = delete;
-    Finisher& operator=(const Finisher&) = delete;
-    ~Finisher() { finish_clients(); }
-  };
-  if (gettid() != getpid()) return false;
-  thread_local const Finisher finisher;
-  return true;
-}
-
-[[maybe_unused]] const bool kWasLoadedByMainThread = finish_as_main_thread_exits();
 
 }  // namespace
 
@@ -115,19 +99,13 @@ std::shared_ptr<const void> hold_for_this_process(std::shared_ptr<const void> ob
   return std::make_shared<const Holder>(std::move(object));
 }
 
-// The handlers are for an `exit` on another thread, and for work that static destructors launch. They run in the
-// reverse order of their registration, and a driver registers its own as it starts. The host's compiler starts once,
-// but a GPU's driver may be loaded anew for each client.
-void finish_at_exit(const std::shared_ptr<ClientState>& client, std::string_view occasion) {
-  finish_as_main_thread_exits();
+void finish_at_exit(const std::shared_ptr<ClientState>& client) {
   const ForkBarrier no_fork;
   const std::scoped_lock lock(process.clients_mutex);
   if (process.clients == nullptr) process.clients = new std::vector<std::weak_ptr<ClientState>>;
-  std::erase_if(*process.clients, [](const auto& each) { return each.expired(); });
+  if (!process.is_exiting) std::erase_if(*process.clients, [](const auto& each) { return each.expired(); });
   process.clients->push_back(client);
-  static auto& occasions = *new std::set<std::string>;
-  const bool is_new = occasions.insert(client->device->properties().name + std::string(occasion)).second;
-  if (is_new || client->is_asynchronous) std::atexit(finish_clients);
+  ir::ExitGuard::set_finisher(finish_clients);
 }
 
 }  // namespace kiln::runtime

@@ -3,7 +3,6 @@
 #include <kiln/runtime/element_types.hpp>
 
 #include <memory>
-#include <string_view>
 
 // What `fork` and `exit` do to a client. A child has none of its parent's other threads, and a lock may be held for
 // ever by one of them, so it neither uses nor destroys what it inherits.
@@ -32,7 +31,7 @@ std::shared_ptr<T> for_this_process(std::shared_ptr<T> object) {
   return {hold_for_this_process(std::move(object)), pointer};
 }
 
-// Has `exit` wait for the client's pending work before it destroys what drivers and compilers have made so far.
-void finish_at_exit(const std::shared_ptr<ClientState>& client, std::string_view occasion);
+// Has `exit` wait for the client's pending work before it destroys the statics of drivers and compilers.
+void finish_at_exit(const std::shared_ptr<ClientState>& client);
 
 }  // namespace kiln::runtime

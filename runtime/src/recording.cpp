@@ -2,6 +2,7 @@
 
 #include "cpu/cores.hpp"
 #include "route.hpp"
+#include "threads.hpp"
 
 namespace kiln::runtime {
 
@@ -46,8 +47,12 @@ void Recording::compile(std::packaged_task<void()> job) {
   const std::size_t most = std::size_t{2} * usable_cores();  // Twice, since the oldest may be the slowest.
   const std::scoped_lock lock(mutex_);
   if (jobs_.size() >= most) join_oldest();
-  std::future<void> result = job.get_future();
-  jobs_.push_back({std::move(result), std::jthread(std::move(job))});
+  Job& added = jobs_.emplace_back(std::move(job));
+  try {
+    added.thread = start_thread(std::ref(added.task));
+  } catch (const std::exception&) {
+    added.task();  // The process may have no more threads.
+  }
 }
 
 void Recording::join_oldest() {
@@ -59,10 +64,14 @@ void Recording::join_oldest() {
   jobs_.pop_front();
 }
 
-Recorded Recording::finish() {
+void Recording::end() {
   const std::scoped_lock lock(mutex_);
   is_finished_ = true;
   while (!jobs_.empty()) join_oldest();
+}
+
+Recorded Recording::finish() {
+  end();
   if (failure_) std::rethrow_exception(failure_);
   return std::move(recorded_);
 }
@@ -71,9 +80,9 @@ Recorded record(const Client& client, Recording::Purpose purpose, const std::fun
   const auto route = std::make_shared<Route>(client);
   Recording& recording = route->recording.emplace(purpose);
   try {
-    work(ClientAccess::routed(client, route));
+    call_with_client(work, ClientAccess::routed(client, route));
   } catch (...) {
-    recording.finish();
+    recording.end();
     throw;
   }
   return recording.finish();

@@ -41,12 +41,18 @@ class Recording final : public Commands {
   // Runs a job on another thread. It waits while the cores have enough of them.
   void compile(std::packaged_task<void()> job);
 
-  // Waits for the jobs, and throws the first one's failure. Anything that is added afterwards is refused.
+  // Waits for the jobs. Anything that is added afterwards is refused.
+  void end();
+
+  // The same, but it then throws the first job's failure.
   Recorded finish();
 
  private:
   struct Job {
-    std::future<void> result;
+    explicit Job(std::packaged_task<void()> own) : task(std::move(own)) {}
+
+    std::packaged_task<void()> task;
+    std::future<void> result = task.get_future();
     std::jthread thread;
   };
 

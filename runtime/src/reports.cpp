@@ -1,6 +1,7 @@
 #include "reports.hpp"
 
 #include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/float_mode.hpp>
 
 #include <algorithm>
 
@@ -22,8 +23,15 @@ void Reports::deliver(const Reader& read, const Printer& print) const {
   const std::vector<u32> totals = fetch(0, ir::ReportLog::kCountWords);
   const ir::ReportLog::Section& prints = log->section(ir::Op::print);
   const ir::ReportLog::Section& failures = log->section(ir::Op::fail);
-  if (const u32 count = totals[prints.count_word]; count > 0) print(log->printed(count, records(prints, count)));
-  if (const u32 count = totals[failures.count_word]; count > 0) log->throw_failure(count, records(failures, count));
+  if (const u32 count = totals[prints.count_word]; count > 0) {
+    ir::DefaultFloatMode mode;
+    const std::string text = log->printed(count, records(prints, count));
+    mode.suspended([&] { ir::calling_user([&] { print(text); }); });
+  }
+  if (const u32 count = totals[failures.count_word]; count > 0) {
+    const ir::DefaultFloatMode mode;
+    log->throw_failure(count, records(failures, count));
+  }
 }
 
 }  // namespace kiln::runtime

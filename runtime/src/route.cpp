@@ -17,7 +17,10 @@ void Destination::expect(const Reports& reports) const {
     deliver(reports);
     return;
   }
-  blaming([&] { state_->outcomes.expect({id(), stream()->record(), reports}); });
+  const u64 segment = failures()->segment();
+  blaming([&] {
+    state_->outcomes.expect({failures(), segment, call_driver(device(), [&] { return stream()->record(); }), reports});
+  });
 }
 
 void Destination::deliver(const Reports& reports) const {
@@ -27,7 +30,7 @@ void Destination::deliver(const Reports& reports) const {
   }
   const auto fetch = [&](const Memory& from, std::span<std::byte> to) {
     read(from, to);
-    if (stream() != nullptr) blaming([&] { await_work(); });
+    if (stream() != nullptr) await_work();
   };
   reports.deliver(fetch, state_->print);
 }
@@ -38,8 +41,7 @@ void Destination::refuse_recording(std::string_view action) const {
 }
 
 void Destination::upload(const Memory& to, std::span<const std::byte> from) const {
-  blaming(
-      [&] { watch(state_->watched.get(), Watcher::Errand::upload, from.size(), [&] { device().write(to, from); }); });
+  call([&] { watch(state_->watched.get(), Watcher::Errand::upload, from.size(), [&] { device().write(to, from); }); });
 }
 
 void Destination::write(const Memory& to, std::span<const std::byte> from) const {
@@ -47,7 +49,7 @@ void Destination::write(const Memory& to, std::span<const std::byte> from) const
   if (from.empty()) return;
   if (stream() == nullptr) follow_streams();
   const auto action = [&] { stream() != nullptr ? stream()->write(to, from) : device().write(to, from); };
-  blaming([&] { watch(watched(), Watcher::Errand::upload, from.size(), action); });
+  call([&] { watch(watched(), Watcher::Errand::upload, from.size(), action); });
 }
 
 void Destination::read(const Memory& from, std::span<std::byte> to) const {
@@ -55,24 +57,25 @@ void Destination::read(const Memory& from, std::span<std::byte> to) const {
   if (to.empty()) return;
   if (stream() == nullptr) follow_streams();
   const auto action = [&] { stream() != nullptr ? stream()->read(from, to) : device().read(from, to); };
-  blaming([&] { watch(watched(), Watcher::Errand::download, to.size(), action); });
+  call([&] { watch(watched(), Watcher::Errand::download, to.size(), action); });
 }
 
 void Destination::await_work() const {
   const TracedWait traced(*state_, id());
-  stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync();
+  call([&] { stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync(); });
   traced.end();
 }
 
 void Destination::wait() const {
   refuse_recording("wait");
+  const u64 mark = state_->is_asynchronous ? state_->suspects.mark() : 0;
+  await_work();
   blaming([&] {
-    const u64 mark = state_->is_asynchronous ? state_->suspects.mark() : 0;
-    await_work();
     device().return_loans();
-    state_->outcomes.settle(id());
-    if (mark != 0) state_->suspects.acquit(id(), mark);
+    state_->outcomes.deliver(stream() != nullptr ? failures().get() : nullptr);
+    throw_kept(stream() != nullptr ? failures()->take_for_stream() : state_->outcomes.take_for_client());
   });
+  if (mark != 0) state_->suspects.acquit(id(), mark);
 }
 
 }  // namespace kiln::runtime

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "client_state.hpp"
+#include "driver_call.hpp"
+#include "given_client.hpp"
 #include "recording.hpp"
 
 namespace kiln::runtime {
@@ -13,6 +15,7 @@ struct Route {
 
   Client base;  // It outlasts the rest.
   StreamId id = StreamId::own;
+  std::shared_ptr<StreamFailures> failures;
   std::shared_ptr<DeviceStream> stream;
   std::unique_ptr<WatchedCommands> watched;  // For a device's own stream, if there is a watcher.
   std::optional<Recording> recording;
@@ -47,6 +50,7 @@ class Destination {
   [[nodiscard]] Device& device() const { return *state_->device; }
   [[nodiscard]] StreamId id() const { return route_ == nullptr ? StreamId::own : route_->id; }
   [[nodiscard]] DeviceStream* stream() const { return route_ == nullptr ? nullptr : route_->stream.get(); }
+  [[nodiscard]] const std::shared_ptr<StreamFailures>& failures() const { return route_->failures; }  // Of a stream.
   [[nodiscard]] Recording* recording() const {
     return route_ != nullptr && route_->recording ? &*route_->recording : nullptr;
   }
@@ -65,10 +69,21 @@ class Destination {
     }
   }
 
+  // Gives the result of `action`, which uses the device and calls no code of the user's.
+  template <class Action>
+  auto call(const Action& action) const {
+    if (!state_->is_asynchronous) return action();
+    return blaming([&] { return call_driver(device(), action); });
+  }
+
+  // Throws an `Error` if this thread is recording, and this is not the client that it should give its work to.
+  void check_is_given() const { check_given_client(*state_, route_); }
+
   // Calls `action(commands)`.
   template <class Action>
   void give(const Action& action) const {
-    blaming([&] { action(commands()); });
+    check_is_given();
+    call([&] { action(commands()); });
   }
 
   // Before a kernel is given.
@@ -90,6 +105,9 @@ class Destination {
   void write(const Memory& to, std::span<const std::byte> from) const;
   void read(const Memory& from, std::span<std::byte> to) const;
 
+  // Throws no failure of the work, but only the device's own.
+  void await_work() const;
+
   // Then it throws the failure of any work that it has waited for.
   void wait() const;
 
@@ -100,8 +118,6 @@ class Destination {
     const TracedWait traced(*state_, StreamId::own);
     if (state_->thread_streams.join()) traced.end();
   }
-
-  void await_work() const;
 
   [[nodiscard]] Commands& commands() const {
     if (route_ == nullptr) follow_streams();

@@ -5,6 +5,26 @@
 #include "route.hpp"
 
 namespace kiln {
+
+struct runtime::EventState {
+  // The device's event is recorded first, so that the segment which this ends holds all the work before it.
+  EventState(const Destination& on, std::shared_ptr<const DeviceEvent> recorded)
+      : stream(on.id()), failures(on.failures().get()), event(std::move(recorded)), mark(on.failures()) {}
+
+  // After the event is done.
+  void throw_failure(const Destination& on) {
+    on.blaming([&] {
+      on.state().outcomes.deliver(failures);
+      throw_kept(mark.take());
+    });
+  }
+
+  StreamId stream;
+  const StreamFailures* failures;
+  std::shared_ptr<const DeviceEvent> event;
+  StreamFailures::Mark mark;
+};
+
 namespace {
 
 using runtime::ClientAccess;
@@ -12,23 +32,24 @@ using runtime::Destination;
 using runtime::StreamId;
 
 std::shared_ptr<runtime::Route> route_to(const Client& client, std::optional<void*> native) {
-  const Destination on(client);
-  on.refuse_recording("make a stream");
-  runtime::ClientState& state = on.state();
-  auto route = std::make_shared<runtime::Route>(client);
-  route->id = StreamId{++state.streams};
-  route->stream = native ? on.device().borrow_stream(*native) : on.device().create_stream();
-  auto watched = state.watcher
-                     ? std::make_unique<runtime::WatchedCommands>(*state.watcher, route->id, route->stream.get())
-                     : nullptr;
-  if (route->stream) {
-    route->watched = std::move(watched);
-  } else {
-    route->stream = state.thread_streams.create(on.device(), std::move(watched), [&state, id = route->id] {
-      state.outcomes.fail(id, std::current_exception());
-    });
-  }
-  return runtime::for_this_process(std::move(route));
+  return ir::translating_errors([&] {
+    const Destination on(client);
+    on.refuse_recording("make a stream");
+    runtime::ClientState& state = on.state();
+    auto route = std::make_shared<runtime::Route>(client);
+    route->id = StreamId{++state.streams};
+    route->failures = state.outcomes.add_stream();
+    route->stream = on.call([&] { return native ? on.device().borrow_stream(*native) : on.device().create_stream(); });
+    auto watched = state.watcher
+                       ? std::make_unique<runtime::WatchedCommands>(*state.watcher, route->id, route->stream.get())
+                       : nullptr;
+    if (route->stream) {
+      route->watched = std::move(watched);
+    } else {
+      route->stream = state.thread_streams.create(on.device(), std::move(watched), route->failures);
+    }
+    return runtime::for_this_process(std::move(route));
+  });
 }
 
 // A stream may have been assigned to as a `Client`.
@@ -40,21 +61,21 @@ runtime::DeviceStream& stream_of(const Destination& on) {
 }  // namespace
 
 void Event::wait() const {
-  const Destination on(client_);
-  on.blaming([&] {
-    const runtime::TracedWait traced(on.state(), StreamId{stream_});
-    event_->wait();
+  ir::translating_errors([&] {
+    const Destination on(client_);
+    const runtime::TracedWait traced(on.state(), state_->stream);
+    on.call([&] { state_->event->wait(); });
     traced.end();
-    on.state().outcomes.settle(StreamId{stream_});
+    state_->throw_failure(on);
   });
 }
 
 bool Event::is_done() const {
-  const Destination on(client_);
-  return on.blaming([&] {
-    if (!event_->is_done()) return false;
-    event_->wait();
-    on.state().outcomes.settle(StreamId{stream_});
+  return ir::translating_errors([&] {
+    const Destination on(client_);
+    if (!on.call([&] { return state_->event->is_done(); })) return false;
+    on.call([&] { state_->event->wait(); });
+    state_->throw_failure(on);
     return true;
   });
 }
@@ -75,17 +96,21 @@ void* Stream::native() const {
 Client Stream::client() const { return runtime::base_of(*this); }
 
 Event Stream::record() const {
-  const Destination on(*this);
-  return {client(), static_cast<u64>(on.id()),
-          runtime::for_this_process(on.blaming([&] { return stream_of(on).record(); }))};
+  return ir::translating_errors([&]() -> Event {
+    const Destination on(*this);
+    auto event = on.call([&] { return stream_of(on).record(); });
+    return {client(), runtime::for_this_process(std::make_shared<runtime::EventState>(on, std::move(event)))};
+  });
 }
 
 void Stream::wait_for(const Event& event) const {
-  const Destination on(*this);
-  if (&runtime::state_of(event.client_) != &on.state()) {
-    throw Error("a stream cannot wait for an event of another client; call the event's own wait()");
-  }
-  on.blaming([&] { stream_of(on).wait_for(event.event_); });
+  ir::translating_errors([&] {
+    const Destination on(*this);
+    if (&runtime::state_of(event.client_) != &on.state()) {
+      throw Error("a stream cannot wait for an event of another client; call the event's own wait()");
+    }
+    on.call([&] { stream_of(on).wait_for(event.state_->event); });
+  });
 }
 
 }  // namespace kiln

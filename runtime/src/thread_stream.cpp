@@ -5,6 +5,8 @@
 #include <future>
 #include <thread>
 
+#include "driver_call.hpp"
+#include "threads.hpp"
 #include "watch/watcher.hpp"
 
 namespace kiln::runtime {
@@ -28,12 +30,12 @@ bool is_on_a_stream() { return is_worker; }
 class ThreadStream final : public DeviceStream {
  public:
   ThreadStream(ThreadStreams& all, Device& device, std::unique_ptr<WatchedCommands> watched,
-               std::function<void()> on_failure)
+               std::shared_ptr<StreamFailures> failures)
       : all_(&all),
         device_(&device),
         watched_(std::move(watched)),
-        on_failure_(std::move(on_failure)),
-        worker_([this](const std::stop_token& stop) { work(stop); }) {
+        failures_(std::move(failures)),
+        worker_(start_thread([this](const std::stop_token& stop) { work(stop); })) {
     const std::scoped_lock lock(all.mutex_);
     all.streams_.push_back(this);
     ++all.count_;
@@ -72,10 +74,7 @@ class ThreadStream final : public DeviceStream {
   std::shared_ptr<const DeviceEvent> record() override {
     const auto reached = std::make_shared<std::promise<void>>();
     auto event = std::make_shared<FutureEvent>(reached->get_future());
-    push([this, reached] {
-      attempt([this] { device_->sync(); });
-      reached->set_value();
-    });
+    push([this] { device_->sync(); }, reached);
     return event;
   }
 
@@ -96,34 +95,42 @@ class ThreadStream final : public DeviceStream {
 
   [[nodiscard]] Commands& commands() const { return watched_ ? static_cast<Commands&>(*watched_) : *device_; }
 
-  void attempt(const std::function<void()>& task) const {
+  struct Task {
+    std::function<void()> action;
+    u64 segment;
+    std::shared_ptr<std::promise<void>> reached;  // An event's. It is set even if the action fails.
+  };
+
+  void run(Task task) const {
     try {
-      task();
+      ir::translating_errors([&] { call_driver(*device_, task.action); });
     } catch (...) {
-      on_failure_();
+      failures_->add(task.segment, std::current_exception());
     }
+    if (task.reached) task.reached->set_value();
   }
 
   void push(Command command) {
     push([this, kept = std::move(command)] { kept.issue(commands()); });
   }
 
-  void push(std::function<void()> task) {
+  void push(std::function<void()> action, std::shared_ptr<std::promise<void>> reached = nullptr) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return tasks_.size() < kMaxPending; });
-    tasks_.push_back(std::move(task));
+    tasks_.push_back({std::move(action), failures_->segment(), std::move(reached)});
     ++pushed_;
     changed_.notify_all();
   }
 
   void work(const std::stop_token& stop) {
     is_worker = true;
+    ir::ExitGuard::exempt_this_thread();
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
-      std::function<void()> task = std::move(tasks_.front());
+      Task task = std::move(tasks_.front());
       tasks_.pop_front();
       lock.unlock();
-      attempt(std::exchange(task, nullptr));
+      run(std::exchange(task, {}));
       lock.lock();
       ++finished_;
       changed_.notify_all();
@@ -133,18 +140,18 @@ class ThreadStream final : public DeviceStream {
   ThreadStreams* all_;
   Device* device_;
   std::unique_ptr<WatchedCommands> watched_;
-  std::function<void()> on_failure_;
+  std::shared_ptr<StreamFailures> failures_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<Task> tasks_;
   u64 pushed_ = 0;
   u64 finished_ = 0;
   std::jthread worker_;
 };
 
 std::shared_ptr<DeviceStream> ThreadStreams::create(Device& device, std::unique_ptr<WatchedCommands> watched,
-                                                    std::function<void()> on_failure) {
-  return std::make_shared<ThreadStream>(*this, device, std::move(watched), std::move(on_failure));
+                                                    std::shared_ptr<StreamFailures> failures) {
+  return std::make_shared<ThreadStream>(*this, device, std::move(watched), std::move(failures));
 }
 
 bool ThreadStreams::join_each() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device.hpp"
+#include "stream_failures.hpp"
 
 namespace kiln::runtime {
 
@@ -18,9 +19,9 @@ bool is_on_a_stream();
 // Streams for a device that has none of its own: each is a thread that launches on the device. This outlives them.
 class ThreadStreams {
  public:
-  // `on_failure` is called on the stream's thread, while the exception is being handled. `watched` may be null.
+  // `watched` may be null.
   std::shared_ptr<DeviceStream> create(Device& device, std::unique_ptr<WatchedCommands> watched,
-                                       std::function<void()> on_failure);
+                                       std::shared_ptr<StreamFailures> failures);
 
   // Waits until the device has what the streams have been given so far. Does not use the heap.
   // Tells whether they had any left.

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "driver_call.hpp"
 #include "dump.hpp"
 
 namespace kiln::runtime {
@@ -58,16 +59,17 @@ void CompileJob::account(const DeviceKernel& code, bool was_on_disk, Clock::time
 }
 
 std::shared_ptr<const Launchable> CompileJob::run() const {
-  const ForkBarrier no_fork;
+  return call_compiler(*state_->device, to_run_->nodes.size(), [this] { return make(); });
+}
+
+std::shared_ptr<const Launchable> CompileJob::make() const {
   const Clock::time_point start = Clock::now();
   const std::string key = disk_key();
   std::shared_ptr<const DeviceKernel> code = restore(key);
   const bool was_on_disk = code != nullptr;
   if (!was_on_disk) code = compile(key);
   account(*code, was_on_disk, start);
-  std::atomic<u64>& count = was_on_disk ? state_->disk_hits : state_->compiles;
-  // A compiler starts when it is first used.
-  if (++count == 1) finish_at_exit(state_->shared_from_this(), was_on_disk ? "loaded" : "compiled");
+  ++(was_on_disk ? state_->disk_hits : state_->compiles);
 
   auto kernel = std::make_shared<Launchable>(*function_, std::move(code));
   if (to_run_ != function_) kernel->report_log = report_log_of(*to_run_);

@@ -16,6 +16,7 @@ class CompileJob {
   [[nodiscard]] std::shared_ptr<const Launchable> run() const;
 
  private:
+  [[nodiscard]] std::shared_ptr<const Launchable> make() const;
   [[nodiscard]] std::string disk_key() const;
   [[nodiscard]] std::shared_ptr<const DeviceKernel> restore(const std::string& key) const;
   [[nodiscard]] std::shared_ptr<const DeviceKernel> compile(const std::string& key) const;

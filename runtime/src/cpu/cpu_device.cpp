@@ -1,8 +1,11 @@
 #include "cpu/cpu_device.hpp"
 
 #include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/ir/exit_guard.hpp>
+#include <kiln/ir/float_mode.hpp>
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <array>
@@ -25,8 +28,6 @@ constexpr u64 kChunkCost = 2048;
 
 constexpr u32 kMaxThreads = 8192;
 
-constexpr std::size_t kStackScratchBytes = std::size_t{16} << 10;
-
 static_assert(HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
 
 struct CpuKernel final : DeviceKernel {
@@ -34,7 +35,7 @@ struct CpuKernel final : DeviceKernel {
     std::vector<char> object;
     std::string symbol;
     std::optional<u64> cube_cost;
-    unpack_binary(binary, object, symbol, scratch_bytes, cube_cost);
+    unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost);
     const ForkBarrier linking;
     code = std::make_unique<codegen::LoadedCpuObject>(object, symbol, wants_debug_info());
     if (!cube_cost) return;
@@ -44,16 +45,18 @@ struct CpuKernel final : DeviceKernel {
   }
 
   ~CpuKernel() override {
+    const ir::ExitGuard no_exit;
     const ForkBarrier unlinking;
     code.reset();
   }
 
   static std::string binary_of(const codegen::CpuObject& object) {
-    return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.cube_cost);
+    return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.frame_bytes, object.cube_cost);
   }
 
   std::unique_ptr<codegen::LoadedCpuObject> code;
   u64 scratch_bytes = 0;
+  u64 frame_bytes = 0;
   u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
   u64 least_chunk = 1;
 };
@@ -107,6 +110,18 @@ class CpuDevice final : public HostDevice {
   }
   using Device::load;
 
+  MemoryPool::Usage memory_usage() override {
+    MemoryPool::Usage usage = HostDevice::memory_usage();
+    usage.reserved += pool_.reserved_bytes();
+    return usage;
+  }
+
+  void release_memory() override {
+    HostDevice::release_memory();
+    pool_.release_memory();
+    malloc_trim(0);  // Scratch of less than 2 MiB is from the heap, which would keep it.
+  }
+
   void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
     const auto& kernel = static_cast<const CpuKernel&>(*compiled);
     Arguments arguments;
@@ -114,12 +129,12 @@ class CpuDevice final : public HostDevice {
     const Grid grid(kernel.code->entry(), arguments.span().data(), dispatch.cube_count);
     const u64 cubes = grid.cubes();
     const bool small = cubes <= kernel.small_launch;
-    if (small && kernel.scratch_bytes <= kStackScratchBytes) {
-      // NOLINTNEXTLINE(*-member-init): a kernel writes its scratch before it reads it.
-      alignas(codegen::kCpuScratchAlignment) std::array<std::byte, kStackScratchBytes> scratch;
-      grid.run(0, cubes, scratch.data());
+    const ir::KernelFloatMode mode;  // The pool's workers are always in the default mode.
+    if (small && kernel.frame_bytes + kernel.scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
+      grid.run(0, cubes, __builtin_alloca_with_align(kernel.scratch_bytes, 8 * codegen::kCpuScratchAlignment));
     } else {
-      pool_.run(grid, cubes, small ? cubes : kernel.least_chunk, kernel.scratch_bytes);
+      pool_.run(grid, cubes, small ? cubes : kernel.least_chunk,
+                {kernel.scratch_bytes, codegen::own_stack_bytes(kernel.frame_bytes)});
     }
   }
 

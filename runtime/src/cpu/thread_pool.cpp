@@ -7,7 +7,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <system_error>
+
+#include "threads.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -62,15 +63,21 @@ ThreadPool::~ThreadPool() {
   stopping_ = true;
   ++round_;
   round_began_.notify();
-  for (std::thread& worker : workers_) worker.join();
+  for (std::jthread& worker : workers_) worker.join();
 }
 
-void ThreadPool::run(const Work& work, u64 items, u64 least_chunk, u64 scratch_bytes) {
+template <class Action>
+void ThreadPool::on_stack_of(std::size_t self, const Action& action) const {
+  needs_stacks_ ? shares_[self].stack.run(action) : action();
+}
+
+void ThreadPool::run(const Work& work, u64 items, u64 least_chunk, Needs needs) {
   const std::scoped_lock turn(turn_);
-  if (scratch_bytes > scratch_bytes_) reserve_scratch(scratch_bytes);
+  if (needs.scratch_bytes > reserved_.scratch_bytes || needs.stack_bytes > reserved_.stack_bytes) reserve(needs);
+  needs_stacks_ = needs.stack_bytes != 0;
   const u64 threads = shares_.size();
   if (threads == 1 || items <= least_chunk) {
-    work.run(0, items, shares_[0].scratch.data());
+    on_stack_of(0, [&] { work.run(0, items, shares_[0].scratch.data()); });
     return;
   }
   if (workers_.empty()) start_workers();
@@ -87,31 +94,51 @@ void ThreadPool::run(const Work& work, u64 items, u64 least_chunk, u64 scratch_b
   gate_.store(kOpen, std::memory_order_release);
   ++round_;
   round_began_.notify();
-  take_chunks(0);
+  on_stack_of(0, [&] { take_chunks(0); });
   gate_ -= kOpen;
   workers_left_.wait([&] { return gate_ == 0; });
 }
 
 // Pages are not touched here, so each lies near the thread that uses it.
-void ThreadPool::reserve_scratch(u64 bytes) {
+void ThreadPool::reserve(Needs needs) try {
+  needs = {std::max(needs.scratch_bytes, reserved_.scratch_bytes), std::max(needs.stack_bytes, reserved_.stack_bytes)};
+  free_reserves();
   for (Share& share : shares_) {
-    HostMemory larger = bytes <= HostMemory::capacity() ? HostMemory(bytes, false) : HostMemory();
-    if (larger.data() == nullptr) {
+    if (needs.scratch_bytes <= HostMemory::capacity()) share.scratch = HostMemory(needs.scratch_bytes, false);
+    if (share.scratch.data() == nullptr) {
       throw OutOfMemory(
-          fmt::format("out of memory: a kernel's shared and local arrays need {} bytes for each of {} threads", bytes,
-                      shares_.size()));
+          fmt::format("out of memory: a kernel's shared and local arrays need {} bytes for each of {} threads",
+                      needs.scratch_bytes, shares_.size()));
     }
-    share.scratch = std::move(larger);
+    if (needs.stack_bytes != 0) share.stack = ir::Stack(needs.stack_bytes);
   }
-  scratch_bytes_ = bytes;
+  reserved_ = needs;
+  reserved_bytes_ = shares_.size() * (needs.scratch_bytes + shares_[0].stack.bytes());
+} catch (...) {
+  free_reserves();
+  throw;
+}
+
+void ThreadPool::free_reserves() {
+  for (Share& share : shares_) {
+    share.scratch = {};
+    share.stack = {};
+  }
+  reserved_ = {};
+  reserved_bytes_ = 0;
+}
+
+void ThreadPool::release_memory() {
+  const std::scoped_lock turn(turn_);
+  free_reserves();
 }
 
 void ThreadPool::start_workers() {
   workers_.reserve(shares_.size() - 1);
   for (std::size_t self = 1; self < shares_.size(); ++self) {
     try {
-      workers_.emplace_back([this, self] { serve(self); });
-    } catch (const std::system_error&) {
+      workers_.push_back(start_thread([this, self] { serve(self); }));
+    } catch (const std::exception&) {
       return;  // The process may have no more threads. Those that it has take the others' shares.
     }
     pthread_setname_np(workers_.back().native_handle(), "kiln-worker");
@@ -125,7 +152,7 @@ void ThreadPool::serve(std::size_t self) {
     seen = round_;
     if (stopping_) return;
     if (!try_to_join()) continue;
-    take_chunks(self);
+    on_stack_of(self, [&] { take_chunks(self); });
     if (--gate_ == 0) workers_left_.notify();
   }
 }

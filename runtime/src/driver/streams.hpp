@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/ir/float_mode.hpp>
+
 #include <algorithm>
 #include <atomic>
 #include <list>
@@ -117,6 +119,7 @@ class Streams {
 
   // For destructors.
   void wait_quietly() noexcept {
+    const ir::DefaultFloatMode mode;
     try {
       on_default(Api::get().stream_sync);
     } catch (const Error&) {  // NOLINT(*-empty-catch): the GPU has failed, or the process is ending.

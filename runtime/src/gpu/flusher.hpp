@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "threads.hpp"
+
 namespace kiln::runtime {
 
 // Submits the last launches when the host has gone on to other work. Its thread sleeps while no batch is open.
@@ -17,8 +19,13 @@ class Flusher {
 
   // After a command. The caller holds the mutex.
   void wake() {
-    if (!queue_->is_open() || std::exchange(is_awake_, true)) return;
-    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    if (!queue_->is_open() || is_awake_) return;
+    try {
+      if (!thread_.joinable()) thread_ = start_thread([this](const std::stop_token& stop) { run(stop); });
+    } catch (const std::exception&) {
+      return;  // The command has been taken. With no thread, a later command or a wait submits it.
+    }
+    is_awake_ = true;
     woken_.notify_one();
   }
 
@@ -30,7 +37,7 @@ class Flusher {
       queue_->submit_if_due(0);
       is_awake_ = queue_->is_open();
     }
-  } catch (const Error&) {  // NOLINT(*-empty-catch): the queue keeps the failure for the next call.
+  } catch (const std::exception&) {  // NOLINT(*-empty-catch): the queue keeps the failure for the next call.
   }
 
   Queue* queue_;

@@ -52,18 +52,20 @@ struct HostDevice::Storage final : Allocation {
 
 struct HostDevice::Loan final : Allocation {
   Loan(HostDevice& device, u64 start, std::shared_ptr<const void> of)
-      : Allocation(device.shared_from_this(), start), borrower(&device), owner(std::move(of)) {}
+      : Allocation(device.shared_from_this(), start), borrower(&device) {
+    if (of) owner.push_back(std::move(of));
+  }
 
   // An owner may hold the very stream, or need a lock that a waiting thread has.
   ~Loan() override {
-    if (!owner || !is_on_a_stream()) return;
+    if (owner.empty() || !is_on_a_stream()) return;
     const std::scoped_lock lock(borrower->mutex_);
-    borrower->ended_loans_.push_back(std::move(owner));
+    borrower->ended_loans_.splice(borrower->ended_loans_.end(), owner);
     borrower->has_ended_loans_ = true;
   }
 
   HostDevice* borrower;
-  std::shared_ptr<const void> owner;
+  Owners owner;  // A list, so that the destructor can hand it on without allocating.
 };
 
 HostDevice::HostDevice(DeviceProperties properties)
@@ -75,7 +77,14 @@ std::shared_ptr<Allocation> HostDevice::allocate(u64 bytes, bool zeroed, DeviceS
   if (!piece) piece = pool_.grow(staggered(bytes));
   lock.unlock();
   if (!piece) return nullptr;
-  auto storage = std::make_shared<Storage>(*this, *piece);
+  std::shared_ptr<Storage> storage;
+  try {
+    storage = std::make_shared<Storage>(*this, *piece);
+  } catch (const std::bad_alloc&) {
+    lock.lock();
+    pool_.release(*piece);
+    throw;
+  }
   if (zeroed && !piece->is_fresh) std::fill_n(std::bit_cast<std::byte*>(storage->address()), bytes, std::byte{0});
   return storage;
 }
@@ -96,7 +105,7 @@ std::shared_ptr<Allocation> HostDevice::borrow(u64 address, u64 /*bytes*/, std::
 
 void HostDevice::return_loans() {
   if (!has_ended_loans_) return;
-  std::vector<std::shared_ptr<const void>> owners;
+  Owners owners;
   const std::scoped_lock lock(mutex_);
   owners.swap(ended_loans_);
   has_ended_loans_ = false;
@@ -117,6 +126,7 @@ void HostDevice::copy(const AnyBuffer& from, const AnyBuffer& to) {
 void HostDevice::clear(const AnyBuffer& buffer) { std::fill_n(bytes_of(buffer.memory), buffer.bytes(), std::byte{0}); }
 
 void HostDevice::pack(const Dispatch& dispatch, Arguments& arguments) {
+  arguments.reserve(dispatch.slots.size() + dispatch.buffers.size());
   for (const Slot& slot : dispatch.slots) {
     if (slot.kind == Slot::Kind::buffer) {
       const Memory& memory = dispatch.buffers[slot.value];

@@ -3,6 +3,7 @@
 #include <kiln/runtime/inline_vector.hpp>
 
 #include <atomic>
+#include <list>
 #include <mutex>
 
 #include "device.hpp"
@@ -39,10 +40,11 @@ class HostDevice : public Device {
  private:
   struct Loan;
   struct Storage;
+  using Owners = std::list<std::shared_ptr<const void>>;
 
   std::mutex mutex_;
   MemoryPool pool_;
-  std::vector<std::shared_ptr<const void>> ended_loans_;  // Their owners.
+  Owners ended_loans_;
   std::atomic<bool> has_ended_loans_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "client_state.hpp"
+#include "driver_call.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -49,12 +50,13 @@ std::function<void()> cache_eviction(const Client& client) {
   Device& device = *state_of(client).device;
   const u64 cubes = bytes_to_sweep(device) / kCubeBytes;
   const AnyBuffer data = allocate(base_of(client), cubes * kCubeBytes / sizeof(u32), ir::Scalar::u32, false);
-  device.clear(data);  // Pages that nobody has written are all one page.
-  const ForkBarrier no_fork;
-  const auto kernel = device.compile(ir::prepare(ir::parse(kSweep, "<eviction>")), {}).kernel;
+  call_driver(device, [&] { device.clear(data); });  // Pages that nobody has written are all one page.
+  const auto kernel =
+      call_compiler(device, 0, [&] { return device.compile(ir::prepare(ir::parse(kSweep, "<eviction>")), {}).kernel; });
   return [client, cubes, data, kernel] {
     const std::array slots{Slot{Slot::Kind::buffer, ir::kU32, 1, 0}};
-    state_of(client).after_streams().launch(kernel, {{cubes}, slots, {&data.memory, 1}});
+    ClientState& state = state_of(client);
+    call_driver(*state.device, [&] { state.after_streams().launch(kernel, {{cubes}, slots, {&data.memory, 1}}); });
     base_of(client).sync();
   };
 }

@@ -22,6 +22,7 @@ Seconds quantile(const std::vector<Seconds>& sorted, double share) {
 }
 
 void check(const std::function<void()>& launches, const MeasureOptions& options) {
+  const ir::DefaultFloatMode mode;
   if (!launches) throw Error("cannot measure: there is no function");
   for (const Seconds time : {options.warm_up, options.duration}) {
     if (!std::isfinite(time.count()) || time.count() < 0)
@@ -32,31 +33,36 @@ void check(const std::function<void()>& launches, const MeasureOptions& options)
 }  // namespace
 
 Sampler::Sampler(const Client& client, std::function<void()> launches, const MeasureOptions& options)
-    : client_(client), launches_(std::move(launches)), prepare_(options.prepare) {
-  check(launches_, options);
-  Destination(client).refuse_recording("take a time");
-  static_cast<void>(take());  // It compiles.
-  const bool can_batch = !prepare_ && !options.cold_caches;
-  const Clock::time_point start = Clock::now();
-  // Time is judged by the host's clock here, since a device's stands still for work that launches nothing.
-  for (bool grows = can_batch; grows || Clock::now() - start < options.warm_up;) {
-    const Clock::time_point before = Clock::now();
-    static_cast<void>(take());
-    grows = can_batch && Clock::now() - before < kLeastSample && batch_ < kMaxBatch;
-    if (grows) batch_ *= 2;
-  }
-  if (options.cold_caches) evict_ = cache_eviction(client);
+    : client_(client), launches_(std::move(launches)) {
+  ir::translating_errors([&] {
+    prepare_ = options.prepare;
+    check(launches_, options);
+    Destination(client).refuse_recording("take a time");
+    static_cast<void>(take());  // It compiles.
+    ir::DefaultFloatMode mode;
+    const bool can_batch = !prepare_ && !options.cold_caches;
+    const Clock::time_point start = Clock::now();
+    // Time is judged by the host's clock here, since a device's stands still for work that launches nothing.
+    for (bool grows = can_batch; grows || Clock::now() - start < options.warm_up;) {
+      const Clock::time_point before = Clock::now();
+      mode.suspended([&] { static_cast<void>(take()); });
+      grows = can_batch && Clock::now() - before < kLeastSample && batch_ < kMaxBatch;
+      if (grows) batch_ *= 2;
+    }
+    if (options.cold_caches) evict_ = cache_eviction(client);
+  });
 }
 
 Seconds Sampler::take() const {
-  if (prepare_) prepare_();
-  if (evict_) evict_();
+  if (prepare_) ir::calling_user(prepare_);
+  if (evict_) ir::translating_errors(evict_);
   return client_.time([this] {
     for (u32 call = 0; call < batch_; ++call) launches_();
   });
 }
 
 MeasureResult summarise(std::vector<Seconds> samples) {
+  const ir::DefaultFloatMode mode;
   std::vector<Seconds> sorted = samples;
   std::ranges::sort(sorted);
   return {.median = quantile(sorted, 0.5),
@@ -68,31 +74,35 @@ MeasureResult summarise(std::vector<Seconds> samples) {
 }  // namespace runtime
 
 MeasureResult measure(const Client& client, const std::function<void()>& launches, const MeasureOptions& options) {
-  using runtime::Clock;
-  const std::atomic<Clock::rep>& compiling = runtime::state_of(client).compile_ticks;
-  const Clock::rep at_first = compiling;
-  const runtime::Sampler sampler(client, launches, options);
-  const u32 least_samples = std::max(options.least_samples, 1U);
-  std::vector<Seconds> samples;
-  u32 spoiled = 0;
-  const Clock::time_point start = Clock::now();
-  for (double done = 0; done < 1;) {
-    const Clock::rep before = compiling;
-    const Seconds taken = sampler.take();
-    if (compiling == before) {
-      samples.push_back(taken / sampler.batch());
-    } else if (++spoiled > samples.size() + 100) {
-      throw Error("cannot measure: a kernel is compiled anew in most calls; KILN_LOG=1 says why");
+  return ir::translating_errors([&] {
+    using runtime::Clock;
+    const std::atomic<Clock::rep>& compiling = runtime::state_of(client).compile_ticks;
+    const Clock::rep at_first = compiling;
+    const runtime::Sampler sampler(client, launches, options);
+    const u32 least_samples = std::max(options.least_samples, 1U);
+    std::vector<Seconds> samples;
+    u32 spoiled = 0;
+    ir::DefaultFloatMode mode;
+    const Clock::time_point start = Clock::now();
+    for (double done = 0; done < 1;) {
+      const Clock::rep before = compiling;
+      Seconds taken{};
+      mode.suspended([&] { taken = sampler.take(); });
+      if (compiling == before) {
+        samples.push_back(taken / sampler.batch());
+      } else if (++spoiled > samples.size() + 100) {
+        throw Error("cannot measure: a kernel is compiled anew in most calls; KILN_LOG=1 says why");
+      }
+      const Seconds spent = Clock::now() - start;
+      done = std::min(spent >= options.duration ? 1 : spent / options.duration,
+                      static_cast<double>(samples.size()) / least_samples);
+      if (options.progress) mode.suspended([&] { ir::calling_user([&] { options.progress(done); }); });
     }
-    const Seconds spent = Clock::now() - start;
-    done = std::min(spent >= options.duration ? 1 : spent / options.duration,
-                    static_cast<double>(samples.size()) / least_samples);
-    if (options.progress) options.progress(done);
-  }
-  MeasureResult result = runtime::summarise(std::move(samples));
-  result.compile = Clock::duration(compiling - at_first);
-  result.batch = sampler.batch();
-  return result;
+    MeasureResult result = runtime::summarise(std::move(samples));
+    result.compile = Clock::duration(compiling - at_first);
+    result.batch = sampler.batch();
+    return result;
+  });
 }
 
 }  // namespace kiln

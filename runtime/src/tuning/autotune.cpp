@@ -33,6 +33,7 @@ std::string full_key(const DeviceProperties& device, std::string_view key,
 
 void check_arguments(std::string_view key, const std::vector<TuneCandidate>& candidates, const TuneOptions& options) {
   const auto refuse = [&](std::string_view why) { throw Error(fmt::format("cannot tune {:?}: {}", key, why)); };
+  const ir::DefaultFloatMode mode;
   if (candidates.empty()) refuse("there are no candidates");
   if (options.tolerance && !(*options.tolerance >= 0)) refuse("the tolerance must be 0 or more");
   std::set<std::string_view> names;
@@ -49,13 +50,15 @@ std::optional<std::string> why_it_fails(const Action& action) try {
   return {};
 } catch (const DeviceError&) {
   throw;
+} catch (const WrongClient&) {
+  throw;
 } catch (const Error& error) {
   return error.what();
 }
 
 // To compile them. Each failure comes again when its candidate is recorded.
 void launch_each(const Client& compiler, const std::vector<TuneCandidate>& candidates) {
-  for (const TuneCandidate& candidate : candidates) why_it_fails([&] { candidate.launch(compiler); });
+  for (const TuneCandidate& candidate : candidates) why_it_fails([&] { call_with_client(candidate.launch, compiler); });
 }
 
 class Contest {
@@ -140,7 +143,7 @@ class Contest {
     if (entry.is_dropped) return;
     const std::optional<std::string> failure = why_it_fails([&] {
       try {
-        action();
+        ir::translating_errors(action);
       } catch (const OutOfMemory&) {
         is_repeatable_ = false;
         throw;
@@ -171,6 +174,7 @@ class Contest {
 std::optional<std::string> recall(ClientState& state, const std::string& key,
                                   const std::vector<TuneCandidate>& candidates) {
   if (auto known = state.winners.find(key)) return known;
+  const ir::DefaultFloatMode mode;  // Even joining two paths raises the flag for an inexact result.
   std::optional<std::string> stored = state.disk.load(DiskCache::Kind::tuning, key);
   if (!stored || std::ranges::find(candidates, *stored, &TuneCandidate::name) == candidates.end()) return {};
   state.winners.add(key, *stored);
@@ -194,14 +198,17 @@ TuneResult choose(const Client& client, std::string_view key, const std::vector<
   const Destination on(client);
   if (on.recording() != nullptr) return {first_that_compiles(client, candidates)};
   // A borrowed stream may have work that is not kiln's.
-  if (on.stream() != nullptr) on.stream()->record()->wait();
+  if (on.stream() != nullptr) on.await_work();
   const std::scoped_lock turn(state.winners.turn);
   if (auto winner = recall(state, full, candidates)) return {std::move(*winner)};
 
   Contest contest(client, candidates);
-  contest.drop_the_wrong(options);
-  contest.take_times();
-  TuneResult result = contest.result(key);
+  const ir::DefaultFloatMode mode;
+  TuneResult result = call_driver(on.device(), [&] {
+    contest.drop_the_wrong(options);
+    contest.take_times();
+    return contest.result(key);
+  });
   state.winners.add(full, result.winner);
   if (contest.is_repeatable()) state.disk.store(DiskCache::Kind::tuning, full, result.winner);
   return result;
@@ -212,11 +219,14 @@ TuneResult choose(const Client& client, std::string_view key, const std::vector<
 
 TuneResult autotune(const Client& client, std::string_view key, const std::vector<TuneCandidate>& candidates,
                     const TuneOptions& options) {
-  runtime::check_arguments(key, candidates, options);
-  TuneResult result =
-      runtime::Destination(client).blaming([&] { return runtime::choose(client, key, candidates, options); });
-  std::ranges::find(candidates, result.winner, &TuneCandidate::name)->launch(client);
-  return result;
+  return ir::translating_errors([&] {
+    runtime::check_arguments(key, candidates, options);
+    runtime::Destination(client).check_is_given();
+    TuneResult result =
+        runtime::Destination(client).blaming([&] { return runtime::choose(client, key, candidates, options); });
+    runtime::call_with_client(std::ranges::find(candidates, result.winner, &TuneCandidate::name)->launch, client);
+    return result;
+  });
 }
 
 }  // namespace kiln

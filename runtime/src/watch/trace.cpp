@@ -1,6 +1,7 @@
 #include "watch/trace.hpp"
 
 #include <kiln/ir/environment.hpp>
+#include <kiln/ir/float_mode.hpp>
 #include <kiln/runtime/files.hpp>
 
 #include <fmt/core.h>
@@ -62,6 +63,7 @@ Trace* Trace::of_this_process() try {
 
 void Trace::write_at_exit() try {
   if (current.made_at_depth != fork_depth()) return;
+  const ir::DefaultFloatMode mode;
   Trace& trace = *current.trace;
   const std::scoped_lock lock(trace.mutex_);
   write_file(trace.path_, chrome_trace(trace.contents_));

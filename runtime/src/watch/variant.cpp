@@ -8,7 +8,8 @@
 #include <array>
 #include <set>
 
-#include "launch_checks.hpp"
+#include "buffer_facts.hpp"
+#include "client_state.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -66,6 +67,7 @@ void Variant::add_key(const Request& request) {
 }
 
 void Variant::add_slots(const Request& request) {
+  const BufferFacts all_facts(request);
   for (const Slot& slot : request.slots.span()) {
     if (slot.kind == Slot::Kind::extent) {
       Fact& extents = about("number of sizes and strides", slot.argument);
@@ -74,7 +76,7 @@ void Variant::add_slots(const Request& request) {
     }
     about("type", slot.argument).add(to_string(slot.type.element()));
     if (slot.kind != Slot::Kind::buffer) continue;
-    const Specialisation::BufferFacts facts = facts_of(request, slot);
+    const Specialisation::BufferFacts facts = all_facts.of(slot);
     about("line size", slot.argument).add(std::to_string(slot.type.lanes));
     about("overlaps another buffer", slot.argument).add(yes_or_no(!facts.exclusive));
     about("aligned to its line", slot.argument).add(yes_or_no(facts.aligned));

@@ -1,5 +1,7 @@
 #include "watch/watcher.hpp"
 
+#include <kiln/ir/isolated.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -95,7 +97,9 @@ void WatchedCommands::launch(const std::shared_ptr<const DeviceKernel>& kernel, 
   KernelNotes& notes = *kernel->notes;
   if (notes.awaits_recording && notes.awaits_recording.exchange(false)) {
     if (stream_ != nullptr) stream_->record()->wait();  // A borrowed stream may have work that is not kiln's.
-    record_launch(watcher_->record_folder_, *watcher_->device_, *notes.to_record, dispatch, notes.takes_pieces);
+    ir::isolated(0, [&] {
+      record_launch(watcher_->record_folder_, *watcher_->device_, *notes.to_record, dispatch, notes.takes_pieces);
+    });
   }
   const CubeCount count = dispatch.cube_count;
   trace(notes.subject, u64{count.x} * count.y * count.z, [&] { inner_->launch(kernel, dispatch); });

@@ -40,4 +40,7 @@ void copy_in(const Client& client, const void* from, u64 size, const AnyBuffer& 
 void copy_out(const Client& client, const AnyBuffer& from, void* to, u64 size);
 void copy(const Client& client, const AnyBuffer& from, const AnyBuffer& to);
 
+// Waits until a stream is done with the host's memory. Its failures are left for its next wait.
+void finish_copies(const Client& client);
+
 }  // namespace kiln::runtime

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <kiln/ir/error.hpp>
+#include <kiln/ir/error_boundary.hpp>
 #include <kiln/runtime/buffer.hpp>
 #include <kiln/runtime/devices.hpp>
+#include <kiln/runtime/host_range.hpp>
 
 #include <functional>
 #include <initializer_list>
@@ -49,7 +50,7 @@ struct ClientStatistics {
   u64 kernels = 0;         // In the memory cache.
   u64 used_bytes = 0;      // By buffers, including dropped ones that pending work has.
   u64 peak_bytes = 0;      // The most that have been used.
-  u64 reserved_bytes = 0;  // Taken from the system, used or not.
+  u64 reserved_bytes = 0;  // Taken from the system, used or not, with the scratch of the `cpu` device's threads.
 };
 
 // A cheap handle to one device and the kernels compiled for it. Copies share them, and threads may share a client.
@@ -108,7 +109,7 @@ class Client {
   // Waits for the launches that were made before it.
   template <class T>
   [[nodiscard]] std::vector<T> download(const Buffer<T>& buffer) const {
-    std::vector<T> elements(buffer.size());
+    std::vector<T> elements = ir::translating_errors([&] { return std::vector<T>(buffer.size()); });
     download(buffer, elements);
     return elements;
   }
@@ -121,24 +122,24 @@ class Client {
 
   [[nodiscard]] std::vector<bool> download(const Buffer<bool>& buffer) const;
 
-  // Each is in order with launches. A stream goes on using the host's memory until it has been waited for.
+  // Each is in order with launches. A stream goes on using the host's memory until it has been waited for. If that
+  // memory is a temporary's, the copy therefore ends before the call does.
   template <class T>
   void copy(const Buffer<T>& from, const Buffer<T>& to) const {
     runtime::copy(*this, runtime::untyped(from), runtime::untyped(to));
   }
 
   template <class T>
-  void copy(std::type_identity_t<std::span<const T>> from, const Buffer<T>& to) const {
-    runtime::copy_in(*this, from.data(), from.size(), runtime::untyped(to));
+  void copy(std::type_identity_t<detail::HostRange<const T>> from, const Buffer<T>& to) const {
+    runtime::copy_in(*this, from.elements.data(), from.elements.size(), runtime::untyped(to));
+    if (from.is_temporary) runtime::finish_copies(*this);
   }
 
   template <class T>
-  void copy(const Buffer<T>& from, std::type_identity_t<std::span<T>> to) const {
-    runtime::copy_out(*this, runtime::untyped(from), to.data(), to.size());
+  void copy(const Buffer<T>& from, std::type_identity_t<detail::HostRange<T>> to) const {
+    runtime::copy_out(*this, runtime::untyped(from), to.elements.data(), to.elements.size());
+    if (to.is_temporary) runtime::finish_copies(*this);
   }
-
-  template <class T>
-  void copy(std::vector<T>&& gone_too_soon, const Buffer<T>& to) const = delete;
 
   // Host memory that a GPU can copy to and from while the host goes on. Its contents are unspecified.
   template <detail::ElementType T>
@@ -156,7 +157,7 @@ class Client {
   // Compiles, in parallel, the kernels that `launches` launches on the client that it is given. None of them runs.
   void precompile(const std::function<void(const Client&)>& launches) const;
 
-  // Waits, and gives the system back the memory that no buffer uses.
+  // Waits, and gives the system back the memory that no buffer uses, and the scratch of kernels.
   void release_memory() const;
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/ir/isolated.hpp>
 #include <kiln/runtime/client.hpp>
 
 #include <functional>
@@ -29,7 +30,7 @@ class DynamicArgument {
     } else if constexpr (detail::ElementType<Number>) {
       add_ = scalar(number);
     } else {
-      add_ = scalar(static_cast<f64>(number));
+      add_ = scalar(ir::in_default_float_mode(number, [](Number wide) { return static_cast<f64>(wide); }));
     }
   }
 
@@ -79,7 +80,7 @@ class DynamicKernel {
   template <Compiler C>
   [[nodiscard]] CompiledKernel<C> compile(const C& compiler,
                                           const Specialisation& assumed = {.large_buffers = true}) const {
-    return compiler.compile(function(), assumed);
+    return ir::isolated(0, [&] { return compiler.compile(function(), assumed); });
   }
 
  private:

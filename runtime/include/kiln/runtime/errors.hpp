@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ir/error.hpp>
+#include <kiln/ir/error_boundary.hpp>
 
 // The errors that are not a mistake of the caller's.
 namespace kiln::runtime {
@@ -11,9 +11,6 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
-class OutOfMemory : public Error {
- public:
-  using Error::Error;
-};
+using ir::OutOfMemory;
 
 }  // namespace kiln::runtime

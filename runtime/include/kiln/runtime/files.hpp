@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,14 @@ std::string read_file(const std::filesystem::path& path,
 
 // An existing file is replaced by a complete one or not at all. A link is followed, and a device or pipe written to.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+struct FileContents {
+  std::filesystem::path path;
+  std::string_view bytes;
+};
+
+// The same for files that belong together: none is replaced until all have been written in full.
+void write_files(std::span<const FileContents> files);
 
 // Finds out early, without writing, the usual reasons for which `write_file` would fail.
 void check_writable(const std::filesystem::path& path);

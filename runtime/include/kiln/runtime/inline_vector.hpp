@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/ir/error_boundary.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -18,22 +20,26 @@ class InlineVector {
 
   void push_back(T value) {
     if (size_ == capacity_) [[unlikely]] {
-      grow();
+      grow(2 * capacity_);
     }
     std::construct_at(data_ + size_, std::move(value));
     ++size_;
+  }
+
+  void reserve(std::size_t capacity) {
+    if (capacity > capacity_) grow(capacity);
   }
 
   [[nodiscard]] std::span<const T> span() const { return {data_, size_}; }
   [[nodiscard]] std::span<T> span() { return {data_, size_}; }
 
  private:
-  [[gnu::noinline]] void grow() {
-    T* larger = std::allocator<T>().allocate(2 * capacity_);
+  [[gnu::noinline]] void grow(std::size_t capacity) {
+    T* larger = ir::translating_errors([&] { return std::allocator<T>().allocate(capacity); });
     std::uninitialized_move_n(data_, size_, larger);
     release();
     data_ = larger;
-    capacity_ *= 2;
+    capacity_ = capacity;
   }
 
   void release() {

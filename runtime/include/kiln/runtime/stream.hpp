@@ -7,25 +7,23 @@
 namespace kiln {
 
 namespace runtime {
-class DeviceEvent;
+struct EventState;
 }
 
 // The point that a stream had reached when this was recorded.
 class Event {
  public:
-  // Both throw an `Error` if work on that stream has failed.
+  // Both throw an `Error` if the work before the event has failed.
   void wait() const;
   [[nodiscard]] bool is_done() const;
 
  private:
   friend class Stream;
 
-  Event(const Client& client, u64 stream, std::shared_ptr<const runtime::DeviceEvent> event)
-      : client_(client), stream_(stream), event_(std::move(event)) {}
+  Event(const Client& client, std::shared_ptr<runtime::EventState> state) : client_(client), state_(std::move(state)) {}
 
   Client client_;
-  u64 stream_;
-  std::shared_ptr<const runtime::DeviceEvent> event_;
+  std::shared_ptr<runtime::EventState> state_;
 };
 
 // A client whose work runs in order, beside that of other streams, and whose waits are for that work alone. It shares
@@ -38,6 +36,22 @@ class Stream : public Client {
   static Stream from_native(const Client& client, void* handle);
 
   [[nodiscard]] void* native() const;
+
+  // As a client's, but the host's range cannot be a temporary that owns its elements, such as a returned vector.
+  template <class T>
+  void copy(const Buffer<T>& from, const Buffer<T>& to) const {
+    Client::copy(from, to);
+  }
+
+  template <class T>
+  void copy(std::type_identity_t<detail::LastingHostRange<const T>> from, const Buffer<T>& to) const {
+    Client::copy(from.elements, to);
+  }
+
+  template <class T>
+  void copy(const Buffer<T>& from, std::type_identity_t<detail::LastingHostRange<T>> to) const {
+    Client::copy(from, to.elements);
+  }
 
   // The client that it was made from.
   [[nodiscard]] Client client() const;

@@ -104,7 +104,7 @@ class Launcher {
         client, std::forward<std::tuple_element_t<kIndex, std::tuple<Given...>>>(std::get<kIndex>(given)))...};
     const auto give_back = [&] {
       stream_.sync();
-      (std::get<kIndex>(loans).give_back(client), ...);
+      (std::get<kIndex>(loans).give_back(stream_), ...);
     };
     const auto run = [&] {
       try {

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <kiln/ir/exit_guard.hpp>
+#include <kiln/ir/isolated.hpp>
+
+#include "device.hpp"
+#include "process.hpp"
+
+// Keeps the host program's state away from drivers. Almost any call may make a driver compile, start a thread, or, if
+// it is one for the CPU, run kernels on the calling thread.
+namespace kiln::runtime {
+
+// Gives the result of `action`, which uses the device and calls no code of the user's. The host's devices have no
+// driver, and protect themselves at less cost.
+template <class Action>
+auto call_driver(const Device& device, const Action& action) {
+  if (!device.is_asynchronous()) return action();
+  const ir::ExitGuard no_exit;
+  return ir::isolated(0, action);
+}
+
+// The same for compiling or loading a kernel with this many operations, on any device.
+template <class Action>
+auto call_compiler(const Device& device, std::size_t operations, const Action& action) {
+  constexpr std::size_t kDriverMemory = std::size_t{64} << 20;
+  constexpr std::size_t kDriverMemoryPerOperation = std::size_t{32} << 10;
+  const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
+  const ForkBarrier no_fork;
+  return ir::isolated(operations, [&] {
+    if (device.is_asynchronous()) ir::require_memory(kDriverMemory + (operations * kDriverMemoryPerOperation));
+    return action();
+  });
+}
+
+}  // namespace kiln::runtime
