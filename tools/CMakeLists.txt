@@ -23,10 +23,11 @@ add_executable(kiln_command
   src/printable.cpp
   src/process.cpp
   src/targets.cpp
+  src/written_files.cpp
 )
 kiln_configure_target(kiln_command)
 target_include_directories(kiln_command PRIVATE src)
-target_include_directories(kiln_command SYSTEM PRIVATE ${KILN_JSON_INCLUDE_DIR})
+target_include_directories(kiln_command SYSTEM PRIVATE ${KILN_JSON_INCLUDE_DIR} ${KILN_XXHASH_INCLUDE_DIR})
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}" KILN_DEV_CACHE="${KILN_DEV_CACHE}")
 target_link_libraries(kiln_command PRIVATE kiln::runtime CLI11::CLI11 fmt::fmt)

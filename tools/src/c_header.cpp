@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <fstream>
 
 namespace kiln::tools {
 namespace {
@@ -25,7 +26,8 @@ constexpr std::string_view kTemplate =
 #ifdef __cplusplus
 extern "C"
 #endif
-void {symbol}(const uint64_t* arguments, const uint32_t* cube_count, uint64_t first, uint64_t end, void* scratch);
+void {symbol}(const uint64_t* arguments, const uint32_t* cube_count, uint64_t first, uint64_t end, void* scratch,
+    uint64_t stack_offset);
 
 /* Runs one of `parts` equal parts of the grid on this thread. Other threads may run the others. */
 static inline const char* {name}_launch_part(
@@ -45,7 +47,8 @@ static inline const char* {name}_launch_part(
   rest = cubes % parts;
   first = part * share + (part < rest ? part : rest);
   if (part < rest) ++share;
-  if (share > 0) {symbol}(words, grid, first, first + share, scratch + ({alignment}u - (uintptr_t)scratch % {alignment}u));
+  if (share > 0)
+    {symbol}(words, grid, first, first + share, scratch + ({alignment}u - (uintptr_t)scratch % {alignment}u), {stack_offset}u);
   free(scratch);
   return NULL;
 }}
@@ -94,6 +97,7 @@ class Wrapper {
       resource.space == ir::Space::buffer ? add_buffer(resource, name, origin.specialisation)
                                           : add_value(resource, name);
     }
+    check_exclusive(origin.specialisation);
     const runtime::NarrowUses narrow(*function_);
     for (const runtime::NarrowUses::Use& use : narrow.uses()) check_fits(use);
   }
@@ -113,6 +117,14 @@ class Wrapper {
     if (lanes > 1)
       refuse_if(fmt::format("{} % {} != 0", length, lanes), fmt::format("{} is not a multiple of {}", length, lanes));
     if (!assumed.large_buffers) refuse_if(length + " > (1u << 30)", length + " is more than it was compiled for");
+    // Code can assume no more than the largest power of two that divides a line's size.
+    const u32 line_bytes = buffer.type.bytes();
+    if (buffers_.size() < assumed.buffers.size() && assumed.buffers[buffers_.size()].aligned) {
+      refuse_if(fmt::format("{} != 0 && (uintptr_t){} % {}u != 0", length, name, line_bytes & -line_bytes),
+                name + " is not aligned to its line, as it was compiled to be");
+    }
+    buffers_.push_back(fmt::format("{{(uintptr_t){0}, (uintptr_t){0} + {1} * sizeof *{0}, {2}}}", name, length,
+                                   buffer.read_only ? 0 : 1));
     values_.push_back(lanes > 1 ? fmt::format("{} / {}", length, lanes) : length);
     body += fmt::format("  words[{}] = (uintptr_t){};\n  words[{}] = {};\n", words, name, words + 1, values_.back());
     words += 2;
@@ -123,6 +135,25 @@ class Wrapper {
     arguments += ", " + name;
     values_.push_back(name);
     body += fmt::format("  memcpy(&words[{0}], &{1}, sizeof {1});\n", words++, name);
+  }
+
+  // Buffers that are only read may overlap without harm.
+  void check_exclusive(const Specialisation& assumed) {
+    if (buffers_.size() < 2 || assumed.buffers.empty() || !assumed.buffers[0].exclusive) return;
+    body += fmt::format(R"(  {{
+    const struct {{ uint64_t start, end; int is_written; }} all[] = {{
+        {0}}};
+    int a, b;
+    for (a = 0; a < {1}; ++a) {{
+      for (b = 0; b < {1}; ++b) {{
+        if (a != b && all[a].is_written && all[a].start < all[a].end && all[b].start < all[b].end &&
+            all[a].start < all[b].end && all[b].start < all[a].end)
+          return "two buffers overlap, and it was compiled for buffers that do not";
+      }}
+    }}
+  }}
+)",
+                        fmt::join(buffers_, ",\n        "), buffers_.size());
   }
 
   void check_fits(const runtime::NarrowUses::Use& use) {
@@ -143,7 +174,8 @@ class Wrapper {
   }
 
   const ir::Function* function_;
-  std::vector<std::string> values_;  // Of each parameter: a buffer's length in lines, or else itself.
+  std::vector<std::string> values_;   // Of each parameter: a buffer's length in lines, or else itself.
+  std::vector<std::string> buffers_;  // The addresses of each, and whether it may be written.
 };
 
 std::string assumptions_of(const Specialisation& assumed) {
@@ -154,21 +186,31 @@ std::string assumptions_of(const Specialisation& assumed) {
 
 }  // namespace
 
-std::string c_header_for(const codegen::CpuObject& object, const std::string& arch) {
-  const ir::Function& function = *object.origin.function;
+std::string c_header_for(const codegen::StandaloneKernel& kernel, const codegen::Origin& origin,
+                         const std::string& arch) {
+  const ir::Function& function = *origin.function;
   walk(function, [&](ir::Id, const ir::Node& node) {
     if (info(node.op).effect == ir::Effect::reports)
       fail(function, node.location, "`print` and `assert_` need kiln's runtime, so a library cannot have them");
   });
-  const Wrapper wrapper(object.origin);
+  const Wrapper wrapper(origin);
   const CubeDim cube = function.cube_dim;
   using fmt::arg;
   return fmt::format(fmt::runtime(kTemplate), arg("name", codegen::safe_name(function.name)), arg("arch", arch),
                      arg("cube_x", cube.x), arg("cube_y", cube.y), arg("cube_z", cube.z), arg("units", cube.units()),
-                     arg("assumptions", assumptions_of(object.origin.specialisation)), arg("symbol", object.symbol),
+                     arg("assumptions", assumptions_of(origin.specialisation)), arg("symbol", kernel.symbol),
                      arg("parameters", wrapper.parameters), arg("arguments", wrapper.arguments),
                      arg("words", std::max(wrapper.words, 1U)), arg("body", wrapper.body),
-                     arg("scratch", object.scratch_bytes), arg("alignment", codegen::kCpuScratchAlignment));
+                     arg("scratch", kernel.scratch_bytes), arg("stack_offset", kernel.stack_offset),
+                     arg("alignment", codegen::kCpuScratchAlignment));
+}
+
+bool is_c_header(const std::filesystem::path& path) {
+  std::array<char, 256> line{};
+  if (std::error_code missing; is_regular_file(path, missing)) std::ifstream(path).getline(line.data(), line.size());
+  const std::string_view first = line.data();
+  return first.starts_with("/* Launches the kernel ") &&
+         first.find(", which kiln compiled for ") != std::string_view::npos;
 }
 
 }  // namespace kiln::tools

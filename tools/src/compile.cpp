@@ -29,17 +29,21 @@ void check_library_output(const CompileOptions& options) {
     throw UsageError("--emit library writes NAME.o and NAME.h: give -o NAME.o");
   if (std::error_code missing; std::filesystem::equivalent(options.input, header_path(options), missing))
     throw UsageError("the header would take the input file's place");
+  refuse_to_replace("-o", options.output, "the header", header_path(options));
 }
 
 void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused]] const CompileOptions& options) {
 #ifdef KILN_HAS_CPU
-  const CpuCompiler compiler({.arch = options.target_options.arch,
-                              .plane_dim = options.target_options.plane_dim,
-                              .source_lines = options.target_options.source_lines});
-  const codegen::CpuObject object = compiler.compile(function, specialisation_for(function, options)).repr.value();
-  const std::string header = c_header_for(object, compiler.arch());
-  runtime::write_file(options.output, {object.bytes.data(), object.bytes.size()});
-  runtime::write_file(header_path(options), header);
+  const std::filesystem::path header = header_path(options);
+  if (std::error_code missing; exists(header, missing) && !is_c_header(header)) refuse_users_file(header);
+  const CpuCompiler::Options target{.arch = options.target_options.arch,
+                                    .plane_dim = options.target_options.plane_dim,
+                                    .source_lines = options.target_options.source_lines};
+  const codegen::Origin origin(function, specialisation_for(function, options));
+  const codegen::StandaloneKernel kernel =
+      compile_standalone(target, function, origin.specialisation, codegen::StandaloneKernel::Form::object);
+  const std::string declarations = c_header_for(kernel, origin, CpuCompiler(target).arch());
+  runtime::write_files({{{options.output, kernel.code}, {header, declarations}}});
 #endif
 }
 

@@ -1,3 +1,4 @@
+#include <kiln/ir/isolated.hpp>
 #include <kiln/runtime/files.hpp>
 
 #include <fmt/core.h>
@@ -10,7 +11,6 @@
 #include <iostream>
 #include <map>
 #include <memory>
-#include <new>
 #include <sstream>
 
 #include "commands.hpp"
@@ -273,12 +273,10 @@ int main(int argc, char** argv) {
   // A limit on file sizes is then a write error, which is reported and cleaned up after.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return run(argc, argv);
+    return kiln::ir::isolated(0, [&] { return run(argc, argv); });
   } catch (const UsageError& error) {
     std::cerr << printable_lines(error.what()) << '\n';
     return kBadUsage;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "out of memory\n";
   } catch (const std::exception& error) {
     std::cerr << printable_lines(error.what()) << '\n';
   }

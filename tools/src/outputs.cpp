@@ -34,4 +34,9 @@ void refuse_to_replace(std::string_view option, const fs::path& output, std::str
     throw UsageError(fmt::format("{} names {}, which would be lost: {}", option, what, other.string()));
 }
 
+void refuse_users_file(const fs::path& path) {
+  throw UsageError(fmt::format("{} would be lost, and kiln did not write it: give -o another name, or remove that file",
+                               path.string()));
+}
+
 }  // namespace kiln::tools

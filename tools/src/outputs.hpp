@@ -10,4 +10,7 @@ namespace kiln::tools {
 void refuse_to_replace(std::string_view option, const std::filesystem::path& output, std::string_view what,
                        const std::filesystem::path& other);
 
+// Throws a `UsageError` that says that a file which the user did not name, and kiln did not write, is in the way.
+[[noreturn]] void refuse_users_file(const std::filesystem::path& path);
+
 }  // namespace kiln::tools

@@ -2,6 +2,7 @@
 
 #include <kiln/codegen/library.hpp>
 #include <kiln/ir/expansions/planes.hpp>
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/runtime/files.hpp>
 #include <kiln/runtime/saved_launch.hpp>
@@ -150,7 +151,8 @@ void run_explain(const ExplainOptions& options) {
     transcript.launch = subject.launch;
     transcript.argument_numbers = subject.argument_numbers;
     compiles.push_back(std::async(std::launch::async, [&] {
-      choice.first->explain(subject.specialisation, choice.second, transcript);
+      ir::isolated(function.nodes.size(),
+                   [&] { choice.first->explain(subject.specialisation, choice.second, transcript); });
       if (has_page && !transcript.cubin.empty()) add_sass(transcript);
     }));
   }

@@ -11,6 +11,7 @@
 #include "measure/clients.hpp"
 #include "measure/commands.hpp"
 #include "outputs.hpp"
+#include "written_files.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -97,13 +98,24 @@ void show(const Outcome& outcome) {
 
 void write_outputs(const RunOptions& options, const Outcome& outcome) {
   const std::filesystem::path& folder = options.output;
-  for (const Output& output : outcome.outputs)
-    refuse_to_replace("-o", folder / output.file_name(), "the recording", options.input);
+  const std::filesystem::path list = folder / ".kiln-written";
+  WrittenFiles written(list);
+  std::vector<runtime::FileContents> files;
+  for (const Output& output : outcome.outputs) {
+    const std::filesystem::path path = folder / output.file_name();
+    const std::string_view bytes = output.bytes_in(outcome.memory);
+    refuse_to_replace("-o", path, "the recording", options.input);
+    if (std::error_code missing; is_regular_file(path, missing) && !written.has(output.file_name(), path))
+      refuse_users_file(path);
+    written.add(output.file_name(), bytes);
+    files.push_back({path, bytes});
+  }
   std::error_code status;
   std::filesystem::create_directories(folder, status);
   if (status) throw Error(fmt::format("{}: cannot create: {}", folder.string(), status.message()));
-  for (const Output& output : outcome.outputs)
-    runtime::write_file(folder / output.file_name(), output.bytes_in(outcome.memory));
+  const std::string text = written.text();
+  files.push_back({list, text});
+  runtime::write_files(files);
 }
 
 void compare(const SavedLaunch& saved, const Outcome& reference, const Outcome& outcome, const RunOptions& options) {

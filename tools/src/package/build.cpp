@@ -66,7 +66,7 @@ void run_package_build(const PackageBuildOptions& options) {
 
   Files files = variant_files(package, backend, plan);
   const fs::path variant = package.root / "build" / variant_name(package, environment);
-  // What else is there gets removed.
+  // What else is there gets moved away.
   if (is_symlink(variant))
     throw Error(fmt::format("{} is a link, and must be a folder of the package's own", variant.string()));
   if (!plan.steps.empty()) {
@@ -75,7 +75,7 @@ void run_package_build(const PackageBuildOptions& options) {
     const fs::path library = plan.steps.back().output;
     files[library.filename()] = runtime::read_file(library, kMaxLibraryBytes);
   }
-  replace_files(variant, files);
+  replace_files(variant, files, plan.folder);
   runtime::write_standard_output(fmt::format("built {}\n", variant.string()));
 }
 

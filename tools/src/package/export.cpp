@@ -71,14 +71,15 @@ void write_all(const Files& files, const PackageExportOptions& options) {
     if (std::error_code missing; !options.force && exists(symlink_status(path, missing)))
       throw Error(fmt::format("{} exists, so nothing was written. --force replaces it", path.string()));
   }
+  std::vector<runtime::FileContents> all;
   for (const auto& [name, contents] : files) {
     const fs::path path = options.folder / name;
     std::error_code failure;
     create_directories(path.parent_path(), failure);
     if (failure) throw Error(fmt::format("{}: cannot create: {}", path.parent_path().string(), failure.message()));
-    runtime::check_writable(path);
+    all.push_back({path, contents});
   }
-  for (const auto& [name, contents] : files) runtime::write_file(options.folder / name, contents);
+  runtime::write_files(all);
 }
 
 }  // namespace

@@ -207,8 +207,7 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
       parameter.python_argument =
           fmt::format("_arguments.{0}(\"{1}\", {1})", type.is_bool() ? "boolean" : "real", name);
       parameter.cxx_type = type.is_bool() ? "bool" : "double";
-      parameter.cxx_statement =
-          fmt::format("add_bits<{}>(a_{})", type == ir::kF32 ? "float" : parameter.cxx_type, name);
+      parameter.cxx_statement = fmt::format("{}(a_{})", type == ir::kF32 ? "add_f32" : "add_bits", name);
       parameter.description = fmt::format("A {}.", parameter.python_type);
       return;
     }

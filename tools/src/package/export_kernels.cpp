@@ -1,5 +1,5 @@
 // Each back end's sources in an exported package.
-#include <kiln/codegen/cpu_assembly.hpp>
+#include <kiln/codegen/cpu_standalone.hpp>
 #include <kiln/codegen/gpu_compilers.hpp>
 
 #include <fmt/format.h>
@@ -52,10 +52,11 @@ std::string cpu_source(const ir::Function& kernel) {
     code += fmt::format("#ifdef {}\n", processor.macro);
     for (const Copy& copy : kCopies) {
       const Specialised own(kernel, copy, processor.prefix);
-      const codegen::CpuAssembly made = codegen::assemble_for_cpu({.arch = processor.arch}, own.function, own.assumed);
-      code += fmt::format("extern \"C\" CpuEntry {};\nasm(R\"kiln(\n{})kiln\");\n", made.symbol, made.text);
+      const codegen::StandaloneKernel made = compile_standalone({.arch = processor.arch}, own.function, own.assumed,
+                                                                codegen::StandaloneKernel::Form::assembly);
+      code += fmt::format("extern \"C\" CpuEntry {};\nasm(R\"kiln(\n{})kiln\");\n", made.symbol, made.code);
       entries.push_back(
-          fmt::format("CpuCode{{{}, {}, {}}}", made.symbol, made.scratch_bytes,
+          fmt::format("CpuCode{{{}, {}, {}, {}}}", made.symbol, made.scratch_bytes, made.stack_offset,
                       1 + (kThreadCost / std::max<std::uint64_t>(made.cube_cost.value_or(UINT64_MAX), 1))));
     }
     code += "#endif\n\n";

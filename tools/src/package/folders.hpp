@@ -2,9 +2,13 @@
 
 #include <kiln/runtime/files.hpp>
 
+#include <fmt/core.h>
+
+#include <iostream>
 #include <set>
 
 #include "package/package.hpp"
+#include "written_files.hpp"
 
 // Folders that a build keeps up to date.
 namespace kiln::tools {
@@ -21,14 +25,41 @@ inline void update_files(const std::filesystem::path& folder, const Files& files
   }
 }
 
-// Leaves nothing else there. Links go first, so that nothing is written through one.
-inline void replace_files(const std::filesystem::path& folder, const Files& files) {
+// Moves each file of a folder that kiln did not write, or that has changed since, into a new folder in `own`.
+inline void set_aside_users_files(const std::filesystem::path& folder, const WrittenFiles& written,
+                                  const std::filesystem::path& own) {
   namespace fs = std::filesystem;
+  std::vector<fs::path> names;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    if (entry.is_symlink() || entry.is_directory() || name.parent_path().filename() == "__pycache__") continue;
+    if (!written.has(name, entry.path())) names.push_back(name);
+  }
+  if (names.empty()) return;
+  fs::path aside;
+  for (int number = 1; aside.empty() || exists(aside); ++number) aside = own / fmt::format("set-aside-{}", number);
+  for (const fs::path& name : names) {
+    create_directories((aside / name).parent_path());
+    rename(folder / name, aside / name);
+  }
+  std::cerr << fmt::format("{} had files that kiln did not write, which are now in {}\n", folder.string(),
+                           aside.string());
+}
+
+// Leaves nothing else in the folder. `own` is a folder of kiln's, which keeps the list of what was written and any of
+// the user's files that were in the way. Links go first, so that nothing is written through one.
+inline void replace_files(const std::filesystem::path& folder, const Files& files, const std::filesystem::path& own) {
+  namespace fs = std::filesystem;
+  create_directories(folder);
+  WrittenFiles written(own / "written");
+  set_aside_users_files(folder, written, own);
+  for (const auto& [name, contents] : files) written.add(name, contents);
+  update_files(own, {{"written", written.text()}, {"../.gitignore", "*\n"}});
+
   std::set<fs::path> parents;
   for (const auto& [name, contents] : files) {
     for (fs::path parent = name.parent_path(); !parent.empty(); parent = parent.parent_path()) parents.insert(parent);
   }
-  create_directories(folder);
   std::vector<fs::path> stale;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().lexically_relative(folder);
