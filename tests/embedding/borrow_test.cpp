@@ -4,6 +4,8 @@
 #include <dlpack/dlpack.h>
 #include <sys/mman.h>
 
+#include <random>
+
 namespace kiln {
 namespace {
 
@@ -172,6 +174,40 @@ TEST(Host, MemoryIsIndexedPastFourGibibytes) {
   }
   EXPECT_EQ(memory.get()[(u64{1} << 32) + 400], 1);
   EXPECT_THAT(std::vector(memory.get(), memory.get() + 512), Each(0)) << "nothing has wrapped";
+}
+
+TEST(Buffers, AreKnownToOverlapHoweverManyThereAre) {
+  const Buffer<u8> whole = Client::open("interp").empty<u8>(1 << 20);
+  std::mt19937 random(1);
+  for (const u32 count : {2, 12, 13, 64, 65, 500}) {
+    runtime::Request request("many", {}, {1}, {});
+    std::vector<Buffer<u8>> parts;
+    for (u32 index = 0; index < count; ++index) {
+      const u64 start = random() % (count * 1000);
+      parts.push_back(whole.slice(start / 100 * 100, (start / 100 * 100) + (random() % 10 * 100)));
+      KernelLauncher(request, index + 1).add_buffer(parts.back());
+    }
+    const Specialisation found = runtime::specialise(request);
+    for (u32 index = 0; index < count; ++index) {
+      const auto meets = [&](const Buffer<u8>& other) {
+        return &other != &parts[index] && other.overlap_offset(parts[index]);
+      };
+      EXPECT_EQ(found.buffers[index].exclusive, std::ranges::none_of(parts, meets)) << index << " of " << count;
+    }
+  }
+}
+
+TEST(Host, TakesHundredsOfBuffers) {
+  const Client client = Client::open();
+  const Buffer<u32> whole = client.zeros<u32>(200 * 4);
+  std::vector<Buffer<u32>> parts;
+  for (u32 part = 0; part < 200; ++part) parts.push_back(whole.slice(4 * part, (4 * part) + 4));
+  const Kernel chain{"chain", [](std::vector<Array<u32>> all) {
+                       for (std::size_t index = 1; index < all.size(); ++index)
+                         all[index][unit_pos()] = all[index - 1][unit_pos()] + unit_pos() + all[index].len();
+                     }};
+  chain.launch(client, {1}, {4}, parts);
+  EXPECT_THAT(client.download(parts.back()), ElementsAre(199 * 4, 199 * 5, 199 * 6, 199 * 7));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "embedding/support.hpp"
 
+#include <thread>
+
 namespace kiln {
 namespace {
 
@@ -87,6 +89,44 @@ TEST(Graphs, RefuseWhatCannotBeRecorded) {
   EXPECT_THAT(error_of([&] { kStep.launch(escaped, {1}, {1}, data, data, 1); }), HasSubstr("which has ended"));
   EXPECT_THAT(error_of([&] { LaunchGraph(client, [](const Client&) {}).launch(Client::open()); }),
               HasSubstr("another client"));
+}
+
+TEST(Recordings, RefuseWorkOnACapturedClient) {
+  const Client client = Client::open();
+  const Stream stream(client);
+  const Buffer<u32> data = client.zeros<u32>(2);
+  std::vector<u32> host{5, 5};
+  const auto step = [&](const Client& on) { kStep.launch(on, {1}, {2}, data, data, 1); };
+  const LaunchGraph graph(client, step);
+  const std::vector<std::function<void(const Client&)>> mistakes{
+      [&](const Client&) { step(client); },
+      [&](const Client&) { step(stream); },
+      [&](const Client&) { graph.launch(client); },
+      [&](const Client&) { client.copy(host, data); },
+      [&](const Client&) { stream.copy(data, host); },
+      [&](const Client&) { client.copy(data.slice(0, 1), data.slice(1, 2)); },
+      [&](const Client&) { autotune(client, "inner", {{"a", step}}); },
+      [&](const Client& outer) { LaunchGraph(outer, [&](const Client&) { step(outer); }); }};
+  const auto names_the_cure = HasSubstr("use the client that the function is given");
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT(error_of([&] { LaunchGraph(client, mistake); }), names_the_cure);
+    EXPECT_THAT(error_of([&] { client.precompile(mistake); }), names_the_cure);
+    EXPECT_THAT(error_of([&] { autotune(client, "outer", {{"right", step}, {"wrong", mistake}}); }), names_the_cure);
+  }
+  EXPECT_THAT(client.download(data), Each(0));
+}
+
+TEST(Recordings, LeaveOtherUsesOfTheClientAlone) {
+  const Client client = Client::open();
+  const Client unrelated = Client::open();
+  const Buffer<u32> data = client.zeros<u32>(1);
+  const LaunchGraph graph(client, [&](const Client& on) {
+    std::jthread([&] { kStep.launch(client, {1}, {1}, data, data, 1); }).join();
+    kAddConstant.launch(unrelated, {1}, {1}, unrelated.zeros<u32>(1), 1);
+    kStep.launch(on, {1}, {1}, data, client.upload<u32>({7}), client.download(data)[0]);
+  });
+  graph.launch(client);
+  EXPECT_THAT(client.download(data), ElementsAre(8));
 }
 
 }  // namespace

@@ -69,7 +69,19 @@ TEST_F(Processes, ExitWithWorkPending) {
   EXPECT_EQ(status_of(start_child("exit")), 0) << "with a warm cache";
 }
 
-TEST_F(Processes, WaitBeforeAnyExitHandlerRuns) { EXPECT_EQ(status_of(start_child("late")), 0); }
+TEST_F(Processes, WaitBeforeAnyExitHandlerRuns) {
+  EXPECT_EQ(status_of(start_child("late")), 0);
+  EXPECT_EQ(status_of(start_child("late elsewhere")), 0);
+}
+
+TEST(Exit, WaitsForThreadsThatOpenCompileAndLaunch) {
+  EXPECT_EQ(status_of(start_child("busy")), 0);
+  EXPECT_EQ(status_of(start_child("busy elsewhere")), 0);
+}
+
+TEST(Host, MayJoinACompilingThreadAndCompileInAStaticDestructor) { EXPECT_EQ(status_of(start_child("join")), 0); }
+
+TEST(Host, SurvivesALackOfMemory) { EXPECT_EQ(status_of(start_child("memory")), 0); }
 
 bool works(const Client& client, u32 amount) {
   const Buffer<u32> data = client.zeros<u32>(1 << 14);

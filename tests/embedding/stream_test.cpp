@@ -1,6 +1,7 @@
 // Streams, copies and the allocator.
 #include "embedding/support.hpp"
 
+#include <future>
 #include <numeric>
 #include <thread>
 
@@ -65,6 +66,100 @@ TEST(Streams, ReportAFailureAtTheirNextWaitAndThenWork) {
   }
   kExpectBelow.launch(Stream(client), {1}, {2}, data, 5);
   EXPECT_THAT(error_of([&] { client.sync(); }), names_it) << "the stream is gone";
+}
+
+class Failures : public ::testing::Test {
+ protected:
+  void launch(const Client& on, bool fails) const { kExpectBelow.launch(on, {1}, {1}, data_, fails ? 0 : 1); }
+
+  static bool throws(const std::function<void()>& wait) {
+    return error_of(wait).find("assertion") != std::string::npos;
+  }
+
+  static bool throws_on_another_thread(const std::function<void()>& wait) {
+    return std::async(std::launch::async, [&] { return throws(wait); }).get();
+  }
+
+  Client client_ = Client::open();
+  Stream stream_{client_};
+  Buffer<u32> data_ = client_.zeros<u32>(1);
+};
+
+TEST_F(Failures, StayWithTheirStreamWhoeverElseIsTold) {
+  launch(stream_, true);
+  const Event event = stream_.record();
+  EXPECT_TRUE(throws_on_another_thread([&] { (void)client_.download(data_); }));
+  EXPECT_FALSE(throws([&] { client_.sync(); })) << "the client is told once";
+  EXPECT_TRUE(throws_on_another_thread([&] { event.wait(); }));
+  EXPECT_TRUE(throws([&] { stream_.sync(); }));
+  EXPECT_FALSE(throws([&] { stream_.sync(); }));
+  EXPECT_FALSE(throws([&] { event.wait(); })) << "this thread has been told";
+  EXPECT_TRUE(throws_on_another_thread([&] { event.wait(); }));
+}
+
+TEST_F(Failures, ReachTheClientEachTimeAndFromEachStream) {
+  const Stream second(client_);
+  for (int round = 0; round < 2; ++round) {
+    launch(stream_, true);
+    launch(second, true);
+    for (const bool is_left : {true, true, false}) EXPECT_EQ(throws([&] { client_.sync(); }), is_left);
+  }
+  EXPECT_TRUE(throws([&] { second.record().wait(); }));
+  EXPECT_TRUE(throws([&] { (void)stream_.download(data_); }));
+}
+
+TEST_F(Failures, AreThrownOnlyByEventsThatFollowThem) {
+  constexpr std::array kFails{false, true, true, false, true};
+  std::vector<Event> events;
+  for (const bool fails : kFails) {
+    launch(stream_, fails);
+    events.push_back(stream_.record());
+  }
+  EXPECT_TRUE(throws([&] { client_.sync(); }));
+  for (std::size_t index = 0; index < 4; ++index) EXPECT_EQ(throws([&] { events[index].wait(); }), kFails[index]);
+  EXPECT_TRUE(throws([&] { stream_.sync(); }));
+}
+
+TEST_F(Failures, ThatNobodyWaitsForAreWrittenOut) {
+  ::testing::internal::CaptureStderr();
+  {
+    const Stream stream(Client::open());
+    kExpectBelow.launch(stream, {1}, {1}, stream.zeros<u32>(1), 0);
+  }
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(), AllOf(HasSubstr("nobody waited"), HasSubstr("expect_below")));
+}
+
+template <class Range>
+constexpr bool kStreamCopiesFrom = requires(Stream stream, Buffer<u8> to) { stream.copy(std::declval<Range>(), to); };
+template <class To>
+constexpr bool kStreamCopiesFromAList = requires(Stream stream, To to) { stream.copy({{1, 2, 3}}, to); };
+template <class To>
+constexpr bool kStreamCopiesFromBraces = requires(Stream stream, To to) { stream.copy({std::vector<u32>(3)}, to); };
+
+struct OwnsWhatItLends {
+  operator std::span<u8>();  // NOLINT(*-explicit-constructor)
+};
+template <class Range>
+constexpr bool kStreamCopiesTo = requires(Stream stream, Buffer<u8> from) { stream.copy(from, std::declval<Range>()); };
+
+static_assert(!kStreamCopiesFrom<std::array<u8, 4>> && !kStreamCopiesFrom<const std::vector<u8>> &&
+              !kStreamCopiesFrom<std::initializer_list<u8>> && !kStreamCopiesFromAList<Buffer<u32>> &&
+              !kStreamCopiesFromBraces<Buffer<u32>> && !kStreamCopiesTo<OwnsWhatItLends>);
+static_assert(kStreamCopiesFrom<std::array<u8, 4>&> && kStreamCopiesFrom<const std::vector<u8>&> &&
+              kStreamCopiesFrom<std::span<u8, 4>> && kStreamCopiesFrom<const std::span<const u8>> &&
+              kStreamCopiesTo<std::span<u8>> && kStreamCopiesTo<OwnsWhatItLends&>);
+
+TEST(Copies, FromATemporaryEndWithTheCallIfTheClientIsAStream) {
+  struct Wiped : std::vector<u32> {
+    using vector::vector;
+    ~Wiped() { std::fill_n(static_cast<volatile u32*>(data()), size(), 0); }
+  };
+  const Client client = Stream(Client::open());
+  const Buffer<u32> busy = client.zeros<u32>(1 << 14);
+  const Buffer<u32> to = client.zeros<u32>(4);
+  for (int round = 0; round < 20; ++round) kStep.launch(client, {1 << 8}, {64}, busy, busy, 1);
+  client.copy(Wiped(4, 7), to);
+  EXPECT_THAT(client.download(to), Each(7));
 }
 
 TEST(Streams, ThatNobodyWaitsForKeepFewReports) {

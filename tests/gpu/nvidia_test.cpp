@@ -171,6 +171,20 @@ TEST(Nvcc, TakesAnyNamesAndPaths) {
   EXPECT_EQ(run_tool("nvcc -cubin -arch=sm_80", "k.cu", source), "");
 }
 
+TEST(SourceLines, TakeAnyPathAndName) {
+  std::string long_path;
+  for (int letter = 0; letter < 3000; ++letter) long_path += "é";
+  for (const std::string& odd : {std::string(R"(/home/josé/\"a\\b\x0a\x00\xff.cpp)"), long_path, std::string()}) {
+    const std::string text = fmt::format(
+        "kir 1\nkernel \"{0}\"\ncube_dim 1 1 1\nfile 0 \"{0}\"\n@x = buffer u32\nbody {{\n%i: u32 = cube_pos at 0:3\n"
+        "store @x[%i], %i at 0:4\nreturn\n}}\n",
+        odd);
+    const ir::Function function = ir::prepare(ir::parse(text, "odd.kir"));
+    EXPECT_THAT(NvptxCompiler({.source_lines = true}).compile(function).repr->bytes, HasSubstr("ELF"));
+    EXPECT_THAT(CudaCompiler({.source_lines = true}).compile(function).repr->bytes, HasSubstr("ELF"));
+  }
+}
+
 TEST(Nvptx, HasMathOfItsOwnWhereThereIsNoLibdevice) {
   const Kernel kernel{"k", [](Array<f32> a) { a[0] = exp(a[1]); }};
   const auto ptx = [&] { return kernel.compile(NvptxCompiler{}, {1}, host().empty<f32>(2)).source; };

@@ -64,6 +64,15 @@ class CommandsTest(unittest.TestCase):
         written = (self.folder / "out/argument1.f32").read_bytes()
         self.assertEqual(struct.unpack("6f", written), (3, 5.5, 8, 10.5, 13, 15.5))
 
+    def test_run_replaces_only_its_own_results(self) -> None:
+        command = ("run", "blend.krec", "--device", "interp", "-o", "results")
+        for _ in range(2):
+            self.kiln(*command)
+        result = self.folder / "results/argument1.f32"
+        result.write_text("mine")
+        self.assertIn("kiln did not write it", self.kiln(*command, status=2))
+        self.assertEqual(result.read_text(), "mine")
+
     def test_run_says_where_devices_differ(self) -> None:
         os.environ["KILN_CPU_ARCH"] = "x86-64-v2" if os.uname().machine == "x86_64" else ""  # Planes of 4.
         self.addCleanup(os.environ.pop, "KILN_CPU_ARCH")

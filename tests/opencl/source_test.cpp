@@ -60,6 +60,13 @@ TEST(OpenClSource, RefusesWhatIsPastTheDevicesLimits) {
   EXPECT_THAT(error_of([] { source_of(sum_planes, {.plane_dim = 12}); }), HasSubstr("not 12"));
   EXPECT_THAT(error_of([] { source_of(sum_planes, {.features = {.argument_bytes = 19}}); }),
               HasSubstr("20 bytes of arguments exceed the limit of 19"));
+  const auto roomy = +[](Array<u32> a) {
+    Local<u32> room(1 << 17);
+    room[a[0]] = 1;
+    a[unit_pos()] = room[a[1]];
+  };
+  EXPECT_THAT(error_of([&] { source_of(roomy, {.features = {.processor = codegen::OpenClFeatures::Processor::cpu}}); }),
+              HasSubstr("bytes of local arrays in a cube exceed"));
 }
 
 }  // namespace

@@ -152,6 +152,9 @@ class Builds(WithPackages):
         self.package(*arguments)
         self.assertEqual((variant / "common/a.py").read_text(), "a = 1\n")
         self.assertEqual((module / "__init__.py").read_text(), "x = 1\n")
+        self.package(*arguments)
+        (aside,) = (self.folder / "plain/.kiln-build/cpu").glob("set-aside-*")
+        self.assertEqual((aside / "common").read_text(), "a file")
         for target, message in ("..", "a folder that holds it"), (self.folder, "leaves the package"):
             (module / "common").unlink()
             (module / "common").symlink_to(target)

@@ -1,5 +1,6 @@
 """From the DSL to Python."""
 
+import ctypes
 import importlib
 import os
 import shutil
@@ -55,7 +56,13 @@ class Export(WithPackages):
         for result in apart, in_place:
             np.testing.assert_array_equal(result, np.array(smoothed, np.float32))
         many = np.resize(ramp[:960], 1 << 22)
+        libm = ctypes.CDLL("libm.so.6")
+        downward = 0x400 if os.uname().machine == "x86_64" else 0x800000
+        libm.fesetround(downward)
         module.smooth(many, many, 0.3, 0.1, cubes=many.size // 64)
+        mode = libm.fegetround()
+        libm.fesetround(0)
+        self.assertEqual(mode, downward)
         np.testing.assert_array_equal(many, np.resize(apart[:960], many.size))
 
         for offset in 0, 1:

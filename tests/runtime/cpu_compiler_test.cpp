@@ -1,5 +1,5 @@
 // When the CPU compiler gives a kernel a second copy, and when it writes past the caches.
-#include <kiln/codegen/cpu_assembly.hpp>
+#include <kiln/codegen/cpu_standalone.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 #include <kiln/kiln.hpp>
@@ -8,6 +8,15 @@
 
 #include <cmath>
 #include <numeric>
+
+#include "llvm/containment.hpp"
+#include "support/errors.hpp"
+
+// LLVM's headers take long to compile.
+namespace llvm {
+[[noreturn]] void report_fatal_error(const char* reason, bool wants_crash_report);
+[[noreturn]] void report_bad_alloc_error(const char* reason, bool wants_crash_report);
+}  // namespace llvm
 
 namespace kiln {
 namespace {
@@ -20,6 +29,15 @@ constexpr Kernel kSines{"sines", [](Array<f32> out, Array<const f32> x, Comptime
                           for (u32 term = 0; term < *terms; ++term) sum += sin(x[absolute_pos() + term]);
                           out[absolute_pos()] = sum;
                         }};
+
+TEST(Llvm, FailsWithAnErrorWithinKilnAndAsUsualElsewhere) {
+  EXPECT_THAT(error_of([] { codegen::using_llvm(0, [] { llvm::report_fatal_error("no luck", true); }); }),
+              HasSubstr("LLVM has failed: no luck"));
+  EXPECT_THAT(error_of([] { codegen::using_llvm(0, [] { llvm::report_bad_alloc_error("", true); }); }),
+              HasSubstr("out of memory"));
+  EXPECT_EXIT(llvm::report_fatal_error("the host's own", false), testing::ExitedWithCode(1),
+              "LLVM ERROR: the host's own");
+}
 
 TEST(CpuCompiler, CopiesAKernelUnlessThatMakesItTooLargeToOptimise) {
   const Client client = Client::open("cpu");
@@ -41,7 +59,9 @@ TEST(CpuCompiler, StreamsOnlyAHugeBufferThatNothingReads) {
   const Buffer<f64> data = Client::open("cpu").empty<f64>(1);
   const auto assembly = [&](const auto& kernel, Specialisation::BufferFacts facts, const char* arch = "znver4") {
     const ir::Function function = ir::prepare(ir::parse(kernel.kir({64}, data, data), "kernel"));
-    return codegen::assemble_for_cpu({.arch = arch}, function, {.buffers = {facts, facts}}).text;
+    return compile_standalone({.arch = arch}, function, {.buffers = {facts, facts}},
+                              codegen::StandaloneKernel::Form::assembly)
+        .code;
   };
   constexpr Specialisation::BufferFacts kHuge{.exclusive = true, .exceeds_cache = true};
   EXPECT_THAT(assembly(kDouble, kHuge), testing::AllOf(HasSubstr("vmovnt"), HasSubstr("sfence")));

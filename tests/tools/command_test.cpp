@@ -1,3 +1,5 @@
+#include "support/large_frame.hpp"
+
 #include <kiln/ir/limits.hpp>
 
 #include <fmt/core.h>
@@ -309,6 +311,58 @@ TEST_F(Command, MakesALibraryThatNeedsNothingOfKiln) {
   output_of("cc -shared squares.o -o libsquares.so");
   EXPECT_THAT(failure_of("kiln compile k.kir --target cpu --emit library", 2), HasSubstr("-o NAME.o"));
   EXPECT_THAT(failure_of("kiln compile k.kir --target cuda --emit library -o k.o", 2), HasSubstr("--target cpu"));
+}
+
+TEST_F(Command, ReplacesOnlyAHeaderOfItsOwn) {
+  const std::string compile = "kiln compile k.kir --target cpu --emit library -o k.o";
+  write("k.h", "int mine;\n");
+  EXPECT_THAT(failure_of(compile, 2), HasSubstr("k.h would be lost"));
+  EXPECT_EQ(read("k.h"), "int mine;\n");
+  fs::remove("k.h");
+  fs::create_symlink("absent/k.h", "k.h");
+  EXPECT_THAT(failure_of(compile), HasSubstr("k.h: cannot write"));
+  EXPECT_THAT(files(), ::testing::UnorderedElementsAre("k.kir", "k.h"));
+  fs::remove("k.h");
+  output_of(compile);
+  output_of(compile + " --assume-small");
+  EXPECT_THAT(read("k.h"), HasSubstr("more than it was compiled for"));
+}
+
+TEST_F(Command, MakesALibraryThatChecksItsAssumptionsAndIgnoresTheFloatMode) {
+  write("main.c", R"(#define _GNU_SOURCE
+    #include "squares.h"
+    #include <fenv.h>
+    #include <stdio.h>
+    int main(void) {
+      static float in[1000] __attribute__((aligned(16))), out[1000] __attribute__((aligned(16)));
+      const volatile float x = 1 + 0x1p-23f;
+      const float square = x * x;
+      for (int i = 0; i < 1000; ++i) in[i] = x;
+      puts(gr_e_launch(5, 1, 1, in, 8, in + 4, 8));
+      puts(gr_e_launch(5, 1, 1, in + 1, 8, out, 8));
+      feclearexcept(FE_ALL_EXCEPT);
+      fesetround(FE_UPWARD);
+      feenableexcept(FE_ALL_EXCEPT);
+      if (gr_e_launch(5, 1, 1, in, 1000, out, 1000) != NULL || fetestexcept(FE_ALL_EXCEPT) != 0) return 1;
+      fedisableexcept(FE_ALL_EXCEPT);
+      for (int i = 0; i < 1000; ++i) if (out[i] != square) return 2;
+      return x * x > square ? 0 : 3;
+    })");
+  output_of("kiln compile k.kir --target cpu --emit library --assume-exclusive --assume-aligned -o squares.o");
+  for (const std::string compiler : {"cc -std=c99", "cc -fopenmp", "c++ -x c++ -U_GNU_SOURCE"}) {
+    EXPECT_THAT(
+        output_of(compiler + " -Wall -Wextra -Werror main.c -x none squares.o -lm && OMP_NUM_THREADS=3 ./a.out"),
+        AllOf(HasSubstr("two buffers overlap"), HasSubstr("arg1_in is not aligned")));
+  }
+}
+
+TEST_F(Command, MakesALibraryThatBringsTheStackForALargeFrame) {
+  write("spills.kir", kernel_with_large_frame());
+  write("main.c", R"(#include "spills.h"
+    static uint64_t data[1 << 16];
+    int main(void) { return spills_launch(4, 1, 1, data, 1 << 16) != NULL || data[0] != 1 || data[40000] != 1; })");
+  output_of("kiln compile spills.kir --target cpu --plane-dim 32 --assume-small --emit library -o spills.o");
+  output_of("cc -fopenmp main.c spills.o -lm && ulimit -s 64 && env -i OMP_NUM_THREADS=2 ./a.out");
 }
 #endif
 
