@@ -1,6 +1,7 @@
 kiln_add_layer(runtime NEEDS codegen SOURCES
   src/any_buffer.cpp
   src/back_ends.cpp
+  src/buffer_facts.cpp
   src/cache/compile.cpp
   src/cache/disk_cache.cpp
   src/cache/kernel_cache.cpp
@@ -17,6 +18,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/dynamic_kernel.cpp
   src/entry_point.cpp
   src/files.cpp
+  src/given_client.cpp
   src/gpu/fma_probe.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
@@ -44,6 +46,7 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/route.cpp
   src/settings.cpp
   src/stream.cpp
+  src/stream_failures.cpp
   src/suspects.cpp
   src/tensor_handle.cpp
   src/thread_stream.cpp

@@ -1,6 +1,7 @@
 #include <kiln/ir/analysis/uniformity.hpp>
 #include <kiln/ir/error.hpp>
 #include <kiln/ir/expansions/lane_accesses.hpp>
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/passes/eliminate_dead_code.hpp>
 #include <kiln/ir/passes/fold_ranges.hpp>
 #include <kiln/ir/passes/hoist_invariants.hpp>
@@ -52,21 +53,25 @@ void tidy(Pipeline& pipeline) {
 }
 
 Function prepare(Function function, const PassObserver& observer) {
-  Pipeline pipeline(std::move(function), observer);
-  pipeline.run("promote_locals", promote_locals);
-  pipeline.run("eliminate_dead_code", eliminate_dead_code);
-  tidy(pipeline);
-  promote_arrays(pipeline);
-  check_convergence(pipeline.function());
-  return pipeline.take();
+  return isolated(function.nodes.size(), [&] {
+    Pipeline pipeline(std::move(function), observer);
+    pipeline.run("promote_locals", promote_locals);
+    pipeline.run("eliminate_dead_code", eliminate_dead_code);
+    tidy(pipeline);
+    promote_arrays(pipeline);
+    check_convergence(pipeline.function());
+    return pipeline.take();
+  });
 }
 
 Function prepare_for_checking(Function function) {
-  Pipeline pipeline(std::move(function));
-  pipeline.run("promote_sound_locals", promote_sound_locals);
-  pipeline.run("eliminate_dead_values", eliminate_dead_values);
-  if (stores_lanes(pipeline.function())) pipeline.run("narrow_line_loads", narrow_line_loads);
-  return pipeline.take();
+  return isolated(function.nodes.size(), [&] {
+    Pipeline pipeline(std::move(function));
+    pipeline.run("promote_sound_locals", promote_sound_locals);
+    pipeline.run("eliminate_dead_values", eliminate_dead_values);
+    if (stores_lanes(pipeline.function())) pipeline.run("narrow_line_loads", narrow_line_loads);
+    return pipeline.take();
+  });
 }
 
 void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants) {

@@ -1,3 +1,4 @@
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/limits.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
@@ -72,7 +73,8 @@ class DynamicKernel::Source final : public runtime::KernelSource {
   }
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build_for_checking(const Request& /*request*/) const override {
-    return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_));
+    return ir::isolated(0,
+                        [&] { return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_)); });
   }
 
   // Gives each slot its parameter's type, or refuses it.
@@ -100,15 +102,19 @@ class DynamicKernel::Source final : public runtime::KernelSource {
 };
 
 DynamicKernel::DynamicKernel(ir::Function function, ir::Function for_checking)
-    : source_(std::make_shared<const Source>(std::move(function), std::move(for_checking))) {}
+    : source_(ir::isolated(function.nodes.size(), [&] {
+        return std::make_shared<const Source>(std::move(function), std::move(for_checking));
+      })) {}
 
 DynamicKernel DynamicKernel::load(const std::string& path) {
-  return parse(runtime::read_file(path, ir::kMaxTextBytes), path);
+  return ir::translating_errors([&] { return parse(runtime::read_file(path, ir::kMaxTextBytes), path); });
 }
 
 DynamicKernel DynamicKernel::parse(std::string_view text, std::string_view path) {
-  const ir::Function function = ir::parse(text, path);
-  return {function, function};
+  return ir::translating_errors([&]() -> DynamicKernel {
+    const ir::Function function = ir::parse(text, path);
+    return {function, function};
+  });
 }
 
 const ir::Function& DynamicKernel::function() const { return *source_->function; }
@@ -118,23 +124,25 @@ const std::string& DynamicKernel::kir() const { return source_->text; }
 
 void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span<const DynamicArgument> arguments,
                            detail::SourceLine at) const {
-  Request request(name(), {}, cube_dim(), at);
-  request.key.push_back(0);  // Where a traced kernel has its function.
-  request.add_key(source_->digest, 0);
-  u32 number = 0;
-  for (const DynamicArgument& argument : arguments) {
-    // The code is fixed, so what an argument adds to the key is left out.
-    Request own(name(), {}, cube_dim(), at);
-    KernelLauncher launcher(own, ++number);
-    argument.add_ ? argument.add_(launcher) : argument.buffer_.register_with(launcher);
-    for (Slot slot : own.slots.span()) {
-      if (slot.kind == Slot::Kind::buffer) slot.value += request.buffers.span().size();
-      request.slots.push_back(slot);
+  ir::translating_errors([&] {
+    Request request(name(), {}, cube_dim(), at);
+    request.key.push_back(0);  // Where a traced kernel has its function.
+    request.add_key(source_->digest, 0);
+    u32 number = 0;
+    for (const DynamicArgument& argument : arguments) {
+      // The code is fixed, so what an argument adds to the key is left out.
+      Request own(name(), {}, cube_dim(), at);
+      KernelLauncher launcher(own, ++number);
+      argument.add_ ? ir::calling_user([&] { argument.add_(launcher); }) : argument.buffer_.register_with(launcher);
+      for (Slot slot : own.slots.span()) {
+        if (slot.kind == Slot::Kind::buffer) slot.value += request.buffers.span().size();
+        request.slots.push_back(slot);
+      }
+      for (runtime::Memory& memory : own.buffers.span()) request.buffers.push_back(std::move(memory));
     }
-    for (runtime::Memory& memory : own.buffers.span()) request.buffers.push_back(std::move(memory));
-  }
-  source_->conform(request);
-  runtime::launch(client, cube_count, request, *source_);
+    source_->conform(request);
+    runtime::launch(client, cube_count, request, *source_);
+  });
 }
 
 }  // namespace kiln
