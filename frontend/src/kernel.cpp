@@ -1,5 +1,5 @@
 #include <kiln/frontend/kernel.hpp>
-#include <kiln/ir/float_mode.hpp>
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/pipeline.hpp>
 #include <kiln/ir/text.hpp>
 #include <kiln/ir/verifier.hpp>
@@ -15,14 +15,30 @@ ir::Resource parameter_for(const runtime::Slot& slot) {
   return {.space = kSpaces[static_cast<std::size_t>(slot.kind)], .type = slot.type};
 }
 
+namespace {
+
+// The tracer allocates within the user's function, so a lack of memory there is taken to be kiln's own.
+void call_kernel(const std::function<void()>& body) {
+  ir::calling_user([&] {
+    try {
+      body();
+    } catch (const std::bad_alloc&) {
+      ir::rethrow_as_error();
+    }
+  });
+}
+
+}  // namespace
+
 ir::Function trace(const ir::Header& header, TraceOptions options, const std::function<void()>& body) {
-  const ir::DefaultFloatMode mode;
-  InferredLineSizes line_sizes;
-  while (true) {
-    Tracer tracer(header, options, line_sizes);
-    body();
-    if (!std::exchange(line_sizes.changed, false)) return tracer.finish();
-  }
+  return ir::isolated(0, [&] {
+    InferredLineSizes line_sizes;
+    while (true) {
+      Tracer tracer(header, options, line_sizes);
+      call_kernel(body);
+      if (!std::exchange(line_sizes.changed, false)) return tracer.finish();
+    }
+  });
 }
 
 ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds, bool repeats_loops) const {
@@ -36,9 +52,11 @@ ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds,
 }
 
 std::shared_ptr<const ir::Function> TracedSource::build(const runtime::Request& request) const {
-  auto function = std::make_shared<const ir::Function>(ir::prepare(trace(request, request.options.bounds)));
-  ir::verify(*function);
-  return function;
+  return ir::isolated(0, [&] {
+    auto function = std::make_shared<const ir::Function>(ir::prepare(trace(request, request.options.bounds)));
+    ir::verify(*function);
+    return function;
+  });
 }
 
 // Only a checked trace records where its slices and views end.

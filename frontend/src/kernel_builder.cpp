@@ -1,4 +1,6 @@
 #include <kiln/frontend/kernel_builder.hpp>
+#include <kiln/ir/isolated.hpp>
+#include <kiln/ir/pipeline.hpp>
 
 #include <fmt/core.h>
 
@@ -20,11 +22,15 @@ DynamicKernel KernelBuilder::build(std::string_view name, CubeDim cube_dim,
     function.bounds = options.bounds;
     return function;
   };
-  // Only a checked trace records where its slices and views end.
-  const ir::Function checked = trace(Bounds::checked);
-  // The body is gone by the time that a launch names its device, so the loops are repeated now.
-  if (runtime::is_checking()) trace(Bounds::checked, true);
-  return {options.bounds == Bounds::checked ? checked : trace(options.bounds), checked};
+  return ir::isolated(0, [&]() -> DynamicKernel {
+    // Only a checked trace records where its slices and views end.
+    const ir::Function checked = trace(Bounds::checked);
+    // The body is gone by the time that a launch names its device, so the loops are repeated now.
+    if (runtime::is_checking())
+      runtime::check_same_trace(ir::prepare_for_checking(checked),
+                                ir::prepare_for_checking(trace(Bounds::checked, true)));
+    return {options.bounds == Bounds::checked ? checked : trace(options.bounds), checked};
+  });
 }
 
 void KernelBuilder::declare_buffer(ir::Scalar scalar, u32 line_size) {

@@ -2,7 +2,6 @@
 
 #include "buffer_facts.hpp"
 #include "cache/compile.hpp"
-#include "interp/check_device.hpp"
 #include "launch_checks.hpp"
 #include "route.hpp"
 
@@ -77,7 +76,9 @@ void find_and_enqueue(const Client& client, CubeCount cube_count, Request& reque
     log_hit(state, request, *kernel);
   }
   if (kernel->checked) [[unlikely]] {
-    check_retrace(*kernel->checked, request, source);
+    ir::isolated(0, [&] {
+      if (const auto again = source.retrace(request)) check_same_trace(*kernel->checked, *again);
+    });
   }
   if (has_units) enqueue(client, *kernel, request, cube_count);
 }

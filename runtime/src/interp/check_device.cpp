@@ -1,5 +1,3 @@
-#include "interp/check_device.hpp"
-
 #include <kiln/ir/analysis/difference.hpp>
 #include <kiln/ir/environment.hpp>
 
@@ -89,11 +87,9 @@ std::shared_ptr<Device> open_check_device(const ClientOptions& options) {
 
 bool is_checking() { return CheckDevice::open_devices > 0 || ir::environment("KILN_DEVICE").starts_with("check"); }
 
-void check_retrace(const ir::Function& first, const Request& request, const KernelSource& source) {
-  const std::shared_ptr<const ir::Function> again = source.retrace(request);
-  if (!again) return;
-  if (const std::optional<ir::Location> place = ir::first_difference(first, *again)) {
-    fail(*again, *place,
+void check_same_trace(const ir::Function& first, const ir::Function& again) {
+  if (const std::optional<ir::Location> place = ir::first_difference(first, again)) {
+    fail(again, *place,
          "this records something else than when the kernel was first traced, so it depends on host state that has "
          "changed, such as a global or a counter. Other devices would keep what they traced first. Pass the value as "
          "a Val or a Comptime parameter, or keep it in a Var");

@@ -124,6 +124,10 @@ class KernelSource {
 // Whether the program runs kernels on the `check` device: it has such a client, or KILN_DEVICE names that device.
 bool is_checking();
 
+// Throws an `Error` unless two traces of a kernel, each from `ir::prepare_for_checking`, are the same. Devices other
+// than `check` trace once, so a kernel that depends on the host's state would go on using that of its first launch.
+void check_same_trace(const ir::Function& first, const ir::Function& again);
+
 // What the request's buffers allow a compiler to assume.
 Specialisation specialise(const Request& request);
 
