@@ -33,6 +33,7 @@ kiln_add_layer(codegen NEEDS ir SOURCES
   src/gpu/source_compilers.cpp
   src/library.cpp
   src/shader_arithmetic.cpp
+  src/shader_control_flow.cpp
   src/traffic.cpp
   src/wgsl/arithmetic.cpp
   src/wgsl/compiler.cpp

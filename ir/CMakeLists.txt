@@ -7,6 +7,7 @@ kiln_add_layer(ir SOURCES
   src/analysis/shared_layout.cpp
   src/analysis/structure.cpp
   src/analysis/trends.cpp
+  src/analysis/trip_bounds.cpp
   src/analysis/uniformity.cpp
   src/builder.cpp
   src/error.cpp
@@ -21,6 +22,7 @@ kiln_add_layer(ir SOURCES
   src/expansions/grid.cpp
   src/expansions/integers.cpp
   src/expansions/lines.cpp
+  src/expansions/loops.cpp
   src/expansions/math.cpp
   src/expansions/math_algebraic.cpp
   src/expansions/math_constants.cpp
@@ -32,6 +34,7 @@ kiln_add_layer(ir SOURCES
   src/expansions/matrices/opaque.cpp
   src/expansions/matrices/portable.cpp
   src/expansions/matrices/window.cpp
+  src/expansions/nesting.cpp
   src/expansions/padding.cpp
   src/expansions/planes.cpp
   src/expansions/positions.cpp

@@ -15,7 +15,9 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/dynamic_kernel.cpp
   src/entry_point.cpp
   src/files.cpp
+  src/gpu/cut_loops.cpp
   src/gpu/fma_probe.cpp
+  src/gpu/mesa_faults.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
   src/interp/check_device.cpp

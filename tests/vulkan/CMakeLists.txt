@@ -21,3 +21,22 @@ else()
   add_test(NAME vulkan_matrices_test COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs conda-forge's lavapipe")
   kiln_skip_test_on(vulkan_matrices_test "Skipped: ")
 endif()
+
+# Only Debian 12's lavapipe limits the trips of loops.
+kiln_add_test_program(lavapipe_test LINKS kiln::kiln SOURCES lavapipe_test.cpp)
+function(add_lavapipe_runs device)
+  add_test(NAME lavapipe_${device} COMMAND lavapipe_test --gtest_brief=1)
+  set_property(TEST lavapipe_${device} PROPERTY ENVIRONMENT KILN_DEVICE=${device} KILN_VERIFY=1)
+  if(KILN_RECENT_LAVAPIPE)
+    add_test(NAME lavapipe_${device}_recent COMMAND lavapipe_test --gtest_brief=1 --gtest_filter=-CutLoops.*)
+    set_property(TEST lavapipe_${device}_recent PROPERTY ENVIRONMENT KILN_DEVICE=${device} KILN_VERIFY=1
+                 VK_DRIVER_FILES=${KILN_RECENT_LAVAPIPE} ASAN_OPTIONS=detect_leaks=0)
+  endif()
+endfunction()
+
+add_lavapipe_runs(vulkan)
+kiln_validate_vulkan(lavapipe_vulkan)
+if(KILN_WEBGPU)
+  add_lavapipe_runs(webgpu)
+  kiln_use_webgpu(lavapipe_webgpu)
+endif()

@@ -17,6 +17,7 @@
 #include "explain/emulation.hpp"
 #include "explain/remarks.hpp"
 #include "shader_arithmetic.hpp"
+#include "shader_control_flow.hpp"
 #include "spirv/emitter.hpp"
 #include "spirv/planes.hpp"
 
@@ -44,12 +45,14 @@ ShaderArithmetic arithmetic_of(const SpirvFeatures& has) {
           .respects_zeros = has.respects_zeros};
 }
 
+// Notes in `module` what the lowered function has to report.
 ir::Function lower(const ir::Function& function, bool large_buffers, const SpirvCompiler::Options& options,
-                   bool has_planes, Transcript* transcript) {
+                   SpirvModule& module, Transcript* transcript) {
   const SpirvFeatures& has = options.features;
   const CubeDim cube = function.cube_dim;
-  const bool is_padded =
-      has_planes || (!has.stops_spare_lanes && has_spare_lanes_at_barriers(function, options.plane_dim));
+  const bool is_padded = module.uses_planes ||
+                         (!has.stops_spare_lanes && has_spare_lanes_at_barriers(function, options.plane_dim)) ||
+                         spare_lanes_may_spend_trips(function, options.plane_dim, has.control_flow);
   // Vulkan promises no more than this along y and z.
   const bool is_one_row = is_padded || cube.y > 128 || cube.z > 64;
   const std::uint32_t multiple = is_padded ? options.plane_dim : 1;
@@ -66,11 +69,15 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   remark_on_gpu_kernel(pipeline.function(), {options.plane_dim, 32}, transcript);
   expand_shader_arithmetic(pipeline, arithmetic_of(has));
   if (!has.merges_bits) pipeline.run("hide_masks", ir::hide_masks);
+  if (!has.folds_signed_integers) pipeline.run("hide_signed_integers", ir::hide_signed_integers);
+  module.cut_loop_errors = limit_control_flow(pipeline, options.device_name, has.control_flow);
   if (is_one_row) {
     pipeline.run("pad_cube", ir::pad_cube,
                  static_cast<std::uint32_t>((cube.units() + multiple - 1) / multiple * multiple));
   }
   tidy(pipeline);
+  if (!has.folds_wide_shifts) pipeline.run("hide_shift_counts", ir::hide_shift_counts);
+  check_nesting(pipeline.function(), options.device_name, has.control_flow);
   return pipeline.take();
 }
 
@@ -121,7 +128,7 @@ CompiledKernel<SpirvCompiler> compile(const ir::Function& function, const Specia
                                       const SpirvCompiler::Options& options, Transcript* transcript) {
   check_cube_limit(function, 1024, "a GPU");
   SpirvModule module{.uses_planes = uses_planes(function)};
-  const ir::Function lowered = lower(function, specialisation.large_buffers, options, module.uses_planes, transcript);
+  const ir::Function lowered = lower(function, specialisation.large_buffers, options, module, transcript);
   if (transcript != nullptr) remark_on_slow_operations(lowered, *transcript);
   module.arguments = lay_out_arguments(lowered, Packing::compact, specialisation.large_buffers);
   module.spills_arguments = module.arguments.bytes > options.features.push_constant_bytes;

@@ -19,6 +19,7 @@
 #include "features.hpp"
 #include "resource_facts.hpp"
 #include "shader_arithmetic.hpp"
+#include "shader_control_flow.hpp"
 #include "traffic.hpp"
 #include "wgsl/emitter.hpp"
 #include "wgsl/uniformity.hpp"
@@ -87,13 +88,19 @@ bool has_large_buffers(const ir::Function& function, const Specialisation& speci
          });
 }
 
-ir::Function lower(const ir::Function& function, const Specialisation& specialisation, const Options& options,
-                   Transcript* transcript) {
+struct Lowered {
+  ir::Function function;
+  std::string cut_loop_errors;
+};
+
+Lowered lower(const ir::Function& function, const Specialisation& specialisation, const Options& options,
+              Transcript* transcript) {
   const WgslFeatures& has = options.features;
   const CubeDim cube = function.cube_dim;
   const bool has_planes = uses_planes(function);
   constexpr std::uint32_t kMostLanes = 16;
-  const bool is_padded = has.is_lavapipe && has_spare_lanes_at_barriers(function, kMostLanes);
+  const bool is_padded = (has.is_lavapipe && has_spare_lanes_at_barriers(function, kMostLanes)) ||
+                         spare_lanes_may_spend_trips(function, kMostLanes, has.control_flow);
   const std::uint32_t multiple = is_padded ? kMostLanes : 1;
   const auto units = static_cast<std::uint32_t>((cube.units() + multiple - 1) / multiple * multiple);
   // WebGPU promises no more than this along y and z.
@@ -120,14 +127,18 @@ ir::Function lower(const ir::Function& function, const Specialisation& specialis
                                       .rounds_f64 = !has.is_lavapipe,
                                       .respects_zeros = !has.is_lavapipe,
                                       .keeps_order = false});
+  std::string cut_loop_errors = limit_control_flow(pipeline, options.device_name, has.control_flow, has.nesting);
   if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, units);
   const Placements placements = place_arrays(pipeline.function(), specialisation, options);
   pipeline.run("prove_uniformity", prove_uniformity, find_read_bindings(pipeline.function(), placements));
   pipeline.run("expand_to_words", ir::expand_to_words, placements, !options.binding_of.empty());
   pipeline.run("widen_integers", ir::widen_integers);
   if (has.is_lavapipe) pipeline.run("hide_masks", ir::hide_masks);
+  if (!has.folds_signed_integers) pipeline.run("hide_signed_integers", ir::hide_signed_integers);
   tidy(pipeline);
-  return pipeline.take();
+  if (!has.folds_wide_shifts) pipeline.run("hide_shift_counts", ir::hide_shift_counts);
+  check_nesting(pipeline.function(), options.device_name, has.control_flow, has.nesting);
+  return {pipeline.take(), std::move(cut_loop_errors)};
 }
 
 // The last parameters, if `has_starts`, are those that `expand_to_words` added for the buffers.
@@ -190,10 +201,11 @@ Options completed(Options options) {
 CompiledKernel<WgslCompiler> compile(const ir::Function& function, const Specialisation& specialisation,
                                      const Options& options, Transcript* transcript) {
   check_cube_limit(function, 1024, "a GPU");
-  const ir::Function lowered = lower(function, specialisation, options, transcript);
+  const auto [lowered, cut_loop_errors] = lower(function, specialisation, options, transcript);
   if (transcript != nullptr) remark_on_slow_operations(lowered, *transcript);
   WgslInterface interface =
       find_interface(lowered, !options.binding_of.empty(), has_large_buffers(function, specialisation));
+  interface.cut_loop_errors = cut_loop_errors;
   check_binding_count(lowered, interface, options);
   std::string source = print_shader(lowered, interface, options);
   return {.name = function.name,

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "expansions/expr.hpp"
+#include "expansions/hidden_zero.hpp"
 
 namespace kiln::ir {
 namespace {
@@ -18,11 +18,6 @@ bool is_float_arithmetic(const Node& node) {
 // Arithmetic counts, since its own operands have been hidden.
 bool is_opaque(const Function& function, const Node& node) {
   return is_float_arithmetic(node) || (has_resource(node.op) && function[node.resource()].is_parameter());
-}
-
-// A grid has cubes. A select on that would not do: drivers fold through a choice of constants.
-Expr hidden_zero(Builder& out) {
-  return apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
 }
 
 bool works_on_bits(Op op) {
@@ -179,6 +174,25 @@ Function hide_masks(const Function& function) {
       return out.emit(node.op, std::move(operands));
     }
     return Id::none;
+  });
+}
+
+Function hide_signed_integers(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    const auto hidden = [&](Id value) { return (Expr(out, value) | cast(hidden_zero(out), node.type.scalar)).id(); };
+    if (!node.type.is_integer()) return Id::none;
+    if (node.op == Op::abs && node.type.is_signed()) return out.emit(Op::abs, {hidden(node.operands[0])});
+    const bool extends_sign = node.op == Op::cast && node.type.width() == 64 && out.type(node.operands[0]) == kI32;
+    return extends_sign ? hidden(out.emit(Op::cast, node.type, node.operands)) : Id::none;
+  });
+}
+
+Function hide_shift_counts(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    const bool is_wide_shift = (node.op == Op::shl || node.op == Op::shr) && node.type.width() == 64;
+    if (!is_wide_shift || out.function().constant(node.operands[1])) return Id::none;
+    const Expr count = Expr(out, node.operands[1]) | cast(hidden_zero(out), node.type.scalar);
+    return out.emit(node.op, {node.operands[0], count.id()});
   });
 }
 

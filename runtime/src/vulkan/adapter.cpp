@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gpu/mesa_faults.hpp"
 #include "vulkan/matrices.hpp"
 
 namespace kiln::runtime::vulkan {
@@ -50,6 +51,7 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
   // Without AVX-512 it rounds f64 as if it had the digits of f32. It takes any barrier, and a workgroup's fence, for a
   // barrier of the whole workgroup. And to it 0 / 0 is 0, once it has found the numerator to be constant.
   const bool is_lavapipe = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+  const MesaFaults faults(adapter.v12.driverInfo, is_lavapipe);
   return {.float64 = float64,
           .float16 = has_halves && floats.shaderSignedZeroInfNanPreserveFloat16 != 0 &&
                      can_set(floats.shaderDenormPreserveFloat16, floats.denormBehaviorIndependence, keeps_subnormals) &&
@@ -77,10 +79,13 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .has_workgroup_fences = !is_lavapipe,
           .respects_zeros = !is_lavapipe,
           .merges_bits = !is_lavapipe,
+          .folds_signed_integers = faults.folds_signed_integers,
+          .folds_wide_shifts = faults.folds_wide_shifts,
           .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
           .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
                                                                : std::vector<MatrixShape>{},
-          .stops_spare_lanes = !is_lavapipe};
+          .stops_spare_lanes = !is_lavapipe,
+          .control_flow = faults.control_flow};
 }
 
 int rank(const Adapter& adapter) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device.hpp"
+#include "gpu/cut_loops.hpp"
 #include "vulkan/pipeline.hpp"
 #include "vulkan/recorder.hpp"
 
@@ -49,6 +50,7 @@ struct Kernel final : DeviceKernel {
   codegen::ArgumentLayout arguments;
   bool spills = false;
   u64 cube_units = 0;
+  CutLoopErrors cut_loop_errors;
   mutable u64 batch = 0;
 };
 

@@ -13,6 +13,7 @@
 #include "cache/binary.hpp"
 #include "gpu/flusher.hpp"
 #include "gpu/fma_probe.hpp"
+#include "gpu/mesa_faults.hpp"
 #include "settings.hpp"
 #include "vulkan/encoder.hpp"
 #include "vulkan/graph.hpp"
@@ -56,7 +57,8 @@ DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
       .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
       .matrix_shapes = adapter.features.matrix_shapes,
       .has_f64 = adapter.features.float64,
-      .has_64_bit_atomics = adapter.features.buffer_atomics64 && adapter.features.shared_atomics64};
+      .has_64_bit_atomics = adapter.features.buffer_atomics64 && adapter.features.shared_atomics64,
+      .max_loop_trips = max_loop_trips(adapter.features.control_flow)};
 }
 
 class VulkanDevice final : public Device, public Keeper {
@@ -79,15 +81,7 @@ class VulkanDevice final : public Device, public Keeper {
   }
 
   std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* /*stream*/) override {
-    const std::optional<MemoryPool::Piece> piece = take(bytes);
-    if (!piece) return nullptr;
-    const auto storage = std::make_shared<Storage>(shared_from_this(), *this, *piece);
-    if (zeroed && storage->block().mapped() != nullptr) {
-      std::memset(storage->block().mapped() + piece->offset, 0, bytes);
-    } else if (zeroed && bytes > 0) {
-      clear({{storage, 0, bytes}, ir::Scalar::u8});
-    }
-    return storage;
+    return allocate_for(shared_from_this(), bytes, zeroed);
   }
 
   MemoryPool::Usage memory_usage() override {
@@ -130,14 +124,17 @@ class VulkanDevice final : public Device, public Keeper {
     u64 cube_units = 0;
     std::string compiled;
     unpack_binary(binary, module.words, module.arguments.fields, module.arguments.bytes, module.spills_arguments,
-                  module.uses_planes, cube_units, compiled);
+                  module.uses_planes, module.cut_loop_errors, cube_units, compiled);
     return load(module, cube_units, compiled);
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-    encode([&](Encoder& encoder) {
-      encoder.launch(kernel, dispatch);
-      static_cast<const Kernel&>(*kernel).batch = queue_.last_batch();
+    const auto& own = static_cast<const Kernel&>(*kernel);
+    cut_loops_.launch(own.cut_loop_errors, dispatch, [&](const Dispatch& complete) {
+      encode([&](Encoder& encoder) {
+        encoder.launch(kernel, complete);
+        own.batch = queue_.last_batch();
+      });
     });
   }
 
@@ -150,17 +147,28 @@ class VulkanDevice final : public Device, public Keeper {
   }
 
   std::shared_ptr<const DeviceGraph> create_graph(std::vector<Command> commands) override {
+    // A launch whose loops are watched has a new argument at each replay, so it cannot be recorded once.
+    const auto is_watched = [](const Command& command) {
+      return command.kernel && static_cast<const Kernel&>(*command.kernel).cut_loop_errors;
+    };
+    if (std::ranges::any_of(commands, is_watched)) return Device::create_graph(std::move(commands));
     return std::make_shared<Graph>(keeper(), vk_, layout_.get(), std::move(commands));
   }
 
   void replay(const std::shared_ptr<const DeviceGraph>& graph) override {
-    encode([&](Encoder& /*encoder*/) { static_cast<const Graph&>(*graph).replay(queue_); });
+    if (const auto* recorded = dynamic_cast<const Graph*>(graph.get())) {
+      encode([&](Encoder& /*encoder*/) { recorded->replay(queue_); });
+    } else {
+      Device::replay(graph);
+    }
   }
 
   void sync() override {
     std::unique_lock lock(mutex_);
     queue_.wait(queue_.last_batch(), lock);
     collect();
+    lock.unlock();
+    cut_loops_.check();
   }
 
   Seconds time(const std::function<void()>& work) override {
@@ -199,6 +207,18 @@ class VulkanDevice final : public Device, public Keeper {
  private:
   std::shared_ptr<Keeper> keeper() { return {shared_from_this(), this}; }
 
+  std::shared_ptr<Allocation> allocate_for(std::shared_ptr<const Device> device, u64 bytes, bool zeroed) {
+    const std::optional<MemoryPool::Piece> piece = take(bytes);
+    if (!piece) return nullptr;
+    const auto storage = std::make_shared<Storage>(std::move(device), *this, *piece);
+    if (zeroed && storage->block().mapped() != nullptr) {
+      std::memset(storage->block().mapped() + piece->offset, 0, bytes);
+    } else if (zeroed && bytes > 0) {
+      clear({{storage, 0, bytes}, ir::Scalar::u8});
+    }
+    return storage;
+  }
+
   template <class Action>
   void encode(const Action& action) {
     const std::scoped_lock lock(mutex_);
@@ -216,6 +236,7 @@ class VulkanDevice final : public Device, public Keeper {
     kernel->arguments = module.arguments;
     kernel->spills = module.spills_arguments;
     kernel->cube_units = cube_units;
+    kernel->cut_loop_errors = share_cut_loop_errors(module.cut_loop_errors);
     return kernel;
   }
 
@@ -238,7 +259,7 @@ class VulkanDevice final : public Device, public Keeper {
     std::shared_ptr<const DeviceKernel> kernel = load(module, cube_units, by_driver);
     return {std::move(kernel), std::move(compiled.source), SpirvCompiler::kExtension,
             pack_binary(module.words, module.arguments.fields, module.arguments.bytes, module.spills_arguments,
-                        module.uses_planes, cube_units, by_driver)};
+                        module.uses_planes, module.cut_loop_errors, cube_units, by_driver)};
   }
 
   bool is_fma_fused() {
@@ -318,6 +339,9 @@ class VulkanDevice final : public Device, public Keeper {
   std::deque<Retired> retired_;
   Queue queue_;  // It waits for the device before what is above it is destroyed.
   Flusher<Queue> flusher_{queue_, mutex_};
+  CutLoops cut_loops_{*this, [this](std::shared_ptr<const Device> device, u64 bytes) {
+                        return allocate_for(std::move(device), bytes, true);
+                      }};
 };
 
 }  // namespace

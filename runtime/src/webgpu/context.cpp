@@ -8,6 +8,8 @@
 #include <optional>
 #include <utility>
 
+#include "gpu/mesa_faults.hpp"
+
 namespace kiln::runtime::webgpu {
 namespace {
 
@@ -87,6 +89,7 @@ void Context::open() {
   };
   // It takes any barrier for one of the whole workgroup.
   const bool is_lavapipe = adapter.description.starts_with("llvmpipe");
+  const MesaFaults faults(adapter.description, is_lavapipe);
   features = {.float64 = take(WGPUNativeFeature_ShaderF64),
               .int64 = take(WGPUNativeFeature_ShaderInt64),
               .subgroups = take(WGPUNativeFeature_Subgroup),
@@ -96,7 +99,11 @@ void Context::open() {
                                                                          : PlaneBarrier::absent,
               .is_lavapipe = is_lavapipe,
               // The arguments take a binding too.
-              .storage_buffers = std::min(limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup - 1)};
+              .storage_buffers = std::min(limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup - 1),
+              .folds_signed_integers = faults.folds_signed_integers,
+              .folds_wide_shifts = faults.folds_wide_shifts,
+              .control_flow = faults.control_flow,
+              .nesting = 127};
 
   const auto on_loss = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView why, void* context, void*) {
     static_cast<Context*>(context)->lose(why);

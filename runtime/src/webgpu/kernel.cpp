@@ -44,7 +44,7 @@ Kernel::Recipe::Recipe(const Context& gpu, const ir::Function& function, Special
       cube_units(function.cube_dim.units()),
       plane_dim(own_plane_dim),
       fuses_fma(trusts_fma) {
-  std::vector<u32> apart(function.resources.size() + 1);  // Enough for every buffer, and that of the reports.
+  std::vector<u32> apart(function.resources.size() + 2);  // Enough for every buffer, and those that the compiler adds.
   std::iota(apart.begin(), apart.end(), 0);
   CompiledKernel<WgslCompiler> compiled = compile(gpu, function, *this, std::move(apart));
   source = std::move(compiled.source);
@@ -52,17 +52,22 @@ Kernel::Recipe::Recipe(const Context& gpu, const ir::Function& function, Special
 }
 
 Kernel::Recipe::Recipe(std::string_view binary) {
-  unpack_binary(binary, source, interface.bindings, interface.arguments.fields, interface.arguments.bytes, kir,
-                specialisation.buffers, specialisation.large_buffers, cube_units, plane_dim, fuses_fma);
+  unpack_binary(binary, source, interface.bindings, interface.arguments.fields, interface.arguments.bytes,
+                interface.cut_loop_errors, kir, specialisation.buffers, specialisation.large_buffers, cube_units,
+                plane_dim, fuses_fma);
 }
 
 std::string Kernel::Recipe::binary() const {
-  return pack_binary(source, interface.bindings, interface.arguments.fields, interface.arguments.bytes, kir,
-                     specialisation.buffers, specialisation.large_buffers, cube_units, plane_dim, fuses_fma);
+  return pack_binary(source, interface.bindings, interface.arguments.fields, interface.arguments.bytes,
+                     interface.cut_loop_errors, kir, specialisation.buffers, specialisation.large_buffers, cube_units,
+                     plane_dim, fuses_fma);
 }
 
 Kernel::Kernel(std::shared_ptr<const Context> gpu, Recipe recipe)
-    : gpu_(std::move(gpu)), recipe_(std::move(recipe)), apart_(*gpu_, recipe_.source, recipe_.interface) {}
+    : gpu_(std::move(gpu)),
+      recipe_(std::move(recipe)),
+      apart_(*gpu_, recipe_.source, recipe_.interface),
+      cut_loop_errors_(share_cut_loop_errors(recipe_.interface.cut_loop_errors)) {}
 
 const Pipeline& Kernel::pipeline_for(const Dispatch& dispatch) const {
   detail::InlineVector<u32, 64> binding_of;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "device.hpp"
+#include "gpu/cut_loops.hpp"
 #include "webgpu/pipeline.hpp"
 
 namespace kiln::runtime::webgpu {
@@ -32,6 +33,7 @@ class Kernel final : public DeviceKernel {
   Kernel(std::shared_ptr<const Context> gpu, Recipe recipe);
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+  [[nodiscard]] const CutLoopErrors& cut_loop_errors() const { return cut_loop_errors_; }
   [[nodiscard]] const Pipeline& pipeline_for(const Dispatch& dispatch) const;
 
  private:
@@ -43,6 +45,7 @@ class Kernel final : public DeviceKernel {
   std::shared_ptr<const Context> gpu_;
   Recipe recipe_;
   Pipeline apart_;
+  CutLoopErrors cut_loop_errors_;
   mutable std::mutex mutex_;
   mutable std::list<Variant> variants_;
 };

@@ -11,6 +11,7 @@
 #include "gpu/arguments.hpp"
 #include "gpu/flusher.hpp"
 #include "gpu/fma_probe.hpp"
+#include "gpu/mesa_faults.hpp"
 #include "settings.hpp"
 #include "webgpu/kernel.hpp"
 #include "webgpu/plane_probe.hpp"
@@ -41,7 +42,8 @@ DeviceProperties describe(const Context& gpu, u32 index, u32 plane_dim) {
       .divides_exactly = gpu.features.is_lavapipe,
       .has_f64 = gpu.features.float64 && gpu.features.int64,
       .has_64_bit_atomics = false,
-      .has_fences = false};
+      .has_fences = false,
+      .max_loop_trips = max_loop_trips(gpu.features.control_flow)};
 }
 
 // Each allocation is a buffer of its own. Pieces of one could not be bound for reading and for writing at once, and
@@ -56,22 +58,7 @@ class WebGpuDevice final : public Device {
         queue_(*gpu_) {}
 
   std::shared_ptr<Allocation> allocate(u64 bytes, bool /*zeroed*/, DeviceStream* /*stream*/) override {
-    const u64 size = (std::max<u64>(bytes, 1) + kGranule - 1) / kGranule * kGranule;
-    const std::scoped_lock lock(mutex_);
-    if (usage_.reserved - usage_.used > kMaxDroppedBytes) finish();
-    Owned<WGPUBuffer> buffer = try_to_create(size);
-    if (!buffer) {
-      finish();
-      buffer = try_to_create(size);
-    }
-    if (!buffer) return nullptr;
-    usage_.used += size;
-    usage_.reserved += size;
-    usage_.peak = std::max(usage_.peak, usage_.used);
-    // WebGPU has no addresses, but the runtime finds overlap and alignment by them.
-    const u64 address =
-        std::exchange(next_address_, next_address_ + ((size / Allocation::kAlignment) + 1) * Allocation::kAlignment);
-    return std::make_shared<Storage>(*this, address, std::move(buffer), bytes, size);
+    return allocate_for(shared_from_this(), bytes);
   }
 
   MemoryPool::Usage memory_usage() override {
@@ -79,7 +66,10 @@ class WebGpuDevice final : public Device {
     return usage_;
   }
 
-  void release_memory() override { sync(); }
+  void release_memory() override {
+    const std::scoped_lock lock(mutex_);
+    finish();
+  }
 
   void write(const Memory& to, std::span<const std::byte> from) override {
     encode(0, [&] { write_bytes(queue_, place_of(to), from, to.offset + from.size() == Storage::of(to).bytes); });
@@ -111,19 +101,7 @@ class WebGpuDevice final : public Device {
 
   void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
     const auto& kernel = static_cast<const Kernel&>(*compiled);
-    const Pipeline& pipeline = kernel.pipeline_for(dispatch);
-    const auto memory_of = [&](u32 parameter) -> const Memory& {
-      return dispatch.buffers[dispatch.slots[parameter].value];
-    };
-    detail::InlineVector<WGPUBuffer, 32> buffers;
-    for (const auto& binding : pipeline.interface.bindings)
-      buffers.push_back(place_of(memory_of(binding.parameter)).buffer);
-    const CubeCount count = dispatch.cube_count;
-    encode(kernel.recipe().cube_units * count.x * count.y * count.z, [&] {
-      pack_arguments(pipeline.interface.arguments, dispatch, queue_.arguments_for(pipeline),
-                     [](const Memory& memory, ir::Type type) { return memory.offset / type.scalar_bytes(); });
-      queue_.launch(pipeline, buffers.span(), count);
-    });
+    cut_loops_.launch(kernel.cut_loop_errors(), dispatch, [&](const Dispatch& complete) { enqueue(kernel, complete); });
   }
 
   void copy(const AnyBuffer& from, const AnyBuffer& to) override {
@@ -135,14 +113,17 @@ class WebGpuDevice final : public Device {
   }
 
   void sync() override {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     finish();
+    lock.unlock();
+    cut_loops_.check();
   }
 
  private:
   struct Storage final : Allocation {
-    Storage(WebGpuDevice& its_device, u64 own_address, Owned<WGPUBuffer> own_buffer, u64 wanted, u64 taken)
-        : Allocation(its_device.shared_from_this(), own_address),
+    Storage(std::shared_ptr<const Device> device, WebGpuDevice& its_device, u64 own_address,
+            Owned<WGPUBuffer> own_buffer, u64 wanted, u64 taken)
+        : Allocation(std::move(device), own_address),
           owner(&its_device),
           buffer(std::move(own_buffer)),
           bytes(wanted),
@@ -162,6 +143,41 @@ class WebGpuDevice final : public Device {
   };
 
   static Place place_of(const Memory& memory) { return {Storage::of(memory).buffer.get(), memory.offset}; }
+
+  std::shared_ptr<Allocation> allocate_for(std::shared_ptr<const Device> device, u64 bytes) {
+    const u64 size = (std::max<u64>(bytes, 1) + kGranule - 1) / kGranule * kGranule;
+    const std::scoped_lock lock(mutex_);
+    if (usage_.reserved - usage_.used > kMaxDroppedBytes) finish();
+    Owned<WGPUBuffer> buffer = try_to_create(size);
+    if (!buffer) {
+      finish();
+      buffer = try_to_create(size);
+    }
+    if (!buffer) return nullptr;
+    usage_.used += size;
+    usage_.reserved += size;
+    usage_.peak = std::max(usage_.peak, usage_.used);
+    // WebGPU has no addresses, but the runtime finds overlap and alignment by them.
+    const u64 address =
+        std::exchange(next_address_, next_address_ + ((size / Allocation::kAlignment) + 1) * Allocation::kAlignment);
+    return std::make_shared<Storage>(std::move(device), *this, address, std::move(buffer), bytes, size);
+  }
+
+  void enqueue(const Kernel& kernel, const Dispatch& dispatch) {
+    const Pipeline& pipeline = kernel.pipeline_for(dispatch);
+    const auto memory_of = [&](u32 parameter) -> const Memory& {
+      return dispatch.buffers[dispatch.slots[parameter].value];
+    };
+    detail::InlineVector<WGPUBuffer, 32> buffers;
+    for (const auto& binding : pipeline.interface.bindings)
+      buffers.push_back(place_of(memory_of(binding.parameter)).buffer);
+    const CubeCount count = dispatch.cube_count;
+    encode(kernel.recipe().cube_units * count.x * count.y * count.z, [&] {
+      pack_arguments(pipeline.interface.arguments, dispatch, queue_.arguments_for(pipeline),
+                     [](const Memory& memory, ir::Type type) { return memory.offset / type.scalar_bytes(); });
+      queue_.launch(pipeline, buffers.span(), count);
+    });
+  }
 
   [[nodiscard]] Owned<WGPUBuffer> try_to_create(u64 size) const try {
     return gpu_->create_buffer(size, WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst);
@@ -205,6 +221,9 @@ class WebGpuDevice final : public Device {
   u64 next_address_ = Allocation::kAlignment;
   Queue queue_;
   Flusher<Queue> flusher_{queue_, mutex_};
+  CutLoops cut_loops_{*this, [this](std::shared_ptr<const Device> device, u64 bytes) {
+                        return allocate_for(std::move(device), bytes);
+                      }};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <kiln/codegen/arguments.hpp>
 #include <kiln/codegen/compiler.hpp>
+#include <kiln/codegen/control_flow_limits.hpp>
 #include <kiln/ir/matrix.hpp>
 
 #include <cstdint>
@@ -18,6 +19,10 @@ struct SpirvModule {
   ArgumentLayout arguments;
   bool spills_arguments = false;  // The push constants hold the address of the arguments, and not the arguments.
   bool uses_planes = false;       // It needs full subgroups of the width that it was compiled for.
+
+  // Empty unless the driver may cut the kernel's loops short. The kernel then takes one more buffer to report that in,
+  // and this has an error message for each loop that it can name. See `ir::report_cut_loops`.
+  std::string cut_loop_errors{};
 };
 
 // What a Vulkan device can do, beyond what Vulkan 1.3 requires. By default, what desktop GPUs have.
@@ -48,10 +53,13 @@ struct SpirvFeatures {
   bool has_workgroup_fences = true;   // That do not also wait for the workgroup.
   bool respects_zeros = true;         // Those that its own optimiser finds, in float arithmetic.
   bool merges_bits = true;            // It gets `(x & K) | (y & ~K)` right.
+  bool folds_signed_integers = true;  // Its optimiser gets `abs`, and comparisons of a widened i32, right.
+  bool folds_wide_shifts = true;      // And it gets a 64-bit shift by -32 right.
   std::uint32_t push_constant_bytes = 128;
   std::vector<MatrixShape>
       matrix_shapes{};            // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.
   bool stops_spare_lanes = true;  // Those of a subgroup that the workgroup does not fill.
+  ControlFlowLimits control_flow{};
 };
 
 }  // namespace codegen

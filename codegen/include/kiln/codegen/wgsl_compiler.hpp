@@ -2,6 +2,7 @@
 
 #include <kiln/codegen/arguments.hpp>
 #include <kiln/codegen/compiler.hpp>
+#include <kiln/codegen/control_flow_limits.hpp>
 
 #include <cstdint>
 #include <string>
@@ -23,6 +24,10 @@ struct WgslInterface {
   // If it has fields, the next binding is a uniform buffer of them. An address takes 4 bytes, and says how many of the
   // buffer's scalars lie before it in its binding.
   ArgumentLayout arguments;
+
+  // Empty unless the driver may cut the kernel's loops short. The kernel then takes one more buffer to report that in,
+  // and this has an error message for each loop that it can name. See `ir::report_cut_loops`.
+  std::string cut_loop_errors{};
 };
 
 // What a WebGPU device can do. By default, all that wgpu offers on a desktop GPU.
@@ -43,6 +48,12 @@ struct WgslFeatures {
   bool fuses_fma = true;
   bool is_lavapipe = false;  // Whose known faults are then avoided.
   std::uint32_t storage_buffers = UINT32_MAX;
+  bool folds_signed_integers = true;  // The driver's optimiser gets `abs`, and comparisons of a widened i32, right.
+  bool folds_wide_shifts = true;      // And it gets a 64-bit shift by -32 right.
+  ControlFlowLimits control_flow{};
+
+  // How deeply statements may nest. WGSL allows 127 levels, but Chromium counts a statement and its braces as two.
+  std::uint32_t nesting = 63;
 };
 
 }  // namespace codegen

@@ -31,6 +31,7 @@ struct DeviceProperties {
   bool has_f64 = true;
   bool has_64_bit_atomics = true;
   bool has_fences = true;
+  std::optional<u32> max_loop_trips{};  // Of all of a kernel's loops together, if the driver has such a limit.
 };
 
 // A device, or the reason for the lack of one.

@@ -22,6 +22,16 @@ Function hide_operands(const Function& function, Zeros which);
 // must follow `scalarise_lines`.
 Function hide_masks(const Function& function);
 
+// Mixes such a zero into each i32 that is widened to 64 bits, and into the operand of an integer `abs`. Older releases
+// of Mesa take the least i32 for +2^31 when they compare a widened number with a constant, and take `abs(x) >> n` for
+// positive even where x is the least integer. A driver finds constants of its own, in arguments and in loops that it
+// unrolls, so it would not be enough to look at kiln's. It too must follow `scalarise_lines`.
+Function hide_signed_integers(const Function& function);
+
+// Mixes such a zero into the count of each 64-bit shift that is not a constant. Mesa drops the `& 63` from a count, and
+// if it then finds the count to be -32, it drops the shift too. This must follow `simplify` and `scalarise_lines`.
+Function hide_shift_counts(const Function& function);
+
 // Subtracts from such a zero in place of negating an integer, for a compiler that forgets that the least one stays
 // negative. It too must follow `scalarise_lines`.
 Function hide_negations(const Function& function);
