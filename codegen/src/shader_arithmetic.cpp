@@ -37,7 +37,7 @@ void expand_shader_arithmetic(ir::Pipeline& pipeline, const ShaderArithmetic& dr
   if (!is_fast) {
     pipeline.run("scale_divisors", ir::scale_divisors);
     if (driver.keeps_order) pipeline.run("hide_zeros", ir::hide_zeros, zeros);
-    if (!driver.fuses_fma && driver.has_wide_types) pipeline.run("expand_fma", ir::expand_fma);
+    if (!driver.fuses_fma) pipeline.run("expand_fma", ir::expand_fma, driver.has_wide_types);
   }
   if (driver.keeps_order) return;
   pipeline.run("simplify", ir::simplify);  // What is hidden can no longer be folded.

@@ -10,7 +10,7 @@ using math::two_sum;
 using math::Wide;
 
 Wide halves(Expr a) {
-  const Expr scaled = a * (0x1p27 + 1);
+  const Expr scaled = a * (a.type() == kF32 ? 0x1p12 + 1 : 0x1p27 + 1);
   const Expr high = scaled - (scaled - a);
   return {high, a - high};
 }
@@ -39,9 +39,10 @@ Expr through_pairs(Expr a, Expr b, Expr c) {
   const Expr tail = rounded_to_odd(two_sum(sum.low, product.low));
   const Expr corrected = sum.high + tail;
   const Expr size = abs(tail);
-  const Expr is_finite = size <= 0x1.fffffffffffffp1023;
-  const Expr product_is_finite = abs(product.high) <= 0x1.fffffffffffffp1023;
-  const Expr factors_are_finite = max(abs(a), abs(b)) <= 0x1.fffffffffffffp1023;
+  const double largest = a.type() == kF32 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023;
+  const Expr is_finite = size <= largest;
+  const Expr product_is_finite = abs(product.high) <= largest;
+  const Expr factors_are_finite = max(abs(a), abs(b)) <= largest;
   const Expr is_nan = apply(Op::is_nan, product.high);
   // A product that only overflows by its rounding cannot cancel an infinity.
   const Expr keeps_addend = (apply(Op::is_inf, c) & factors_are_finite) & !(product_is_finite | is_nan);
@@ -51,11 +52,11 @@ Expr through_pairs(Expr a, Expr b, Expr c) {
 
 }  // namespace
 
-Function expand_fma(const Function& function) {
-  return replace_nodes(function, [](Builder& out, const Node& node) {
+Function expand_fma(const Function& function, bool has_f64) {
+  return replace_nodes(function, [has_f64](Builder& out, const Node& node) {
     if (node.op != Op::fma) return Id::none;
     const auto operand = [&](std::size_t index) { return Expr(out, node.operands[index]); };
-    const auto emulation = node.type.scalar == Scalar::f32 ? through_f64 : through_pairs;
+    const auto emulation = node.type.scalar == Scalar::f32 && has_f64 ? through_f64 : through_pairs;
     return emulation(operand(0), operand(1), operand(2)).id();
   });
 }

@@ -4,8 +4,9 @@
 
 namespace kiln::ir {
 
-// For a target whose own `fma` rounds twice, and that has f64. The result is correctly rounded, except that in f64 it
-// may round twice where an operand or the product is within 2^106 of the ends of the range.
-Function expand_fma(const Function& function);
+// For a target whose own `fma` rounds twice. The result is correctly rounded, except in the target's widest float,
+// where it may round twice if an operand or the product is within 2^106 of the ends of f64's range, or 2^48 of those of
+// f32's.
+Function expand_fma(const Function& function, bool has_f64);
 
 }  // namespace kiln::ir
