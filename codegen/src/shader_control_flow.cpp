@@ -83,8 +83,7 @@ std::string limit_control_flow(ir::Pipeline& pipeline, std::string_view target, 
 
   const std::string problem = fmt::format(
       "this loop, or one inside it, was cut short, so the launch's results are wrong: {} ends a kernel's loops after "
-      "{} "
-      "trips in all. Spread the work over more units or launches, or use Mesa 25 or later",
+      "{} trips in all. Spread the work over more units or launches, or use Mesa 25 or later",
       target, limits.loop_trips);
   std::string errors;
   for (const ir::Location loop : outermost_loops(function))

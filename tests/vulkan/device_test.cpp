@@ -7,7 +7,9 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <random>
 #include <thread>
 
 namespace kiln {
@@ -53,6 +55,24 @@ TEST_F(Vulkan, SaysWhyItIsAbsent) {
 }
 
 TEST_F(Vulkan, InSoftwareIsNotTheDefault) { EXPECT_NE(Client::open().properties().name, "vulkan"); }
+
+TEST_F(Vulkan, RoundsAnFmaOnceWithoutF64) {
+  spy_.lacks_float64 = true;
+  const Client client = Client::open("vulkan");
+  std::mt19937 engine(1);
+  std::vector<f32> numbers(3 * 256);
+  std::vector<f32> expected;
+  for (f32& number : numbers) number = std::uniform_real_distribution<f32>(-2, 2)(engine);
+  for (std::size_t i = 0; i < numbers.size(); i += 3)
+    expected.push_back(std::fma(numbers[i], numbers[i + 1], numbers[i + 2]));
+  const Buffer<f32> out = client.empty<f32>(256);
+  const auto body = [](Array<f32> to, Array<const f32> from) {
+    const Val<u32> i = 3 * unit_pos();
+    to[unit_pos()] = fma(from[i], from[i + 1], from[i + 2]);
+  };
+  Kernel{"fma", +body}.launch(client, {1}, {256}, out, client.upload(numbers));
+  EXPECT_EQ(client.download(out), expected);
+}
 
 TEST_F(Vulkan, NamesAFeatureThatItLacks) {
   spy_.lacks_float64 = spy_.lacks_storage8 = spy_.lacks_subgroups = true;

@@ -85,6 +85,26 @@ TEST(CutLoops, AreFoundInEachKindOfLoop) {
   });
 }
 
+// The driver unrolls these inner loops, so that they spend none of its trips. kiln must not keep it from that.
+TEST(CutLoops, AreNotMadeOfShortInnerLoops) {
+  constexpr u32 kTrips = 50'000;
+  const auto body = [](Array<u32> data, Val<u32> trips) {
+    Var<u32> x = data[unit_pos()];
+    for (const Val<u32> trip : range(trips)) {
+      for (const Val<i32> i : range(Val<i32>(20), 0, -1)) x = (x * 3) + cast<u32>(i);
+      x += trip;
+    }
+    data[unit_pos()] = x;
+  };
+  const Buffer<u32> data = client().zeros<u32>(1);
+  Kernel{"inner", +body}.launch(client(), {1}, {1}, data, kTrips);
+  u32 x = 0;
+  for (u32 trip = 0; trip < kTrips; x += trip++) {
+    for (u32 i = 20; i > 0; --i) x = (x * 3) + i;
+  }
+  EXPECT_THAT(client().download(data), ElementsAre(x));
+}
+
 TEST(CutLoops, AreReportedOnceByTheNextWaitAndLeaveTheClientWorking) {
   const Buffer<u32> out = client().zeros<u32>(1);
   launch_count(client(), out, kTooMany);

@@ -56,5 +56,33 @@ TEST(Spirv, FindsAUnitByItsSubgroupWhereItUsesPlanes) {
   EXPECT_EQ(compiled.cube_dim, (CubeDim{5, 7}));
 }
 
+TEST(Spirv, WatchesOnlyLoopsThatMayRunOutOfTrips) {
+  const SpirvCompiler::Options limited{.features = {.control_flow = {.loop_trips = 65'535}}};
+  const auto few = +[](Array<u32> a) {
+    for (const Val<u32> i : range(min(a[0], 1000))) {
+      Var<u32> distance = 32;
+      while_([&] { return distance > 0; }, [&] { a[i] += a[i + distance], distance /= 2; });
+    }
+  };
+  const auto many = +[](Array<u32> a) {
+    for (const Val<u32> i : range(a[0])) a[1] += i;
+  };
+  EXPECT_EQ(compile(few, limited).source, compile(few).source);
+  EXPECT_THAT(compile(many, limited).source, HasSubstr("%cut_loop"));
+  EXPECT_THAT(compile(many).source, Not(HasSubstr("%cut_loop")));
+}
+
+// No driver here shows the difference, but Vulkan promises nothing after a branch that part of a subgroup took.
+TEST(Spirv, TakesThePaddingOfAPartialPlaneIntoThePlanesBranches) {
+  const auto source = [](u32 units) {
+    const auto body = [](Array<u32> a) { if_(plane_pos() == 1, [&] { a[unit_pos()] = plane_sum(unit_pos()); }); };
+    return Kernel{"k", +body}
+        .compile(SpirvCompiler({.plane_dim = 16}), {units}, Client::open("interp").zeros<u32>(7))
+        .source;
+  };
+  EXPECT_THAT(source(20), ::testing::ContainsRegex("OpGroupNonUniformShuffle %bool[^\n]*\n *OpSelectionMerge"));
+  EXPECT_THAT(source(32), Not(HasSubstr("OpGroupNonUniformShuffle")));
+}
+
 }  // namespace
 }  // namespace kiln

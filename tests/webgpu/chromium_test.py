@@ -151,6 +151,19 @@ class Chromium(InFolder):
         out = self.run_kernel(STEERED, bytes(32), struct.pack("I", 8))
         self.assertEqual(struct.unpack("8I", out), (1, 1, 2, 3, 4, 5, 5, 5))
 
+    def test_deep_nesting(self):
+        # The first depth is left as it is, and the second has to be flattened.
+        for depth in (55, 100):
+            levels = "".join(
+                f"%n{level}: u32 = constant {level}\n%c{level}: bool = lt %n{level}, %i\n"
+                f"if %c{level} {{\nstore @out[%j], %n{level}\n"
+                for level in range(depth)
+            )
+            start = "%j: u32 = unit_pos\n%step: u32 = constant 20\n%i: u32 = mul %j, %step\n"
+            text = "@out = buffer u32\nbody {\n" + start + levels + "}\n" * depth + "return\n}\n"
+            out = self.run_kernel(text, bytes(32), struct.pack("I", 8))
+            self.assertEqual(struct.unpack("8I", out), tuple(max(min(20 * j, depth) - 1, 0) for j in range(8)))
+
     def test_generated_kernels_are_standard(self):
         count = 100 * int(os.environ.get("KILN_FUZZ_SCALE", "1"))
         done = self.run_in_folder(os.environ["SAMPLES"], ".", str(count))

@@ -25,6 +25,7 @@ std::string describe(const DeviceStatus& device) {
   add("has_f64", properties.has_f64);
   add("has_64_bit_atomics", properties.has_64_bit_atomics);
   add("has_fences", properties.has_fences);
+  if (properties.max_loop_trips) add("max_loop_trips", *properties.max_loop_trips);
   for (const auto& [m, n, k, input, sum] : properties.matrix_shapes)
     add("matrix_shape",
         fmt::format("{}x{}x{} {} to {}", m, n, k, to_string(ir::Type{input}), to_string(ir::Type{sum})));

@@ -74,6 +74,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
   if (profile.is_intels_for_cpus || profile.may_be_pocl) {
     pipeline.run("hide_uniform_starts", ir::hide_uniform_starts,
                  profile.may_be_pocl ? ir::Starts::within_divergent_loops : ir::Starts::of_divergent_variables);
+    if (profile.is_intels_for_cpus) pipeline.run("hide_floats_of_positions", ir::hide_floats_of_positions);
     pipeline.run("expand_positions", ir::expand_positions, basis);
   }
   if (profile.vectorises_units && !large_buffers) pipeline.run("widen_indices", ir::widen_indices);

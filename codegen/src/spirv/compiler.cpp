@@ -52,9 +52,11 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   const CubeDim cube = function.cube_dim;
   const bool is_padded = module.uses_planes ||
                          (!has.stops_spare_lanes && has_spare_lanes_at_barriers(function, options.plane_dim)) ||
-                         spare_lanes_may_spend_trips(function, options.plane_dim, has.control_flow);
+                         spare_lanes_may_spend_trips(function, options.plane_dim, has.control_flow) ||
+                         (!has.masks_uniform_loads && cube.x == 1);
   // Vulkan promises no more than this along y and z.
   const bool is_one_row = is_padded || cube.y > 128 || cube.z > 64;
+  const bool has_partial_plane = module.uses_planes && cube.units() % options.plane_dim != 0;
   const std::uint32_t multiple = is_padded ? options.plane_dim : 1;
 
   std::vector<ir::MatrixInstruction> instructions;
@@ -63,6 +65,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   ir::Pipeline pipeline(function, watch(transcript, function));
   pipeline.run("expand_reports", ir::expand_reports);
   pipeline.run("expand_matrices", ir::expand_matrices, options.plane_dim, instructions);
+  if (has_partial_plane) pipeline.run("mark_plane_branches", ir::mark_plane_branches);
   pipeline.run("expand_planes", ir::expand_planes, options.plane_dim, ir::PlaneSupport(is_subgroup_operation));
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers);
@@ -72,11 +75,12 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   if (!has.folds_signed_integers) pipeline.run("hide_signed_integers", ir::hide_signed_integers);
   module.cut_loop_errors = limit_control_flow(pipeline, options.device_name, has.control_flow);
   if (is_one_row) {
-    pipeline.run("pad_cube", ir::pad_cube,
+    pipeline.run("pad_cube", has_partial_plane ? ir::pad_last_plane : ir::pad_cube,
                  static_cast<std::uint32_t>((cube.units() + multiple - 1) / multiple * multiple));
   }
   tidy(pipeline);
   if (!has.folds_wide_shifts) pipeline.run("hide_shift_counts", ir::hide_shift_counts);
+  if (!has.masks_uniform_loads) pipeline.run("hide_uniform_indices", ir::hide_uniform_indices);
   check_nesting(pipeline.function(), options.device_name, has.control_flow);
   return pipeline.take();
 }

@@ -177,8 +177,9 @@ void check_binding_count(const ir::Function& lowered, const WgslInterface& inter
     if (lowered.resources[index].is_parameter()) first_uses.push_back(traffic[ResourceId{index}].location);
   }
   fail(lowered, first_uses[interface.bindings[limit].parameter],
-       fmt::format("{} buffers exceed the limit of {} storage buffers in a kernel on {}", interface.bindings.size(),
-                   limit, options.device_name));
+       fmt::format("{} buffers exceed the limit of {} storage buffers in a kernel on {}{}", interface.bindings.size(),
+                   limit, options.device_name,
+                   interface.cut_loop_errors.empty() ? "" : ". One of them reports loops that the driver cuts short"));
 }
 
 // No two arrays have the same storage, and WebGPU counts each in steps of 16 bytes.

@@ -1,7 +1,10 @@
 #include <kiln/ir/analysis/counted_loop.hpp>
 #include <kiln/ir/analysis/trip_bounds.hpp>
+#include <kiln/ir/evaluate.hpp>
 
+#include <array>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "analysis/interval.hpp"
@@ -35,16 +38,65 @@ class TripCounter {
   }
 
  private:
+  using Known = std::map<Id, Bits>;
+
   double bound(Id loop) {
     if (structure_.continues(loop).empty()) return 1;
     const std::optional<CountedLoop> counted = find_counted_loop(*function_, structure_, loop);
-    if (!counted) return kUnbounded;
+    if (!counted) return run_exit_test(loop);
     const Wide first = interval(counted->begin).low;
     const Wide last = std::max(first, interval(counted->end).high + counted->step - 1);
     if (last > Interval::of((*function_)[counted->counter].type).high) return kUnbounded;
     intervals_[counted->counter] = Interval{first, std::max(last, interval(counted->begin).high)};
     const Wide trips = (last - first) / counted->step;
     return static_cast<double>(trips + 1);
+  }
+
+  // For a short loop of any other form, such as one that counts down or halves a number, whose first test depends only
+  // on constants.
+  [[nodiscard]] double run_exit_test(Id loop) const {
+    constexpr int kMostTrips = 64;
+    const Function& function = *function_;
+    const Node& test = function[*std::ranges::find_if(function[function[loop].regions[0]].nodes,
+                                                      [&](Id id) { return !is_pure(function[id].op); })];
+    if (test.op != Op::if_ || function.terminator(test.regions[0]).op != Op::break_ ||
+        function[test.regions[0]].nodes.size() != 1) {
+      return kUnbounded;
+    }
+    Known values;
+    for (const Id argument : function.arguments(function[loop])) {
+      const std::optional<Bits> start = function.constant(function[loop].operands[structure_.slot(argument)]);
+      if (start && structure_.only_source(argument) != Id::none) values[argument] = *start;
+    }
+    for (int trips = 1; trips <= kMostTrips; ++trips) {
+      const std::optional<Bits> leaves = value_of(test.operands[0], values);
+      if (!leaves) break;
+      if (*leaves != 0) return trips;
+      Known next;
+      for (const auto& [argument, bits] : values) {
+        if (const std::optional<Bits> value = value_of(structure_.only_source(argument), values))
+          next[argument] = *value;
+      }
+      values = std::move(next);
+    }
+    return kUnbounded;
+  }
+
+  // Gives nothing for a value that is not a short integer formula of constants and the known values.
+  [[nodiscard]] std::optional<Bits> value_of(Id id, const Known& known, int depth = 3) const {
+    const Node& node = (*function_)[id];
+    if (node.type.is_float() || node.type.is_line()) return std::nullopt;
+    if (node.op == Op::constant) return node.immediate;
+    if (const auto found = known.find(id); found != known.end()) return found->second;
+    if (!is_elementwise(node.op) || depth == 0) return std::nullopt;
+    std::array<Bits, 3> operands{};
+    for (std::size_t index = 0; index < node.operands.size(); ++index) {
+      const std::optional<Bits> operand = value_of(node.operands[index], known, depth - 1);
+      if (!operand) return std::nullopt;
+      operands[index] = *operand;
+    }
+    const Scalar from = (*function_)[node.operands.back()].type.scalar;
+    return evaluate(node.op, node.type.scalar, from, operands[0], operands[1], operands[2]);
   }
 
   [[nodiscard]] Interval compute_interval(const Node& node) const {

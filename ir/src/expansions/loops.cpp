@@ -1,7 +1,6 @@
 #include <kiln/ir/analysis/cost.hpp>
-#include <kiln/ir/analysis/counted_loop.hpp>
+#include <kiln/ir/analysis/structure.hpp>
 #include <kiln/ir/analysis/trip_bounds.hpp>
-#include <kiln/ir/analysis/uniformity.hpp>
 #include <kiln/ir/expansions/loops.hpp>
 #include <kiln/ir/passes/unroll_loops.hpp>
 #include <kiln/ir/rewriter.hpp>
@@ -22,25 +21,29 @@ constexpr std::uint64_t kKeepLoop = 1;
 class ResultMerger : public Rewriter {
  public:
   explicit ResultMerger(const Function& function)
-      : Rewriter(function), structure_(function), uniformity_(function, structure_) {}
+      : Rewriter(function), structure_(function), uses_(count_uses(function)) {}
 
  private:
   void visit_region(RegionId region) override {
     const Id owner = structure_.parent(source()[region].nodes.front());
-    if (owner != Id::none && source()[owner].op == Op::loop && !ends_in_all_lanes_at_once(owner))
+    if (owner != Id::none && source()[owner].op == Op::loop && !starts_with_exit_test(region))
       out().jump_if((hidden_zero(out()) != 0).id(), Op::break_, zero_results(out(), source(), source()[owner]));
     Rewriter::visit_region(region);
   }
 
-  // A uniform test of loaded values is not enough, since a vector's spare lanes load zeros and may stay longer.
-  [[nodiscard]] bool ends_in_all_lanes_at_once(Id loop) const {
-    const std::optional<CountedLoop> counted = find_counted_loop(source(), structure_, loop);
-    return counted && structure_.exits(loop).size() == 1 && source().constant(counted->begin) &&
-           uniformity_.values[counted->end] == Level::cube;
+  // Such a loop computes nothing before its first `break` that could be used after it. It is left as it is, since the
+  // driver would no longer unroll it with another exit.
+  [[nodiscard]] bool starts_with_exit_test(RegionId body) const {
+    const Ids& nodes = source()[body].nodes;
+    const auto* const first = std::ranges::find_if(nodes, [&](Id id) { return !source()[id].operands.empty(); });
+    if (nodes.end() - first < 2 || !is_pure(source()[first[0]].op) || uses_[first[0]] != 1) return false;
+    const Node& test = source()[first[1]];
+    return test.op == Op::if_ && test.operands[0] == first[0] &&
+           source()[source()[test.regions[0]].nodes.front()].op == Op::break_;
   }
 
   Structure structure_;
-  Uniformity uniformity_;
+  NodeTable<std::uint32_t> uses_;
 };
 
 // The cost of a loop's body, or nothing if it contains another loop.
@@ -131,7 +134,7 @@ Function lengthen_trips(const Function& function) {
   // The driver runs every copy even for a loop of one trip, and has to compile them all. These costs limit both.
   constexpr std::uint64_t kMaxLoopCost = 256;
   constexpr std::uint64_t kMaxKernelCost = 2 * kMaxLoopCost;
-  constexpr double kShortLoopTrips = 64;  // A driver may unroll such a loop entirely, and then it spends nothing.
+  constexpr double kShortLoopTrips = 33;  // A driver may unroll such a loop entirely, and then it spends nothing.
 
   const TripBounds bounds(function);
   Function hinted = function;

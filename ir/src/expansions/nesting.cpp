@@ -49,7 +49,8 @@ Contents find_contents(const Function& function, RegionId region, NodeTable<Cont
 
 class ReturnMover : public Rewriter {
  public:
-  explicit ReturnMover(const Function& function) : Rewriter(function), contents_(function.nodes.size()) {
+  explicit ReturnMover(const Function& function)
+      : Rewriter(function), contents_(function.nodes.size()), false_(out().boolean(false)) {
     find_contents(function, RegionId::body, contents_);
   }
 
@@ -90,11 +91,12 @@ class ReturnMover : public Rewriter {
   }
 
   void emit_break(Ids results, bool returns) {
-    results.push_back(out().boolean(returns));
+    results.push_back(returns ? out().boolean(true) : false_);
     out().emit(Op::break_, std::move(results));
   }
 
   NodeTable<Contents> contents_;
+  Id false_;  // It is made once, since an arm with more than a `break` in it is not recognised as a loop's exit test.
   Id loop_ = Id::none;  // The innermost one around the node that is being visited.
 };
 

@@ -112,6 +112,69 @@ class UniformStarts : public Rewriter {
   bool in_divergent_loop_ = false;
 };
 
+class UniformIndices : public Rewriter {
+ public:
+  // The zero comes first, since a driver knows the position in an arm such as that of `if (unit_pos() == 0)`.
+  explicit UniformIndices(const Function& function)
+      : Rewriter(function), zero_(Expr(out(), out().position(Op::unit_pos, Axis::x)) & hidden_zero(out())) {}
+
+ private:
+  void visit(Id id, const Node& node) override {
+    if (node.op != Op::load || source()[node.resource()].space != Space::buffer) {
+      copy(id, node);
+      return;
+    }
+    Ids operands = mapped(node.operands);
+    const Expr index(out(), operands[0]);
+    operands[0] = (index | cast(zero_, index.type().scalar)).id();
+    map(id, out().access(Op::load, node.resource(), std::move(operands)));
+  }
+
+  Expr zero_;
+};
+
+class FloatsOfPositions : public Rewriter {
+ public:
+  explicit FloatsOfPositions(const Function& function)
+      : Rewriter(function),
+        uniformity_(function, Structure(function)),
+        is_loaded_(function.nodes.size()),
+        zero_(loaded_zero()) {}
+
+ private:
+  Expr loaded_zero() {
+    const ResourceId table = out().declare({.space = Space::table, .type = kU32, .length = 2, .contents = {0, 1}});
+    const Expr index = Expr(out(), out().position(Op::unit_pos, Axis::linear)) & hidden_zero(out());
+    return {out(), out().access(Op::load, table, {index.id()})};
+  }
+
+  void visit(Id id, const Node& node) override {
+    copy(id, node);
+    // The compiler turns a short `if` into a select, and a local array into values.
+    const bool loads = is_access(node.op) && source()[node.resource()].space != Space::local;
+    is_loaded_[id] = (loads && uniformity_.values[id] != Level::cube) ||
+                     std::ranges::any_of(node.operands, [&](Id operand) { return is_loaded_[operand]; });
+    if (node.op == Op::if_) {
+      for (const Id result : node.results) hide(result, is_loaded_[id]);
+    } else if (is_elementwise(node.op)) {
+      hide(id, is_loaded_[id]);
+    }
+  }
+
+  void hide(Id id, bool is_loaded) {
+    is_loaded_[id] = is_loaded;
+    const Type type = source()[id].type;
+    if (is_loaded || !type.is_float() || uniformity_.values[id] == Level::cube) return;
+    const Scalar word = type.as_unsigned().scalar;
+    map(id, bitcast(bitcast({out(), mapped(id)}, word) | cast(zero_, word), type.scalar).id());
+    is_loaded_[id] = true;
+  }
+
+  Uniformity uniformity_;
+  NodeTable<bool> is_loaded_;  // The value depends on something that each unit has loaded for itself.
+  Expr zero_;
+};
+
 }  // namespace
 
 Function hide_operands(const Function& function, Zeros which) {
@@ -139,7 +202,9 @@ Function hide_operands(const Function& function, Zeros which) {
 
 Function hide_zeros(const Function& function, Zeros which) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {
-    if (!is_float_arithmetic(node)) return Id::none;
+    const bool compares =
+        which == Zeros::derivable && node.type.is_float() && (node.op == Op::min || node.op == Op::max);
+    if (!is_float_arithmetic(node) && !compares) return Id::none;
     const Scalar scalar = node.type.scalar;
     Ids operands = node.operands;
     for (Id& operand : operands) {
@@ -147,7 +212,7 @@ Function hide_zeros(const Function& function, Zeros which) {
         if (!is_zero(out.function()[operand])) continue;
         operand =
             cast(bitcast(*bits == 0 ? hidden_zero(out) : hidden_zero(out) | 0x80000000U, Scalar::f32), scalar).id();
-      } else if (which == Zeros::derivable && !is_opaque(out.function(), out.function()[operand])) {
+      } else if (which == Zeros::derivable && !compares && !is_opaque(out.function(), out.function()[operand])) {
         const Scalar word = node.type.as_unsigned().scalar;
         const Expr zero = cast(hidden_zero(out), word);
         operand = bitcast(bitcast({out, operand}, word) | zero, scalar).id();
@@ -196,12 +261,20 @@ Function hide_shift_counts(const Function& function) {
   });
 }
 
+Function hide_uniform_indices(const Function& function) { return UniformIndices(function).run(); }
+
 Function hide_negations(const Function& function) {
   return replace_nodes(function, [](Builder& out, const Node& node) {
     const Id negated = node.type.is_integer() ? negated_operand(out.function(), node) : Id::none;
     if (negated == Id::none || out.function().constant(negated)) return Id::none;
     return (cast(hidden_zero(out), node.type.scalar) - Expr(out, negated)).id();
   });
+}
+
+Function hide_floats_of_positions(const Function& function) {
+  const bool has_barrier =
+      std::ranges::any_of(function.nodes, [](const Node& node) { return info(node.op).effect == Effect::barrier; });
+  return has_barrier ? FloatsOfPositions(function).run() : function;
 }
 
 Function hide_uniform_starts(const Function& function, Starts which) { return UniformStarts(function, which).run(); }

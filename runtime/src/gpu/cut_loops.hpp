@@ -19,7 +19,8 @@ inline CutLoopErrors share_cut_loop_errors(const std::string& errors) {
 // is given one word of a buffer to report in, as `ir::report_cut_loops` describes. The device's next wait reads them.
 class CutLoops {
  public:
-  // Gives zeroed memory that holds this pointer to its device, or null.
+  // Called once. Gives zeroed memory that holds this pointer to its device, and is not counted as the user's. Null if
+  // memory is exhausted.
   using Allocate = std::function<std::shared_ptr<Allocation>(std::shared_ptr<const Device> device, u64 bytes)>;
 
   CutLoops(Device& device, Allocate allocate) : device_(&device), allocate_(std::move(allocate)) {}

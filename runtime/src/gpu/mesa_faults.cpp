@@ -19,6 +19,7 @@ MesaFaults::MesaFaults(std::string_view driver, bool is_lavapipe) {
   folds_signed_integers = major >= 25;  // The last of its rules was mended in 24.3.
   folds_wide_shifts = false;            // It is still wrong in 26.2.
   if (!is_lavapipe) return;
+  masks_uniform_loads = major < 25;                  // 25.0 still does, and 26.2 does not.
   control_flow.mask_stack_depth = 80;                // LP_MAX_TGSI_NESTING
   control_flow.keeps_loop_results = major >= 24;     // It converts to loop-closed SSA from 23.3 on.
   if (major < 25) control_flow.loop_trips = 65'535;  // LP_MAX_TGSI_LOOP_ITERATIONS

@@ -16,6 +16,7 @@ struct MesaFaults {
   codegen::ControlFlowLimits control_flow;
   bool folds_signed_integers = true;
   bool folds_wide_shifts = true;
+  bool masks_uniform_loads = true;  // By device address. WebGPU binds its buffers, and those are checked.
 };
 
 // For `DeviceProperties`.

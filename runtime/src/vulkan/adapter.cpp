@@ -81,6 +81,7 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .merges_bits = !is_lavapipe,
           .folds_signed_integers = faults.folds_signed_integers,
           .folds_wide_shifts = faults.folds_wide_shifts,
+          .masks_uniform_loads = faults.masks_uniform_loads,
           .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
           .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
                                                                : std::vector<MatrixShape>{},

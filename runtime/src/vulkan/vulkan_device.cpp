@@ -61,6 +61,13 @@ DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
       .max_loop_trips = max_loop_trips(adapter.features.control_flow)};
 }
 
+// Keeps memory that is no part of the pool, for as long as the device lasts.
+struct LastingBlock final : Keeper {
+  void retire(Retired /*dropped*/) override {}
+
+  std::unique_ptr<Block> block;
+};
+
 class VulkanDevice final : public Device, public Keeper {
  public:
   VulkanDevice(std::unique_ptr<Instance> instance, const Adapter& adapter, u32 index, u32 plane_dim)
@@ -81,7 +88,15 @@ class VulkanDevice final : public Device, public Keeper {
   }
 
   std::shared_ptr<Allocation> allocate(u64 bytes, bool zeroed, DeviceStream* /*stream*/) override {
-    return allocate_for(shared_from_this(), bytes, zeroed);
+    const std::optional<MemoryPool::Piece> piece = take(bytes);
+    if (!piece) return nullptr;
+    const auto storage = std::make_shared<Storage>(shared_from_this(), *this, *piece);
+    if (zeroed && storage->block().mapped() != nullptr) {
+      std::memset(storage->block().mapped() + piece->offset, 0, bytes);
+    } else if (zeroed && bytes > 0) {
+      clear({{storage, 0, bytes}, ir::Scalar::u8});
+    }
+    return storage;
   }
 
   MemoryPool::Usage memory_usage() override {
@@ -207,16 +222,11 @@ class VulkanDevice final : public Device, public Keeper {
  private:
   std::shared_ptr<Keeper> keeper() { return {shared_from_this(), this}; }
 
-  std::shared_ptr<Allocation> allocate_for(std::shared_ptr<const Device> device, u64 bytes, bool zeroed) {
-    const std::optional<MemoryPool::Piece> piece = take(bytes);
-    if (!piece) return nullptr;
-    const auto storage = std::make_shared<Storage>(std::move(device), *this, *piece);
-    if (zeroed && storage->block().mapped() != nullptr) {
-      std::memset(storage->block().mapped() + piece->offset, 0, bytes);
-    } else if (zeroed && bytes > 0) {
-      clear({{storage, 0, bytes}, ir::Scalar::u8});
-    }
-    return storage;
+  std::shared_ptr<Allocation> allocate_apart(std::shared_ptr<const Device> device, u64 bytes) {
+    apart_.block = Block::allocate(vk_, bytes, Placement::host);
+    if (!apart_.block) return nullptr;
+    std::memset(apart_.block->mapped(), 0, bytes);
+    return std::make_shared<Storage>(std::move(device), apart_, MemoryPool::Piece{apart_.block.get(), 0, bytes});
   }
 
   template <class Action>
@@ -337,10 +347,11 @@ class VulkanDevice final : public Device, public Keeper {
   std::mutex mutex_;
   MemoryPool pool_;
   std::deque<Retired> retired_;
-  Queue queue_;  // It waits for the device before what is above it is destroyed.
+  LastingBlock apart_;  // For `cut_loops_`.
+  Queue queue_;         // It waits for the device before what is above it is destroyed.
   Flusher<Queue> flusher_{queue_, mutex_};
   CutLoops cut_loops_{*this, [this](std::shared_ptr<const Device> device, u64 bytes) {
-                        return allocate_for(std::move(device), bytes, true);
+                        return allocate_apart(std::move(device), bytes);
                       }};
 };
 

@@ -58,7 +58,22 @@ class WebGpuDevice final : public Device {
         queue_(*gpu_) {}
 
   std::shared_ptr<Allocation> allocate(u64 bytes, bool /*zeroed*/, DeviceStream* /*stream*/) override {
-    return allocate_for(shared_from_this(), bytes);
+    const u64 size = (std::max<u64>(bytes, 1) + kGranule - 1) / kGranule * kGranule;
+    const std::scoped_lock lock(mutex_);
+    if (usage_.reserved - usage_.used > kMaxDroppedBytes) finish();
+    Owned<WGPUBuffer> buffer = try_to_create(size);
+    if (!buffer) {
+      finish();
+      buffer = try_to_create(size);
+    }
+    if (!buffer) return nullptr;
+    usage_.used += size;
+    usage_.reserved += size;
+    usage_.peak = std::max(usage_.peak, usage_.used);
+    // WebGPU has no addresses, but the runtime finds overlap and alignment by them.
+    const u64 address =
+        std::exchange(next_address_, next_address_ + ((size / Allocation::kAlignment) + 1) * Allocation::kAlignment);
+    return std::make_shared<Storage>(shared_from_this(), *this, address, std::move(buffer), bytes, size);
   }
 
   MemoryPool::Usage memory_usage() override {
@@ -144,23 +159,11 @@ class WebGpuDevice final : public Device {
 
   static Place place_of(const Memory& memory) { return {Storage::of(memory).buffer.get(), memory.offset}; }
 
-  std::shared_ptr<Allocation> allocate_for(std::shared_ptr<const Device> device, u64 bytes) {
-    const u64 size = (std::max<u64>(bytes, 1) + kGranule - 1) / kGranule * kGranule;
-    const std::scoped_lock lock(mutex_);
-    if (usage_.reserved - usage_.used > kMaxDroppedBytes) finish();
-    Owned<WGPUBuffer> buffer = try_to_create(size);
-    if (!buffer) {
-      finish();
-      buffer = try_to_create(size);
-    }
+  // It adds nothing to the usage, and needs no address, since the runtime never sees it.
+  std::shared_ptr<Allocation> allocate_apart(std::shared_ptr<const Device> device, u64 bytes) {
+    Owned<WGPUBuffer> buffer = try_to_create(bytes);
     if (!buffer) return nullptr;
-    usage_.used += size;
-    usage_.reserved += size;
-    usage_.peak = std::max(usage_.peak, usage_.used);
-    // WebGPU has no addresses, but the runtime finds overlap and alignment by them.
-    const u64 address =
-        std::exchange(next_address_, next_address_ + ((size / Allocation::kAlignment) + 1) * Allocation::kAlignment);
-    return std::make_shared<Storage>(std::move(device), *this, address, std::move(buffer), bytes, size);
+    return std::make_shared<Storage>(std::move(device), *this, 0, std::move(buffer), bytes, 0);
   }
 
   void enqueue(const Kernel& kernel, const Dispatch& dispatch) {
@@ -222,7 +225,7 @@ class WebGpuDevice final : public Device {
   Queue queue_;
   Flusher<Queue> flusher_{queue_, mutex_};
   CutLoops cut_loops_{*this, [this](std::shared_ptr<const Device> device, u64 bytes) {
-                        return allocate_for(std::move(device), bytes);
+                        return allocate_apart(std::move(device), bytes);
                       }};
 };
 

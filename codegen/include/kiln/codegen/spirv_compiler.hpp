@@ -55,6 +55,7 @@ struct SpirvFeatures {
   bool merges_bits = true;            // It gets `(x & K) | (y & ~K)` right.
   bool folds_signed_integers = true;  // Its optimiser gets `abs`, and comparisons of a widened i32, right.
   bool folds_wide_shifts = true;      // And it gets a 64-bit shift by -32 right.
+  bool masks_uniform_loads = true;    // It skips a load that no unit makes, even if all would have the same address.
   std::uint32_t push_constant_bytes = 128;
   std::vector<MatrixShape>
       matrix_shapes{};            // Of VK_KHR_cooperative_matrix, for a subgroup. f16 in them needs no `float16`.

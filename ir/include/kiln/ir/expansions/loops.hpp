@@ -8,8 +8,8 @@
 namespace kiln::ir {
 
 // For a driver that runs units as the lanes of a vector, and goes on overwriting a loop's values in lanes that have
-// left it. Only a value that merges from two different `break`s is safe there. So this starts each loop that units may
-// leave at different times with one more `break`, which is never taken though no compiler can tell.
+// left it. Only the loop's arguments, and values that merge from two different `break`s, are safe there. So this starts
+// a loop with one more `break`, which is never taken though no compiler can tell.
 Function merge_loop_results(const Function& function);
 
 // Removes the hint to unroll from each loop that has several exits. A driver that obeys the hint nests each copy of

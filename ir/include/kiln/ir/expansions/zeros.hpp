@@ -32,9 +32,19 @@ Function hide_signed_integers(const Function& function);
 // if it then finds the count to be -32, it drops the shift too. This must follow `simplify` and `scalarise_lines`.
 Function hide_shift_counts(const Function& function);
 
+// Mixes such a zero, made from `unit_pos`, into the index of each load from a buffer. This is for a driver that makes a
+// load even where no unit is active, if it can tell that the address is the same in all of them. The cube must be more
+// than one unit wide, or the driver could tell all the same.
+Function hide_uniform_indices(const Function& function);
+
 // Subtracts from such a zero in place of negating an integer, for a compiler that forgets that the least one stays
 // negative. It too must follow `scalarise_lines`.
 Function hide_negations(const Function& function);
+
+// For a compiler that computes a value again after a barrier if it depends only on positions and uniform values, and
+// crashes if that includes a float's negation. The compiler makes negations of its own, from `x * -1` or `a - b * c`.
+// So this mixes a zero that is loaded from a table into each such float. It too must follow `scalarise_lines`.
+Function hide_floats_of_positions(const Function& function);
 
 enum class Starts : std::uint8_t {
   of_divergent_variables,  // Those that differ between units only by the branches that they took.

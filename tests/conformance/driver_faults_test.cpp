@@ -1,4 +1,4 @@
-// Kernels that are within kiln's limits but beyond those of some drivers: deep nesting and long loops.
+// Kernels that some drivers get wrong unless kiln helps them: deep nesting, long loops, and a few smaller faults.
 #include "conformance/support/device.hpp"
 
 #include <gmock/gmock.h>
@@ -98,10 +98,12 @@ TEST(Nesting, ByReturnsInARow) {
   const auto kernel = [](Array<u32> out, Array<const u32> numbers) {
     const Val<u32> own = numbers[unit_pos()];
     for (const Val<u32> trip : range(numbers[2])) return_if(own == trip + 5);
-    for (u32 step = 0; step < kDepth; ++step) return_if(own == step + 2);
-    out[unit_pos()] = own + 1;
+    for (u32 step = 0; step < kDepth; ++step) {
+      return_if(own == step);
+      out[unit_pos()] = step + 1;
+    }
   };
-  check(kernel, [](u32 unit) { return unit < 2 || unit >= kDepth + 2 ? unit + 1 : 0; });
+  check(kernel, [](u32 unit) { return unit == 5 || unit == 6 ? 0 : std::min(unit, kDepth); });
 }
 
 TEST(Nesting, ByContinuesInARow) {
@@ -173,6 +175,35 @@ TEST(Loops, KeepWhatAUnitLastLoadedWhileOthersGoOn) {
     out[unit_pos()] = last;
   };
   check(kernel, [](u32 unit) { return (unit / 2 / 5 * 5) + 4; }, {.bounds = Bounds::unchecked});
+}
+
+// A driver may run a short arm, or the rest of a loop's last trip, though no unit is active there.
+TEST(Loads, ThatNoUnitMakesTouchNoMemory) {
+  const auto body = [](Array<u32> out, Array<const u32> numbers, Val<u32> far) {
+    Var<u32> x = 1;
+    if_(unit_pos() > numbers[0], [&] { x = numbers[far]; });
+    for (const Val<u32> trip : range(numbers[1])) x += numbers[trip * far];
+    out[unit_pos()] = x;
+  };
+  for (const u32 units : {1, 8}) {
+    const Buffer<u32> out = client().zeros<u32>(units);
+    test_kernel(body, {.bounds = Bounds::unchecked})
+        .launch({CubeCount{1}, CubeDim{units}}, out, client().upload<u32>({100, 1}), 400'000'000);
+    EXPECT_THAT(client().download(out), testing::Each(101));
+  }
+}
+
+// A compiler may compute such a value again after the barrier.
+TEST(Barriers, AreCrossedByANegatedFloatOfThePosition) {
+  const auto kernel = [](Array<u32> out, Array<const u32> numbers) {
+    const Val<f32> own = cast<f32>(unit_pos());
+    const Val<f32> negated = select(unit_pos() < numbers.len() - 5, -own, 2);
+    const Val<f32> by_bits = select(unit_pos() < 3, 2, -bitcast<f32>(unit_pos() + 0x4B000000));
+    sync_cube();
+    out[unit_pos()] = cast<u32>(negated * negated) + cast<u32>(by_bits + 0x1p24F);
+  };
+  check(kernel,
+        [](u32 unit) { return (unit < kUnits - 5 ? unit * unit : 4) + (unit < 3 ? 0x1000002 : 0x800000 - unit); });
 }
 
 // tests/vulkan has the sweep of all widths, comparisons and constants, for the driver that needs it.
