@@ -92,6 +92,11 @@ void Call::refuse(std::string_view why) const {
   throw Error(fmt::format("{}({}): {}", function_, fmt::join(shapes, ", "), why));
 }
 
+void Call::refuse_number(std::string_view name, long double number, ir::Scalar type) const {
+  refuse(
+      fmt::format("{} is {}, which does not fit in {}", name, static_cast<double>(number), to_string(ir::Type{type})));
+}
+
 void Call::check_extent(const Operand& operand) const {
   const auto refuse_strides = [&](std::string_view why) {
     refuse(fmt::format("{} has the strides {}, {}", operand.name, text_of(operand.strides), why));

@@ -8,6 +8,7 @@ namespace {
 
 constexpr u32 kLargeCube = 256;
 constexpr u32 kGpuPlane = 32;
+constexpr u64 kUnlimitedTrips = u64{1} << 40;   // Far more than any tensor has elements.
 constexpr u64 kGpuSharedBytes = u64{48} << 10;  // More leaves room for too few cubes at once.
 
 // The interpreters take after the device whose planes they have, so that both kinds of kernel can be checked.
@@ -25,6 +26,7 @@ Machine::Machine(const Client& client)
       cube(std::min(kLargeCube, std::bit_floor(client.properties().max_cube_units))),
       compute_units(std::max(client.properties().compute_units, 1U)),
       shared_bytes(is_cpu ? client.properties().max_shared_bytes
-                          : std::min(client.properties().max_shared_bytes, kGpuSharedBytes)) {}
+                          : std::min(client.properties().max_shared_bytes, kGpuSharedBytes)),
+      loop_trips(client.properties().max_loop_trips ? *client.properties().max_loop_trips : kUnlimitedTrips) {}
 
 }  // namespace kiln::library::detail

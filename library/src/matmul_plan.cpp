@@ -163,6 +163,15 @@ MatmulPlan::Launch MatmulPlan::launch(const MatmulTile& tile) const {
           cube_columns};
 }
 
+u64 MatmulPlan::terms_per_launch(u32 units) const {
+  // An f32 that is given terms one by one stops growing after 2^24 of them, and is inaccurate long before. A CPU adds
+  // steps of at least 64 terms apart.
+  const u64 accurate = (u64{1} << 17) * (machine_.is_cpu ? 64 : 1);
+  // A term takes a unit less than two trips, its share of the loads included. A power of two is a whole number of
+  // steps.
+  return std::bit_floor(std::min(accurate, machine_.loop_trips / 2) * units);
+}
+
 std::string MatmulPlan::tuning_key() const {
   return fmt::format("matmul of {}: {} times {}x{}x{}, a along {}, b along {}", to_string(ir::Type{input_}),
                      std::bit_ceil(out.depth()), std::bit_ceil(out.y().size), std::bit_ceil(out.x().size),

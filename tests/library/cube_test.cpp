@@ -39,6 +39,19 @@ TEST(Cube, KeepsTheOrderOfAnOperatorInCubesOfAnyShape) {
   }
 }
 
+TEST(Cube, AddsSmallFloatsInF32) {
+  const Kernel sums{"sums", [](Array<f16> data) {
+                      const Val<f16> own = data[unit_pos()];
+                      data[unit_pos()] = cube_reduce(own);
+                      data[4 + unit_pos()] = cube_inclusive_scan(own);
+                      data[8 + unit_pos()] = cube_exclusive_scan(own, 8192);
+                    }};
+  const Buffer<f16> data = client().upload<f16>({-49152, 0, 49152, 49152, 0, 0, 0, 0, 0, 0, 0, 0});
+  sums.launch(client(), CubeCount{1}, CubeDim{4}, data);
+  EXPECT_EQ(client().download(data),
+            (std::vector<f16>{49152, 49152, 49152, 49152, -49152, -49152, 0, 49152, 8192, -40960, -40960, 8192}));
+}
+
 TEST(Cube, TakesOneSharedValueForEachUnitAndCall) {
   const Kernel scans{"scans", [](Array<u32> data) {
                        for (int round = 0; round < 20; ++round)

@@ -90,6 +90,14 @@ TEST(Copy, NeverOverlooksAnOverlap) {
   EXPECT_GT(accepted, 500);
 }
 
+TEST(Map, RefusesANumberThatWouldNotKeepItsValue) {
+  const Buffer<f16> halves = client().upload<f16>({1});
+  EXPECT_EQ(error_of([&] { map(client(), halves, std::multiplies<>{}, halves, 100'000); }),
+            "map(input 1 [1], input 2 [], out [1]): input 2 is 100000, which does not fit in f16");
+  map(client(), halves, std::multiplies<>{}, halves, 65'504);
+  EXPECT_EQ(client().download(halves)[0], 65'504);
+}
+
 TEST(Permute, MovesAndCastsEachElement) {
   const Mirrored<i16> in({37, 3, 67});
   for (const Index& axes : {Index{2, 1, 0}, Index{1, 0, 2}, Index{2, 0, 1}}) {

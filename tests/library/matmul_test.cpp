@@ -54,6 +54,28 @@ TEST(Matmul, KeepsALongSumAccurateOnTheCpu) {
 }
 #endif
 
+// The longest is more than lavapipe lets one launch add. The factors repeat one column and one row.
+TEST(Matmul, AddsAVeryLongSumInSeveralLaunches) {
+  const DeviceProperties& device = client().properties();
+  const bool is_slow = device.name == "interp" || device.name == "check";
+  const u64 inner = device.max_loop_trips ? 1'100'003 : is_slow ? 1'003 : 140'003;
+  std::vector<f32> terms(inner);
+  f32 total = 0;
+  for (u64 k = 0; k < inner; ++k) total += terms[k] = static_cast<f32>(k % 3);
+  const TensorHandle<f32> a{client().upload<f32>({1, 2, 3, 4}), {2, 2, inner}, {2, 1, 0}};
+  const TensorHandle<f32> b{client().upload(terms), {inner, 5}, {1, 0}};
+  const Mirrored<f32> out({2, 2, 5});
+  matmul(client(), a, b, out.handle, std::minus<>{}, 7);
+  expect_tensor(out, [&](const Index& i) { return (static_cast<f32>(1 + (2 * i[0]) + i[1]) * total) - 7; });
+  if (!device.max_loop_trips) return;
+
+  constexpr u64 kDotTerms = 5'000'000;
+  const TensorHandle<f32> dot{client().empty<f32>(1), {1, 1}};
+  matmul(client(), TensorHandle{a.buffer, {1, kDotTerms}, {0, 0}}, TensorHandle{a.buffer, {kDotTerms, 1}, {0, 0}}, dot,
+         std::multiplies<>{}, 2);
+  EXPECT_EQ(client().download(dot.buffer)[0], 2 * kDotTerms);
+}
+
 TEST(Matmul, SumsSmallFloatsInF32) {
   expect_product(Mirrored<f16>({24, 72}, 1), Mirrored<f16>({72, 40}, 2), Mirrored<f16>({24, 40}), 0x1p-11);
   expect_product(Mirrored<bf16>({17, 67}, 1), Mirrored<bf16>({67, 19}, 2), Mirrored<f32>({17, 19}));
@@ -120,6 +142,9 @@ TEST(Matmul, RefusesBadCalls) {
   EXPECT_THAT(error({2, 3}, {3, 5}), HasSubstr("out must have the shape [2, 5]"));
   EXPECT_THAT(error({4, 2, 3}, {5, 3, 2}), HasSubstr("the batches of a and b do not broadcast"));
   EXPECT_THAT(error_of([&] { matmul(client(), out.handle, out.handle, out.handle); }), HasSubstr("out overlaps a"));
+  const TensorHandle<f32> square{zeros, {2, 2}};
+  EXPECT_THAT(error_of([&] { matmul(client(), square, square, out.handle, std::multiplies<>{}, 1e39); }),
+              HasSubstr("input 1 is 1e+39, which does not fit in f32"));
   EXPECT_EQ(out.download(), out.values);
 }
 

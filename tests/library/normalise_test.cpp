@@ -43,6 +43,16 @@ TEST(Softmax, TakesHalvesOneElementAndNone) {
   for (const u64 length : {0, 1, 67}) expect_softmax(Mirrored<f16>({2, length}), Mirrored<f16>({2, length}), 1, 1e-3);
 }
 
+TEST(Softmax, TakesTheWholeRangeOfFloats) {
+  const TensorHandle<f32> data{client().upload<f32>({-kLargest, kLargest, -kInfinity, kLargest}), {4}};
+  softmax(client(), data, data);
+  EXPECT_THAT(client().download(data.buffer), testing::ElementsAre(0, 0.5, 0, 0.5));
+  if (!client().properties().has_f64) return;
+  const TensorHandle<f64> wide{client().empty<f64>(2), {2}};
+  softmax(client(), TensorHandle<f32>{client().upload<f32>({0, -200}), {2}}, wide);
+  EXPECT_NEAR(client().download(wide.buffer)[1] / std::exp(-200.0), 1, 1e-12);
+}
+
 TEST(LayerNorm, KeepsASmallVarianceBesideALargeMean) {
   Mirrored<f32> in({3, 1031});
   for (f32& value : in.values) value += 1000;
@@ -69,6 +79,95 @@ TEST(LayerNorm, GivesZerosForEqualElements) {
     const TensorHandle<f32> data{client().upload(std::vector(768, value)), {768}};
     layer_norm(client(), data, data);
     EXPECT_THAT(client().download(data.buffer), testing::Each(0)) << value;
+  }
+}
+
+// The ends of a float type's range.
+struct Range {
+  f64 largest;
+  f64 least;  // A subnormal.
+  f64 epsilon;
+};
+
+constexpr Range kF32Range{kLargest, 0x1p-149, 0x1p-23};
+
+// Element i of `length`, in each of a number of rows that plain arithmetic gets wrong.
+std::vector<f64> hard_elements(const Range& range, u64 i, u64 length) {
+  const f64 sign = i % 2 == 0 ? 1 : -1;
+  const f64 noise = static_cast<f64>(i * 37 % 11);
+  const f64 power = std::ldexp(1, std::ilogb(range.largest));
+  const bool is_last = i + 1 == length;
+  return {sign * range.largest,
+          range.largest / (1 + noise),
+          sign * std::sqrt(range.largest),
+          power * (1 + (range.epsilon * noise)),
+          is_last ? 3 + (2 * range.epsilon) : 3,
+          is_last ? -range.largest : noise,
+          2 * i < length ? range.least * noise : power,
+          range.least * noise,
+          range.least / range.epsilon * (1 + (range.epsilon * noise)),
+          std::sqrt(range.least) * sign * noise,
+          range.largest,
+          0};
+}
+
+// Stores the rows along `axis`, and expects each result within `tolerance` of its row's largest.
+template <class T>
+void expect_hard_rows(const Range& range, u64 length, u32 axis, f64 epsilon, f64 tolerance,
+                      std::vector<u64> chosen = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}) {
+  const u64 rows = chosen.size();
+  const auto at = [&](u64 row, u64 i) { return axis == 0 ? (i * rows) + row : (row * length) + i; };
+  std::vector<T> values(rows * length);
+  for (u64 i = 0; i < length; ++i) {
+    const std::vector<f64> elements = hard_elements(range, i, length);
+    for (u64 row = 0; row < rows; ++row) values[at(row, i)] = static_cast<T>(elements[chosen[row]]);
+  }
+  const TensorHandle<T> data{client().upload(values), axis == 0 ? TensorDims{length, rows} : TensorDims{rows, length}};
+  layer_norm(client(), data, data, {.epsilon = epsilon, .axis = axis});
+  const std::vector<T> found = client().download(data.buffer);
+
+  // Beside such an epsilon, a device that flushes subnormals may take a row of them for zeros.
+  const f64 slack = range.least * (client().properties().flushes_subnormals && epsilon > 1e-30 ? 0x1p80 : 2);
+  using Exact = long double;
+  for (u64 row = 0; row < rows; ++row) {
+    std::vector<Exact> distances;
+    for (u64 i = 0; i < length; ++i) distances.push_back(Exact{f64{values[at(row, i)]}} - f64{values[at(row, 0)]});
+    const Exact mean = std::reduce(distances.begin(), distances.end()) / length;
+    Exact variance = epsilon;
+    Exact furthest = 0;
+    for (Exact& distance : distances) {
+      distance -= mean;
+      variance += distance * distance / length;
+      furthest = std::max(furthest, std::abs(distance));
+    }
+    const Exact scale = variance == 0 ? 0 : 1 / std::sqrt(variance);
+    for (u64 i = 0; i < length; ++i) {
+      ASSERT_NEAR(found[at(row, i)], static_cast<f64>(distances[i] * scale),
+                  static_cast<f64>(furthest * scale * tolerance) + slack)
+          << "element " << i << " of " << length << " in row " << chosen[row] << ", epsilon " << epsilon;
+    }
+  }
+}
+
+TEST(LayerNorm, IsRightForRowsAtTheEndsOfTheRange) {
+  for (const f64 epsilon : {1e-5, 0.0, 1e-12, 1e-50, 1e-88, 1e38}) {
+    expect_hard_rows<f32>(kF32Range, 67, 1, epsilon, 2e-6);
+    expect_hard_rows<f32>(kF32Range, 3, 0, epsilon, 2e-6);
+  }
+}
+
+TEST(LayerNorm, IsRightForSuchRowsInPieces) {
+  const u32 half_plane = client().properties().plane_dim / 2;
+  std::vector<u64> rows(std::max(half_plane, 12U));
+  for (u64 row = 0; row < rows.size(); ++row) rows[row] = row % 12;
+  for (const f64 epsilon : {1e-5, 0.0}) expect_hard_rows<f32>(kF32Range, 601, 0, epsilon, 2e-6, rows);
+}
+
+TEST(LayerNorm, IsRightForSuchRowsOfOtherFloats) {
+  for (const f64 epsilon : {1e-5, 0.0}) {
+    expect_hard_rows<bf16>({0x1.FEp127, 0x1p-133, 0x1p-7}, 3, 0, epsilon, 4e-3);
+    if (client().properties().has_f64)
+      expect_hard_rows<f64>({std::numeric_limits<f64>::max(), 0x1p-1074, 0x1p-52}, 3, 0, epsilon, 4e-15);
   }
 }
 
@@ -111,6 +210,8 @@ TEST(LayerNorm, RefusesBadCalls) {
   EXPECT_EQ(error_of([&] { layer_norm(client(), data.handle, data.handle, {.bias = two}); }),
             "layer_norm(in [2, 3], bias [2], out [2, 3]): bias needs one element for each along the axis");
   EXPECT_THAT(error_of([&] { layer_norm(client(), data.handle, data.handle, {.epsilon = -1}); }), HasSubstr("epsilon"));
+  EXPECT_THAT(error_of([&] { layer_norm(client(), data.handle, data.handle, {.epsilon = 1e39}); }),
+              HasSubstr("epsilon is 1e+39, which does not fit in f32"));
   EXPECT_THAT(error_of([&] { softmax(client(), data.handle, data.handle, 2); }), HasSubstr("in has no axis 2"));
   EXPECT_THAT(error_of([&] { softmax(client(), data.handle, {two, {2}}); }), HasSubstr("the shape [2, 3]"));
   EXPECT_EQ(data.download(), data.values);

@@ -20,6 +20,22 @@ TEST(Reduce, FloatSumsArePairwiseAndRepeatable) {
   EXPECT_EQ(sum(client(), tenths), total);
 }
 
+TEST(Reduce, FloatSumsOverflowOnlyWhereTheWholeSumDoes) {
+  // Every tile overflows by itself, and so do the sums of the tiles.
+  constexpr f32 kHuge = 0x1p127F;
+  std::vector<f32> values(20'001, kHuge);
+  std::fill(values.begin() + 10'001, values.end(), -kHuge);
+  const Buffer<f32> buffer = client().upload(values);
+  EXPECT_EQ(sum(client(), buffer), kHuge);
+  EXPECT_EQ(sum(client(), buffer.slice(0, 19'001)), kInfinity);
+  EXPECT_EQ(reduce(client(), buffer.slice(9'999, 10'001), -kHuge, std::plus<>{}), kHuge);
+  values[77] = -kInfinity;
+  EXPECT_EQ(sum(client(), client().upload(values)), -kInfinity);
+  if (client().properties().has_f64) {
+    EXPECT_EQ(sum<f32>(client(), client().upload<f64>({1e300, -1e300})), 0);
+  }
+}
+
 TEST(Reduce, SumsInAWiderType) {
   EXPECT_EQ(sum<u64>(client(), client().upload(std::vector<u8>(10'007, 255))), 2'551'785);
   EXPECT_EQ(static_cast<f32>(sum(client(), client().upload(std::vector<f16>(10'000, 1)))), 10'000);
@@ -115,6 +131,8 @@ TEST(Reduce, RefusesBadCallsAndWritesNothing) {
               HasSubstr("past the end of its buffer of 6"));
   EXPECT_THAT(error_of([&] { sum(client(), TensorHandle<u32>{in.buffer, {1U << 30, 3}, {0, 1}}, 0, out); }),
               HasSubstr("in exceeds the limit of 2147483648 elements"));
+  for (const f64 initial : {-1.0, 0.5, 0x1p32})
+    EXPECT_THAT(error_of([&] { reduce(client(), in, 0, out, initial, std::plus<>{}); }), HasSubstr("not fit in u32"));
   EXPECT_EQ(client().download(out.buffer), std::vector<u32>(3));
   EXPECT_EQ(client().download(in.buffer), (std::vector<u32>{1, 2, 3, 4, 5, 6}));
 }

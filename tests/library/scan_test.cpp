@@ -51,6 +51,40 @@ TEST(Scan, FloatsStayAccurateAndNanGoesOnlyForward) {
   expect_tensor(data, [](const Index& i) { return i[0] < 19'000 ? f64{0.1F} * f64(i[0] + 1) : kNan; }, 0, 5e-6);
 }
 
+TEST(Scan, OfFloatsNeverFallsWhereNoneIsNegative) {
+  // Terms of about the size of a rounding error show any difference in grouping.
+  std::vector<f32> values = random_values<f32>(50'021);
+  for (f32& value : values) value = value < -0.3F ? 0 : std::pow(std::abs(value), 40.F);
+  const Buffer<f32> in = client().upload(values);
+  const Buffer<f32> out = client().empty<f32>(values.size());
+  const f64 total = std::reduce(values.begin(), values.end(), 0.0);
+  inclusive_scan(client(), in, out);
+  EXPECT_TRUE(std::ranges::is_sorted(client().download(out)));
+  EXPECT_NEAR(client().download(out).back(), total, total * 2e-6);
+  exclusive_scan(client(), in, out, 7);
+  EXPECT_TRUE(std::ranges::is_sorted(client().download(out)));
+  EXPECT_NEAR(client().download(out).back(), 7 + total - values.back(), total * 2e-6);
+}
+
+TEST(Scan, OfFloatsOverflowsOnlyWhereTheTrueSumDoes) {
+  // The sums swing between -3 and 3 quarters of 2^128, across every stretch and tile.
+  constexpr f32 kStep = 0x1.8p127F;
+  std::vector<f32> values(50'021);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = i % 6 == 0 || i % 6 == 5 ? -kStep : i % 3 == 1 ? 0 : kStep;
+  values[50'000] = kInfinity;
+  const Buffer<f32> in = client().upload(values);
+  const Buffer<f32> out = client().empty<f32>(values.size());
+  std::vector<f32> expected(values.size());
+  inclusive_scan(client(), in, out);
+  std::partial_sum(values.begin(), values.end(), expected.begin());
+  EXPECT_TRUE(client().download(out) == expected);
+  exclusive_scan(client(), in, out);
+  expected.insert(expected.begin(), 0);
+  expected.pop_back();
+  EXPECT_TRUE(client().download(out) == expected);
+}
+
 // The devices here that may wait all run one cube at a time, so they never find a post missing or go back far.
 TEST(Scan, LooksBackToTheLastRunningTotal) {
   const Client on = detail::Machine(client()).cubes_may_wait ? client() : Client::open("interp", {.plane_dim = 8});
@@ -108,6 +142,8 @@ TEST(Scan, RefusesBadCalls) {
             "inclusive_scan(in [4], out [3]): out must have the shape [4]");
   EXPECT_EQ(error_of([&] { exclusive_scan(client(), data.slice(0, 3), data.slice(1, 4)); }),
             "exclusive_scan(in [3], out [3]): out overlaps in, but not element for element");
+  EXPECT_EQ(error_of([&] { exclusive_scan(client(), data, data, -1); }),
+            "exclusive_scan(in [4], out [4]): initial is -1, which does not fit in u32");
   EXPECT_EQ(client().download(data), (std::vector<u32>{1, 2, 3, 4}));
 }
 

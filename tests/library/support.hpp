@@ -18,6 +18,7 @@ using testing::HasSubstr;
 
 inline constexpr f32 kNan = std::numeric_limits<f32>::quiet_NaN();
 inline constexpr f32 kInfinity = std::numeric_limits<f32>::infinity();
+inline constexpr f32 kLargest = std::numeric_limits<f32>::max();
 
 inline const Client& client() {
   static const Client opened = open_test_client();

@@ -17,6 +17,34 @@ auto snapshot(const X& value) {
   return map_members(value, std::identity{});
 }
 
+// Sums and products of small floats are made in f32, as the library's other functions make them.
+template <class Op, class S>
+inline constexpr bool kWidens = false;
+template <class Op, class T>
+inline constexpr bool kWidens<Op, Val<T>> =
+    ir::kIsSmallFloat<T> && (std::is_same_v<Op, std::plus<>> || std::is_same_v<Op, std::multiplies<>>);
+
+template <class X>
+using SnapshotOf = decltype(snapshot(std::declval<X>()));
+
+template <class Op, class S>
+auto widened(const S& value) {
+  if constexpr (kWidens<Op, S>) {
+    return cast<f32>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class S, class Wider>
+S narrowed(const Wider& value) {
+  if constexpr (std::is_same_v<S, Wider>) {
+    return value;
+  } else {
+    return cast<kiln::detail::TypeOf<S>>(value);
+  }
+}
+
 inline u32 cube_units() { return static_cast<u32>(comptime_cube_dim().units()); }
 
 // Shared memory for a value of each unit. It counts against a device's limit before the width of a plane is known, so
@@ -135,7 +163,8 @@ Scanned<S> scan_units(const S& value, const Op& op) {
 // Every unit gets the result, which is uniform in the cube. A float sum is pairwise.
 template <class X, class Op = std::plus<>>
 auto cube_reduce(const X& value, const Op& op = {}) {
-  return map_members(detail::reduce_units(detail::snapshot(value), cube_dim(), op), []<class T>(const Val<T>& member) {
+  const auto total = detail::reduce_units(detail::widened<Op>(detail::snapshot(value)), cube_dim(), op);
+  return map_members(detail::narrowed<detail::SnapshotOf<X>>(total), []<class T>(const Val<T>& member) {
     const Shared<T> shared(1);
     if_(unit_pos() == 0, [&] { shared[0] = member; });
     return uniform_load(shared, 0);
@@ -145,15 +174,17 @@ auto cube_reduce(const X& value, const Op& op = {}) {
 // Combines the values of the units up to this one, in the order of `unit_pos()`.
 template <class X, class Op = std::plus<>>
 auto cube_inclusive_scan(const X& value, const Op& op = {}) {
-  return detail::scan_units(detail::snapshot(value), op).inclusive;
+  const auto scanned = detail::scan_units(detail::widened<Op>(detail::snapshot(value)), op);
+  return detail::narrowed<detail::SnapshotOf<X>>(scanned.inclusive);
 }
 
 // Combines `initial` and the values of the units before this one.
-template <class X, class Op = std::plus<>, class S = decltype(detail::snapshot(std::declval<X>()))>
+template <class X, class Op = std::plus<>, class S = detail::SnapshotOf<X>>
 S cube_exclusive_scan(const X& value, const std::type_identity_t<S>& initial, const Op& op = {}) {
-  const detail::Scanned<S> scanned = detail::scan_units(detail::snapshot(value), op);
-  const S before = select(unit_pos_plane() > 0, detail::shuffled_up(scanned.inclusive, 1), scanned.before_plane);
-  return select(unit_pos() > 0, S(op(initial, before)), initial);
+  using Work = decltype(detail::widened<Op>(initial));
+  const detail::Scanned<Work> scanned = detail::scan_units(detail::widened<Op>(detail::snapshot(value)), op);
+  const Work before = select(unit_pos_plane() > 0, detail::shuffled_up(scanned.inclusive, 1), scanned.before_plane);
+  return select(unit_pos() > 0, detail::narrowed<S>(Work(op(detail::widened<Op>(initial), before))), initial);
 }
 
 }  // namespace kiln::library

@@ -21,13 +21,15 @@ struct MapKernel<Out, F, Inputs<Input...>> {
   }
 };
 
+template <class F, class... X>
+using MapInputs = InputsOf<F, 0, typename FirstElementOf<X...>::type, X...>;
+
 // The output is the space's first operand.
 template <class Out, class F, class... X>
 void map_over(const Client& client, const Space& space, const Buffer<Out>& out, F function, const X&... inputs) {
   const Geometry geometry = space.cover(Machine(client));
-  using Parameters = InputsOf<F, 0, typename FirstElementOf<X...>::type, X...>;
   const auto launch = [&](const auto&... arguments) {
-    Kernel{"map", MapKernel<Out, F, Parameters>::body, kUnchecked}.launch(
+    Kernel{"map", MapKernel<Out, F, MapInputs<F, X...>>::body, kUnchecked}.launch(
         client, geometry.count, geometry.dim, space.extents(), space.stack(0, out), function, arguments...);
   };
   with_input_arguments(space, 1, launch, inputs...);
@@ -47,6 +49,7 @@ void map(const Client& client, const Out& out, F function, const X&... inputs) {
     call.check_broadcasts(input);
     call.check_apart_or_same(input);
   }
+  detail::check_numbers(call, detail::MapInputs<F, X...>{}, inputs...);
   if (to.shape.elements() == 0) return;
   operands.insert(operands.begin(), call.output());
   detail::map_over(client, detail::Space::over(to.shape, operands), to.buffer, function, inputs...);

@@ -10,6 +10,19 @@ BufferLines<T> in_lines(const Buffer<T>& buffer, u32 width) {
   return lines(buffer.slice(0, buffer.size() / width * width), width);
 }
 
+// Calls `launch` with the terms of each launch. `units` share the terms of one sum.
+template <class W, class Launch>
+void for_each_run_of_terms(const Client& client, const MatmulPlan& plan, u32 units, const Launch& launch) {
+  const u64 most = plan.terms_per_launch(units);
+  if (plan.inner <= most) return launch(ArgumentFor<Terms<W>>{plan.inner, std::nullopt});
+  const Buffer<W> sums = client.zeros<W>(plan.out.x().size * plan.out.y().size * plan.out.depth());
+  for (u64 begin = 0; begin < plan.inner; begin += most) {
+    const u64 end = std::min(begin + most, plan.inner);
+    const bool is_last = end == plan.inner;
+    launch(ArgumentFor<Terms<W>>{end, ArgumentFor<SplitSum<W>>{begin, is_last, sums}});
+  }
+}
+
 // Checks a call and, if it needs a tile, calls `choose(plan, launch)`. `launch(client, tile)` makes the product.
 template <class Choose, class T, class Out, class F, class... X>
 void with_product(const Client& client, std::string_view name, const Choose& choose, const TensorHandle<T>& a,
@@ -17,27 +30,34 @@ void with_product(const Client& client, std::string_view name, const Choose& cho
   static_assert(kIsFloat<T>, "kiln: matmul takes floats");
   std::vector operands{operand("a", a, out), operand("b", b, out)};
   describe_inputs(operands, out, inputs...);
-  const MatmulPlan plan(client, Call(name, std::move(operands), operand("out", out)), kiln::detail::kScalarOf<T>,
-                        sizeof(Wide<T>));
+  const Call call(name, std::move(operands), operand("out", out));
+  const MatmulPlan plan(client, call, kiln::detail::kScalarOf<T>, sizeof(Wide<T>));
+  using Parameters = InputsOf<F, 1, Wide<T>, X...>;
+  check_numbers(call, Parameters{}, inputs...);
   if (out.shape.elements() == 0) return;
-  using Kernels = MatmulKernel<T, Out, F, InputsOf<F, 1, Wide<T>, X...>>;
+  using Kernels = MatmulKernel<T, Out, F, Parameters>;
   if (const auto small = plan.by_elements()) {
     const auto launch = [&](const auto&... arguments) {
-      Kernel{"small_matmul", Kernels::by_elements, kUnchecked}.launch(
-          client, small->geometry.count, small->geometry.dim, small->is_shared, plan.out.extents(), plan.out.x().size,
-          plan.out.y().size, plan.inner, plan.a.stack(1, a.buffer), plan.b.stack(2, b.buffer),
-          plan.out.stack(0, out.buffer), epilogue, arguments...);
+      const u32 units = small->is_shared ? small->geometry.dim.x : 1;
+      for_each_run_of_terms<Wide<T>>(client, plan, units, [&](const auto& terms) {
+        Kernel{"small_matmul", Kernels::by_elements, kUnchecked}.launch(
+            client, small->geometry.count, small->geometry.dim, small->is_shared, plan.out.extents(), plan.out.x().size,
+            plan.out.y().size, terms, plan.a.stack(1, a.buffer), plan.b.stack(2, b.buffer),
+            plan.out.stack(0, out.buffer), epilogue, arguments...);
+      });
     };
     return with_input_arguments(plan.out, 3, launch, inputs...);
   }
   choose(plan, [&](const Client& on, const MatmulTile& tile) {
     const MatmulPlan::Launch work = plan.launch(tile);
     const auto launch = [&](const auto&... arguments) {
-      Kernel{"matmul", Kernels::by_tiles, kUnchecked}.launch(
-          on, work.count, CubeDim{work.shape.units}, work.shape, plan.out.extents(),
-          {plan.inner, work.cube_rows, work.cube_columns}, plan.a.stack(1, in_lines(a.buffer, plan.line_size(0))),
-          plan.b.stack(2, in_lines(b.buffer, plan.line_size(1))), plan.out.stack(0, out.buffer), epilogue,
-          arguments...);
+      for_each_run_of_terms<Wide<T>>(on, plan, 1, [&](const auto& terms) {
+        Kernel{"matmul", Kernels::by_tiles, kUnchecked}.launch(
+            on, work.count, CubeDim{work.shape.units}, work.shape, plan.out.extents(),
+            {work.cube_rows, work.cube_columns}, terms, plan.a.stack(1, in_lines(a.buffer, plan.line_size(0))),
+            plan.b.stack(2, in_lines(b.buffer, plan.line_size(1))), plan.out.stack(0, out.buffer), epilogue,
+            arguments...);
+      });
     };
     with_input_arguments(plan.out, 3, launch, inputs...);
   });

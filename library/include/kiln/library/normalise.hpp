@@ -1,6 +1,9 @@
 #pragma once
 
-#include <kiln/library/detail/row_kernels.hpp>
+#include <kiln/library/detail/layer_norm_rule.hpp>
+#include <kiln/library/detail/softmax_rule.hpp>
+
+#include <cmath>
 
 namespace kiln::library {
 
@@ -24,15 +27,25 @@ void launch_on_rows(const Client& client, std::string_view name, const Call& cal
   if (from.shape.elements() == 0) return;
   const Space space = Space::along(axis, std::vector{from, call.output()});
   const RowPlan plan(Machine(client), space);
-  const auto launch = [&](RowStage stage, const std::optional<Buffer<Wide<In>>>& summaries) {
+  using W = typename Rule::Number;
+  const auto launch = [&](RowStage stage, const std::optional<Buffer<W>>& summaries) {
     Kernel{name, normalise_rows<In, Out, Rule>, kUnchecked}.launch(
         client, plan.geometry.count, plan.geometry.dim, space.extents(), plan.is_shared, stage, plan.piece,
         space.stack(0, in), space.stack(1, out), summaries, rule);
   };
   if (plan.pieces == 1) return launch(RowStage::whole, std::nullopt);
-  const Buffer<Wide<In>> summaries = client.empty<Wide<In>>(2 * plan.pieces * space.y().size * space.depth());
+  const Buffer<W> summaries = client.empty<W>(Rule::kSummaryMembers * plan.pieces * space.y().size * space.depth());
   launch(RowStage::summarise, summaries);
   launch(RowStage::finish, summaries);
+}
+
+template <class W>
+ArgumentFor<Epsilon<W>> epsilon_argument(const Call& call, f64 epsilon) {
+  if (!(epsilon >= 0) || std::isinf(epsilon)) call.refuse("epsilon must be finite, and 0 or more");
+  int exponent = 0;
+  const f64 fraction = std::frexp(epsilon, &exponent);
+  constexpr int kBelowAnySquare = -4096;
+  return {checked_number<W>(call, "epsilon", epsilon), fraction, epsilon == 0 ? kBelowAnySquare : exponent};
 }
 
 }  // namespace detail
@@ -41,11 +54,11 @@ void launch_on_rows(const Client& client, std::string_view name, const Call& cal
 template <class In, class Out = In>
 void softmax(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out, i64 axis = -1) {
   const detail::Call call("softmax", {detail::operand("in", in, out)}, detail::operand("out", out));
-  detail::launch_on_rows<detail::Softmax<detail::Wide<In>>>(client, "softmax", call, call.checked_axis(axis), in.buffer,
-                                                            out.buffer, {});
+  detail::launch_on_rows<detail::Softmax<detail::WidestFloat<In, Out>>>(
+      client, "softmax", call, call.checked_axis(axis), in.buffer, out.buffer, {});
 }
 
-// (x - mean) / sqrt(variance + epsilon) * weight + bias along an axis. `out` may be `in`.
+// (x - mean) / sqrt(variance + epsilon) * weight + bias along an axis, for any finite row. `out` may be `in`.
 template <class In, class Out = In, class Weight = In>
 void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out,
                 const LayerNormOptions<Weight>& options = {}) {
@@ -58,9 +71,11 @@ void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHa
     if (vector.shape[0] != in.shape[axis]) call.refuse(vector.name + " needs one element for each along the axis");
     call.check_apart(vector);
   }
-  if (!(options.epsilon >= 0)) call.refuse("epsilon must be 0 or more");
-  detail::launch_on_rows<detail::LayerNorm<detail::Wide<In>, Weight>>(
-      client, "layer_norm", call, axis, in.buffer, out.buffer, {options.weight, options.bias, options.epsilon});
+  using W = detail::WidestFloat<In, Out, Weight>;
+  detail::launch_on_rows<detail::LayerNorm<W, Weight>>(
+      client, "layer_norm", call, axis, in.buffer, out.buffer,
+      {options.weight, options.bias, detail::epsilon_argument<W>(call, options.epsilon),
+       client.properties().flushes_subnormals});
 }
 
 }  // namespace kiln::library

@@ -15,6 +15,10 @@ inline constexpr bool kIsFloat = !std::is_integral_v<T>;
 template <class T>
 using Wide = std::conditional_t<std::is_arithmetic_v<T>, T, f32>;
 
+// What a float function of these types computes in.
+template <class... T>
+using WidestFloat = std::conditional_t<(std::is_same_v<T, f64> || ...), f64, f32>;
+
 template <class T>
 Val<bool> is_missing(const Val<T>& value) {
   if constexpr (kIsFloat<T>) {
@@ -50,8 +54,11 @@ inline constexpr bool kIsBuiltIn =
     std::is_same_v<F, std::bit_or<>> || std::is_same_v<F, std::bit_xor<>> || std::is_same_v<F, Minimum> ||
     std::is_same_v<F, Maximum>;
 
-template <class F, class Out>
-using Working = std::conditional_t<kIsBuiltIn<F>, Wide<Out>, Out>;
+template <class F, class In, class Out>
+using Working = std::conditional_t<kIsBuiltIn<F> && kIsFloat<Out>, WidestFloat<In, Out>, Out>;
+
+template <class F, class Work>
+inline constexpr bool kAddsFloats = std::is_same_v<F, std::plus<>> && kIsFloat<Work>;
 
 // The user's function, as a kernel's parameter.
 template <class F>

@@ -22,22 +22,27 @@ Wide<T> least() {
   return std::numeric_limits<Wide<T>>::lowest();
 }
 
-// Checks a call, and gives its rows to `reduce(axis, in, out)` if they have elements.
-template <class In, class Out, class Empty, class Reduce>
-void reduce_rows(const Client& client, std::string_view name, const TensorHandle<In>& in, i64 axis,
-                 const TensorHandle<Out>& out, Empty if_empty, const Reduce& reduce) {
-  const Call call(name, {operand("in", in, out)}, operand("out", out));
-  const u32 dim = call.checked_axis(axis);
-  const Operand to = reduced_output(call, dim);
-  call.check_apart(call.inputs()[0]);
-  if (in.shape.elements() == 0) return map(client, out, Unchanged{}, if_empty);
-  reduce(dim, call.inputs()[0], to);
+template <class In, class Out>
+Call reducing_call(std::string_view name, const TensorHandle<In>& in, const TensorHandle<Out>& out) {
+  return {name, {operand("in", in, out)}, operand("out", out)};
 }
 
-template <class In, class Out, class F, class Work = Working<F, Out>>
-void reduce_axis(const Client& client, std::string_view name, const TensorHandle<In>& in, i64 axis,
+// Checks a call, and gives its rows to `reduce(axis, in, out)` if they have elements.
+template <class Out, class Empty, class Reduce>
+void reduce_rows(const Client& client, const Call& call, i64 axis, const TensorHandle<Out>& out, Empty if_empty,
+                 const Reduce& reduce) {
+  const u32 dim = call.checked_axis(axis);
+  const Operand to = reduced_output(call, dim);
+  const Operand& from = call.inputs()[0];
+  call.check_apart(from);
+  if (from.shape.elements() == 0) return map(client, out, Unchanged{}, if_empty);
+  reduce(dim, from, to);
+}
+
+template <class In, class Out, class F, class Work = Working<F, In, Out>>
+void reduce_axis(const Client& client, const Call& call, const TensorHandle<In>& in, i64 axis,
                  const TensorHandle<Out>& out, F op, std::type_identity_t<Work> if_empty, bool starts_with_it = false) {
-  reduce_rows(client, name, in, axis, out, if_empty, [&](u32 dim, const Operand& from, const Operand& to) {
+  reduce_rows(client, call, axis, out, if_empty, [&](u32 dim, const Operand& from, const Operand& to) {
     reduce_levels(client, dim, from, in.buffer, to, out.buffer, op,
                   starts_with_it ? std::optional(if_empty) : std::nullopt);
   });
@@ -50,7 +55,7 @@ void find_along(const Client& client, bool wants_greatest, const TensorHandle<In
   const auto find = [&](u32 dim, const Operand& from, const Operand& to) {
     find_levels(client, dim, wants_greatest, from, in.buffer, std::nullopt, to, out.buffer);
   };
-  reduce_rows(client, wants_greatest ? "argmax" : "argmin", in, axis, out, Index{0}, find);
+  reduce_rows(client, reducing_call(wants_greatest ? "argmax" : "argmin", in, out), axis, out, Index{0}, find);
 }
 
 template <class T, class Reduce>
@@ -63,27 +68,29 @@ T host_result(const Client& client, const Reduce& reduce) {
 }  // namespace detail
 
 // Combines `initial` and the elements, in order and in out's type. The operator must be associative.
-template <class In, class Out, class F>
-void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out,
-            std::type_identity_t<Out> initial, F op) {
-  detail::reduce_axis(client, "reduce", in, axis, out, op, initial, true);
+template <class In, class Out, class F, kiln::detail::HostNumber Initial = Out>
+void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out, Initial initial,
+            F op) {
+  const detail::Call call = detail::reducing_call("reduce", in, out);
+  detail::reduce_axis(client, call, in, axis, out, op, detail::checked_number<Out>(call, "initial", initial), true);
 }
 
-// Pairwise, in out's type, or in f32 for a smaller float. The same call on the same device gives the same bits.
+// Pairwise. Integers are added in out's type. Floats are added in f32, or in f64 if either tensor holds that, and
+// overflow only if their whole sum does. The same call on the same device gives the same bits.
 template <class In, class Out>
 void sum(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out) {
-  detail::reduce_axis(client, "sum", in, axis, out, std::plus<>{}, 0);
+  detail::reduce_axis(client, detail::reducing_call("sum", in, out), in, axis, out, std::plus<>{}, 0);
 }
 
 // With a NaN, these give NaN. Of no elements, they give the type's greatest and least value.
 template <class T>
 void min(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
-  detail::reduce_axis(client, "min", in, axis, out, Minimum{}, detail::greatest<T>());
+  detail::reduce_axis(client, detail::reducing_call("min", in, out), in, axis, out, Minimum{}, detail::greatest<T>());
 }
 
 template <class T>
 void max(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
-  detail::reduce_axis(client, "max", in, axis, out, Maximum{}, detail::least<T>());
+  detail::reduce_axis(client, detail::reducing_call("max", in, out), in, axis, out, Maximum{}, detail::least<T>());
 }
 
 // The index of the first NaN, or else of the first least or greatest element. Of no elements, it is 0.
@@ -97,8 +104,8 @@ void argmax(const Client& client, const TensorHandle<T>& in, i64 axis, const Ten
   detail::find_along(client, true, in, axis, out);
 }
 
-template <class T, class F>
-T reduce(const Client& client, const Buffer<T>& in, std::type_identity_t<T> initial, F op) {
+template <class T, class F, kiln::detail::HostNumber Initial = T>
+T reduce(const Client& client, const Buffer<T>& in, Initial initial, F op) {
   return detail::host_result<T>(
       client, [&](const auto& out) { library::reduce(client, detail::as_tensor(in), 0, out, initial, op); });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/library/detail/call.hpp>
+#include <kiln/library/detail/float_scan_kernels.hpp>
 #include <kiln/library/detail/look_back.hpp>
 
 #include <algorithm>
@@ -22,29 +23,46 @@ void scan_buffer(const Client& client, const Buffer<In>& in, const Buffer<Out>& 
   constexpr u64 kCachedBytes = u64{512} << 10;
   const u64 share = machine.is_cpu ? parts_in(kCachedBytes, tile.size() * sizeof(In)) : tiles;
   const u64 slab = machine.is_cpu ? machine.compute_units * share : tiles;
-  const Buffer<Work> totals = client.empty<Work>(tiles - 1);  // Nothing follows the last tile.
+  // Nothing follows the last tile, so it needs no total.
+  constexpr u64 kPerTile = kAddsFloats<F, Work> ? kFloatTotalsPerTile : 1;
+  const Buffer<Work> totals = client.empty<Work>((tiles - 1) * kPerTile);
+  const Buffer<u32> has_negatives = kAddsFloats<F, Work> ? client.empty<u32>(tiles - 1) : Buffer<u32>{};
+  const CubeDim plane{tile.plane};
   for (u64 first = 0; first < tiles; first += slab) {
-    if (const u64 end = std::min(first + slab, totals.size()); first < end) {
-      Kernel{"total_tiles", total_tiles<In, Work, F>, kUnchecked}.launch(
-          client, CubeCount{end - first}, CubeDim{tile.plane}, tile, in.slice(first * tile.size(), end * tile.size()),
-          totals.slice(first, end), op);
+    if (const u64 end = std::min(first + slab, tiles - 1); first < end) {
+      const Buffer<In> whole_tiles = in.slice(first * tile.size(), end * tile.size());
+      const Buffer<Work> own_totals = totals.slice(first * kPerTile, end * kPerTile);
+      if constexpr (kAddsFloats<F, Work>) {
+        Kernel{"total_float_tiles", total_float_tiles<In, Work>, kUnchecked}.launch(
+            client, CubeCount{end - first}, plane, tile, whole_tiles, own_totals, has_negatives.slice(first, end));
+      } else {
+        Kernel{"total_tiles", total_tiles<In, Work, F>, kUnchecked}.launch(client, CubeCount{end - first}, plane, tile,
+                                                                           whole_tiles, own_totals, op);
+      }
       // Share by share, or the number of threads would decide how floats are grouped.
       for (u64 begin = first; begin < end; begin += share) {
-        const Buffer<Work> with_carry = totals.slice(std::max<u64>(begin, 1) - 1, std::min(begin + share, end));
+        const Buffer<Work> with_carry =
+            totals.slice(std::max<u64>(begin * kPerTile, 1) - 1, std::min(begin + share, end) * kPerTile);
         scan_buffer<Work>(client, with_carry, with_carry, op);
       }
     }
-    Kernel{"scan_tiles", scan_tiles<In, Work, Out, F>, kUnchecked}.launch(
-        client, CubeCount{std::min(slab, tiles - first)}, CubeDim{tile.plane}, tile, in, out, totals, first, op,
-        initial);
+    const CubeCount count{std::min(slab, tiles - first)};
+    if constexpr (kAddsFloats<F, Work>) {
+      Kernel{"scan_float_tiles", scan_float_tiles<In, Work, Out>, kUnchecked}.launch(
+          client, count, plane, tile, in, out, totals, has_negatives, first, initial);
+    } else {
+      Kernel{"scan_tiles", scan_tiles<In, Work, Out, F>, kUnchecked}.launch(client, count, plane, tile, in, out, totals,
+                                                                            first, op, initial);
+    }
   }
 }
 
 template <class In, class Out>
-void check_scan(std::string_view name, const Buffer<In>& in, const Buffer<Out>& out) {
-  const Call call(name, {operand("in", as_tensor(in), as_tensor(out))}, operand("out", as_tensor(out)));
+Call check_scan(std::string_view name, const Buffer<In>& in, const Buffer<Out>& out) {
+  Call call(name, {operand("in", as_tensor(in), as_tensor(out))}, operand("out", as_tensor(out)));
   call.check_output_shape({in.size()});
   call.check_apart_or_same(call.inputs()[0]);
+  return call;
 }
 
 }  // namespace detail
@@ -53,16 +71,16 @@ void check_scan(std::string_view name, const Buffer<In>& in, const Buffer<Out>& 
 template <class In, class Out, class F = std::plus<>>
 void inclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, F op = {}) {
   detail::check_scan("inclusive_scan", in, out);
-  detail::scan_buffer<detail::Working<F, Out>>(client, in, out, op);
+  detail::scan_buffer<detail::Working<F, In, Out>>(client, in, out, op);
 }
 
 // out[i] combines `initial` and the elements before in[i].
-template <class In, class Out, class F = std::plus<>>
-void exclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out,
-                    std::type_identity_t<Out> initial = {}, F op = {}) {
-  using Work = detail::Working<F, Out>;
-  detail::check_scan("exclusive_scan", in, out);
-  detail::scan_buffer<Work>(client, in, out, op, Work(initial));
+template <class In, class Out, class F = std::plus<>, kiln::detail::HostNumber Initial = Out>
+void exclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, Initial initial = {},
+                    F op = {}) {
+  using Work = detail::Working<F, In, Out>;
+  const detail::Call call = detail::check_scan("exclusive_scan", in, out);
+  detail::scan_buffer<Work>(client, in, out, op, Work(detail::checked_number<Out>(call, "initial", initial)));
 }
 
 }  // namespace kiln::library

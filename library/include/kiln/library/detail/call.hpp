@@ -2,6 +2,8 @@
 
 #include <kiln/runtime/tensor_handle.hpp>
 
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +63,8 @@ class Call {
   // A dimension of the first input. A negative one counts from the end.
   [[nodiscard]] u32 checked_axis(i64 axis) const;
 
+  [[noreturn]] void refuse_number(std::string_view name, long double number, ir::Scalar type) const;
+
   void check_output_shape(const TensorDims& expected) const;
   void check_broadcasts(const Operand& input) const;
   void check_apart(const Operand& input) const;
@@ -73,5 +77,24 @@ class Call {
   std::vector<Operand> inputs_;
   std::optional<Operand> output_;
 };
+
+// Converts a host number to T, or refuses it. An integer type must hold it exactly. A float type may round it, but a
+// finite number must stay finite.
+template <class T, kiln::detail::HostNumber X>
+T checked_number(const Call& call, std::string_view name, X number) {
+  const auto exact = static_cast<long double>(number);
+  bool fits = false;
+  if constexpr (std::is_integral_v<T>) {
+    fits =
+        exact >= std::numeric_limits<T>::min() && exact <= std::numeric_limits<T>::max() && exact == std::trunc(exact);
+  } else {
+    // A float of 8 bits saturates, and so turns an infinity into its largest number.
+    const auto magnitude = [](auto value) { return std::abs(static_cast<long double>(static_cast<T>(value))); };
+    fits = !std::isfinite(exact) ||
+           (std::isfinite(magnitude(number)) && std::abs(exact) <= magnitude(std::numeric_limits<f64>::infinity()));
+  }
+  if (!fits) call.refuse_number(name, exact, kiln::detail::kScalarOf<T>);
+  return static_cast<T>(number);
+}
 
 }  // namespace kiln::library::detail

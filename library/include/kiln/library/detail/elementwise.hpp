@@ -69,6 +69,18 @@ void describe_inputs(std::vector<Operand>& operands, const TensorHandle<Out>& ou
   (operands.push_back(describe(inputs)), ...);
 }
 
+// Refuses a host number that would not keep its value in its parameter. The inputs are the call's last.
+template <class... Parameter, class... X>
+void check_numbers(const Call& call, Inputs<Parameter...> /*parameters*/, const X&... inputs) {
+  [[maybe_unused]] std::size_t next = call.inputs().size() - sizeof...(X);
+  [[maybe_unused]] const auto check = [&]<class P, class Input>(std::type_identity<P>, const Input& input) {
+    [[maybe_unused]] const std::string& name = call.inputs()[next++].name;
+    if constexpr (kiln::detail::HostNumber<Input> && kiln::detail::Traced<P>)
+      checked_number<kiln::detail::TypeOf<P>>(call, name, input);
+  };
+  (check(std::type_identity<Parameter>{}, inputs), ...);
+}
+
 // Calls `launch` with the inputs' arguments. Their operands in `space` begin at `first`.
 template <class Launch, class... X>
 void with_input_arguments(const Space& space, std::size_t first, const Launch& launch, const X&... inputs) {

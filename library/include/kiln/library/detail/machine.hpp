@@ -20,6 +20,7 @@ struct Machine {
   u32 cube;  // The units of a large cube: a power of two, of whole planes.
   u32 compute_units;
   u64 shared_bytes;
+  u64 loop_trips;  // The most that one unit's loops may make in all. Some drivers have such a limit.
 };
 
 constexpr u64 parts_in(u64 total, u64 part) { return (total + part - 1) / part; }

@@ -10,9 +10,34 @@
 namespace kiln::library::detail {
 
 struct MatmulSizes {
-  Val<u32> inner;
   Val<u32> cube_rows;
   Val<u32> cube_columns;
+};
+
+// For a sum that takes several launches. Each but the last adds its terms to `sums`, which has the output's shape.
+template <class W>
+struct SplitSum {
+  Val<u32> begin;
+  Comptime<bool> is_last;
+  Array<W> sums;
+};
+
+// The terms of each sum that one launch adds.
+template <class W>
+struct Terms {
+  Val<u32> end;
+  std::optional<SplitSum<W>> split;
+
+  [[nodiscard]] Val<u32> begin() const { return split ? split->begin : Val<u32>(0); }
+
+  // Takes the sum of these terms for one element, and calls `store` once it has the sum of them all.
+  template <class Store>
+  void finish(const Extents& extents, Val<u32> x, Val<u32> y, Val<u32> z, Val<W> sum, const Store& store) const {
+    if (!split) return store(sum);
+    const Val<u32> index = (((z * extents.height) + y) * extents.width) + x;
+    if (*split->is_last) return store(split->sums[index] + sum);
+    split->sums[index] += sum;
+  }
 };
 
 // Part of a sheet: `size` elements from `first`, with zeros from `end` on. The size is at most `room`.
@@ -60,13 +85,14 @@ void stage(const Sheet<const Line<T>>& from, const Stretch& xs, const Stretch& y
 template <class T>
 class CubeProduct {
  public:
-  CubeProduct(const MatmulShape& shape, const Extents& extents, const MatmulSizes& sizes, const Sheet<const Line<T>>& a,
-              const Sheet<const Line<T>>& b)
+  CubeProduct(const MatmulShape& shape, const Extents& extents, const MatmulSizes& sizes, const Terms<Wide<T>>& terms,
+              const Sheet<const Line<T>>& a, const Sheet<const Line<T>>& b)
       : rows(stretch(cube_pos_y(), sizes.cube_rows, extents.height, shape.tile.block_rows(), shape.tile.blocks_down)),
         columns(stretch(cube_pos_x(), sizes.cube_columns, extents.width, shape.tile.block_columns(),
                         shape.tile.blocks_across)),
         shape_(shape),
-        inner_(sizes.inner),
+        begin_(terms.begin()),
+        end_(terms.end),
         a_(a),
         b_(b) {}
 
@@ -76,9 +102,9 @@ class CubeProduct {
   void for_each_step(const WriteA& write_a, const WriteB& write_b, const Multiply& multiply) const {
     const u32 depth = shape_.tile.depth;
     const bool has_blocks = shape_.tile.blocks_down > 1;
-    for (const Val<u32> first : range(0, inner_, depth)) {
+    for (const Val<u32> first : range(begin_, end_, depth)) {
       // A short step is worth a loop of unknown length only where steps are deep.
-      const Stretch ks{first, has_blocks ? kiln::min(inner_ - first, depth) : Val<u32>(depth), inner_, depth};
+      const Stretch ks{first, has_blocks ? kiln::min(end_ - first, depth) : Val<u32>(depth), end_, depth};
       stage(a_, ks, rows, shape_.a_runs_along_x, shape_.units, write_a);
       stage(b_, columns, ks, shape_.b_runs_along_x, shape_.units, write_b);
       sync_cube();
@@ -106,7 +132,8 @@ class CubeProduct {
   }
 
   MatmulShape shape_;
-  Val<u32> inner_;
+  Val<u32> begin_;
+  Val<u32> end_;
   Sheet<const Line<T>> a_;
   Sheet<const Line<T>> b_;
 };
@@ -227,19 +254,19 @@ void multiply_in_planes(const MatmulTile& tile, const CubeProduct<T>& product, c
 
 // The terms that this unit has of one element's sum, in runs that are summed apart.
 template <class T>
-Val<Wide<T>> sum_own_terms(const Sheet<const T>& a, const Sheet<const T>& b, Val<u32> x, Val<u32> y, Val<u32> inner,
-                           bool is_shared) {
+Val<Wide<T>> sum_own_terms(const Sheet<const T>& a, const Sheet<const T>& b, Val<u32> x, Val<u32> y,
+                           const Terms<Wide<T>>& terms, bool is_shared) {
   using W = Wide<T>;
   const auto sum = [&](const auto& ks) {
     Var<W> total = 0;
     for (const Val<u32> k : ks) total += cast<W>(a(k, y)) * cast<W>(b(x, k));
     return Val<W>(total);
   };
-  if (!is_shared) return sum(range(inner));
+  if (!is_shared) return sum(range(terms.begin(), terms.end));
   const u32 run = 256 * cube_units();
   Var<W> total = 0;
-  for (const Val<u32> first : range(0, inner, run))
-    total += sum(range(first + unit_pos(), kiln::min(first + run, inner), cube_units()));
+  for (const Val<u32> first : range(terms.begin(), terms.end, run))
+    total += sum(range(first + unit_pos(), kiln::min(first + run, terms.end), cube_units()));
   return total;
 }
 
@@ -250,26 +277,32 @@ template <class T, class Out, class F, class... Input>
 struct MatmulKernel<T, Out, F, Inputs<Input...>> {
   // For matrices that would leave a tile nearly empty. Each element is a whole cube's, or one unit's.
   static void by_elements(Comptime<bool> is_shared, Extents extents, Divisor<u32> columns, Divisor<u32> rows,
-                          Val<u32> inner, Stack<const T> a, Stack<const T> b, Stack<Out> out, Function<F> epilogue,
-                          Input... inputs) {
+                          Terms<Wide<T>> terms, Stack<const T> a, Stack<const T> b, Stack<Out> out,
+                          Function<F> epilogue, Input... inputs) {
     const Val<u32> element = *is_shared ? cube_pos() : absolute_pos();
     const Val<u32> x = element % columns;
     const Val<u32> y = element / columns % rows;
     const Val<u32> z = element / columns / rows;
     return_if(z >= extents.depth);
     const Batch batch = extents.batch(z);
-    const Val<Wide<T>> own = sum_own_terms(a[batch], b[batch], x, y, inner, *is_shared);
+    const Val<Wide<T>> own = sum_own_terms(a[batch], b[batch], x, y, terms, *is_shared);
     const Val<Wide<T>> sum = *is_shared ? reduce_units(own, cube_dim(), std::plus<>{}) : own;
-    if_((unit_pos() == 0) | !*is_shared,
-        [&] { out[batch](x, y) = cast<Out>(epilogue(sum, element_of(inputs, batch, x, y)...)); });
+    if_((unit_pos() == 0) | !*is_shared, [&] {
+      terms.finish(extents, x, y, z, sum, [&](Val<Wide<T>> whole) {
+        out[batch](x, y) = cast<Out>(epilogue(whole, element_of(inputs, batch, x, y)...));
+      });
+    });
   }
 
-  static void by_tiles(Comptime<MatmulShape> shape, Extents extents, MatmulSizes sizes, Stack<const Line<T>> a,
-                       Stack<const Line<T>> b, Stack<Out> out, Function<F> epilogue, Input... inputs) {
+  static void by_tiles(Comptime<MatmulShape> shape, Extents extents, MatmulSizes sizes, Terms<Wide<T>> terms,
+                       Stack<const Line<T>> a, Stack<const Line<T>> b, Stack<Out> out, Function<F> epilogue,
+                       Input... inputs) {
     const Batch batch = extents.batch(cube_pos_z());
-    const CubeProduct<T> product(*shape, extents, sizes, a[batch], b[batch]);
+    const CubeProduct<T> product(*shape, extents, sizes, terms, a[batch], b[batch]);
     const auto finish = [&, to = out[batch]](Val<u32> x, Val<u32> y, Val<Wide<T>> sum) {
-      to(x, y) = cast<Out>(epilogue(sum, element_of(inputs, batch, x, y)...));
+      terms.finish(extents, x, y, cube_pos_z(), sum, [&](Val<Wide<T>> whole) {
+        to(x, y) = cast<Out>(epilogue(whole, element_of(inputs, batch, x, y)...));
+      });
     };
     if constexpr (std::is_same_v<T, f16> || std::is_same_v<T, bf16>) {
       if (shape->tile.has_matrices) return multiply_in_planes(shape->tile, product, finish);

@@ -61,6 +61,9 @@ class MatmulPlan {
   [[nodiscard]] std::vector<MatmulTile> tiles() const;
   [[nodiscard]] Launch launch(const MatmulTile& tile) const;
 
+  // The most terms of a sum that one launch may add, if `units` share them.
+  [[nodiscard]] u64 terms_per_launch(u32 units) const;
+
   // Products with the same key are alike enough to share a tuning result.
   [[nodiscard]] std::string tuning_key() const;
 

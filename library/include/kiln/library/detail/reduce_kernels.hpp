@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/library/cube.hpp>
+#include <kiln/library/detail/float_sums.hpp>
 #include <kiln/library/detail/reduce_plan.hpp>
 
 namespace kiln::library::detail {
@@ -39,14 +40,37 @@ void reduce_tile(const Extents& extents, const ReduceTile& tile, const Load& loa
   if_(unit_pos() == 0, [&] { store(number, y, total); });
 }
 
+// Where a level of a float sum is not finite, it also stores that sum times `kSumScale`, for the next level to use in
+// its place. These lie as the level's input and output do. The first level has no `in`, and the last no `out`.
+template <class Work>
+struct ScaledSums {
+  std::optional<Stack<const Work>> in;
+  std::optional<Stack<Work>> out;
+};
+
 template <class In, class Work, class Out, class F>
 void reduce_tiles(Extents extents, Comptime<ReduceTile> tile, Stack<const In> in, Stack<Out> out, Function<F> op,
-                  std::optional<Val<Work>> initial) {
+                  std::optional<Val<Work>> initial, [[maybe_unused]] ScaledSums<Work> scaled) {
   const Batch batch = extents.batch(cube_pos_z());
   const Sheet<const In> from = in[batch];
   const auto load = [&](Val<u32> x, Val<u32> y) { return cast<Work>(read_within(extents, from, x, y)); };
-  reduce_tile(extents, *tile, load, op, [&](Val<u32> x, Val<u32> y, Val<Work> total) {
-    out[batch](x, y) = cast<Out>(initial ? op(*initial, total) : total);
+  reduce_tile(extents, *tile, load, op, [&](Val<u32> number, Val<u32> y, Val<Work> total) {
+    const Val<Work> result = initial ? op(*initial, total) : total;
+    out[batch](number, y) = cast<Out>(result);
+    if constexpr (kAddsFloats<F, Work>) {
+      if_(!is_finite(result), [&] {
+        const auto term = [&](Val<u32> x) -> Val<Work> {
+          const Val<Work> value = cast<Work>(from(x, y)) * kSumScale<Work>;
+          if (!scaled.in) return value;
+          return if_else(is_finite(value), [&] { return value; }, [&] { return (*scaled.in)[batch](x, y); });
+        };
+        const Val<u32> first = number * tile->size();
+        Var<Work> sum = sum_one_by_one<Work>(first, kiln::min(first + tile->size(), extents.width), term);
+        if (initial) sum += *initial * kSumScale<Work>;
+        if (scaled.out) (*scaled.out)[batch](number, y) = sum;
+        out[batch](number, y) = cast<Out>(sum * (1 / kSumScale<Work>));
+      });
+    }
   });
 }
 
@@ -85,27 +109,32 @@ void find_in_tiles(Extents extents, Comptime<ReduceTile> tile, Comptime<bool> wa
   });
 }
 
-// One level of the tree.
-template <class Work, class In, class Out, class F>
-void launch_reduce_tiles(const Client& client, const ReduceTile& tile, u32 axis, const Operand& from,
-                         const Buffer<In>& in, const Operand& to, const Buffer<Out>& out, F op,
-                         const std::optional<Work>& initial = {}) {
-  const Space space = Space::along(axis, std::vector{from, to});
-  const Geometry geometry = reduce_geometry(Machine(client), space, tile);
-  Kernel{"reduce", reduce_tiles<In, Work, Out, F>, kUnchecked}.launch(client, geometry.count, geometry.dim,
-                                                                      space.extents(), tile, space.stack(0, in),
-                                                                      space.stack(1, out), op, initial);
+template <class Data>
+std::optional<Space::StackArgument<Data>> stack_if_any(const Space& space, std::size_t operand,
+                                                       const std::optional<Data>& data) {
+  return data ? std::optional(space.stack(operand, *data)) : std::nullopt;
 }
 
 template <class Work, class In, class Out, class F>
 void reduce_levels(const Client& client, u32 axis, const Operand& from, const Buffer<In>& in, const Operand& to,
-                   const Buffer<Out>& out, F op, const std::optional<Work>& initial) {
-  const ReduceTile tile = choose_reduce_tile(Machine(client), from, axis, !kIsBuiltIn<F>);
-  if (from.shape[axis] <= tile.size()) return launch_reduce_tiles(client, tile, axis, from, in, to, out, op, initial);
+                   const Buffer<Out>& out, F op, const std::optional<Work>& initial,
+                   const std::optional<Buffer<Work>>& scaled_in = {}) {
+  const Machine machine(client);
+  const ReduceTile tile = choose_reduce_tile(machine, from, axis, !kIsBuiltIn<F>);
+  const auto launch = [&]<class Result>(const Operand& layout, const Buffer<Result>& results,
+                                        const std::optional<Work>& start, const std::optional<Buffer<Work>>& scaled) {
+    const Space space = Space::along(axis, std::vector{from, layout});
+    const Geometry geometry = reduce_geometry(machine, space, tile);
+    Kernel{"reduce", reduce_tiles<In, Work, Result, F>, kUnchecked}.launch(
+        client, geometry.count, geometry.dim, space.extents(), tile, space.stack(0, in), space.stack(1, results), op,
+        start, {stack_if_any(space, 0, scaled_in), stack_if_any(space, 1, scaled)});
+  };
+  if (from.shape[axis] <= tile.size()) return launch(to, out, initial, std::nullopt);
   const Operand partial = partial_results(from, axis, tile);
   const Buffer<Work> results = client.empty<Work>(partial.buffer_size);
-  launch_reduce_tiles<Work>(client, tile, axis, from, in, partial, results, op);
-  reduce_levels(client, axis, partial, results, to, out, op, initial);
+  const auto scaled = kAddsFloats<F, Work> ? std::optional(client.empty<Work>(partial.buffer_size)) : std::nullopt;
+  launch(partial, results, std::nullopt, scaled);
+  reduce_levels(client, axis, partial, results, to, out, op, initial, scaled);
 }
 
 template <class T, class Index>
@@ -117,12 +146,9 @@ void find_levels(const Client& client, u32 axis, bool wants_greatest, const Oper
                                    const Buffer<I>& best_indices) {
     const Space space = Space::along(axis, std::vector{from, best});
     const Geometry geometry = reduce_geometry(machine, space, tile);
-    const auto if_any = [&](std::size_t operand, const auto& buffer) {
-      return buffer ? std::optional(space.stack(operand, *buffer)) : std::nullopt;
-    };
     Kernel{"find_best", find_in_tiles<T, I>, kUnchecked}.launch(
         client, geometry.count, geometry.dim, space.extents(), tile, wants_greatest, space.stack(0, values),
-        if_any(0, indices), if_any(1, best_values), space.stack(1, best_indices));
+        stack_if_any(space, 0, indices), stack_if_any(space, 1, best_values), space.stack(1, best_indices));
   };
   if (from.shape[axis] <= tile.size()) return launch(to, std::nullopt, out);
   const Operand partial = partial_results(from, axis, tile);

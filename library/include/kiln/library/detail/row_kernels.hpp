@@ -1,10 +1,11 @@
 #pragma once
 
 #include <kiln/library/cube.hpp>
+#include <kiln/library/detail/float_sums.hpp>
 #include <kiln/library/detail/space.hpp>
 
-// `softmax` and `layer_norm` sum a row up in two numbers, and then write it. A long row is cut into pieces: one launch
-// sums up each piece, and the next combines those summaries.
+// `softmax` and `layer_norm` both summarise a row in a few numbers, and then write it. A long row is cut into pieces:
+// one launch summarises each piece, and the next combines those summaries and writes the row.
 namespace kiln::library::detail {
 
 enum class RowStage : u8 { whole, summarise, finish };
@@ -22,24 +23,6 @@ template <class W>
 struct Pair {
   Val<W> first;
   Val<W> second;
-};
-
-// Compensated as by Kahan, since a unit may have many terms.
-template <class W>
-class CarefulSum {
- public:
-  void add(Val<W> term) {
-    const Val<W> wanted = term - excess_;
-    const Val<W> next = total_ + wanted;
-    excess_ = (next - total_) - wanted;
-    total_ = next;
-  }
-
-  [[nodiscard]] Val<W> total() const { return total_; }
-
- private:
-  Var<W> total_ = 0;
-  Var<W> excess_ = 0;
 };
 
 // A run of indices, which a cube shares or one unit has to itself.
@@ -70,6 +53,13 @@ struct Run {
     return is_shared ? cube_reduce(own.total()) : own.total();
   }
 
+  template <class Term>
+  [[nodiscard]] Val<W> rough_sum(const Term& term) const {
+    Var<W> own = 0;
+    for_each([&](Val<u32> x) { own += term(x); });
+    return is_shared ? cube_reduce(own) : Val<W>(own);
+  }
+
   // The first terms are to be small: they are not compensated.
   template <class Terms>
   [[nodiscard]] Pair<W> sum_pairs(const Terms& terms) const {
@@ -86,106 +76,56 @@ struct Run {
   }
 };
 
-// An element, or a piece's summary.
-template <class W>
+// Some of a row's elements.
+template <class W, class Summary>
 struct Part {
   Val<W> count;
-  Pair<W> summary;
+  Summary summary;
 };
 
-// The summary is the greatest element, and the sum of the exponentials about it.
-template <class W>
-struct Softmax {
-  void register_with(KernelLauncher& /*launcher*/) const {}
-
-  static Pair<W> summary_of(Val<W> value) { return {value, 1}; }
-
-  template <class Parts>
-  static Pair<W> combine(const Run<W>& run, Val<W> /*count*/, const Parts& parts) {
-    const Val<W> greatest = run.greatest([&](Val<u32> x) { return parts(x).summary.first; });
-    return {greatest, run.sum([&](Val<u32> x) {
-              const Pair<W> part = parts(x).summary;
-              return exp(part.first - greatest) * part.second;
-            })};
-  }
-
-  [[nodiscard]] auto writer(const Pair<W>& row, Val<W> /*count*/) const {
-    return [row, scale = 1 / row.second](Val<u32> /*x*/, Val<W> value) { return exp(value - row.first) * scale; };
-  }
-};
-
-// The summary is the mean, and the sum of the squares about it.
-template <class W, class Weight>
-struct LayerNorm {
-  std::optional<Array<const Weight>> weight;
-  std::optional<Array<const Weight>> bias;
-  Val<W> epsilon;
-
-  static Pair<W> summary_of(Val<W> value) { return {value, -0.0}; }
-
-  // The squares have a pass of their own, so that a large mean does not swamp them. It also mends the mean's rounding.
-  template <class Parts>
-  static Pair<W> combine(const Run<W>& run, Val<W> count, const Parts& parts) {
-    const Val<W> guess = run.sum([&](Val<u32> x) { return parts(x).count * parts(x).summary.first; }) / count;
-    const auto [excess, squares] = run.sum_pairs([&](Val<u32> x) {
-      const Part<W> part = parts(x);
-      const Val<W> distance = part.summary.first - guess;
-      return Pair<W>{part.count * distance, (part.count * distance * distance) + part.summary.second};
-    });
-    const Val<W> about_mean = squares - (excess / count * excess);
-    return {guess + (excess / count), select(about_mean < 0, 0, about_mean)};
-  }
-
-  [[nodiscard]] auto writer(const Pair<W>& row, Val<W> count) const {
-    return [*this, row, scale = 1 / sqrt((row.second / count) + epsilon)](Val<u32> x, Val<W> value) {
-      Var<W> result = (value - row.first) * scale;
-      if (weight) result *= cast<W>((*weight)[x]);
-      if (bias) result += cast<W>((*bias)[x]);
-      return Val<W>(result);
-    };
-  }
-};
-
-template <class In, class Out, class Rule>
+// A rule has these members:
+//
+//   Number, Summary, kSummaryMembers      the type to compute in, a struct of those, and how many it holds
+//   summarise(run, count, parts)          `parts(x)` gives an element or a piece's `Part`, for each x in the run
+//
+// `summarise` gives the summary, and a function from an element's index and value to its result.
+template <class In, class Out, class Rule, class W = typename Rule::Number>
 void normalise_rows(Extents extents, Comptime<bool> is_shared, Comptime<RowStage> stage, Val<u32> piece,
-                    Stack<const In> in, Stack<Out> out, std::optional<Array<Wide<In>>> summaries, Rule rule) {
-  using W = Wide<In>;
+                    Stack<const In> in, Stack<Out> out, std::optional<Array<W>> summaries, Rule rule) {
+  using Summary = typename Rule::Summary;
   const Val<u32> y = *is_shared ? cube_pos_y() : absolute_pos_x();
   if (!*is_shared) return_if(y >= extents.height);
   const Val<u32> own = *stage == RowStage::whole ? Val<u32>(0) : *is_shared ? cube_pos_x() : cube_pos_y();
   const Val<u32> pieces = *is_shared ? cube_count_x() : cube_count_y();
   const auto size_of = [&](Val<u32> number) { return kiln::min(extents.width - (number * piece), piece); };
-  const auto summary = [&](Val<u32> number, u32 member) {
+  const auto stored = [&](Val<u32> number, u32 member) {
     const Val<u32> in_sheet = *is_shared ? (y * pieces) + number : (number * extents.height) + y;
-    return (*summaries)[((((cube_pos_z() * 2) + member) * pieces) * extents.height) + in_sheet];
+    return (*summaries)[((((cube_pos_z() * Rule::kSummaryMembers) + member) * pieces) * extents.height) + in_sheet];
   };
 
   const Batch batch = extents.batch(cube_pos_z());
-  const auto value = [&, from = in[batch]](Val<u32> x) { return cast<W>(from(x, y)); };
-  const auto element = [&](Val<u32> x) { return Part<W>{1, Rule::summary_of(value(x))}; };
+  const auto element = [&, from = in[batch]](Val<u32> x) { return cast<W>(from(x, y)); };
   const auto summed_up = [&](Val<u32> number) {
-    return Part<W>{cast<W>(size_of(number)), {summary(number, 0), summary(number, 1)}};
+    return [&]<u32... kMember>(std::integer_sequence<u32, kMember...>) {
+      return Part<W, Summary>{cast<W>(size_of(number)), {stored(number, kMember)...}};
+    }(std::make_integer_sequence<u32, Rule::kSummaryMembers>{});
   };
   const Run<W> run{own * piece, (own * piece) + size_of(own), *is_shared};
-  const Val<W> count = cast<W>(extents.width);
-  const Pair<W> found = *stage == RowStage::finish ? Rule::combine(Run<W>{0, pieces, *is_shared}, count, summed_up)
-                                                   : Rule::combine(run, cast<W>(size_of(own)), element);
-  if (*stage == RowStage::summarise) {
-    if_((unit_pos() == 0) | !*is_shared, [&] {
-      summary(own, 0) = found.first;
-      summary(own, 1) = found.second;
-    });
-    return;
+  const auto write = [&](const auto& summary_and_writer) {
+    if (*stage == RowStage::summarise) {
+      if_((unit_pos() == 0) | !*is_shared, [&] {
+        u32 member = 0;
+        map_members(summary_and_writer.first, [&](const Val<W>& value) { return stored(own, member++) = value; });
+      });
+      return;
+    }
+    run.for_each([&, to = out[batch]](Val<u32> x) { to(x, y) = cast<Out>(summary_and_writer.second(x, element(x))); });
+  };
+  if (*stage == RowStage::finish) {
+    write(rule.summarise(Run<W>{0, pieces, *is_shared}, cast<W>(extents.width), summed_up));
+  } else {
+    write(rule.summarise(run, cast<W>(size_of(own)), element));
   }
-  run.for_each([&, to = out[batch], result = rule.writer(found, count)](Val<u32> x) {
-    to(x, y) = cast<Out>(result(x, value(x)));
-  });
 }
 
 }  // namespace kiln::library::detail
-
-template <class W>
-struct kiln::ParameterTraits<kiln::library::detail::Softmax<W>> {
-  using Argument = library::detail::Softmax<W>;
-  static Argument trace(ParameterReader& /*reader*/, const Argument& rule) { return rule; }
-};

@@ -60,9 +60,7 @@ template <class Work, class F>
 class Carry {
  public:
   explicit Carry(const Function<F>& op, const std::optional<Val<Work>>& initial = {})
-      : op_(op),
-        value_(initial.value_or(Val<Work>(static_cast<Work>(-0.0)))),  // Adding that changes nothing.
-        exists_(initial || std::is_same_v<F, std::plus<>>) {}
+      : op_(op), value_(initial.value_or(Val<Work>(Work{}))), exists_(initial || std::is_same_v<F, std::plus<>>) {}
 
   [[nodiscard]] Val<Work> value() const { return value_; }
   [[nodiscard]] Val<Work> with(Val<Work> next) const { return select(exists_, op_(value(), next), next); }
@@ -78,6 +76,28 @@ class Carry {
   Var<bool> exists_;
 };
 
+// Calls `scan(rows, store)` for each trip of tile `number`. The rows have zeros past the end of the input, and
+// `store(row, result)` writes this unit's result in one of them.
+template <class Work, class In, class Out, class Scan>
+void for_each_trip_of_scan(const ScanTile& tile, Val<u32> number, const Array<const In>& in, const Array<Out>& out,
+                           const Scan& scan) {
+  const Val<u32> begin = number * tile.size();
+  const auto trip = [&](Val<u32> done, bool is_whole) {
+    const auto position = [&](u32 row) { return begin + done + (row * tile.plane) + unit_pos(); };
+    const auto exists = [&](u32 row) { return (position(row) < in.len()) | is_whole; };
+    std::vector<Val<Work>> rows;
+    for (u32 row = 0; row < tile.rows_at_once; ++row) {
+      const auto load = [&] { return cast<Work>(in[position(row)]); };
+      rows.push_back(if_else(exists(row), load, [] { return Val<Work>(Work{}); }));
+    }
+    scan(rows, [&](u32 row, Val<Work> result) { if_(exists(row), [&] { out[position(row)] = cast<Out>(result); }); });
+  };
+  const Val<u32> size = kiln::min(in.len() - begin, tile.size());
+  const Val<u32> whole = size - (size % tile.trip());
+  for_each_trip(tile, whole, [&](Val<u32> done) { trip(done, true); });
+  if_(whole < size, [&] { trip(whole, false); });
+}
+
 // A cube is one plane. `totals[t]` combines the tiles up to t. With an initial value, the scan is exclusive.
 template <class In, class Work, class Out, class F>
 void scan_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Out> out, Array<const Work> totals,
@@ -88,15 +108,7 @@ void scan_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Out> out, Arr
   Carry<Work, F> in_tile(op);  // Apart, so that a large float is not rounded again at every trip.
   Carry<Work, F> carry = before_tile;
 
-  const Val<u32> begin = number * tile->size();
-  const auto trip = [&](Val<u32> done, bool is_whole) {
-    const auto position = [&](u32 row) { return begin + done + (row * tile->plane) + unit_pos(); };
-    const auto exists = [&](u32 row) { return (position(row) < in.len()) | is_whole; };
-    std::vector<Val<Work>> rows;
-    for (u32 row = 0; row < tile->rows_at_once; ++row) {
-      const auto load = [&] { return cast<Work>(in[position(row)]); };
-      rows.push_back(if_else(exists(row), load, [] { return Val<Work>(Work{}); }));
-    }
+  for_each_trip_of_scan<Work>(*tile, number, in, out, [&](const std::vector<Val<Work>>& rows, const auto& store) {
     // The carry comes in last, so that trips do not wait for each other.
     std::optional<Val<Work>> rows_before;
     for (u32 row = 0; row < tile->rows_at_once; ++row) {
@@ -106,17 +118,12 @@ void scan_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Out> out, Arr
         const Val<Work> first = rows_before ? carry.with(*rows_before) : carry.value();
         return select(unit_pos() > 0, carry.with(plane_shuffle_up(scanned, 1)), first);
       };
-      const Val<Work> result = initial ? exclusive() : carry.with(scanned);
-      if_(exists(row), [&] { out[position(row)] = cast<Out>(result); });
+      store(row, initial ? exclusive() : carry.with(scanned));
       rows_before.emplace(plane_broadcast(scanned, tile->plane - 1));
     }
     in_tile.set(in_tile.with(*rows_before));
     carry.set(before_tile.with(in_tile.value()));
-  };
-  const Val<u32> size = kiln::min(in.len() - begin, tile->size());
-  const Val<u32> whole = size - (size % tile->trip());
-  for_each_trip(*tile, whole, [&](Val<u32> done) { trip(done, true); });
-  if_(whole < size, [&] { trip(whole, false); });
+  });
 }
 
 }  // namespace kiln::library::detail
