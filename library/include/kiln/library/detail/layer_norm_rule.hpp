@@ -77,9 +77,12 @@ struct LayerNorm {
     // Squares that underflow are negligible beside a variance of this much.
     constexpr W kLeastVariance = Limits::min() * W{0x1p32};
     const auto plain = [&](Val<u32> x) { return unscaled(parts(x)); };
-    const Val<W> guess = run.rough_sum([&](Val<u32> x) { return plain(x).count * plain(x).summary.mean; }) / count;
+    const Val<W> share = 1 / count;  // A short row would wait noticeably for a division after each sum.
+    const Val<W> total = run.rough_sum([&](Val<u32> x) { return plain(x).count * plain(x).summary.mean; });
+    // A plain product would be fused into the subtractions below, and equal elements would then not cancel exactly.
+    const Val<W> guess = fma(total, share, W{0});
     const Distances found = distances_from(guess, run, count, plain);
-    const Val<W> variance = (found.squares * (1 / count)) + epsilon.rounded;
+    const Val<W> variance = (found.squares * share) + epsilon.rounded;
     Var row = Row{moments(guess, found, 0), variance, 1};
     const Val<bool> has_precise_mean = (found.sum == 0) | (abs(found.mean) >= Limits::min());
     const Val<bool> is_sound =
