@@ -19,7 +19,9 @@ kiln_add_layer(runtime NEEDS codegen SOURCES
   src/entry_point.cpp
   src/files.cpp
   src/given_client.cpp
+  src/gpu/cut_loops.cpp
   src/gpu/fma_probe.cpp
+  src/gpu/mesa_faults.cpp
   src/host/host_device.cpp
   src/host/host_memory.cpp
   src/host_numbers.cpp

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "expansions/expr.hpp"
+#include "expansions/hidden_zero.hpp"
 
 namespace kiln::ir {
 namespace {
@@ -18,11 +18,6 @@ bool is_float_arithmetic(const Node& node) {
 // Arithmetic counts, since its own operands have been hidden.
 bool is_opaque(const Function& function, const Node& node) {
   return is_float_arithmetic(node) || (has_resource(node.op) && function[node.resource()].is_parameter());
-}
-
-// A grid has cubes. A select on that would not do: drivers fold through a choice of constants.
-Expr hidden_zero(Builder& out) {
-  return apply(Op::leading_zeros, Expr(out, out.position(Op::cube_count, Axis::x))) >> 5;
 }
 
 bool works_on_bits(Op op) {
@@ -117,6 +112,69 @@ class UniformStarts : public Rewriter {
   bool in_divergent_loop_ = false;
 };
 
+class UniformIndices : public Rewriter {
+ public:
+  // The zero comes first, since a driver knows the position in an arm such as that of `if (unit_pos() == 0)`.
+  explicit UniformIndices(const Function& function)
+      : Rewriter(function), zero_(Expr(out(), out().position(Op::unit_pos, Axis::x)) & hidden_zero(out())) {}
+
+ private:
+  void visit(Id id, const Node& node) override {
+    if (node.op != Op::load || source()[node.resource()].space != Space::buffer) {
+      copy(id, node);
+      return;
+    }
+    Ids operands = mapped(node.operands);
+    const Expr index(out(), operands[0]);
+    operands[0] = (index | cast(zero_, index.type().scalar)).id();
+    map(id, out().access(Op::load, node.resource(), std::move(operands)));
+  }
+
+  Expr zero_;
+};
+
+class FloatsOfPositions : public Rewriter {
+ public:
+  explicit FloatsOfPositions(const Function& function)
+      : Rewriter(function),
+        uniformity_(function, Structure(function)),
+        is_loaded_(function.nodes.size()),
+        zero_(loaded_zero()) {}
+
+ private:
+  Expr loaded_zero() {
+    const ResourceId table = out().declare({.space = Space::table, .type = kU32, .length = 2, .contents = {0, 1}});
+    const Expr index = Expr(out(), out().position(Op::unit_pos, Axis::linear)) & hidden_zero(out());
+    return {out(), out().access(Op::load, table, {index.id()})};
+  }
+
+  void visit(Id id, const Node& node) override {
+    copy(id, node);
+    // The compiler turns a short `if` into a select, and a local array into values.
+    const bool loads = is_access(node.op) && source()[node.resource()].space != Space::local;
+    is_loaded_[id] = (loads && uniformity_.values[id] != Level::cube) ||
+                     std::ranges::any_of(node.operands, [&](Id operand) { return is_loaded_[operand]; });
+    if (node.op == Op::if_) {
+      for (const Id result : node.results) hide(result, is_loaded_[id]);
+    } else if (is_elementwise(node.op)) {
+      hide(id, is_loaded_[id]);
+    }
+  }
+
+  void hide(Id id, bool is_loaded) {
+    is_loaded_[id] = is_loaded;
+    const Type type = source()[id].type;
+    if (is_loaded || !type.is_float() || uniformity_.values[id] == Level::cube) return;
+    const Scalar word = type.as_unsigned().scalar;
+    map(id, bitcast(bitcast({out(), mapped(id)}, word) | cast(zero_, word), type.scalar).id());
+    is_loaded_[id] = true;
+  }
+
+  Uniformity uniformity_;
+  NodeTable<bool> is_loaded_;  // The value depends on something that each unit has loaded for itself.
+  Expr zero_;
+};
+
 }  // namespace
 
 Function hide_operands(const Function& function, Zeros which) {
@@ -144,7 +202,9 @@ Function hide_operands(const Function& function, Zeros which) {
 
 Function hide_zeros(const Function& function, Zeros which) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {
-    if (!is_float_arithmetic(node)) return Id::none;
+    const bool compares =
+        which == Zeros::derivable && node.type.is_float() && (node.op == Op::min || node.op == Op::max);
+    if (!is_float_arithmetic(node) && !compares) return Id::none;
     const Scalar scalar = node.type.scalar;
     Ids operands = node.operands;
     for (Id& operand : operands) {
@@ -152,7 +212,7 @@ Function hide_zeros(const Function& function, Zeros which) {
         if (!is_zero(out.function()[operand])) continue;
         operand =
             cast(bitcast(*bits == 0 ? hidden_zero(out) : hidden_zero(out) | 0x80000000U, Scalar::f32), scalar).id();
-      } else if (which == Zeros::derivable && !is_opaque(out.function(), out.function()[operand])) {
+      } else if (which == Zeros::derivable && !compares && !is_opaque(out.function(), out.function()[operand])) {
         const Scalar word = node.type.as_unsigned().scalar;
         const Expr zero = cast(hidden_zero(out), word);
         operand = bitcast(bitcast({out, operand}, word) | zero, scalar).id();
@@ -182,12 +242,39 @@ Function hide_masks(const Function& function) {
   });
 }
 
+Function hide_signed_integers(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    const auto hidden = [&](Id value) { return (Expr(out, value) | cast(hidden_zero(out), node.type.scalar)).id(); };
+    if (!node.type.is_integer()) return Id::none;
+    if (node.op == Op::abs && node.type.is_signed()) return out.emit(Op::abs, {hidden(node.operands[0])});
+    const bool extends_sign = node.op == Op::cast && node.type.width() == 64 && out.type(node.operands[0]) == kI32;
+    return extends_sign ? hidden(out.emit(Op::cast, node.type, node.operands)) : Id::none;
+  });
+}
+
+Function hide_shift_counts(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    const bool is_wide_shift = (node.op == Op::shl || node.op == Op::shr) && node.type.width() == 64;
+    if (!is_wide_shift || out.function().constant(node.operands[1])) return Id::none;
+    const Expr count = Expr(out, node.operands[1]) | cast(hidden_zero(out), node.type.scalar);
+    return out.emit(node.op, {node.operands[0], count.id()});
+  });
+}
+
+Function hide_uniform_indices(const Function& function) { return UniformIndices(function).run(); }
+
 Function hide_negations(const Function& function) {
   return replace_nodes(function, [](Builder& out, const Node& node) {
     const Id negated = node.type.is_integer() ? negated_operand(out.function(), node) : Id::none;
     if (negated == Id::none || out.function().constant(negated)) return Id::none;
     return (cast(hidden_zero(out), node.type.scalar) - Expr(out, negated)).id();
   });
+}
+
+Function hide_floats_of_positions(const Function& function) {
+  const bool has_barrier =
+      std::ranges::any_of(function.nodes, [](const Node& node) { return info(node.op).effect == Effect::barrier; });
+  return has_barrier ? FloatsOfPositions(function).run() : function;
 }
 
 Function hide_uniform_starts(const Function& function, Starts which) { return UniformStarts(function, which).run(); }

@@ -13,6 +13,7 @@
 #include "cache/binary.hpp"
 #include "gpu/flusher.hpp"
 #include "gpu/fma_probe.hpp"
+#include "gpu/mesa_faults.hpp"
 #include "settings.hpp"
 #include "vulkan/encoder.hpp"
 #include "vulkan/graph.hpp"
@@ -56,8 +57,16 @@ DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
       .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
       .matrix_shapes = adapter.features.matrix_shapes,
       .has_f64 = adapter.features.float64,
-      .has_64_bit_atomics = adapter.features.buffer_atomics64 && adapter.features.shared_atomics64};
+      .has_64_bit_atomics = adapter.features.buffer_atomics64 && adapter.features.shared_atomics64,
+      .max_loop_trips = max_loop_trips(adapter.features.control_flow)};
 }
+
+// Keeps memory that is no part of the pool, for as long as the device lasts.
+struct LastingBlock final : Keeper {
+  void retire(Retired /*dropped*/) override {}
+
+  std::unique_ptr<Block> block;
+};
 
 class VulkanDevice final : public Device, public Keeper {
  public:
@@ -130,14 +139,17 @@ class VulkanDevice final : public Device, public Keeper {
     u64 cube_units = 0;
     std::string compiled;
     unpack_binary(binary, module.words, module.arguments.fields, module.arguments.bytes, module.spills_arguments,
-                  module.uses_planes, cube_units, compiled);
+                  module.uses_planes, module.cut_loop_errors, cube_units, compiled);
     return load(module, cube_units, compiled);
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-    encode([&](Encoder& encoder) {
-      encoder.launch(kernel, dispatch);
-      static_cast<const Kernel&>(*kernel).batch = queue_.last_batch();
+    const auto& own = static_cast<const Kernel&>(*kernel);
+    cut_loops_.launch(own.cut_loop_errors, dispatch, [&](const Dispatch& complete) {
+      encode([&](Encoder& encoder) {
+        encoder.launch(kernel, complete);
+        own.batch = queue_.last_batch();
+      });
     });
   }
 
@@ -150,17 +162,28 @@ class VulkanDevice final : public Device, public Keeper {
   }
 
   std::shared_ptr<const DeviceGraph> create_graph(std::vector<Command> commands) override {
+    // A launch whose loops are watched has a new argument at each replay, so it cannot be recorded once.
+    const auto is_watched = [](const Command& command) {
+      return command.kernel && static_cast<const Kernel&>(*command.kernel).cut_loop_errors;
+    };
+    if (std::ranges::any_of(commands, is_watched)) return Device::create_graph(std::move(commands));
     return std::make_shared<Graph>(keeper(), vk_, layout_.get(), std::move(commands));
   }
 
   void replay(const std::shared_ptr<const DeviceGraph>& graph) override {
-    encode([&](Encoder& /*encoder*/) { static_cast<const Graph&>(*graph).replay(queue_); });
+    if (const auto* recorded = dynamic_cast<const Graph*>(graph.get())) {
+      encode([&](Encoder& /*encoder*/) { recorded->replay(queue_); });
+    } else {
+      Device::replay(graph);
+    }
   }
 
   void sync() override {
     std::unique_lock lock(mutex_);
     queue_.wait(queue_.last_batch(), lock);
     collect();
+    lock.unlock();
+    cut_loops_.check();
   }
 
   Seconds time(const std::function<void()>& work) override {
@@ -199,6 +222,13 @@ class VulkanDevice final : public Device, public Keeper {
  private:
   std::shared_ptr<Keeper> keeper() { return {shared_from_this(), this}; }
 
+  std::shared_ptr<Allocation> allocate_apart(std::shared_ptr<const Device> device, u64 bytes) {
+    apart_.block = Block::allocate(vk_, bytes, Placement::host);
+    if (!apart_.block) return nullptr;
+    std::memset(apart_.block->mapped(), 0, bytes);
+    return std::make_shared<Storage>(std::move(device), apart_, MemoryPool::Piece{apart_.block.get(), 0, bytes});
+  }
+
   template <class Action>
   void encode(const Action& action) {
     const std::scoped_lock lock(mutex_);
@@ -216,6 +246,7 @@ class VulkanDevice final : public Device, public Keeper {
     kernel->arguments = module.arguments;
     kernel->spills = module.spills_arguments;
     kernel->cube_units = cube_units;
+    kernel->cut_loop_errors = share_cut_loop_errors(module.cut_loop_errors);
     return kernel;
   }
 
@@ -238,7 +269,7 @@ class VulkanDevice final : public Device, public Keeper {
     std::shared_ptr<const DeviceKernel> kernel = load(module, cube_units, by_driver);
     return {std::move(kernel), std::move(compiled.source), SpirvCompiler::kExtension,
             pack_binary(module.words, module.arguments.fields, module.arguments.bytes, module.spills_arguments,
-                        module.uses_planes, cube_units, by_driver)};
+                        module.uses_planes, module.cut_loop_errors, cube_units, by_driver)};
   }
 
   bool is_fma_fused() {
@@ -316,8 +347,12 @@ class VulkanDevice final : public Device, public Keeper {
   std::mutex mutex_;
   MemoryPool pool_;
   std::deque<Retired> retired_;
-  Queue queue_;  // It waits for the device before what is above it is destroyed.
+  LastingBlock apart_;  // For `cut_loops_`.
+  Queue queue_;         // It waits for the device before what is above it is destroyed.
   Flusher<Queue> flusher_{queue_, mutex_};
+  CutLoops cut_loops_{*this, [this](std::shared_ptr<const Device> device, u64 bytes) {
+                        return allocate_apart(std::move(device), bytes);
+                      }};
 };
 
 }  // namespace
