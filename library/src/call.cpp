@@ -92,9 +92,9 @@ void Call::refuse(std::string_view why) const {
   throw Error(fmt::format("{}({}): {}", function_, fmt::join(shapes, ", "), why));
 }
 
-void Call::refuse_number(std::string_view name, long double number, ir::Scalar type) const {
+void Call::refuse_number(std::string_view name, kiln::detail::HostValue number, ir::Scalar type) const {
   refuse(
-      fmt::format("{} is {}, which does not fit in {}", name, static_cast<double>(number), to_string(ir::Type{type})));
+      fmt::format("{} is {}, which does not fit in {}", name, number.text(), to_string(ir::Type{type})));
 }
 
 void Call::check_extent(const Operand& operand) const {

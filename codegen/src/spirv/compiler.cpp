@@ -6,6 +6,7 @@
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/reports.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
+#include <kiln/ir/isolated.hpp>
 #include <kiln/ir/pipeline.hpp>
 
 #include <fmt/format.h>
@@ -153,7 +154,7 @@ SpirvCompiler::SpirvCompiler(Options options) : options_(codegen::spirv::complet
 
 CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
                                                      const Specialisation& specialisation) const {
-  return codegen::spirv::compile(function, specialisation, options_, nullptr);
+  return ir::isolated(function.nodes.size(), [&] { return codegen::spirv::compile(function, specialisation, options_, nullptr); });
 }
 
 void codegen::explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation,

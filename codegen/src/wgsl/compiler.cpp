@@ -7,6 +7,7 @@
 #include <kiln/ir/expansions/widening.hpp>
 #include <kiln/ir/expansions/words.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
+#include <kiln/ir/isolated.hpp>
 
 #include <fmt/core.h>
 
@@ -224,7 +225,7 @@ WgslCompiler::WgslCompiler(Options options) : options_(codegen::wgsl::completed(
 
 CompiledKernel<WgslCompiler> WgslCompiler::compile(const ir::Function& function,
                                                    const Specialisation& specialisation) const {
-  return codegen::wgsl::compile(function, specialisation, options_, nullptr);
+  return ir::isolated(function.nodes.size(), [&] { return codegen::wgsl::compile(function, specialisation, options_, nullptr); });
 }
 
 void codegen::explain_for_wgsl(WgslCompiler::Options options, const Specialisation& specialisation,

@@ -65,14 +65,17 @@ u64 compact_where(const Client& client, const Call& call, const Buffer<T>& in, c
 // Copies the elements that `keeps` gives true for to the front of `out`, in order, and gives their number.
 template <class T, class F>
 u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, F keeps) {
+  return detail::run_call([&] {
   const TensorHandle to = detail::as_tensor(out);
   const detail::Call call("compact", {detail::operand("in", detail::as_tensor(in), to)}, detail::operand("out", to));
   return detail::compact_where(client, call, in, in, out, keeps);
+  });
 }
 
 // The same for the elements whose flags are not zero.
 template <class T, class Flag>
 u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, const Buffer<Flag>& flags) {
+  return detail::run_call([&] {
   const TensorHandle to = detail::as_tensor(out);
   const detail::Call call(
       "compact",
@@ -80,6 +83,7 @@ u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, con
       detail::operand("out", to));
   if (flags.size() != in.size()) call.refuse("each element needs one flag");
   return detail::compact_where(client, call, in, flags, out, detail::IsSet{});
+  });
 }
 
 }  // namespace kiln::library

@@ -41,6 +41,7 @@ void map_over(const Client& client, const Space& space, const Buffer<Out>& out, 
 // broadcasts to out's shape as in NumPy, or a host number. One may be `out` itself.
 template <detail::BufferOrTensor Out, class F, class... X>
 void map(const Client& client, const Out& out, F function, const X&... inputs) {
+  detail::run_call([&] {
   const TensorHandle to = detail::as_tensor(out);
   std::vector<detail::Operand> operands;
   detail::describe_inputs(operands, to, inputs...);
@@ -53,6 +54,7 @@ void map(const Client& client, const Out& out, F function, const X&... inputs) {
   if (to.shape.elements() == 0) return;
   operands.insert(operands.begin(), call.output());
   detail::map_over(client, detail::Space::over(to.shape, operands), to.buffer, function, inputs...);
+  });
 }
 
 }  // namespace kiln::library

@@ -28,6 +28,7 @@ template <class Choose, class T, class Out, class F, class... X>
 void with_product(const Client& client, std::string_view name, const Choose& choose, const TensorHandle<T>& a,
                   const TensorHandle<T>& b, const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
   static_assert(kIsFloat<T>, "kiln: matmul takes floats");
+  run_call([&] {
   std::vector operands{operand("a", a, out), operand("b", b, out)};
   describe_inputs(operands, out, inputs...);
   const Call call(name, std::move(operands), operand("out", out));
@@ -60,6 +61,7 @@ void with_product(const Client& client, std::string_view name, const Choose& cho
       });
     };
     with_input_arguments(plan.out, 3, launch, inputs...);
+  });
   });
 }
 

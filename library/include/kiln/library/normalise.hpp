@@ -53,15 +53,18 @@ ArgumentFor<Epsilon<W>> epsilon_argument(const Call& call, f64 epsilon) {
 // exp(x) over the sum of them along an axis, without overflow. `out` may be `in`.
 template <class In, class Out = In>
 void softmax(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out, i64 axis = -1) {
+  detail::run_call([&] {
   const detail::Call call("softmax", {detail::operand("in", in, out)}, detail::operand("out", out));
   detail::launch_on_rows<detail::Softmax<detail::WidestFloat<In, Out>>>(
       client, "softmax", call, call.checked_axis(axis), in.buffer, out.buffer, {});
+  });
 }
 
 // (x - mean) / sqrt(variance + epsilon) * weight + bias along an axis, for any finite row. `out` may be `in`.
 template <class In, class Out = In, class Weight = In>
 void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out,
                 const LayerNormOptions<Weight>& options = {}) {
+  detail::run_call([&] {
   std::vector inputs{detail::operand("in", in, out)};
   if (options.weight) inputs.push_back(detail::operand("weight", detail::as_tensor(*options.weight), out));
   if (options.bias) inputs.push_back(detail::operand("bias", detail::as_tensor(*options.bias), out));
@@ -76,6 +79,7 @@ void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHa
       client, "layer_norm", call, axis, in.buffer, out.buffer,
       {options.weight, options.bias, detail::epsilon_argument<W>(call, options.epsilon),
        client.properties().flushes_subnormals});
+  });
 }
 
 }  // namespace kiln::library

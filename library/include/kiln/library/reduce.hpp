@@ -52,10 +52,12 @@ template <class In, class Index>
 void find_along(const Client& client, bool wants_greatest, const TensorHandle<In>& in, i64 axis,
                 const TensorHandle<Index>& out) {
   static_assert(std::is_integral_v<Index> && sizeof(Index) >= sizeof(u32), "kiln: an index has 32 or 64 bits");
+  run_call([&] {
   const auto find = [&](u32 dim, const Operand& from, const Operand& to) {
     find_levels(client, dim, wants_greatest, from, in.buffer, std::nullopt, to, out.buffer);
   };
   reduce_rows(client, reducing_call(wants_greatest ? "argmax" : "argmin", in, out), axis, out, Index{0}, find);
+  });
 }
 
 template <class T, class Reduce>
@@ -71,26 +73,34 @@ T host_result(const Client& client, const Reduce& reduce) {
 template <class In, class Out, class F, kiln::detail::HostNumber Initial = Out>
 void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out, Initial initial,
             F op) {
+  detail::run_call([&] {
   const detail::Call call = detail::reducing_call("reduce", in, out);
   detail::reduce_axis(client, call, in, axis, out, op, detail::checked_number<Out>(call, "initial", initial), true);
+  });
 }
 
 // Pairwise. Integers are added in out's type. Floats are added in f32, or in f64 if either tensor holds that, and
 // overflow only if their whole sum does. The same call on the same device gives the same bits.
 template <class In, class Out>
 void sum(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out) {
+  detail::run_call([&] {
   detail::reduce_axis(client, detail::reducing_call("sum", in, out), in, axis, out, std::plus<>{}, 0);
+  });
 }
 
 // With a NaN, these give NaN. Of no elements, they give the type's greatest and least value.
 template <class T>
 void min(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
+  detail::run_call([&] {
   detail::reduce_axis(client, detail::reducing_call("min", in, out), in, axis, out, Minimum{}, detail::greatest<T>());
+  });
 }
 
 template <class T>
 void max(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
+  detail::run_call([&] {
   detail::reduce_axis(client, detail::reducing_call("max", in, out), in, axis, out, Maximum{}, detail::least<T>());
+  });
 }
 
 // The index of the first NaN, or else of the first least or greatest element. Of no elements, it is 0.

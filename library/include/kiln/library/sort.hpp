@@ -65,19 +65,23 @@ void radix_sort(const Client& client, const Buffer<Key>& keys, const std::option
 // A stable sort, in place. The zeros of a float are equal, and NaN is greater than any number.
 template <class Key>
 void sort(const Client& client, const Buffer<Key>& keys, Order order = Order::ascending) {
+  detail::run_call([&] {
   const detail::Call call("sort", {}, detail::operand("keys", detail::as_tensor(keys)));
   detail::radix_sort<Key, u32>(client, keys, std::nullopt, order);
+  });
 }
 
 // The same, and each value goes with its key.
 template <class Key, class Value>
 void sort(const Client& client, const Buffer<Key>& keys, const Buffer<Value>& values, Order order = Order::ascending) {
+  detail::run_call([&] {
   const TensorHandle carried = detail::as_tensor(values);
   const detail::Call call("sort", {detail::operand("keys", detail::as_tensor(keys), carried)},
                           detail::operand("values", carried));
   call.check_output_shape({keys.size()});
   call.check_apart(call.inputs()[0]);
   detail::radix_sort<Key, Value>(client, keys, values, order);
+  });
 }
 
 }  // namespace kiln::library

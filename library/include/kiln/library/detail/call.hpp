@@ -1,9 +1,9 @@
 #pragma once
 
+#include <kiln/ir/error_boundary.hpp>
+#include <kiln/ir/float_mode.hpp>
 #include <kiln/runtime/tensor_handle.hpp>
 
-#include <cmath>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,7 +63,7 @@ class Call {
   // A dimension of the first input. A negative one counts from the end.
   [[nodiscard]] u32 checked_axis(i64 axis) const;
 
-  [[noreturn]] void refuse_number(std::string_view name, long double number, ir::Scalar type) const;
+  [[noreturn]] void refuse_number(std::string_view name, kiln::detail::HostValue number, ir::Scalar type) const;
 
   void check_output_shape(const TensorDims& expected) const;
   void check_broadcasts(const Operand& input) const;
@@ -82,19 +82,17 @@ class Call {
 // finite number must stay finite.
 template <class T, kiln::detail::HostNumber X>
 T checked_number(const Call& call, std::string_view name, X number) {
-  const auto exact = static_cast<long double>(number);
-  bool fits = false;
-  if constexpr (std::is_integral_v<T>) {
-    fits =
-        exact >= std::numeric_limits<T>::min() && exact <= std::numeric_limits<T>::max() && exact == std::trunc(exact);
-  } else {
-    // A float of 8 bits saturates, and so turns an infinity into its largest number.
-    const auto magnitude = [](auto value) { return std::abs(static_cast<long double>(static_cast<T>(value))); };
-    fits = !std::isfinite(exact) ||
-           (std::isfinite(magnitude(number)) && std::abs(exact) <= magnitude(std::numeric_limits<f64>::infinity()));
-  }
-  if (!fits) call.refuse_number(name, exact, kiln::detail::kScalarOf<T>);
-  return static_cast<T>(number);
+  const std::optional<T> converted = kiln::detail::exactly<T>(number);
+  if (!converted) call.refuse_number(name, number, kiln::detail::kScalarOf<T>);
+  return *converted;
+}
+
+// Goes around the body of each public function. Its checks and plans compute with floats, which the host's
+// floating-point mode must not affect, and they allocate.
+template <class Body>
+auto run_call(const Body& body) {
+  const ir::DefaultFloatMode mode;
+  return ir::translating_errors(body);
 }
 
 }  // namespace kiln::library::detail
