@@ -54,6 +54,8 @@ class Updates {
     }
     for (u32 count = 1 + dice_->below(4); count > 0; --count) add_statement(0);
     if (dice_->one_in(12)) add_chain(dice_->one_in(4) ? 100 : 6, below(128));
+    if (dice_->one_in(24)) add_exits(dice_->pick({12U, 90U}));
+    if (dice_->one_in(48)) add_long_loop();
     for (const Place& each : variables_) record(load(each));
     for (const std::function<void()>& copy_out : epilogue_) copy_out();
   }
@@ -322,6 +324,40 @@ class Updates {
     detail::close_arm(branch);
   }
 
+  // A driver may nest all that follows each exit. In a loop, each exit also passes on every variable.
+  void add_exits(u32 count) {
+    const Op jump = dice_->pick({Op::return_, Op::break_, Op::continue_});
+    std::vector<Place> sums;
+    while (sums.size() < 12) sums.push_back(variable(below(1000)));
+    const auto exits = [&] {
+      for (u32 index = 0; index < count; ++index) {
+        const Place& sum = sums[index % sums.size()];
+        store(sum, apply(Op::add, {load(sum), load(sums[(index + 5) % sums.size()])}));
+        detail::jump_if(jump, {apply(Op::eq, {apply(Op::rem, {load(sum), word(2 * count)}), word(1)}), kHere});
+      }
+    };
+    jump == Op::return_ ? exits() : repeat(below(4), exits);
+    for (const Place& sum : sums)
+      store(sums[0], apply(Op::bit_xor, {apply(Op::mul, {load(sums[0]), word(3)}), load(sum)}));
+    record(load(sums[0]));
+  }
+
+  // Two units make more trips than a driver's counter of 16 bits holds.
+  void add_long_loop() {
+    const Place state = variable(below(100));
+    const Value is_chosen = apply(Op::lt, {position(Op::absolute_pos), word(2)});
+    repeat(apply(Op::select, {is_chosen, apply(Op::add, {below(100), word(66'000)}), word(1)}),
+           [&] { store(state, apply(Op::add, {apply(Op::mul, {load(state), word(31)}), word(7)})); });
+    record(load(state));
+  }
+
+  template <class Body>
+  static void repeat(Value trips, const Body& body) {
+    const detail::Loop loop = detail::open_range({.begin = word(0), .end = trips, .host_step = 1, .at = kHere}).loop;
+    body();
+    (void)detail::close_loop(loop);
+  }
+
   void add_switch(int depth) {
     detail::Cases cases({below(4), kHere});
     for (const u32 label : {0U, 2U, 3U}) {
@@ -334,6 +370,7 @@ class Updates {
   void add_loop(int depth) {
     detail::RangeBounds bounds{.begin = word(0), .end = below(6, values_.up_to(Level::unit)), .at = kHere};
     bounds.host_step = dice_->pick({1, 1, 2, -1});
+    bounds.unroll = dice_->pick({0U, 0U, 0U, 2U, 8U});
     if (bounds.host_step.negative) std::swap(bounds.begin, bounds.end);
     const detail::Loop loop = detail::open_range(bounds).loop;
     ++loops_;

@@ -221,14 +221,19 @@ Id Values::idiom(Type type, Level level) {
       result = with(Op::min, with(Op::max, result, number(bounds.is_signed() && wide.is_signed() ? ~largest : 0)),
                     number(largest));
       break;
-    case 3: result = out_->emit(Op::abs, {with(Op::sub, a, b)}); break;
+    case 3:  // A distance, or a magnitude that is scaled down.
+      result =
+          dice_->one_in(2) ? with(Op::sub, a, b) : with(Op::shr, out_->emit(Op::abs, {a}), number(dice_->below(4)));
+      result = out_->emit(Op::abs, {result});
+      break;
     case 4: {  // A comparison of a widened number with a constant.
       ir::Ids sides{a, number(dice_->one_in(2) ? dice_->number(wide) : largest + dice_->below(3) - 1)};
       if (dice_->one_in(2)) std::swap(sides[0], sides[1]);
       return adapt(out_->emit(dice_->pick({Op::lt, Op::le, Op::eq, Op::ne}), sides), type);
     }
     case 5: {  // A rotation, or a funnel shift.
-      const Id by = dice_->one_in(2) ? number(dice_->below(wide.width())) : leaf(wide, level);
+      const Id by = dice_->one_in(2) ? number(dice_->one_in(4) ? 0 - ir::Bits{32} : dice_->below(wide.width()))
+                                     : leaf(wide, level);
       result = with(Op::bit_or, with(Op::shl, a, by),
                     with(Op::shr, dice_->one_in(2) ? a : b, with(Op::sub, number(wide.width()), by)));
       break;
