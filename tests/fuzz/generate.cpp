@@ -97,7 +97,7 @@ class Generator {
     if (kind < 15 && add_assignment(context)) return;
     if (kind == 15) return declare_local(context);
     if (kind == 16) return add_atomic();
-    if (kind == 17 && add_approximation()) return;
+    if (kind == 17) return add_approximation();
     const Level level = kind == 18 ? values_.up_to(Level::unit) : Level::unit;
     const Id value = values_.make(values_.any_type(), level);
     values_.sources.push_back({out_.type(value), level, value});
@@ -277,16 +277,15 @@ class Generator {
     record(out_.access(own, values_.parameter("own", type), operands));
   }
 
-  bool add_approximation() {
-    const Type type = values_.any_type();
-    if (!type.is_float() || type.is_fp8()) return false;
+  void add_approximation() {
+    Type type = values_.any_type();
+    if (!type.is_float() || type.is_fp8()) type = type.with_scalar(ir::Scalar::f32);
     Op op = Op::constant;
     while (!is_math_function(op) && op != Op::rsqrt) op = dice_.pick(ir::kOps).op;
     ir::Ids operands;
     while (operands.size() < arity(op)) operands.push_back(values_.make(type, Level::unit, 1));
     if (op == Op::copysign) op = Op::hypot;
     out_.access(Op::store, values_.parameter(kApproximate, type), {own_slot(), out_.emit(op, operands)});
-    return true;
   }
 
   Dice dice_;

@@ -18,6 +18,14 @@ using ir::Op;
 // A removed node's value is zero. The others put an operand, or an arm of an `if`, in the node's place.
 enum class Edit : std::uint8_t { remove, first, second };
 
+// The operand that is cast to take a node's place. For a cast, it is what the cast before it was given.
+Id replacement(const Function& function, const Node& node, std::size_t which) {
+  if (which >= node.operands.size()) return Id::none;
+  if (node.op != Op::cast) return node.operands[which];
+  const Node& inner = function[node.operands[0]];
+  return inner.op == Op::cast ? inner.operands[0] : Id::none;
+}
+
 class Editor : public ir::Rewriter {
  public:
   Editor(const Function& function, Edit edit, std::span<const Id> chosen)
@@ -35,7 +43,7 @@ class Editor : public ir::Rewriter {
       const ir::Ids values = visit_in_place(node.regions[which]);
       if (!ended()) map(node.results, values);
     } else {
-      map(id, mapped(node.operands[which]));
+      map(id, out().cast(mapped(replacement(source(), node, which)), node.type.scalar));
     }
   }
 
@@ -72,15 +80,17 @@ bool allows(const Function& function, const Node& node, Edit edit) {
   if (is_jump(node.op) || node.op == Op::clear || node.op == Op::constant) return false;
   if (edit == Edit::remove || node.op == Op::if_) return true;
   const std::size_t which = edit == Edit::first ? 0 : 1;
-  return is_pure(node.op) && !node.type.is_float() && which < node.operands.size() &&
-         function[node.operands[which]].type == node.type;
+  const Id operand = replacement(function, node, which);
+  if (node.type.is_none() || node.type.is_float() || operand == Id::none) return false;
+  return !function[operand].type.is_float() && function[operand].type.lanes == node.type.lanes;
 }
 
 ir::Ids candidates(const Function& function, Edit edit) {
   const std::set<Id> controls = loop_controls(function);
   ir::Ids found;
   walk(function, [&](Id id, const Node& node) {
-    if (!controls.contains(id) && allows(function, node, edit)) found.push_back(id);
+    const bool stays_small = node.op == Op::bit_and && edit == Edit::second && function.constant(node.operands[1]);
+    if ((stays_small || !controls.contains(id)) && allows(function, node, edit)) found.push_back(id);
   });
   std::ranges::reverse(found);  // Removing a use takes what led to it along.
   return found;

@@ -19,14 +19,13 @@ class Flusher {
 
   // After a command. The caller holds the mutex.
   void wake() {
-    if (!queue_->is_open() || is_awake_) return;
     try {
+      // The first command starts it, needed or not, so that no later launch has to allocate.
       if (!thread_.joinable()) thread_ = start_thread([this](const std::stop_token& stop) { run(stop); });
     } catch (const std::exception&) {
       return;  // The command has been taken. With no thread, a later command or a wait submits it.
     }
-    is_awake_ = true;
-    woken_.notify_one();
+    if (queue_->is_open() && !std::exchange(is_awake_, true)) woken_.notify_one();
   }
 
  private:
