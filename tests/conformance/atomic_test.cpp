@@ -274,6 +274,27 @@ TEST(FloatAtomics, MinAndMaxPassOverNan) {
   EXPECT_EQ(client().download(cells), (std::vector<f32>{-2, -2, 3, 3}));
 }
 
+TEST(FloatAtomics, SumsKeepSubnormalsWhereArithmeticDoes) {
+  constexpr f32 kTiny = 0x1p-140F;
+  constexpr u32 kUnits = 64;
+  // A subnormal sum, a subnormal that meets zeros, one that is left by cancelling, and one that is rounded away.
+  const std::vector<f32> start{0, kTiny, 0x1p-120F + kTiny, kTiny};
+  const std::vector<f32> terms{kTiny, 0, -0x1p-126F, 0x1p-100F};
+  const Buffer<f32> sums = client().upload(start);
+  const Buffer<f32> before = client().upload(start);
+  test_kernel([](Array<f32> out, Array<f32> seen, Array<const f32> in) {
+    for (u32 cell = 0; cell < 4; ++cell) {
+      const Val<f32> old = atomic_add(out, cell, in[cell]);
+      if (cell == 1) atomic_min(seen, cell, old);
+    }
+  }).launch({CubeCount{1}, CubeDim{kUnits}}, sums, before, client().upload(terms));
+  const std::vector<f32> got = client().download(sums);
+  EXPECT_EQ(got[3], kUnits * 0x1p-100F);
+  if (client().properties().flushes_subnormals) return;
+  EXPECT_EQ(std::vector(got.begin(), got.begin() + 3), (std::vector<f32>{kUnits * kTiny, kTiny, kTiny}));
+  EXPECT_EQ(client().download(before), start);
+}
+
 TEST(AtomicResults, AreZeroOutOfBoundsAndNeverMerged) {
   const Buffer<u32> cells = client().upload(std::vector<u32>{10, 20, 30, 40});
   const Buffer<u32> results = client().empty<u32>(4);

@@ -48,10 +48,9 @@ inline unsigned __ballot_sync(unsigned mask, int vote) {
   inline T atomicCAS(T* place, T expected, T value) {                                                               \
     return stand_in::replace(place, *place == expected ? value : *place);                                           \
   }
-#define REAL(T)                                                                              \
-  SHUFFLE(T)                                                                                 \
-  inline T atomicAdd(T* place, T value) { return stand_in::replace(place, *place + value); } \
-  inline bool isnan(T value) { return __builtin_isnan(value); }                              \
+#define REAL(T)                                                 \
+  SHUFFLE(T)                                                    \
+  inline bool isnan(T value) { return __builtin_isnan(value); } \
   inline bool isinf(T value) { return __builtin_isinf(value); }
 // clang-format off
 ORDERED(int) ORDERED(unsigned) ORDERED(long long) ORDERED(unsigned long long)
@@ -59,6 +58,16 @@ WORD(int) WORD(unsigned) WORD(unsigned long long)
 REAL(float) REAL(double)
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 // clang-format on
+inline double atomicAdd(double* place, double value) { return stand_in::replace(place, *place + value); }
+#ifdef STAND_IN_HIP
+inline float atomicAdd(float* place, float value) { return stand_in::replace(place, *place + value); }
+#else
+// PTX specifies that `atom.add.f32` flushes subnormal inputs and results to a zero of the same sign.
+inline float atomicAdd(float* place, float value) {
+  const auto flush = [](float x) { return fabsf(x) < 0x1p-126F ? copysignf(0, x) : x; };
+  return stand_in::replace(place, flush(flush(*place) + flush(value)));
+}
+#endif
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float __expf(float x) { return expf(x); }
 inline float __logf(float x) { return logf(x); }

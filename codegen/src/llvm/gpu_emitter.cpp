@@ -139,11 +139,12 @@ class Emitter {
     b_.CreateCondBr(values_[node.guard()], allowed, after);
     enter({allowed}, {});
     Value* value = memory_.access(node, operands);
+    BasicBlock* accessing = b_.GetInsertBlock();
     b_.CreateBr(after);
     enter({after}, {});
     if (value == nullptr) return nullptr;
     llvm::PHINode* result = b_.CreatePHI(value->getType(), 2);
-    result->addIncoming(value, allowed);
+    result->addIncoming(value, accessing);
     result->addIncoming(llvm::Constant::getNullValue(value->getType()), before);
     return result;
   }

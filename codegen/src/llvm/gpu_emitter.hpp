@@ -32,6 +32,9 @@ class GpuIntrinsics {
 
   [[nodiscard]] virtual const char* atomic_scope(ir::Space space) const = 0;
   virtual void mark_atomic(llvm::Instruction& /*atomic*/) const {}
+
+  // Whether the hardware's atomic addition to an f32 in a buffer takes subnormals for zero, and LLVM uses it anyway.
+  [[nodiscard]] virtual bool atomic_add_flushes() const { return false; }
 };
 
 // Adds the kernel to a module that has its data layout. A unit is a thread, so the translation is one to one.

@@ -13,6 +13,7 @@ using llvm::Value;
 using Kind = ArgumentLayout::Kind;
 
 constexpr llvm::Align kArrayAlignment = llvm::Align::Constant<16>();
+constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
 
 AtomicRMWInst::BinOp instruction_of(Op op, ir::Type type) {
   switch (op) {
@@ -131,17 +132,65 @@ Value* GpuMemory::access(const ir::Node& node, llvm::ArrayRef<Value*> operands) 
 }
 
 Value* GpuMemory::atomic(const ir::Node& node, Value* pointer, llvm::ArrayRef<Value*> operands) const {
-  constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
-  const auto scope =
-      b_->getContext().getOrInsertSyncScopeID(intrinsics_->atomic_scope(kernel_->function[node.resource()].space));
+  const ir::Space space = kernel_->function[node.resource()].space;
+  const auto scope = b_->getContext().getOrInsertSyncScopeID(intrinsics_->atomic_scope(space));
   if (node.op == Op::atomic_compare_swap) {
     return b_->CreateExtractValue(
         b_->CreateAtomicCmpXchg(pointer, operands[1], operands[2], {}, kRelaxed, kRelaxed, scope), 0);
   }
   Value* value = node.op == Op::atomic_sub && node.type.is_float() ? b_->CreateFNeg(operands[1]) : operands[1];
-  AtomicRMWInst* update = b_->CreateAtomicRMW(instruction_of(node.op, node.type), pointer, value, {}, kRelaxed, scope);
+  const AtomicRMWInst::BinOp instruction = instruction_of(node.op, node.type);
+  if (instruction == AtomicRMWInst::FAdd && node.type == ir::kF32 && space == ir::Space::buffer &&
+      kernel_->function.math != Math::fast && intrinsics_->atomic_add_flushes()) {
+    return add_keeping_subnormals(pointer, value, scope);
+  }
+  AtomicRMWInst* update = b_->CreateAtomicRMW(instruction, pointer, value, {}, kRelaxed, scope);
   intrinsics_->mark_atomic(*update);
   return update;
+}
+
+// Beside a term of 2^-100 or more a subnormal would be rounded away, and the sum cannot be one, so the hardware's
+// addition is right. A smaller term goes through a loop, which writes nothing if it changes nothing, as zero does.
+Value* GpuMemory::add_keeping_subnormals(Value* pointer, Value* term, llvm::SyncScope::ID scope) const {
+  llvm::Type* real = term->getType();
+  const auto add_block = [&](const char* name) {
+    llvm::BasicBlock* current = b_->GetInsertBlock();
+    return llvm::BasicBlock::Create(b_->getContext(), name, current->getParent(), current->getNextNode());
+  };
+  llvm::BasicBlock* done = add_block("added");
+  llvm::BasicBlock* swap = add_block("swap");
+  llvm::BasicBlock* retry = add_block("retry");
+  llvm::BasicBlock* tiny = add_block("tiny_term");
+  llvm::BasicBlock* usual = add_block("usual_term");
+  Value* size = b_->CreateUnaryIntrinsic(llvm::Intrinsic::fabs, term);
+  b_->CreateCondBr(b_->CreateFCmpOLT(size, llvm::ConstantFP::get(real, 0x1p-100)), tiny, usual);
+
+  b_->SetInsertPoint(usual);
+  Value* before = b_->CreateAtomicRMW(AtomicRMWInst::FAdd, pointer, term, {}, kRelaxed, scope);
+  b_->CreateBr(done);
+
+  b_->SetInsertPoint(tiny);
+  Value* first = b_->CreateLoad(b_->getInt32Ty(), pointer, /*isVolatile=*/true);
+  b_->CreateBr(retry);
+
+  b_->SetInsertPoint(retry);
+  llvm::PHINode* old = b_->CreatePHI(b_->getInt32Ty(), 2);
+  Value* old_value = b_->CreateBitCast(old, real);
+  Value* sum = b_->CreateBitCast(b_->CreateFAdd(old_value, term), b_->getInt32Ty());
+  b_->CreateCondBr(b_->CreateICmpEQ(sum, old), done, swap);
+
+  b_->SetInsertPoint(swap);
+  Value* attempt = b_->CreateAtomicCmpXchg(pointer, old, sum, {}, kRelaxed, kRelaxed, scope);
+  old->addIncoming(first, tiny);
+  old->addIncoming(b_->CreateExtractValue(attempt, 0), swap);
+  b_->CreateCondBr(b_->CreateExtractValue(attempt, 1), done, retry);
+
+  b_->SetInsertPoint(done);
+  llvm::PHINode* result = b_->CreatePHI(real, 3);
+  result->addIncoming(before, usual);
+  result->addIncoming(old_value, retry);
+  result->addIncoming(old_value, swap);
+  return result;
 }
 
 }  // namespace kiln::codegen

@@ -12,7 +12,7 @@ class GpuMemory {
 
   [[nodiscard]] llvm::Value* query(const ir::Node& node) const;  // A `read` or a `length`.
 
-  // A load, a store or an atomic, with no regard to its guard.
+  // A load, a store or an atomic, with no regard to its guard. It may leave the builder in another block.
   llvm::Value* access(const ir::Node& node, llvm::ArrayRef<llvm::Value*> operands) const;
 
  private:
@@ -20,6 +20,7 @@ class GpuMemory {
   llvm::Function* declare_entry(llvm::Module& module);
   void declare_arrays(llvm::Module& module);
   llvm::Value* atomic(const ir::Node& node, llvm::Value* pointer, llvm::ArrayRef<llvm::Value*> operands) const;
+  llvm::Value* add_keeping_subnormals(llvm::Value* pointer, llvm::Value* term, llvm::SyncScope::ID scope) const;
 
   const GpuKernel* kernel_;
   const GpuIntrinsics* intrinsics_;

@@ -83,6 +83,8 @@ class Nvptx final : public GpuIntrinsics {
     return space == ir::Space::shared ? "block" : "device";
   }
 
+  [[nodiscard]] bool atomic_add_flushes() const override { return true; }
+
  private:
   Value* plane_mask(LlvmBuilder& b) const {
     const std::optional<std::uint64_t> partial = kernel_->partial_plane_mask();

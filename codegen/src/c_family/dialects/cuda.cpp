@@ -63,6 +63,18 @@ constexpr auto kOnlyCuda = std::to_array<Spelling>({
     // kiln has already fused what may be fused, and NVIDIA's compilers never fuse these.
     {{mul}, kFloat, "__fmul_rn({all})"},
     {{mul}, kDouble, "__dmul_rn({all})"},
+    // The hardware's addition takes subnormals for zero. Beside a term of 2^-100 or more they would be rounded away,
+    // and the sum cannot be one, so only smaller terms need the loop.
+    {{atomic_add}, kFloat, "atomicAdd({all})", "", Math::fast},
+    {{atomic_add}, kFloat, "atomic_add({all})", R"(__device__ inline float atomic_add(float* place, float term) {{
+  if (!(fabsf(term) < 0x1p-100f)) return atomicAdd(place, term);
+  for (unsigned old = *(volatile unsigned*)place;;) {{
+    const unsigned sum = __float_as_uint(__uint_as_float(old) + term);
+    const unsigned seen = sum == old ? old : atomicCAS((unsigned*)place, old, sum);
+    if (seen == old) return __uint_as_float(old);
+    old = seen;
+  }}
+}})"},
     {{packed_dot}, kInts, "__dp4a({all})"},
     {{plane_ballot},
      kBools,
