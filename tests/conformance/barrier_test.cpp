@@ -143,7 +143,8 @@ TEST(Barrier, BeforeADivergentContinueInABranchThatMayBreak) {
     Ring ring(p);
     Var<u32> v = own_number(p);
     Var<u32> whole_trips = 0;
-    for (const Val<u32> i : range(p.opaque(10))) {
+    // With no known bound on its trips, the loop would lose its `continue` to the workaround for lavapipe.
+    for (const Val<u32> i : range(p.opaque(10) & 15)) {
       if_(i % 2 == 1, [&] {
         break_if(i == 5);
         v = ring.pass(v);

@@ -324,6 +324,21 @@ TYPED_TEST(Float, StandardMathMayOnlyFuse) {
   check_every_way(this->table_of(operations, cases, cases));
 }
 
+TYPED_TEST(Float, AFusedDifferenceKeepsItsSign) {
+  using T = TypeParam;
+  // The square is 1 + 2e + e^2, of which rounding drops the last term.
+  const T e = std::numeric_limits<T>::epsilon();
+  const Buffer<T> data = client().upload<T>({1 + e, 1 + e, 1 + (2 * e), 0, 0});
+  test_kernel([](Array<T> x) {
+    const Val<T> product = x[0] * x[1];
+    x[3] = product - x[2];
+    x[4] = x[2] - product;
+  }).launch({CubeCount{1}, CubeDim{1}}, data);
+  const std::vector<T> got = client().download(data);
+  EXPECT_TRUE(got[3] == 0 || got[3] == e * e) << got[3];
+  EXPECT_EQ(got[4], -got[3]);
+}
+
 // Each kernel gives 0 if all uses of its product are rounded, or all are fused. Otherwise it gives the rounding error.
 TYPED_TEST(Float, AProductHasOneValueAtAllItsUses) {
   using T = TypeParam;

@@ -88,6 +88,37 @@ TEST(Buffers, MayBeTheSameOrOverlap) {
   EXPECT_THAT(run(shifted, shifted.slice(1, 4)), ElementsAre(3, 80));
 }
 
+template <class T>
+Buffer<T> part_of(const Buffer<u8>& bytes, u64 offset, u64 count) {
+  return runtime::typed<T>({{runtime::untyped(bytes).memory.allocation, offset, count}, detail::kScalarOf<T>});
+}
+
+TEST(Buffers, OfEveryWidthMayShareAnAllocation) {
+  const Buffer<u8> whole = client().zeros<u8>(48);
+  const auto mixed =
+      test_kernel([](Array<u8> bytes, Array<i16> shorts, Array<i32> least, Array<f32> sum, Array<i64> wide) {
+        const Val<i32> number = cast<i32>(unit_pos()) - 1;
+        bytes[unit_pos()] = cast<u8>(number);
+        shorts[unit_pos()] = cast<i16>(number * 300);
+        atomic_min(least, 0, number);
+        atomic_max(least, 1, number);
+        atomic_add(sum, 0, 0.5F);
+        wide[unit_pos()] += cast<i64>(number) * 5'000'000'000;
+      });
+  const auto launch = [&](const auto&... parts) {
+    mixed.launch({CubeCount{1}, CubeDim{3}}, parts...);
+    return std::tuple(client().download(parts)...);
+  };
+  const auto [bytes, shorts, least, sum, wide] =
+      launch(part_of<u8>(whole, 3, 3), part_of<i16>(whole, 6, 3), part_of<i32>(whole, 12, 2),
+             part_of<f32>(whole, 20, 1), part_of<i64>(whole, 24, 3));
+  EXPECT_THAT(bytes, ElementsAre(255, 0, 1));
+  EXPECT_THAT(shorts, ElementsAre(-300, 0, 300));
+  EXPECT_THAT(least, ElementsAre(-1, 1));
+  EXPECT_THAT(sum, ElementsAre(1.5F));
+  EXPECT_THAT(wide, ElementsAre(-5'000'000'000, 0, 5'000'000'000));
+}
+
 TEST(Buffers, OfBytesKeepTheirNeighbours) {
   const Buffer<u8> whole = client().upload(counting<u8>(7));
   test_kernel([](Array<u8> part) {

@@ -183,9 +183,29 @@ class Generator {
     values_.scoped([&] {
       values_.sources.push_back({type, context.trips, counter});
       add_block(context);
+      if (context.trips != Level::unit && dice_.one_in(3)) add_divergent_tail(context);
     });
     out_.emit(Op::continue_, {context.next_count});
     out_.leave();
+  }
+
+  // After a trip's last barrier its units may part, since they meet again in the next trip.
+  void add_divergent_tail(Context context) {
+    const auto let_some_continue = [&] {
+      out_.jump_if(out_.emit(Op::eq, {values_.below(3, Level::unit), word(1)}), Op::continue_, {context.next_count});
+    };
+    if (dice_.one_in(2)) {
+      // The arm assigns no variable: one that reaches the next trip by two ways would no longer count as uniform.
+      const auto arm = [&] {
+        values_.scoped([&] { add_exchange(context); });
+        let_some_continue();
+      };
+      out_.either(values_.make(ir::kBool, context.trips), arm, [] {});
+    } else {
+      let_some_continue();
+    }
+    context.reach = Level::unit;
+    add_block(context);
   }
 
   bool add_jump(const Context& context) {

@@ -149,38 +149,6 @@ TEST_F(WebGpu, RestoresAKernelThatCanStillShareABinding) {
 }
 
 // `count` elements of another type, from byte `offset`.
-template <class T>
-Buffer<T> part_of(const Buffer<u8>& bytes, u64 offset, u64 count) {
-  return runtime::typed<T>({{runtime::untyped(bytes).memory.allocation, offset, count}, detail::kScalarOf<T>});
-}
-
-TEST_F(WebGpu, BindsArraysOfEveryWidthInOneAllocation) {
-  const Client client = Client::open("webgpu");
-  const Buffer<u8> whole = client.zeros<u8>(48);
-  const Kernel mixed{"mixed",
-                     [](Array<u8> bytes, Array<i16> shorts, Array<i32> least, Array<f32> sum, Array<f64> wide) {
-                       const Val<i32> number = cast<i32>(unit_pos()) - 1;
-                       bytes[unit_pos()] = cast<u8>(number);
-                       shorts[unit_pos()] = cast<i16>(number * 300);
-                       atomic_min(least, 0, number);
-                       atomic_max(least, 1, number);
-                       atomic_add(sum, 0, 0.5F);
-                       wide[unit_pos()] += cast<f64>(number) / 3.0;
-                     }};
-  const auto launch = [&](const auto&... parts) {
-    mixed.launch(client, {1}, {3}, parts...);
-    return std::tuple(client.download(parts)...);
-  };
-  const auto [bytes, shorts, least, sum, wide] =
-      launch(part_of<u8>(whole, 3, 3), part_of<i16>(whole, 6, 3), part_of<i32>(whole, 12, 2),
-             part_of<f32>(whole, 20, 1), part_of<f64>(whole, 24, 3));
-  EXPECT_THAT(bytes, ElementsAre(255, 0, 1));
-  EXPECT_THAT(shorts, ElementsAre(-300, 0, 300));
-  EXPECT_THAT(least, ElementsAre(-1, 1));
-  EXPECT_THAT(sum, ElementsAre(1.5F));
-  EXPECT_THAT(wide, ElementsAre(-1.0 / 3, 0, 1.0 / 3));
-}
-
 TEST_F(WebGpu, KeepsBytesThatOtherCubesStoreInTheSameWord) {
   constexpr u32 kCubes = 20'000;
   const Client client = Client::open("webgpu");
