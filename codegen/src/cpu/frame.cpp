@@ -31,6 +31,9 @@ llvm::Function* declare_entry(llvm::Module& module, const std::string& symbol, c
   function->addFnAttr(llvm::Attribute::NoUnwind);
   // A large frame touches each of its pages in turn, so that it cannot step over the guard page of a stack.
   function->addFnAttr("probe-stack", "inline-asm");
+  // LLVM does not align a frame for spills alone. A vector would then straddle two cache lines or not, by the luck of
+  // the caller's stack pointer.
+  function->addFnAttr(llvm::Attribute::getWithStackAlignment(context, llvm::Align(isa.register_bytes)));
   // Without these, LLVM splits 512-bit vectors on processors that it thinks prefer narrower ones.
   const std::string bits = std::to_string(8 * isa.register_bytes);
   function->addFnAttr("prefer-vector-width", bits);
