@@ -113,8 +113,12 @@ std::string disassemble(const std::vector<std::uint32_t>& words, bool has_matric
   tools.SetMessageConsumer(
       [&](spv_message_level_t, const char*, const spv_position_t&, const char* text) { problem += text; });
   std::string source;
-  constexpr std::uint32_t kStyle = SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT;
-  if ((ir::verifies_passes() && !tools.Validate(words)) || !tools.Disassemble(words, &source, kStyle)) {
+  // Naming the ids takes a second reading and a table of strings, which outgrows the processor's cache in a module that
+  // is too long to read anyway. Its ids stay numbers.
+  constexpr std::size_t kMostNamedWords = std::size_t{1} << 17;
+  std::uint32_t style = SPV_BINARY_TO_TEXT_OPTION_INDENT;
+  if (words.size() <= kMostNamedWords) style |= SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
+  if ((ir::verifies_passes() && !tools.Validate(words)) || !tools.Disassemble(words, &source, style)) {
     ir::internal_error("invalid SPIR-V: " + problem);
   }
   return source;
@@ -154,7 +158,8 @@ SpirvCompiler::SpirvCompiler(Options options) : options_(codegen::spirv::complet
 
 CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
                                                      const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(), [&] { return codegen::spirv::compile(function, specialisation, options_, nullptr); });
+  return ir::isolated(function.nodes.size(),
+                      [&] { return codegen::spirv::compile(function, specialisation, options_, nullptr); });
 }
 
 void codegen::explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation,
