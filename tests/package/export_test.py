@@ -121,6 +121,9 @@ class Export(WithPackages):
             "arg3: it must be a float, not str": lambda: module.smooth(out, ramp, "1", 1, cubes=1),
             "arg4: it must be a bool, not str": lambda: module.lambda_(data, 0, 0, "no", cubes=1),
             "whole lines of 4": lambda: module.copy_view(out.reshape(100, 10)[:, :8], 1, 1, 1, 1, ramp, cubes=1),
+            "a stride of 1 in this dimension, not 3": lambda: module.copy_view(
+                out.reshape(50, 20), 2, 3, 3, 1, ramp, cubes=1
+            ),
             "must be a multiple of 4": lambda: module.lambda_(data[:6], 0, 0, False, cubes=1),
             "arg3: 128 is not from -128 to 127": lambda: module.lambda_(data, 0, 128, False, cubes=1),
             "must have 2 dimensions, not 1": lambda: module.row_sums(out, ramp, cubes=1),

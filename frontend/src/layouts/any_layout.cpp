@@ -74,9 +74,13 @@ AnyLayout AnyLayout::sliced(const AnyCoords& offset, const AnyCoords& shape) con
 
 namespace detail {
 
+Value read_extent(ParameterReader& reader, const std::string& name) {
+  return Access::value(reader.extent(name).get(reader.launched_at()), kSameLine);
+}
+
 Values read_extents(ParameterReader& reader, std::size_t count) {
   Values values;
-  while (values.size() < count) values.push_back(Access::value(reader.extent().get(reader.launched_at()), kSameLine));
+  while (values.size() < count) values.push_back(read_extent(reader));
   return values;
 }
 

@@ -12,7 +12,8 @@ using Values = std::vector<Value>;
 
 inline Value word(u64 number, SourceLine at) { return constant(ir::Scalar::u32, number, at); }
 
-// The next `count` extents of a launch, as u32.
+// The next extent of a launch, or the next `count`, as u32.
+Value read_extent(ParameterReader& reader, const std::string& name = {});
 Values read_extents(ParameterReader& reader, std::size_t count);
 
 // "[2, 3]".

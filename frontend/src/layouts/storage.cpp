@@ -102,8 +102,13 @@ void StridedLayoutLaunch::register_with(KernelLauncher& launcher) const {
 
 AnyLayout StridedLayoutLaunch::trace(ParameterReader& reader) const {
   const Values sizes = detail::read_extents(reader, shape.size());
-  const auto position = [steps = detail::read_extents(reader, shape.size()), dense = dense_dim(strides),
-                         lanes = line_size](const AnyCoords& coords) {
+  const std::size_t dense = dense_dim(strides);
+  Values steps;
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    // The kernel takes the dense stride for 1. By this name, an exported package knows to refuse any other.
+    steps.push_back(detail::read_extent(reader, dim == dense ? "dense_stride" : ""));
+  }
+  const auto position = [steps, dense, lanes = line_size](const AnyCoords& coords) {
     const detail::SourceLine at = coords.line();
     Value element = word(0, at);
     for (std::size_t dim = 0; dim < steps.size(); ++dim) {

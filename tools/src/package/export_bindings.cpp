@@ -211,6 +211,14 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
       parameter.description = fmt::format("A {}.", parameter.python_type);
       return;
     }
+    if (is_extent(slot, "dense_stride")) {
+      parameter.python_type = "int";
+      parameter.python_argument = fmt::format("_arguments.dense_stride(\"{0}\", {0})", name);
+      parameter.cxx_type = "int64_t";
+      parameter.cxx_statement = fmt::format("add_bits(a_{})", name);
+      parameter.description = "1: the kernel was compiled for neighbouring elements along this dimension.";
+      return;
+    }
     const ir::Type range = is_narrow(slot) ? ir::kU32 : type;
     const std::uint64_t most = range.all_ones() >> (range.is_signed() ? 1 : 0);
     parameter.python_type = "int";

@@ -46,6 +46,12 @@ def integer(name: str, number: SupportsIndex, least: int, most: int) -> int:
     return value - (value >> 63 << 64) if value > 0 else value
 
 
+def dense_stride(name: str, number: SupportsIndex) -> int:
+    if integer(name, number, 0, 2**64 - 1) != 1:
+        raise ValueError(f"{name}: the kernel was compiled for a stride of 1 in this dimension, not {number}")
+    return 1
+
+
 def real(name: str, number: SupportsFloat) -> float:
     try:
         return number.__float__()  # float() would also read a string.
