@@ -84,8 +84,8 @@ u64 count_calls() noexcept { return Tracer::current() != nullptr ? Tracer::curre
 void refuse_empty_arm(SourceLine at) {
   refuse(
       at,
-      "this arm records nothing. A C++ return leaves only the lambda: use return_if, break_if or continue_if. For an "
-      "arm that is meant to be empty, pass do_nothing");
+      "this arm records nothing. A C++ return leaves only the lambda: use return_if, break_if or continue_if. If the "
+      "arm is meant to be empty, pass do_nothing, or put the `if constexpr` that empties it around the whole branch");
 }
 
 Value join_arms(Handle branch, Value if_true, Value if_false) {

@@ -74,6 +74,16 @@ class HidesPointer {
   const f32* last_;
 };
 
+class [[gnu::packed]] PacksPointer {
+ public:
+  explicit PacksPointer(const f32* last) : last_(last) {}
+  [[nodiscard]] f32 get() const { return last_[offset_]; }
+
+ private:
+  u8 offset_ = 0;
+  const f32* last_;
+};
+
 TEST(Keys, AViewOrAPointerIsKeyedByWhatItRefersTo) {
   using Storage = std::vector<f32>;
   expect_keyed_by_content<[](auto taps) { return taps.back(); }>([](Storage& all) { return std::span(all); });
@@ -84,6 +94,7 @@ TEST(Keys, AViewOrAPointerIsKeyedByWhatItRefersTo) {
   expect_keyed_by_content<[](auto held) { return *held.rows[1]; }>(
       [](Storage& all) { return HoldsPointers{{nullptr, &all.back()}}; });
   expect_keyed_by_content<[](auto held) { return held.get(); }>([](Storage& all) { return HidesPointer(&all.back()); });
+  expect_keyed_by_content<[](auto held) { return held.get(); }>([](Storage& all) { return PacksPointer(&all.back()); });
   expect_keyed_by_content<[](auto held) { return held.get().back(); }>([](Storage& all) { return std::cref(all); });
   expect_keyed_by_content<[](const auto& held) { return held->back(); }>(
       [](Storage& all) { return std::shared_ptr<const Storage>(std::shared_ptr<void>(), &all); });

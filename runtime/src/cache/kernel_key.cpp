@@ -1,9 +1,24 @@
 #include <kiln/runtime/kernel_key.hpp>
 
 #define XXH_INLINE_ALL
+#include <sys/mman.h>
+#include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+
 namespace kiln::runtime {
+namespace {
+
+bool is_mapped(u64 address) {
+  const u64 page = address - (address % static_cast<u64>(getpagesize()));
+  unsigned char is_resident = 0;
+  return mincore(std::bit_cast<void*>(page), 1, &is_resident) == 0 || errno != ENOMEM;
+}
+
+}  // namespace
 
 Digest digest_of(const void* bytes, std::size_t size) {
   const XXH128_hash_t hash = XXH3_128bits(bytes, size);
@@ -12,11 +27,14 @@ Digest digest_of(const void* bytes, std::size_t size) {
 
 // Linux maps nothing in the first page, and gives a program addresses of at most 56 bits. A small integer is below that
 // range and a `double` is above it, so they are not taken for pointers.
-bool KernelKey::has_possible_address(std::span<const std::byte> bytes) {
-  for (; bytes.size() >= sizeof(u64); bytes = bytes.subspan(sizeof(u64))) {
+//
+// A type with less than a pointer's alignment holds one only if it is packed. Far more often the word is two small
+// integers, so it is worth asking the system.
+bool KernelKey::has_possible_address(std::span<const std::byte> bytes, std::size_t alignment) {
+  for (; bytes.size() >= sizeof(u64); bytes = bytes.subspan(std::min(alignment, sizeof(u64)))) {
     u64 word = 0;
     std::memcpy(&word, bytes.data(), sizeof word);
-    if (word >= 4096 && word >> 56 == 0) return true;
+    if (word >= 4096 && word >> 56 == 0 && (alignment >= alignof(void*) || is_mapped(word))) return true;
   }
   return false;
 }

@@ -90,9 +90,9 @@ bool is_checking() { return CheckDevice::open_devices > 0 || ir::environment("KI
 void check_same_trace(const ir::Function& first, const ir::Function& again) {
   if (const std::optional<ir::Location> place = ir::first_difference(first, again)) {
     fail(again, *place,
-         "this records something else than when the kernel was first traced, so it depends on host state that has "
-         "changed, such as a global or a counter. Other devices would keep what they traced first. Pass the value as "
-         "a Val or a Comptime parameter, or keep it in a Var");
+         "this records something else each time that it is traced, so it depends on host state that changes: a global, "
+         "or a host variable that a traced loop updates. Other devices would keep what they traced first. Pass the "
+         "value as a Val or a Comptime parameter, or keep it in a Var");
   }
 }
 

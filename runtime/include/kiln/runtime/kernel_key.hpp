@@ -132,7 +132,7 @@ class KernelKey {
 #if __has_builtin(__builtin_clear_padding)
       __builtin_clear_padding(reinterpret_cast<T*>(bytes.data()));
 #endif
-      const bool may_point = alignof(T) >= alignof(void*) && has_possible_address(bytes);
+      const bool may_point = has_possible_address(bytes, alignof(T));
       add(may_point);
       if (may_point) {
         ++unseen_;
@@ -142,7 +142,7 @@ class KernelKey {
     }
   }
 
-  static bool has_possible_address(std::span<const std::byte> bytes);
+  static bool has_possible_address(std::span<const std::byte> bytes, std::size_t alignment);
 
   detail::InlineVector<u64, 256> words_;
   detail::InlineVector<std::uintptr_t, 16> functions_;
