@@ -58,7 +58,7 @@ TEST(LongKernels, SuchALoopMayStillDecideWhoReachesABarrier) {
 
 // Values, variables and an unfinished loop all last from the start of the kernel to its end.
 TEST(LongKernels, KeepTheirValuesFromStartToEnd) {
-  constexpr u32 kSteps = 300;
+  constexpr u32 kSteps = 700;  // The CPU's compiler cuts a function of this size into pieces.
   check_units(kRaggedGrid, [](const Probe& probe) {
     const Val<u32> first = probe.noise(absolute_pos());
     Var<u32> state = first;
