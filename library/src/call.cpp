@@ -93,8 +93,7 @@ void Call::refuse(std::string_view why) const {
 }
 
 void Call::refuse_number(std::string_view name, kiln::detail::HostValue number, ir::Scalar type) const {
-  refuse(
-      fmt::format("{} is {}, which does not fit in {}", name, number.text(), to_string(ir::Type{type})));
+  refuse(fmt::format("{} is {}, which does not fit in {}", name, number.text(), to_string(ir::Type{type})));
 }
 
 void Call::check_extent(const Operand& operand) const {

@@ -42,7 +42,7 @@ TEST(Lines, ReduceToAScalar) {
 
 template <class T>
 void check_units_write_their_own_lanes(u32 width) {
-  constexpr u32 kUnits = 35;
+  static constexpr u32 kUnits = 35;
   const auto fill = [width](Array<Line<T>> out, Array<Line<T>> copied) {
     const Shared<Line<T>> tile(kUnits, width);
     const Val<u32> line = unit_pos() / width;

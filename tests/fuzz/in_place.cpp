@@ -444,6 +444,7 @@ ir::Function write_in_place_updates(const ir::Header& header, CubeCount grid, Di
   function = ir::promote_locals(function);
   // The front end notes lines of its own headers, which would make a kernel's text depend on where kiln was built.
   function.files.clear();
+  // NOLINTNEXTLINE(modernize-loop-convert): an arena's iterators only read.
   for (std::size_t index = 0; index < function.nodes.size(); ++index) function.nodes[index].location = {};
   for (ir::Resource& resource : function.resources) resource.location = {};
   return function;

@@ -225,7 +225,8 @@ WgslCompiler::WgslCompiler(Options options) : options_(codegen::wgsl::completed(
 
 CompiledKernel<WgslCompiler> WgslCompiler::compile(const ir::Function& function,
                                                    const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(), [&] { return codegen::wgsl::compile(function, specialisation, options_, nullptr); });
+  return ir::isolated(function.nodes.size(),
+                      [&] { return codegen::wgsl::compile(function, specialisation, options_, nullptr); });
 }
 
 void codegen::explain_for_wgsl(WgslCompiler::Options options, const Specialisation& specialisation,

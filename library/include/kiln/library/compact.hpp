@@ -66,9 +66,9 @@ u64 compact_where(const Client& client, const Call& call, const Buffer<T>& in, c
 template <class T, class F>
 u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, F keeps) {
   return detail::run_call([&] {
-  const TensorHandle to = detail::as_tensor(out);
-  const detail::Call call("compact", {detail::operand("in", detail::as_tensor(in), to)}, detail::operand("out", to));
-  return detail::compact_where(client, call, in, in, out, keeps);
+    const TensorHandle to = detail::as_tensor(out);
+    const detail::Call call("compact", {detail::operand("in", detail::as_tensor(in), to)}, detail::operand("out", to));
+    return detail::compact_where(client, call, in, in, out, keeps);
   });
 }
 
@@ -76,13 +76,13 @@ u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, F k
 template <class T, class Flag>
 u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, const Buffer<Flag>& flags) {
   return detail::run_call([&] {
-  const TensorHandle to = detail::as_tensor(out);
-  const detail::Call call(
-      "compact",
-      {detail::operand("in", detail::as_tensor(in), to), detail::operand("flags", detail::as_tensor(flags), to)},
-      detail::operand("out", to));
-  if (flags.size() != in.size()) call.refuse("each element needs one flag");
-  return detail::compact_where(client, call, in, flags, out, detail::IsSet{});
+    const TensorHandle to = detail::as_tensor(out);
+    const detail::Call call(
+        "compact",
+        {detail::operand("in", detail::as_tensor(in), to), detail::operand("flags", detail::as_tensor(flags), to)},
+        detail::operand("out", to));
+    if (flags.size() != in.size()) call.refuse("each element needs one flag");
+    return detail::compact_where(client, call, in, flags, out, detail::IsSet{});
   });
 }
 

@@ -57,11 +57,11 @@ void copy_checked(const Client& client, const Call& call, const Operand& from, c
 template <detail::BufferOrTensor In, detail::BufferOrTensor Out>
 void copy(const Client& client, const In& in, const Out& out) {
   detail::run_call([&] {
-  const TensorHandle from = detail::as_tensor(in);
-  const TensorHandle to = detail::as_tensor(out);
-  const detail::Call call("copy", {detail::operand("in", from, to)}, detail::operand("out", to));
-  call.check_broadcasts(call.inputs()[0]);
-  detail::copy_checked(client, call, call.inputs()[0], from.buffer, to.buffer);
+    const TensorHandle from = detail::as_tensor(in);
+    const TensorHandle to = detail::as_tensor(out);
+    const detail::Call call("copy", {detail::operand("in", from, to)}, detail::operand("out", to));
+    call.check_broadcasts(call.inputs()[0]);
+    detail::copy_checked(client, call, call.inputs()[0], from.buffer, to.buffer);
   });
 }
 
@@ -69,10 +69,10 @@ void copy(const Client& client, const In& in, const Out& out) {
 template <class In, class Out>
 void permute(const Client& client, const TensorHandle<In>& in, const TensorDims& axes, const TensorHandle<Out>& out) {
   detail::run_call([&] {
-  const detail::Call call("permute", {detail::operand("in", in, out)}, detail::operand("out", out));
-  const detail::Operand from = detail::permuted_input(call, axes);
-  call.check_output_shape(from.shape);
-  detail::copy_checked(client, call, from, in.buffer, out.buffer);
+    const detail::Call call("permute", {detail::operand("in", in, out)}, detail::operand("out", out));
+    const detail::Operand from = detail::permuted_input(call, axes);
+    call.check_output_shape(from.shape);
+    detail::copy_checked(client, call, from, in.buffer, out.buffer);
   });
 }
 

@@ -42,18 +42,18 @@ void map_over(const Client& client, const Space& space, const Buffer<Out>& out, 
 template <detail::BufferOrTensor Out, class F, class... X>
 void map(const Client& client, const Out& out, F function, const X&... inputs) {
   detail::run_call([&] {
-  const TensorHandle to = detail::as_tensor(out);
-  std::vector<detail::Operand> operands;
-  detail::describe_inputs(operands, to, inputs...);
-  const detail::Call call("map", operands, detail::operand("out", to));
-  for (const detail::Operand& input : operands) {
-    call.check_broadcasts(input);
-    call.check_apart_or_same(input);
-  }
-  detail::check_numbers(call, detail::MapInputs<F, X...>{}, inputs...);
-  if (to.shape.elements() == 0) return;
-  operands.insert(operands.begin(), call.output());
-  detail::map_over(client, detail::Space::over(to.shape, operands), to.buffer, function, inputs...);
+    const TensorHandle to = detail::as_tensor(out);
+    std::vector<detail::Operand> operands;
+    detail::describe_inputs(operands, to, inputs...);
+    const detail::Call call("map", operands, detail::operand("out", to));
+    for (const detail::Operand& input : operands) {
+      call.check_broadcasts(input);
+      call.check_apart_or_same(input);
+    }
+    detail::check_numbers(call, detail::MapInputs<F, X...>{}, inputs...);
+    if (to.shape.elements() == 0) return;
+    operands.insert(operands.begin(), call.output());
+    detail::map_over(client, detail::Space::over(to.shape, operands), to.buffer, function, inputs...);
   });
 }
 

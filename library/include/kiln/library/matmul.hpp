@@ -29,39 +29,39 @@ void with_product(const Client& client, std::string_view name, const Choose& cho
                   const TensorHandle<T>& b, const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
   static_assert(kIsFloat<T>, "kiln: matmul takes floats");
   run_call([&] {
-  std::vector operands{operand("a", a, out), operand("b", b, out)};
-  describe_inputs(operands, out, inputs...);
-  const Call call(name, std::move(operands), operand("out", out));
-  const MatmulPlan plan(client, call, kiln::detail::kScalarOf<T>, sizeof(Wide<T>));
-  using Parameters = InputsOf<F, 1, Wide<T>, X...>;
-  check_numbers(call, Parameters{}, inputs...);
-  if (out.shape.elements() == 0) return;
-  using Kernels = MatmulKernel<T, Out, F, Parameters>;
-  if (const auto small = plan.by_elements()) {
-    const auto launch = [&](const auto&... arguments) {
-      const u32 units = small->is_shared ? small->geometry.dim.x : 1;
-      for_each_run_of_terms<Wide<T>>(client, plan, units, [&](const auto& terms) {
-        Kernel{"small_matmul", Kernels::by_elements, kUnchecked}.launch(
-            client, small->geometry.count, small->geometry.dim, small->is_shared, plan.out.extents(), plan.out.x().size,
-            plan.out.y().size, terms, plan.a.stack(1, a.buffer), plan.b.stack(2, b.buffer),
-            plan.out.stack(0, out.buffer), epilogue, arguments...);
-      });
-    };
-    return with_input_arguments(plan.out, 3, launch, inputs...);
-  }
-  choose(plan, [&](const Client& on, const MatmulTile& tile) {
-    const MatmulPlan::Launch work = plan.launch(tile);
-    const auto launch = [&](const auto&... arguments) {
-      for_each_run_of_terms<Wide<T>>(on, plan, 1, [&](const auto& terms) {
-        Kernel{"matmul", Kernels::by_tiles, kUnchecked}.launch(
-            on, work.count, CubeDim{work.shape.units}, work.shape, plan.out.extents(),
-            {work.cube_rows, work.cube_columns}, terms, plan.a.stack(1, in_lines(a.buffer, plan.line_size(0))),
-            plan.b.stack(2, in_lines(b.buffer, plan.line_size(1))), plan.out.stack(0, out.buffer), epilogue,
-            arguments...);
-      });
-    };
-    with_input_arguments(plan.out, 3, launch, inputs...);
-  });
+    std::vector operands{operand("a", a, out), operand("b", b, out)};
+    describe_inputs(operands, out, inputs...);
+    const Call call(name, std::move(operands), operand("out", out));
+    const MatmulPlan plan(client, call, kiln::detail::kScalarOf<T>, sizeof(Wide<T>));
+    using Parameters = InputsOf<F, 1, Wide<T>, X...>;
+    check_numbers(call, Parameters{}, inputs...);
+    if (out.shape.elements() == 0) return;
+    using Kernels = MatmulKernel<T, Out, F, Parameters>;
+    if (const auto small = plan.by_elements()) {
+      const auto launch = [&](const auto&... arguments) {
+        const u32 units = small->is_shared ? small->geometry.dim.x : 1;
+        for_each_run_of_terms<Wide<T>>(client, plan, units, [&](const auto& terms) {
+          Kernel{"small_matmul", Kernels::by_elements, kUnchecked}.launch(
+              client, small->geometry.count, small->geometry.dim, small->is_shared, plan.out.extents(),
+              plan.out.x().size, plan.out.y().size, terms, plan.a.stack(1, a.buffer), plan.b.stack(2, b.buffer),
+              plan.out.stack(0, out.buffer), epilogue, arguments...);
+        });
+      };
+      return with_input_arguments(plan.out, 3, launch, inputs...);
+    }
+    choose(plan, [&](const Client& on, const MatmulTile& tile) {
+      const MatmulPlan::Launch work = plan.launch(tile);
+      const auto launch = [&](const auto&... arguments) {
+        for_each_run_of_terms<Wide<T>>(on, plan, 1, [&](const auto& terms) {
+          Kernel{"matmul", Kernels::by_tiles, kUnchecked}.launch(
+              on, work.count, CubeDim{work.shape.units}, work.shape, plan.out.extents(),
+              {work.cube_rows, work.cube_columns}, terms, plan.a.stack(1, in_lines(a.buffer, plan.line_size(0))),
+              plan.b.stack(2, in_lines(b.buffer, plan.line_size(1))), plan.out.stack(0, out.buffer), epilogue,
+              arguments...);
+        });
+      };
+      with_input_arguments(plan.out, 3, launch, inputs...);
+    });
   });
 }
 

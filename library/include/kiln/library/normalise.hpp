@@ -54,9 +54,9 @@ ArgumentFor<Epsilon<W>> epsilon_argument(const Call& call, f64 epsilon) {
 template <class In, class Out = In>
 void softmax(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out, i64 axis = -1) {
   detail::run_call([&] {
-  const detail::Call call("softmax", {detail::operand("in", in, out)}, detail::operand("out", out));
-  detail::launch_on_rows<detail::Softmax<detail::WidestFloat<In, Out>>>(
-      client, "softmax", call, call.checked_axis(axis), in.buffer, out.buffer, {});
+    const detail::Call call("softmax", {detail::operand("in", in, out)}, detail::operand("out", out));
+    detail::launch_on_rows<detail::Softmax<detail::WidestFloat<In, Out>>>(
+        client, "softmax", call, call.checked_axis(axis), in.buffer, out.buffer, {});
   });
 }
 
@@ -65,20 +65,20 @@ template <class In, class Out = In, class Weight = In>
 void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out,
                 const LayerNormOptions<Weight>& options = {}) {
   detail::run_call([&] {
-  std::vector inputs{detail::operand("in", in, out)};
-  if (options.weight) inputs.push_back(detail::operand("weight", detail::as_tensor(*options.weight), out));
-  if (options.bias) inputs.push_back(detail::operand("bias", detail::as_tensor(*options.bias), out));
-  const detail::Call call("layer_norm", inputs, detail::operand("out", out));
-  const u32 axis = call.checked_axis(options.axis);
-  for (const detail::Operand& vector : std::span(inputs).subspan(1)) {
-    if (vector.shape[0] != in.shape[axis]) call.refuse(vector.name + " needs one element for each along the axis");
-    call.check_apart(vector);
-  }
-  using W = detail::WidestFloat<In, Out, Weight>;
-  detail::launch_on_rows<detail::LayerNorm<W, Weight>>(
-      client, "layer_norm", call, axis, in.buffer, out.buffer,
-      {options.weight, options.bias, detail::epsilon_argument<W>(call, options.epsilon),
-       client.properties().flushes_subnormals});
+    std::vector inputs{detail::operand("in", in, out)};
+    if (options.weight) inputs.push_back(detail::operand("weight", detail::as_tensor(*options.weight), out));
+    if (options.bias) inputs.push_back(detail::operand("bias", detail::as_tensor(*options.bias), out));
+    const detail::Call call("layer_norm", inputs, detail::operand("out", out));
+    const u32 axis = call.checked_axis(options.axis);
+    for (const detail::Operand& vector : std::span(inputs).subspan(1)) {
+      if (vector.shape[0] != in.shape[axis]) call.refuse(vector.name + " needs one element for each along the axis");
+      call.check_apart(vector);
+    }
+    using W = detail::WidestFloat<In, Out, Weight>;
+    detail::launch_on_rows<detail::LayerNorm<W, Weight>>(
+        client, "layer_norm", call, axis, in.buffer, out.buffer,
+        {options.weight, options.bias, detail::epsilon_argument<W>(call, options.epsilon),
+         client.properties().flushes_subnormals});
   });
 }
 

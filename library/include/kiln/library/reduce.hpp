@@ -53,10 +53,10 @@ void find_along(const Client& client, bool wants_greatest, const TensorHandle<In
                 const TensorHandle<Index>& out) {
   static_assert(std::is_integral_v<Index> && sizeof(Index) >= sizeof(u32), "kiln: an index has 32 or 64 bits");
   run_call([&] {
-  const auto find = [&](u32 dim, const Operand& from, const Operand& to) {
-    find_levels(client, dim, wants_greatest, from, in.buffer, std::nullopt, to, out.buffer);
-  };
-  reduce_rows(client, reducing_call(wants_greatest ? "argmax" : "argmin", in, out), axis, out, Index{0}, find);
+    const auto find = [&](u32 dim, const Operand& from, const Operand& to) {
+      find_levels(client, dim, wants_greatest, from, in.buffer, std::nullopt, to, out.buffer);
+    };
+    reduce_rows(client, reducing_call(wants_greatest ? "argmax" : "argmin", in, out), axis, out, Index{0}, find);
   });
 }
 
@@ -74,8 +74,8 @@ template <class In, class Out, class F, kiln::detail::HostNumber Initial = Out>
 void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out, Initial initial,
             F op) {
   detail::run_call([&] {
-  const detail::Call call = detail::reducing_call("reduce", in, out);
-  detail::reduce_axis(client, call, in, axis, out, op, detail::checked_number<Out>(call, "initial", initial), true);
+    const detail::Call call = detail::reducing_call("reduce", in, out);
+    detail::reduce_axis(client, call, in, axis, out, op, detail::checked_number<Out>(call, "initial", initial), true);
   });
 }
 
@@ -83,23 +83,22 @@ void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const Te
 // overflow only if their whole sum does. The same call on the same device gives the same bits.
 template <class In, class Out>
 void sum(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out) {
-  detail::run_call([&] {
-  detail::reduce_axis(client, detail::reducing_call("sum", in, out), in, axis, out, std::plus<>{}, 0);
-  });
+  detail::run_call(
+      [&] { detail::reduce_axis(client, detail::reducing_call("sum", in, out), in, axis, out, std::plus<>{}, 0); });
 }
 
 // With a NaN, these give NaN. Of no elements, they give the type's greatest and least value.
 template <class T>
 void min(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
   detail::run_call([&] {
-  detail::reduce_axis(client, detail::reducing_call("min", in, out), in, axis, out, Minimum{}, detail::greatest<T>());
+    detail::reduce_axis(client, detail::reducing_call("min", in, out), in, axis, out, Minimum{}, detail::greatest<T>());
   });
 }
 
 template <class T>
 void max(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
   detail::run_call([&] {
-  detail::reduce_axis(client, detail::reducing_call("max", in, out), in, axis, out, Maximum{}, detail::least<T>());
+    detail::reduce_axis(client, detail::reducing_call("max", in, out), in, axis, out, Maximum{}, detail::least<T>());
   });
 }
 

@@ -71,8 +71,8 @@ Call check_scan(std::string_view name, const Buffer<In>& in, const Buffer<Out>& 
 template <class In, class Out, class F = std::plus<>>
 void inclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, F op = {}) {
   detail::run_call([&] {
-  detail::check_scan("inclusive_scan", in, out);
-  detail::scan_buffer<detail::Working<F, In, Out>>(client, in, out, op);
+    detail::check_scan("inclusive_scan", in, out);
+    detail::scan_buffer<detail::Working<F, In, Out>>(client, in, out, op);
   });
 }
 
@@ -81,9 +81,9 @@ template <class In, class Out, class F = std::plus<>, kiln::detail::HostNumber I
 void exclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, Initial initial = {},
                     F op = {}) {
   detail::run_call([&] {
-  using Work = detail::Working<F, In, Out>;
-  const detail::Call call = detail::check_scan("exclusive_scan", in, out);
-  detail::scan_buffer<Work>(client, in, out, op, Work(detail::checked_number<Out>(call, "initial", initial)));
+    using Work = detail::Working<F, In, Out>;
+    const detail::Call call = detail::check_scan("exclusive_scan", in, out);
+    detail::scan_buffer<Work>(client, in, out, op, Work(detail::checked_number<Out>(call, "initial", initial)));
   });
 }
 

@@ -66,8 +66,8 @@ void radix_sort(const Client& client, const Buffer<Key>& keys, const std::option
 template <class Key>
 void sort(const Client& client, const Buffer<Key>& keys, Order order = Order::ascending) {
   detail::run_call([&] {
-  const detail::Call call("sort", {}, detail::operand("keys", detail::as_tensor(keys)));
-  detail::radix_sort<Key, u32>(client, keys, std::nullopt, order);
+    const detail::Call call("sort", {}, detail::operand("keys", detail::as_tensor(keys)));
+    detail::radix_sort<Key, u32>(client, keys, std::nullopt, order);
   });
 }
 
@@ -75,12 +75,12 @@ void sort(const Client& client, const Buffer<Key>& keys, Order order = Order::as
 template <class Key, class Value>
 void sort(const Client& client, const Buffer<Key>& keys, const Buffer<Value>& values, Order order = Order::ascending) {
   detail::run_call([&] {
-  const TensorHandle carried = detail::as_tensor(values);
-  const detail::Call call("sort", {detail::operand("keys", detail::as_tensor(keys), carried)},
-                          detail::operand("values", carried));
-  call.check_output_shape({keys.size()});
-  call.check_apart(call.inputs()[0]);
-  detail::radix_sort<Key, Value>(client, keys, values, order);
+    const TensorHandle carried = detail::as_tensor(values);
+    const detail::Call call("sort", {detail::operand("keys", detail::as_tensor(keys), carried)},
+                            detail::operand("values", carried));
+    call.check_output_shape({keys.size()});
+    call.check_apart(call.inputs()[0]);
+    detail::radix_sort<Key, Value>(client, keys, values, order);
   });
 }
 

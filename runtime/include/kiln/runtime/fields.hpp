@@ -55,11 +55,14 @@ constexpr bool initialisers_are_fields(std::index_sequence<kIndex...> /*later*/)
   return !kHasArray && !kHasMore && !kHasBase;
 }
 
+// A structured binding takes such a type apart with `get`, whatever its members are.
+template <class S>
+concept TupleLike = requires { std::tuple_size<S>{}; };
+
 // A struct on which `visit_fields` is sure to compile.
 template <class S>
-concept FlatStruct = Struct<S> && kFieldCount<S> >= 1 && kFieldCount<S> <= kMaxFields && !requires {
-  std::tuple_size<S>::value;
-} && initialisers_are_fields<S>(std::make_index_sequence<kFieldCount<S> - 1>{});
+concept FlatStruct = Struct<S> && kFieldCount<S> >= 1 && kFieldCount<S> <= kMaxFields && !TupleLike<S> &&
+                     initialisers_are_fields<S>(std::make_index_sequence<kFieldCount<S> - 1>{});
 
 // Calls `visit` once, with all the members.
 template <Struct S, class Visit>
