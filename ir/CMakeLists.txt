@@ -48,6 +48,7 @@ kiln_add_layer(ir SOURCES
   src/expansions/small_floats.cpp
   src/expansions/widening.cpp
   src/expansions/words.cpp
+  src/expansions/varying.cpp
   src/expansions/zeros.cpp
   src/function.cpp
   src/interpreter/check/checker.cpp

@@ -12,6 +12,7 @@
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/reports.hpp>
 #include <kiln/ir/expansions/small_floats.hpp>
+#include <kiln/ir/expansions/varying.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/passes/count_from_zero.hpp>
 #include <kiln/ir/passes/fuse_multiply_add.hpp>
@@ -70,6 +71,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
                }));
   pipeline.run("expand_clears", ir::expand_clears);
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
+  if (profile.is_intels_for_cpus) pipeline.run("hide_uniform_accesses", ir::hide_uniform_accesses);
   pipeline.run("scalarise_lines", ir::scalarise_lines);
   if (profile.is_intels_for_cpus || profile.may_be_pocl) {
     pipeline.run("hide_uniform_starts", ir::hide_uniform_starts,

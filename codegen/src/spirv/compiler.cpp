@@ -5,6 +5,7 @@
 #include <kiln/ir/expansions/planes.hpp>
 #include <kiln/ir/expansions/positions.hpp>
 #include <kiln/ir/expansions/reports.hpp>
+#include <kiln/ir/expansions/varying.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/isolated.hpp>
 #include <kiln/ir/pipeline.hpp>

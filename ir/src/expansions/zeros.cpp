@@ -48,91 +48,6 @@ Id negated_operand(const Function& function, const Node& node) {
   return Id::none;
 }
 
-class UniformStarts : public Rewriter {
- public:
-  UniformStarts(const Function& function, Starts which)
-      : Rewriter(function), structure_(function), uniformity_(function, structure_), which_(which) {}
-
- private:
-  void visit(Id id, const Node& node) override {
-    if (node.op == Op::loop) {
-      visit_loop(id, node);
-    } else if (node.op == Op::yield && which_ == Starts::of_divergent_variables) {
-      visit_yield(id, node);
-    } else {
-      copy(id, node);
-    }
-  }
-
-  // Any arm may look uniform: its loads are from one place, or its test is such as `unit_pos() == 0`.
-  void visit_yield(Id id, const Node& node) {
-    const Id branch = structure_.target(id);
-    Ids values = mapped(node.operands);
-    if (id == structure_.exits(branch).front() && uniformity_.values[source()[branch].operands[0]] == Level::unit) {
-      for (Id& value : values) value = varying({out(), value}).id();
-    }
-    map(id, out().emit(node.op, node.type, std::move(values)));
-  }
-
-  void visit_loop(Id id, const Node& node) {
-    Ids starts = mapped(node.operands);
-    for (std::size_t slot = 0; slot < starts.size(); ++slot) {
-      const bool diverges = uniformity_.values[source().arguments(node)[slot]] != Level::cube;
-      const bool is_wanted = which_ == Starts::of_divergent_variables ? diverges : !diverges && in_divergent_loop_;
-      if (is_wanted && uniformity_.values[node.operands[slot]] == Level::cube)
-        starts[slot] = varying({out(), starts[slot]}).id();
-    }
-    const bool outside = std::exchange(in_divergent_loop_, in_divergent_loop_ || units_leave_apart(id));
-    copy(id, node);
-    in_divergent_loop_ = outside;
-    target()[mapped(id)].operands = std::move(starts);
-  }
-
-  [[nodiscard]] bool units_leave_apart(Id loop) const {
-    return std::ranges::any_of(structure_.exits(loop), [&](Id exit) {
-      Id branch = structure_.parent(exit);
-      while (branch != loop && uniformity_.values[source()[branch].operands[0]] == Level::cube)
-        branch = structure_.parent(branch);
-      return branch != loop;
-    });
-  }
-
-  Expr varying(Expr value) {
-    const Expr unit(out(), out().position(Op::unit_pos, Axis::linear));
-    const Expr zero = unit & hidden_zero(out());
-    if (value.type().is_bool()) return value | (zero != 0);
-    const Scalar word = value.type().as_unsigned().scalar;
-    const Expr bits = bitcast(value, word);
-    return bitcast(bits | cast(zero, word), value.type().scalar);
-  }
-
-  Structure structure_;
-  Uniformity uniformity_;
-  Starts which_;
-  bool in_divergent_loop_ = false;
-};
-
-class UniformIndices : public Rewriter {
- public:
-  // The zero comes first, since a driver knows the position in an arm such as that of `if (unit_pos() == 0)`.
-  explicit UniformIndices(const Function& function)
-      : Rewriter(function), zero_(Expr(out(), out().position(Op::unit_pos, Axis::x)) & hidden_zero(out())) {}
-
- private:
-  void visit(Id id, const Node& node) override {
-    if (node.op != Op::load || source()[node.resource()].space != Space::buffer) {
-      copy(id, node);
-      return;
-    }
-    Ids operands = mapped(node.operands);
-    const Expr index(out(), operands[0]);
-    operands[0] = (index | cast(zero_, index.type().scalar)).id();
-    map(id, out().access(Op::load, node.resource(), std::move(operands)));
-  }
-
-  Expr zero_;
-};
-
 class FloatsOfPositions : public Rewriter {
  public:
   explicit FloatsOfPositions(const Function& function)
@@ -261,8 +176,6 @@ Function hide_shift_counts(const Function& function) {
   });
 }
 
-Function hide_uniform_indices(const Function& function) { return UniformIndices(function).run(); }
-
 Function hide_negations(const Function& function) {
   return replace_nodes(function, [](Builder& out, const Node& node) {
     const Id negated = node.type.is_integer() ? negated_operand(out.function(), node) : Id::none;
@@ -276,7 +189,5 @@ Function hide_floats_of_positions(const Function& function) {
       std::ranges::any_of(function.nodes, [](const Node& node) { return info(node.op).effect == Effect::barrier; });
   return has_barrier ? FloatsOfPositions(function).run() : function;
 }
-
-Function hide_uniform_starts(const Function& function, Starts which) { return UniformStarts(function, which).run(); }
 
 }  // namespace kiln::ir

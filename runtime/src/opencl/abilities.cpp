@@ -104,12 +104,14 @@ Abilities::Abilities(cl_device_id device, u32 index, u32 plane_dim) {
   build_options = "-w";
   if (version >= "OpenCL 2") build_options += version >= "OpenCL 3" ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
   if (properties.divides_exactly) build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
-  // Its own `fma` makes a loop up to 2.5 times as slow. Clang's links only where there is an instruction, as with AVX2,
-  // and older releases may lack it.
   const auto driver = facts.get<std::string>(CL_DRIVER_VERSION);
-  if (is_cpu && is_intel && parse_number(driver.substr(0, driver.find('.'))) >= 2026U &&
-      facts.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT) >= 8)
-    build_options += " -Dfma=__builtin_elementwise_fma";
+  if (is_cpu && is_intel && parse_number(driver.substr(0, driver.find('.'))) >= 2026U) {
+    // It reports a cube of one unit for a kernel with over 16 KiB of local arrays, but grows its stack to run any.
+    runs_any_cube = true;
+    // Its own `fma` makes a loop up to 2.5 times as slow. Clang's links only where there is an instruction, as with
+    // AVX2, and older releases may lack it.
+    if (facts.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT) >= 8) build_options += " -Dfma=__builtin_elementwise_fma";
+  }
   identity = fmt::format("{} {} {} {} {} {}", properties.description, version, facts.platform(CL_PLATFORM_VERSION),
                          properties.plane_dim, compiler.source_lines, build_options);
 }

@@ -17,6 +17,7 @@ struct Abilities {
   std::string build_options;
   std::string identity;
   bool is_cpu;
+  bool runs_any_cube = false;  // Whatever size it reports as a kernel's largest.
 };
 
 }  // namespace kiln::runtime::opencl

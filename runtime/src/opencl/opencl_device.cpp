@@ -170,7 +170,9 @@ class OpenClDevice final : public Device {
     return {static_cast<const Block&>(*piece.block).memory.get(), piece.offset + memory.offset};
   }
 
-  [[nodiscard]] Builder builder() const { return {context_.get(), device_, abilities_.build_options}; }
+  [[nodiscard]] Builder builder() const {
+    return {context_.get(), device_, abilities_.build_options, abilities_.runs_any_cube};
+  }
 
   std::unique_ptr<Block> allocate_block(u64 bytes) {
     auto block = std::make_unique<Block>();

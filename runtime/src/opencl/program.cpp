@@ -30,7 +30,7 @@ Program::Program(const Builder& builder, Form form, std::string_view code, codeg
   const auto most = ask<std::size_t>("clGetKernelWorkGroupInfo", [&](auto... rest) {
     return api.clGetKernelWorkGroupInfo(kernel(), builder.device, CL_KERNEL_WORK_GROUP_SIZE, rest...);
   });
-  if (most < entry.block.units())
+  if (most < entry.block.units() && !builder.runs_any_cube)
     throw Error(fmt::format("the device has room for {} units of {} in a cube, not {}", most, entry.symbol,
                             entry.block.units()));
 }

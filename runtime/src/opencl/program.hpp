@@ -11,6 +11,7 @@ struct Builder {
   cl_context context;
   cl_device_id device;
   const std::string& options;
+  bool runs_any_cube;
 };
 
 // A program with its one kernel. The runtime keeps both until the launches that are pending have run.

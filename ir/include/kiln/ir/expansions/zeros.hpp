@@ -32,11 +32,6 @@ Function hide_signed_integers(const Function& function);
 // if it then finds the count to be -32, it drops the shift too. This must follow `simplify` and `scalarise_lines`.
 Function hide_shift_counts(const Function& function);
 
-// Mixes such a zero, made from `unit_pos`, into the index of each load from a buffer. This is for a driver that makes a
-// load even where no unit is active, if it can tell that the address is the same in all of them. The cube must be more
-// than one unit wide, or the driver could tell all the same.
-Function hide_uniform_indices(const Function& function);
-
 // Subtracts from such a zero in place of negating an integer, for a compiler that forgets that the least one stays
 // negative. It too must follow `scalarise_lines`.
 Function hide_negations(const Function& function);
@@ -45,15 +40,5 @@ Function hide_negations(const Function& function);
 // crashes if that includes a float's negation. The compiler makes negations of its own, from `x * -1` or `a - b * c`.
 // So this mixes a zero that is loaded from a table into each such float. It too must follow `scalarise_lines`.
 Function hide_floats_of_positions(const Function& function);
-
-enum class Starts : std::uint8_t {
-  of_divergent_variables,  // Those that differ between units only by the branches that they took.
-  within_divergent_loops,  // Of an inner loop, which looks as if all units made its trips together.
-};
-
-// For a compiler that takes too much for uniform. Where a loop's variable starts the same in all units, this mixes such
-// a zero, made from `unit_pos`, into its start. The first kind includes what a divergent `if` gives. It too must follow
-// `scalarise_lines`.
-Function hide_uniform_starts(const Function& function, Starts which);
 
 }  // namespace kiln::ir
