@@ -36,8 +36,19 @@ using ir::Op;
 constexpr std::uint32_t kMaxBlockDepth = 64;
 constexpr std::uint32_t kWidestAccess = 16;
 
-ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool large_buffers, bool by_planes,
-                   Transcript* transcript) {
+ir::ResourceTable<bool> overlapping_buffers(const ir::Function& function, const Specialisation& specialisation) {
+  const auto facts = facts_by_resource(function, specialisation);
+  ir::ResourceTable<bool> may_overlap(function.resources.size());
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+    const ir::ResourceId id{index};
+    may_overlap[id] = function[id].is_parameter() && !facts[id].exclusive;
+  }
+  return may_overlap;
+}
+
+ir::Function lower(const ir::Function& function, const GpuProfile& profile, const Specialisation& specialisation,
+                   bool by_planes, Transcript* transcript) {
+  const bool large_buffers = specialisation.large_buffers;
   std::vector<ir::MatrixInstruction> instructions;
   for (const MatrixUnit& unit : profile.matrix_units) instructions.push_back(unit.instruction);
   const bool is_one_row = by_planes || function.cube_dim.z > kMaxBlockDepth;
@@ -71,11 +82,16 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, bool
                }));
   pipeline.run("expand_clears", ir::expand_clears);
   pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
-  if (profile.is_intels_for_cpus) pipeline.run("hide_uniform_accesses", ir::hide_uniform_accesses);
+  if (profile.is_intels_for_cpus) {
+    pipeline.run("hide_uniform_accesses", ir::hide_uniform_accesses);
+    pipeline.run("hide_conditions", ir::hide_conditions);
+  }
+  if (profile.may_be_pocl)
+    pipeline.run("hide_strides", ir::hide_strides, overlapping_buffers(pipeline.function(), specialisation));
   pipeline.run("scalarise_lines", ir::scalarise_lines);
   if (profile.is_intels_for_cpus || profile.may_be_pocl) {
     pipeline.run("hide_uniform_starts", ir::hide_uniform_starts,
-                 profile.may_be_pocl ? ir::Starts::within_divergent_loops : ir::Starts::of_divergent_variables);
+                 profile.may_be_pocl ? ir::Starts::in_divergent_code : ir::Starts::of_divergent_variables);
     if (profile.is_intels_for_cpus) pipeline.run("hide_floats_of_positions", ir::hide_floats_of_positions);
     pipeline.run("expand_positions", ir::expand_positions, basis);
   }
@@ -93,7 +109,7 @@ GpuKernel::GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Spec
     : profile(std::move(chosen)),
       transcript(notes),
       is_placed_by_planes(profile.numbers_planes && uses_planes(prepared)),
-      function(lower(prepared, profile, specialisation.large_buffers, is_placed_by_planes, notes)),
+      function(lower(prepared, profile, specialisation, is_placed_by_planes, notes)),
       symbol("kiln_" + safe_name(prepared.name)),
       arguments(lay_out_arguments(function, Packing::signature, specialisation.large_buffers)),
       arrays(function.resources.size()),
@@ -120,10 +136,11 @@ GpuKernel::GpuKernel(GpuProfile chosen, const ir::Function& prepared, const Spec
   }
   if (profile.may_be_pocl) {
     const ir::NodeTable<bool> lasts = find_lasting_loads(function);
+    const ir::ResourceTable<bool> may_overlap = overlapping_buffers(function, specialisation);
     walk(function, [&](ir::Id id, const ir::Node& node) {
       if (!lasts[id]) return;
       const ir::ResourceId array = node.resource();
-      is_volatile[id] = arrays[array].is_written || (function[array].is_parameter() && !facts[array].exclusive);
+      is_volatile[id] = arrays[array].is_written || may_overlap[array];
     });
   }
   if (shared_bytes > profile.max_separate_shared_bytes) {

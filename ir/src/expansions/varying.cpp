@@ -1,8 +1,10 @@
+#include <kiln/ir/analysis/counted_loop.hpp>
 #include <kiln/ir/analysis/uniformity.hpp>
 #include <kiln/ir/expansions/varying.hpp>
 #include <kiln/ir/rewriter.hpp>
 
-#include <algorithm>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "expansions/hidden_zero.hpp"
@@ -22,6 +24,9 @@ Expr mix(Expr value, Expr zero) {
   const Scalar word = type.as_unsigned().scalar;
   return bitcast(bitcast(value, word) | cast(zero, word), type.scalar);
 }
+
+bool is_load(Op op) { return op == Op::load || op == Op::load_lane; }
+bool is_store(Op op) { return op == Op::store || op == Op::store_lane; }
 
 class UniformStarts : public Rewriter {
  public:
@@ -50,26 +55,16 @@ class UniformStarts : public Rewriter {
   }
 
   void visit_loop(Id id, const Node& node) {
+    const bool is_for_some = uniformity_.reach[id].level != Level::cube;
     Ids starts = mapped(node.operands);
     for (std::size_t slot = 0; slot < starts.size(); ++slot) {
       const bool diverges = uniformity_.values[source().arguments(node)[slot]] != Level::cube;
-      const bool is_wanted = which_ == Starts::of_divergent_variables ? diverges : !diverges && in_divergent_loop_;
+      const bool is_wanted = which_ == Starts::of_divergent_variables ? diverges : !diverges && is_for_some;
       if (is_wanted && uniformity_.values[node.operands[slot]] == Level::cube)
         starts[slot] = varying({out(), starts[slot]}).id();
     }
-    const bool outside = std::exchange(in_divergent_loop_, in_divergent_loop_ || units_leave_apart(id));
     copy(id, node);
-    in_divergent_loop_ = outside;
     target()[mapped(id)].operands = std::move(starts);
-  }
-
-  [[nodiscard]] bool units_leave_apart(Id loop) const {
-    return std::ranges::any_of(structure_.exits(loop), [&](Id exit) {
-      Id branch = structure_.parent(exit);
-      while (branch != loop && uniformity_.values[source()[branch].operands[0]] == Level::cube)
-        branch = structure_.parent(branch);
-      return branch != loop;
-    });
   }
 
   Expr varying(Expr value) { return mix(value, varying_zero(out(), Axis::linear)); }
@@ -77,7 +72,6 @@ class UniformStarts : public Rewriter {
   Structure structure_;
   Uniformity uniformity_;
   Starts which_;
-  bool in_divergent_loop_ = false;
 };
 
 class UniformIndices : public Rewriter {
@@ -103,7 +97,8 @@ class UniformAccesses : public Rewriter {
  public:
   explicit UniformAccesses(const Function& function)
       : Rewriter(function),
-        uniformity_(function, Structure(function)),
+        structure_(function),
+        uniformity_(function, structure_),
         is_loaded_(function.resources.size()),
         zero_(varying_zero(out(), Axis::linear)) {
     for (const Node& node : function.nodes) {
@@ -112,31 +107,124 @@ class UniformAccesses : public Rewriter {
   }
 
  private:
-  static bool is_load(Op op) { return op == Op::load || op == Op::load_lane; }
-
   void visit(Id id, const Node& node) override {
-    const bool stores = node.op == Op::store || node.op == Op::store_lane;
+    const bool stores = is_store(node.op);
     if (!stores && !is_load(node.op)) {
       copy(id, node);
       return;
     }
     const bool guard_diverges = node.guard() != Id::none && uniformity_.values[node.guard()] != Level::cube;
     Ids operands = mapped(node.operands);
-    if (guard_diverges || uniformity_.reach[id].level != Level::cube) {
-      if (source()[node.resource()].space == Space::local && !source().constant(node.operands[0])) hide(operands[0]);
-      // The compiler may pass a stored value straight to a later load.
-      if (stores && is_loaded_[node.resource()]) hide(operands[arity(node.op) - 1]);
-    }
+    if (source()[node.resource()].space == Space::local && !is_always_in_range(id, node)) hide(operands[0]);
+    // The compiler may pass a stored value straight to a later load.
+    if (stores && is_loaded_[node.resource()] && (guard_diverges || uniformity_.reach[id].level != Level::cube))
+      hide(operands[arity(node.op) - 1]);
     Id result = out().access(node.op, node.resource(), std::move(operands));
     // The guard becomes a branch, whose other arm gives zero.
     if (!stores && guard_diverges) hide(result);
     map(id, result);
   }
 
+  // Whether the index is sure to be sound even where no unit wants the access.
+  [[nodiscard]] bool is_always_in_range(Id id, const Node& access) const {
+    if (source().constant(access.operands[0])) return true;
+    const Id owner = structure_.parent(id);
+    if (access.guard() != Id::none || owner == Id::none || source()[owner].op != Op::loop) return false;
+    const std::optional<CountedLoop> loop = find_counted_loop(source(), structure_, owner);
+    return loop && loop->counter == access.operands[0] && source().constant(loop->begin) == 0;
+  }
+
   void hide(Id& value) { value = mix({out(), value}, zero_).id(); }
 
+  Structure structure_;
   Uniformity uniformity_;
   ResourceTable<bool> is_loaded_;
+  Expr zero_;
+};
+
+class Conditions : public Rewriter {
+ public:
+  explicit Conditions(const Function& function)
+      : Rewriter(function),
+        structure_(function),
+        uniformity_(function, structure_),
+        zero_(varying_zero(out(), Axis::linear)) {}
+
+ private:
+  void visit(Id id, const Node& node) override {
+    if (node.op != Op::if_ || structure_.exits(id).size() < 2 || uniformity_.values[node.operands[0]] == Level::cube) {
+      copy(id, node);
+      return;
+    }
+    // Each branch has a zero of its own, so that two on one condition do not look alike.
+    const Expr hidden = cast({out(), mapped(node.operands[0])}, Scalar::u32) != zero_ * ++branches_;
+    copy(id, node);
+    target()[mapped(id)].operands[0] = hidden.id();
+  }
+
+  Structure structure_;
+  Uniformity uniformity_;
+  Expr zero_;
+  std::uint32_t branches_ = 0;
+};
+
+class Strides : public Rewriter {
+ public:
+  Strides(const Function& function, const ResourceTable<bool>& may_overlap)
+      : Rewriter(function), may_overlap_(&may_overlap), is_hidden_(function.nodes.size()), zero_(lasting_zero()) {
+    scan(RegionId::body, false, false);
+  }
+
+ private:
+  // What a unit has done to some memory since the last barrier.
+  struct History {
+    bool has_loaded = false;
+    bool has_stored = false;
+    bool load_would_cross = false;   // A store has followed a load.
+    bool store_would_cross = false;  // Any access has followed a store.
+  };
+
+  // By the time that PoCL vectorises, it knows the range of the grid's size, and so sees through `hidden_zero`.
+  Expr lasting_zero() {
+    const auto position = [&](Op op, Axis axis) { return Expr(out(), out().position(op, axis)); };
+    const Expr cube = position(Op::cube_pos, Axis::x);
+    const Expr zero = cube / position(Op::cube_count, Axis::x);
+    return position(Op::unit_pos, Axis::linear) & zero;
+  }
+
+  void scan(RegionId region, bool is_in_branch, bool is_repeat) {
+    for (const Id id : source()[region].nodes) {
+      const Node& node = source()[id];
+      if (node.op == Op::sync_cube && !is_in_branch) histories_.clear();
+      if (is_load(node.op) || is_store(node.op)) note(id, node);
+      for (const RegionId inner : node.regions) scan(inner, is_in_branch || node.op == Op::if_, is_repeat);
+      // The driver may unroll the loop, so that one trip's accesses follow another's.
+      if (node.op == Op::loop && !is_repeat) scan(node.regions[0], is_in_branch, true);
+    }
+  }
+
+  void note(Id id, const Node& node) {
+    History& history = histories_[(*may_overlap_)[node.resource()] ? std::nullopt : std::optional(node.resource())];
+    const bool stores = is_store(node.op);
+    if (stores ? history.store_would_cross : history.load_would_cross) is_hidden_[id] = true;
+    history.load_would_cross |= stores && history.has_loaded;
+    history.store_would_cross |= history.has_stored;
+    (stores ? history.has_stored : history.has_loaded) = true;
+  }
+
+  void visit(Id id, const Node& node) override {
+    if (!is_hidden_[id]) {
+      copy(id, node);
+      return;
+    }
+    Ids operands = mapped(node.operands);
+    operands[0] = mix({out(), operands[0]}, zero_).id();
+    map(id, out().access(node.op, node.resource(), std::move(operands)));
+  }
+
+  const ResourceTable<bool>* may_overlap_;
+  std::map<std::optional<ResourceId>, History> histories_;  // The buffers that may overlap share one, with no id.
+  NodeTable<bool> is_hidden_;
   Expr zero_;
 };
 
@@ -147,5 +235,11 @@ Function hide_uniform_starts(const Function& function, Starts which) { return Un
 Function hide_uniform_indices(const Function& function) { return UniformIndices(function).run(); }
 
 Function hide_uniform_accesses(const Function& function) { return UniformAccesses(function).run(); }
+
+Function hide_conditions(const Function& function) { return Conditions(function).run(); }
+
+Function hide_strides(const Function& function, const ResourceTable<bool>& may_overlap) {
+  return Strides(function, may_overlap).run();
+}
 
 }  // namespace kiln::ir
