@@ -40,7 +40,7 @@ if(KILN_VULKAN)
   endforeach()
 
   if(KILN_RECENT_LAVAPIPE)
-    add_conformance_run(vulkan_recent KILN_DEVICE=vulkan VK_DRIVER_FILES=${KILN_RECENT_LAVAPIPE} GTEST_FILTER=Matrices*:Small*:Half*:F16*:Nesting*:Loads*:Plane*:Float*ExactBinary*)
+    add_conformance_run(vulkan_recent KILN_DEVICE=vulkan VK_DRIVER_FILES=${KILN_RECENT_LAVAPIPE} GTEST_FILTER=Miscompiles*:Matrices*:Small*:Half*:F16*:Nesting*:Loads*:Plane*:Float*ExactBinary*)
   endif()
 endif()
 

@@ -107,13 +107,16 @@ TEST(Miscompiles, AWideProductOfNarrowNumbersKeepsItsSign) {
     narrow[i] = cast<i16>((cast<i64>(a[i]) * cast<i64>(b[i])) >> 20);
     wide[i] = cast<u64>(cast<i64>(a[i + kUnits]) * cast<i64>(b[i + kUnits])) >> 16;
   };
-  const Buffer<i16> narrow = client().zeros<i16>(kUnits);
-  const Buffer<u64> wide = client().zeros<u64>(kUnits);
-  test_kernel(fixed_point)
-      .launch(kOneCube, narrow, wide, client().upload(std::vector<i16>(2 * kUnits, -30'000)),
-              client().upload(std::vector<i16>(2 * kUnits, 20'000)));
-  EXPECT_THAT(client().download(narrow), testing::Each(-600'000'000 >> 20));
-  EXPECT_THAT(client().download(wide), testing::Each(static_cast<u64>(-600'000'000) >> 16));
+  // Guards can keep a driver's compiler from seeing the pattern.
+  for (const Bounds bounds : {Bounds::checked, Bounds::unchecked}) {
+    const Buffer<i16> narrow = client().zeros<i16>(kUnits);
+    const Buffer<u64> wide = client().zeros<u64>(kUnits);
+    test_kernel(fixed_point, {.bounds = bounds})
+        .launch(kOneCube, narrow, wide, client().upload(std::vector<i16>(2 * kUnits, -30'000)),
+                client().upload(std::vector<i16>(2 * kUnits, 20'000)));
+    EXPECT_THAT(client().download(narrow), testing::Each(-600'000'000 >> 20));
+    EXPECT_THAT(client().download(wide), testing::Each(static_cast<u64>(-600'000'000) >> 16));
+  }
 }
 
 // 157929

@@ -74,6 +74,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   remark_on_gpu_kernel(pipeline.function(), {options.plane_dim, 32}, transcript);
   expand_shader_arithmetic(pipeline, arithmetic_of(has));
   if (!has.merges_bits) pipeline.run("hide_masks", ir::hide_masks);
+  if (!has.shifts_products) pipeline.run("hide_shifted_products", ir::hide_shifted_products);
   if (!has.folds_signed_integers) pipeline.run("hide_signed_integers", ir::hide_signed_integers);
   module.cut_loop_errors = limit_control_flow(pipeline, options.device_name, has.control_flow);
   if (is_one_row) {

@@ -134,7 +134,10 @@ Lowered lower(const ir::Function& function, const Specialisation& specialisation
   pipeline.run("prove_uniformity", prove_uniformity, find_read_bindings(pipeline.function(), placements));
   pipeline.run("expand_to_words", ir::expand_to_words, placements, !options.binding_of.empty());
   pipeline.run("widen_integers", ir::widen_integers);
-  if (has.is_lavapipe) pipeline.run("hide_masks", ir::hide_masks);
+  if (has.is_lavapipe) {
+    pipeline.run("hide_masks", ir::hide_masks);
+    pipeline.run("hide_shifted_products", ir::hide_shifted_products);
+  }
   if (!has.folds_signed_integers) pipeline.run("hide_signed_integers", ir::hide_signed_integers);
   tidy(pipeline);
   if (!has.folds_wide_shifts) pipeline.run("hide_shift_counts", ir::hide_shift_counts);

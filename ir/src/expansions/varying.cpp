@@ -15,14 +15,15 @@ namespace {
 // A zero that seems to differ between units.
 Expr varying_zero(Builder& out, Axis axis) { return Expr(out, out.position(Op::unit_pos, axis)) & hidden_zero(out); }
 
-// The same value, which now depends on `zero`.
+// The same value, which now depends on `zero`. A compiler can tell that `zero` is at most 1, so it would drop an `or`
+// with an odd value.
 Expr mix(Expr value, Expr zero) {
   Builder& out = value.builder();
   const Type type = value.type();
   if (type.lanes > 1) zero = {out, out.emit(Op::splat, kU32.with_lanes(type.lanes), {zero.id()})};
   if (type.is_bool()) return value | (zero != 0);
   const Scalar word = type.as_unsigned().scalar;
-  return bitcast(bitcast(value, word) | cast(zero, word), type.scalar);
+  return bitcast(bitcast(value, word) + cast(zero, word), type.scalar);
 }
 
 bool is_load(Op op) { return op == Op::load || op == Op::load_lane; }
@@ -171,7 +172,10 @@ class Conditions : public Rewriter {
 class Strides : public Rewriter {
  public:
   Strides(const Function& function, const ResourceTable<bool>& may_overlap)
-      : Rewriter(function), may_overlap_(&may_overlap), is_hidden_(function.nodes.size()), zero_(lasting_zero()) {
+      : Rewriter(function),
+        may_overlap_(&may_overlap),
+        is_hidden_(function.nodes.size()),
+        zero_(Expr(out(), out().position(Op::unit_pos, Axis::linear)) & lasting_zero(out())) {
     scan(RegionId::body, false, false);
   }
 
@@ -183,14 +187,6 @@ class Strides : public Rewriter {
     bool load_would_cross = false;   // A store has followed a load.
     bool store_would_cross = false;  // Any access has followed a store.
   };
-
-  // By the time that PoCL vectorises, it knows the range of the grid's size, and so sees through `hidden_zero`.
-  Expr lasting_zero() {
-    const auto position = [&](Op op, Axis axis) { return Expr(out(), out().position(op, axis)); };
-    const Expr cube = position(Op::cube_pos, Axis::x);
-    const Expr zero = cube / position(Op::cube_count, Axis::x);
-    return position(Op::unit_pos, Axis::linear) & zero;
-  }
 
   void scan(RegionId region, bool is_in_branch, bool is_repeat) {
     for (const Id id : source()[region].nodes) {

@@ -184,6 +184,18 @@ Function hide_negations(const Function& function) {
   });
 }
 
+Function hide_shifted_products(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    if (node.op != Op::shr || node.type.width() != 64) return Id::none;
+    const Node* shifted = &out.function()[node.operands[0]];
+    while (shifted->op == Op::cast || shifted->op == Op::bitcast) shifted = &out.function()[shifted->operands[0]];
+    if (shifted->op != Op::mul) return Id::none;
+    // Negated, the zero seems able to set any bit, and so the shift cannot discard it.
+    const Expr product = Expr(out, node.operands[0]) | -cast(lasting_zero(out), node.type.scalar);
+    return out.emit(Op::shr, {product.id(), node.operands[1]});
+  });
+}
+
 Function hide_floats_of_positions(const Function& function) {
   const bool has_barrier =
       std::ranges::any_of(function.nodes, [](const Node& node) { return info(node.op).effect == Effect::barrier; });

@@ -79,6 +79,7 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
           .has_workgroup_fences = !is_lavapipe,
           .respects_zeros = !is_lavapipe,
           .merges_bits = !is_lavapipe,
+          .shifts_products = !is_lavapipe,
           .folds_signed_integers = faults.folds_signed_integers,
           .folds_wide_shifts = faults.folds_wide_shifts,
           .masks_uniform_loads = faults.masks_uniform_loads,

@@ -53,6 +53,7 @@ struct SpirvFeatures {
   bool has_workgroup_fences = true;   // That do not also wait for the workgroup.
   bool respects_zeros = true;         // Those that its own optimiser finds, in float arithmetic.
   bool merges_bits = true;            // It gets `(x & K) | (y & ~K)` right.
+  bool shifts_products = true;        // It keeps the sign of a 64-bit product of 16-bit numbers that is shifted right.
   bool folds_signed_integers = true;  // Its optimiser gets `abs`, and comparisons of a widened i32, right.
   bool folds_wide_shifts = true;      // And it gets a 64-bit shift by -32 right.
   bool masks_uniform_loads = true;    // It skips a load that no unit makes, even if all would have the same address.

@@ -36,6 +36,10 @@ Function hide_shift_counts(const Function& function);
 // negative. It too must follow `scalarise_lines`.
 Function hide_negations(const Function& function);
 
+// Mixes such a zero into each 64-bit product that is shifted right. If the factors fit in 16 bits, LLVM 22 for x86
+// multiplies in that width and loses the sign. It too must follow `scalarise_lines`.
+Function hide_shifted_products(const Function& function);
+
 // For a compiler that computes a value again after a barrier if it depends only on positions and uniform values, and
 // crashes if that includes a float's negation. The compiler makes negations of its own, from `x * -1` or `a - b * c`.
 // So this mixes a zero that is loaded from a table into each such float. It too must follow `scalarise_lines`.
