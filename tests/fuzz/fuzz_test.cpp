@@ -40,6 +40,32 @@ TEST(Fuzzer, FindsAndShrinksAMiscompile) {
   }
 }
 
+TEST(Fuzzer, GuardsOnlyTheAccessesThatLeaveTheirArrays) {
+  const ir::Function checked = ir::parse(R"(kir 1
+kernel "fuzz 0"
+cube_dim 64 1 1
+math strict
+bounds checked
+@input = buffer const u32
+@output = buffer u32
+body {
+  %unit: u32 = unit_pos
+  %value: u32 = load @input[%unit]
+  store @output[%unit], %value
+  return
+})",
+                                         "copy.kir");
+  static_assert(kInputLength < 64);
+  const ir::Function unchecked = without_needless_checks(checked, 8);
+  EXPECT_EQ(unchecked.bounds, Bounds::unchecked);
+  EXPECT_EQ(unchecked.resources.size(), 2U);
+  std::vector<std::pair<Op, bool>> guards;
+  walk(unchecked, [&](ir::Id, const ir::Node& node) {
+    if (is_access(node.op)) guards.emplace_back(node.op, node.guard() != ir::Id::none);
+  });
+  EXPECT_THAT(guards, testing::ElementsAre(std::pair{Op::load, true}, std::pair{Op::store, false}));
+}
+
 TEST(Fuzzer, GivesTheSameKernelForASeed) {
   const DeviceProperties device{.plane_dim = 8};
   EXPECT_EQ(ir::print(generate(7, device)), ir::print(generate(7, device)));

@@ -20,6 +20,9 @@ namespace {
 constexpr u32 kKernelsPerClient = 100;  // A client keeps all that it has compiled.
 constexpr u32 kMaxFailures = 5;
 
+// The modulus shares no factor with those that choose a seed's kind of kernel and its grid.
+bool is_unchecked(u32 seed) { return seed % 13 >= 9; }
+
 int replay(const std::string& path) {
   const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
   const std::string fault = difference(open_test_client(), ir::parse(text, path));
@@ -34,7 +37,8 @@ int search(u32 first, u32 count, const std::filesystem::path& folder) {
   u32 failures = 0;
   for (; done < count && failures < kMaxFailures; ++done) {
     if (done % kKernelsPerClient == kKernelsPerClient - 1) client = open_test_client();
-    const ir::Function function = generate(first + done, client.properties());
+    ir::Function function = generate(first + done, client.properties());
+    if (is_unchecked(first + done)) function = without_needless_checks(function, client.properties().plane_dim);
     // Written first, so that a crash leaves it behind.
     const std::filesystem::path path = folder / fmt::format("{}-{}.kir", client.properties().name, first + done);
     std::ofstream(path) << ir::print(function);

@@ -93,8 +93,8 @@ Inputs inputs_of(const ir::Function& function) {
   return inputs;
 }
 
-Inputs interpret(const ir::Function& function, u32 plane_dim, std::optional<ir::Checks> checks = {}) {
-  Inputs inputs = inputs_of(function);
+// The arguments as the interpreter takes them.
+std::vector<u64> words_of(Inputs& inputs) {
   std::vector<u64> words;
   for (const auto& [resource, allocation, begin] : inputs.arguments) {
     Contents& contents = inputs.allocations.at(allocation);
@@ -105,8 +105,17 @@ Inputs interpret(const ir::Function& function, u32 plane_dim, std::optional<ir::
       words.push_back(contents[0]);
     }
   }
+  return words;
+}
+
+void run(const ir::Function& function, std::span<const u64> words, u32 plane_dim, std::optional<ir::Checks> checks) {
   const CubeCount grid = grid_of(seed_of(function));
   ir::Interpreter(function, plane_dim, checks).run(words, {grid.x, grid.y, grid.z});
+}
+
+Inputs interpret(const ir::Function& function, u32 plane_dim, std::optional<ir::Checks> checks = {}) {
+  Inputs inputs = inputs_of(function);
+  run(function, words_of(inputs), plane_dim, checks);
   return inputs;
 }
 
@@ -209,6 +218,33 @@ std::string difference(const Client& client, const ir::Function& function, const
     }
   }
   return {};
+}
+
+// A first run finds the accesses that leave their arrays: before each, the kernel notes in a buffer if its guard fails.
+ir::Function without_needless_checks(const ir::Function& function, u32 plane_dim) {
+  ir::Function checked = insert_bounds_checks(function, false);
+  const ir::ResourceId strays = ir::Builder(checked).declare({.space = ir::Space::buffer, .type = ir::kU32});
+  u32 accesses = 0;
+  const ir::Function watched = replace_nodes(checked, [&](ir::Builder& out, const ir::Node& node) {
+    if (is_access(node.op)) {
+      out.access(
+          ir::Op::store, strays,
+          {out.constant(ir::kU32, accesses++), out.constant(ir::kU32, 1), out.emit(ir::Op::bit_not, {node.guard()})});
+    }
+    return ir::Id::none;
+  });
+  std::vector<u32> has_strayed(accesses);
+  Inputs inputs = inputs_of(function);
+  std::vector<u64> words = words_of(inputs);
+  words.insert(words.end(), {std::bit_cast<std::uintptr_t>(has_strayed.data()), has_strayed.size()});
+  run(watched, words, plane_dim, {});
+
+  checked.resources.pop_back();
+  accesses = 0;
+  return replace_nodes(checked, [&](ir::Builder& out, const ir::Node& node) {
+    if (!is_access(node.op) || has_strayed[accesses++] != 0) return ir::Id::none;
+    return out.access(node.op, node.resource(), {node.operands.begin(), node.operands.end() - 1});
+  });
 }
 
 void check_soundness(const ir::Function& function, u32 plane_dim) {
