@@ -119,6 +119,20 @@ TEST(Miscompiles, AWideProductOfNarrowNumbersKeepsItsSign) {
   }
 }
 
+TEST(Miscompiles, AnIndexPastTheEndThatIsNeverUsedDoesNoHarm) {
+  const auto weigh = [](Array<u32> out, Array<const u32> counts) {
+    const ConstantTable<u32> weights{3, 5, 7};
+    const Local<u32> terms(3);
+    for (const Val<u32> k : range(counts[0])) terms[k] = unit_pos() + k;
+    Var<u32> sum = 0;
+    for (u32 k = 0; k < 5; ++k) if_(k < counts[unit_pos() % 2], [&] { sum += weights[k] * terms[k]; });
+    out[absolute_pos()] = sum;
+  };
+  const Buffer<u32> out = client().zeros<u32>(kUnits);
+  test_kernel(weigh, {.bounds = Bounds::unchecked}).launch(kOneCube, out, client().upload(std::vector<u32>{3, 1}));
+  EXPECT_EQ(client().download(out), table<u32>([](u32 i) { return i % 2 == 0 ? (15 * i) + 19 : 3 * i; }));
+}
+
 // 157929
 TEST(Miscompiles, BitsAreMergedUnderAConstantMask) {
   static constexpr u32 kBits = 0x0ff0f0ff;

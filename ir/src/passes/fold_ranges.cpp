@@ -112,6 +112,10 @@ class RangeFolder : public Rewriter {
   void visit(Id id, const Node& node) override {
     if (has_regions(node.op)) {
       visit_construct(id, node);
+    } else if (is_access(node.op) && is_past_the_end(node)) {
+      Ids operands = mapped(std::span(node.operands).first(arity(node.op)));
+      operands.push_back(out().boolean(false));
+      map(id, out().access(node.op, node.resource(), std::move(operands)));
     } else if (is_access(node.op) && node.guard() != Id::none) {
       Ids operands = mapped(node.operands);
       operands.back() = condition(node.guard());
@@ -123,6 +127,13 @@ class RangeFolder : public Rewriter {
     }
     if (is_integral(node.type)) known_.define(id, known_.compute(node, 0));
     if (node.op == Op::yield || node.op == Op::break_) note_exit(id, node);
+  }
+
+  // A sound unchecked kernel may hold such an access in code that it never runs. A driver's compiler would take it for
+  // undefined behaviour, and Intel's for OpenCL then miscompiles the code around it.
+  [[nodiscard]] bool is_past_the_end(const Node& access) const {
+    const Resource& array = source()[access.resource()];
+    return !array.is_parameter() && known_.interval(access.operands[0]).low >= array.length;
   }
 
   void note_exit(Id id, const Node& node) {
