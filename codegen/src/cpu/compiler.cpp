@@ -36,7 +36,7 @@ std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, co
 constexpr auto kUnwantedPasses = std::to_array<std::string_view>(
     {"machine-scheduler", "postmisched", "post-RA-sched", "canon-freeze", "loop-reduce", "x86-compress-evex"});
 
-// In LLVM's instructions. A second copy must not be what makes a kernel too large to optimise.
+// In LLVM's instructions. Above this, a second copy of the kernel is not worth the time to compile it.
 constexpr unsigned kMaxSizeWithInterior = 30'000;
 
 void erase_contents(llvm::Module& module) {

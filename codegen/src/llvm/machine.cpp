@@ -29,9 +29,6 @@ namespace {
 constexpr const char* kPasses =
     "function(sroa<modify-cfg>,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse)";
 
-// Past this many instructions, LLVM's optimisers and its better register allocator take more than linear time.
-constexpr unsigned kMaxOptimisedSize = 50'000;
-
 // Somewhat more than LLVM was measured to allocate: for any module, and then for each instruction in each step.
 constexpr std::size_t kLeastMemory = std::size_t{3} << 20;
 constexpr std::size_t kMemoryToTidy = 512;
@@ -197,11 +194,7 @@ void Machine::with_module(const MachineName& name, const std::string& module_nam
 void Machine::optimise(llvm::Module& module) {
   require_memory_for(module, kMemoryToTidy);
   verify(module);
-  if (module.getInstructionCount() > kMaxOptimisedSize) {
-    machine_->setOptLevel(llvm::CodeGenOptLevel::None);
-  } else {
-    run_passes(module, kPasses);
-  }
+  run_passes(module, kPasses);
 }
 
 void Machine::optimise_for_gpu(llvm::Module& module) {
