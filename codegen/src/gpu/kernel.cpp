@@ -93,7 +93,8 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, cons
     pipeline.run("hide_uniform_starts", ir::hide_uniform_starts,
                  profile.may_be_pocl ? ir::Starts::in_divergent_code : ir::Starts::of_divergent_variables);
     if (profile.is_intels_for_cpus) pipeline.run("hide_floats_of_positions", ir::hide_floats_of_positions);
-    pipeline.run("expand_positions", ir::expand_positions, basis);
+    // Intel's runtime vectorises even a cube of one unit, so there the position that hides values must not be folded.
+    if (function.cube_dim.units() > 1) pipeline.run("expand_positions", ir::expand_positions, basis);
   }
   if (profile.vectorises_units && !large_buffers) pipeline.run("widen_indices", ir::widen_indices);
   if (profile.is_intels_for_cpus) pipeline.run("hide_negations", ir::hide_negations);

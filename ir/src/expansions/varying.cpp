@@ -12,8 +12,14 @@
 namespace kiln::ir {
 namespace {
 
+// In a cube of one unit this is the position along x, which a target can read with no `expand_positions`. That pass
+// would fold it to zero.
+Expr own_position(Builder& out) {
+  return {out, out.position(Op::unit_pos, out.function().cube_dim.units() == 1 ? Axis::x : Axis::linear)};
+}
+
 // A zero that seems to differ between units.
-Expr varying_zero(Builder& out, Axis axis) { return Expr(out, out.position(Op::unit_pos, axis)) & hidden_zero(out); }
+Expr varying_zero(Builder& out) { return own_position(out) & hidden_zero(out); }
 
 // The same value, which now depends on `zero`. A compiler can tell that `zero` is at most 1, so it would drop an `or`
 // with an odd value.
@@ -68,7 +74,7 @@ class UniformStarts : public Rewriter {
     target()[mapped(id)].operands = std::move(starts);
   }
 
-  Expr varying(Expr value) { return mix(value, varying_zero(out(), Axis::linear)); }
+  Expr varying(Expr value) { return mix(value, varying_zero(out())); }
 
   Structure structure_;
   Uniformity uniformity_;
@@ -78,7 +84,8 @@ class UniformStarts : public Rewriter {
 class UniformIndices : public Rewriter {
  public:
   // The zero comes first, since a driver knows the position in an arm such as that of `if (unit_pos() == 0)`.
-  explicit UniformIndices(const Function& function) : Rewriter(function), zero_(varying_zero(out(), Axis::x)) {}
+  explicit UniformIndices(const Function& function)
+      : Rewriter(function), zero_(Expr(out(), out().position(Op::unit_pos, Axis::x)) & hidden_zero(out())) {}
 
  private:
   void visit(Id id, const Node& node) override {
@@ -101,7 +108,7 @@ class UniformAccesses : public Rewriter {
         structure_(function),
         uniformity_(function, structure_),
         is_loaded_(function.resources.size()),
-        zero_(varying_zero(out(), Axis::linear)) {
+        zero_(varying_zero(out())) {
     for (const Node& node : function.nodes) {
       if (is_load(node.op)) is_loaded_[node.resource()] = true;
     }
@@ -146,10 +153,7 @@ class UniformAccesses : public Rewriter {
 class Conditions : public Rewriter {
  public:
   explicit Conditions(const Function& function)
-      : Rewriter(function),
-        structure_(function),
-        uniformity_(function, structure_),
-        zero_(varying_zero(out(), Axis::linear)) {}
+      : Rewriter(function), structure_(function), uniformity_(function, structure_), zero_(varying_zero(out())) {}
 
  private:
   void visit(Id id, const Node& node) override {
@@ -175,7 +179,7 @@ class Strides : public Rewriter {
       : Rewriter(function),
         may_overlap_(&may_overlap),
         is_hidden_(function.nodes.size()),
-        zero_(Expr(out(), out().position(Op::unit_pos, Axis::linear)) & lasting_zero(out())) {
+        zero_(own_position(out()) & lasting_zero(out())) {
     scan(RegionId::body, false, false);
   }
 
