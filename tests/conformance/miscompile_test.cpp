@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <cmath>
 
 namespace kiln::conformance {
 namespace {
@@ -131,6 +132,26 @@ TEST(Miscompiles, AnIndexPastTheEndThatIsNeverUsedDoesNoHarm) {
   const Buffer<u32> out = client().zeros<u32>(kUnits);
   test_kernel(weigh, {.bounds = Bounds::unchecked}).launch(kOneCube, out, client().upload(std::vector<u32>{3, 1}));
   EXPECT_EQ(client().download(out), table<u32>([](u32 i) { return i % 2 == 0 ? (15 * i) + 19 : 3 * i; }));
+}
+
+template <class T>
+void check_functions_of_a_constant_nan() {
+  static constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
+  const auto apply = [](Array<T> out, Array<const T> in) {
+    const Val<u32> i = absolute_pos();
+    u32 row = 0;
+    for (const Val<T>& x : {in[i] + kNan, select(in[i] > 0, kNan, Val<T>(T{0}))}) {
+      for (const Val<T>& result : {floor(x), ceil(x), round(x), trunc(x), exp(x)}) out[(row++ * kUnits) + i] = result;
+    }
+  };
+  const Buffer<T> out = client().template zeros<T>(10 * kUnits);
+  test_kernel(apply).launch(kOneCube, out, client().upload(std::vector<T>(kUnits, 1)));
+  EXPECT_EQ(std::ranges::count_if(client().download(out), [](T x) { return std::isnan(x); }), 10 * kUnits);
+}
+
+TEST(Miscompiles, FunctionsOfAConstantNanGiveNan) {
+  check_functions_of_a_constant_nan<f32>();
+  if (client().properties().has_f64) check_functions_of_a_constant_nan<f64>();
 }
 
 // 157929

@@ -99,6 +99,7 @@ ir::Function lower(const ir::Function& function, const GpuProfile& profile, cons
   if (profile.vectorises_units && !large_buffers) pipeline.run("widen_indices", ir::widen_indices);
   if (profile.is_intels_for_cpus) pipeline.run("hide_negations", ir::hide_negations);
   if (profile.vectorises_units) pipeline.run("hide_shifted_products", ir::hide_shifted_products);
+  if (profile.may_be_pocl) pipeline.run("hide_nans", ir::hide_nans);
   if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, static_cast<std::uint32_t>(function.cube_dim.units()));
   tidy(pipeline);
   return pipeline.take();

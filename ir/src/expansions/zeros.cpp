@@ -1,4 +1,5 @@
 #include <kiln/ir/analysis/uniformity.hpp>
+#include <kiln/ir/evaluate.hpp>
 #include <kiln/ir/expansions/zeros.hpp>
 #include <kiln/ir/rewriter.hpp>
 
@@ -193,6 +194,17 @@ Function hide_shifted_products(const Function& function) {
     // Negated, the zero seems able to set any bit, and so the shift cannot discard it.
     const Expr product = Expr(out, node.operands[0]) | -cast(lasting_zero(out), node.type.scalar);
     return out.emit(Op::shr, {product.id(), node.operands[1]});
+  });
+}
+
+Function hide_nans(const Function& function) {
+  return replace_nodes(function, [](Builder& out, const Node& node) {
+    if (node.op != Op::constant || (node.type != kF32 && node.type != kF64)) return Id::none;
+    if (evaluate(Op::eq, Scalar::boolean, node.type.scalar, node.immediate, node.immediate) != 0) return Id::none;
+    const Type word = node.type.as_unsigned();
+    // Negated, the zero seems able to flip any bit.
+    const Expr bits = Expr(out, out.constant(word, node.immediate)) ^ -cast(lasting_zero(out), word.scalar);
+    return bitcast(bits, node.type.scalar).id();
   });
 }
 

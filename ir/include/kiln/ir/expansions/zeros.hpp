@@ -40,6 +40,10 @@ Function hide_negations(const Function& function);
 // multiplies in that width and loses the sign. It too must follow `scalarise_lines`.
 Function hide_shifted_products(const Function& function);
 
+// Mixes such a zero into each constant NaN. PoCL's `floor`, `exp` and others convert their operand to an integer, which
+// its compiler takes for undefined where it can tell that the operand is NaN. It too must follow `scalarise_lines`.
+Function hide_nans(const Function& function);
+
 // For a compiler that computes a value again after a barrier if it depends only on positions and uniform values, and
 // crashes if that includes a float's negation. The compiler makes negations of its own, from `x * -1` or `a - b * c`.
 // So this mixes a zero that is loaded from a table into each such float. It too must follow `scalarise_lines`.
