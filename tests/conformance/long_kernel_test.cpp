@@ -84,5 +84,18 @@ TEST(LongKernels, KeepTheirValuesFromStartToEnd) {
   });
 }
 
+TEST(LongKernels, ALongLocalArrayIsZeroEachTimeThatItIsDeclared) {
+  constexpr u32 kLength = 331;
+  check_units(kRaggedGrid, [](const Probe& probe) {
+    Var<u32> sum = 0;
+    for ([[maybe_unused]] const Val<u32> trip : range(probe.opaque(3))) {
+      const Local<u32> counts(kLength);
+      for (const Val<u32> i : range(probe.opaque(kLength))) counts[i] += i;
+      for (const Val<u32> i : range(probe.opaque(kLength))) sum += counts[i];
+    }
+    probe.expect("sum", Val<u32>(sum), [](const Unit&) { return 3 * kLength * (kLength - 1) / 2; });
+  });
+}
+
 }  // namespace
 }  // namespace kiln::conformance

@@ -1,5 +1,6 @@
 #include <kiln/codegen/spirv_compiler.hpp>
 #include <kiln/ir/error.hpp>
+#include <kiln/ir/expansions/clears.hpp>
 #include <kiln/ir/expansions/matrices.hpp>
 #include <kiln/ir/expansions/padding.hpp>
 #include <kiln/ir/expansions/planes.hpp>
@@ -72,6 +73,7 @@ ir::Function lower(const ir::Function& function, bool large_buffers, const Spirv
   pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
   optimise(pipeline, large_buffers);
   remark_on_gpu_kernel(pipeline.function(), {options.plane_dim, 32}, transcript);
+  pipeline.run("expand_long_clears", ir::expand_long_clears);
   expand_shader_arithmetic(pipeline, arithmetic_of(has));
   if (!has.merges_bits) pipeline.run("hide_masks", ir::hide_masks);
   if (!has.shifts_products) pipeline.run("hide_shifted_products", ir::hide_shifted_products);
