@@ -181,7 +181,8 @@ class Patterns {
     const std::uint32_t length = scalar == Scalar::u8 ? 255 : 3 * total_;
     // Near the type's largest value, only the flag ends the loop.
     const std::uint32_t shift = scalar == Scalar::u32 && dice_->one_in(5) ? 0U - length : 0;
-    const Id begin = add(dice_->pick({unit(), position(), setting(9)}), shift);
+    // The start is below `length`, or else the shift would wrap it and the loop would make billions of trips.
+    const Id begin = add(dice_->pick({unit(), position(), setting(std::min(9U, length))}), shift);
     const Id end = dice_->one_in(4) && shift == 0 ? add(position(), length / 2) : add(setting(length), shift);
     const Id step = add(setting((length / 3) + 1), (length / 8) + 1);
     const bool stops_at_wrap = shift != 0 || scalar == Scalar::u8 || dice_->one_in(2);
