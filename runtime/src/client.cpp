@@ -59,7 +59,7 @@ Seconds time_on_device(const Destination& to, const std::function<void()>& work)
   };
   Seconds taken{};
   const auto take = [&] { taken = to.blaming([&] { return to.state().after_streams().time(std::cref(timed)); }); };
-  to.state().is_asynchronous ? ir::Stack::run_on_large(0, take) : take();
+  to.state().is_asynchronous && !has_stack_for_driver() ? ir::Stack::run_on_large(0, take) : take();
   traced.end();
   return taken;
 }

@@ -3,6 +3,11 @@
 #include <kiln/ir/exit_guard.hpp>
 #include <kiln/ir/isolated.hpp>
 
+#include <pthread.h>
+
+#include <bit>
+#include <span>
+
 #include "device.hpp"
 #include "process.hpp"
 
@@ -10,13 +15,33 @@
 // it is one for the CPU, run kernels on the calling thread.
 namespace kiln::runtime {
 
+// Whether the caller is on its thread's own stack, with room there for a driver. Calls then stay on that stack. Intel's
+// OpenCL runtime lets a waiting thread share in a kernel's work only there, so leaving it would waste a core.
+inline bool has_stack_for_driver() {
+  constexpr std::uintptr_t kRoom = std::uintptr_t{4} << 20;
+  thread_local const std::span<std::byte> stack = [] {
+    void* bottom = nullptr;
+    std::size_t bytes = 0;
+    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &bottom, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return std::span(static_cast<std::byte*>(bottom), bytes);
+  }();
+  const std::uintptr_t room =
+      std::bit_cast<std::uintptr_t>(__builtin_frame_address(0)) - std::bit_cast<std::uintptr_t>(stack.data());
+  return room >= kRoom && room < stack.size();
+}
+
 // Gives the result of `action`, which uses the device and calls no code of the user's. The host's devices have no
 // driver, and protect themselves at less cost.
 template <class Action>
 auto call_driver(const Device& device, const Action& action) {
   if (!device.is_asynchronous()) return action();
   const ir::ExitGuard no_exit;
-  return ir::isolated(0, action);
+  if (!has_stack_for_driver()) return ir::isolated(0, action);
+  const ir::DefaultFloatMode mode;
+  return ir::translating_errors(action);
 }
 
 // The same for compiling or loading a kernel with this many operations, on any device.
