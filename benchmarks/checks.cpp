@@ -1,5 +1,5 @@
-#include "checks.hpp"
-#include "expect.hpp"
+#include "benchmarks/checks.hpp"
+#include "benchmarks/expect.hpp"
 
 #include <cmath>
 #include <numbers>

@@ -2,7 +2,7 @@
 
 // Each is a `Problem::check`. It compares every output element with a plain reference, in double precision.
 
-#include "workload.hpp"
+#include "benchmarks/workload.hpp"
 
 namespace kiln::benchmarks {
 

@@ -1,10 +1,10 @@
 // Runs `kernels.cu` through NVIDIA's driver, with nothing of kiln between a launch and `cuLaunchKernel`.
 // It keeps to the calls that kiln's runtime makes, so that the stand-in can run it too.
 
-#include "runner.hpp"
+#include "benchmarks/runner.hpp"
 
-#include <kiln/codegen/library.hpp>
-#include <kiln/codegen/vendor_compilers.hpp>
+#include "support/os/shared_library.hpp"
+#include "codegen/emit/vendor_compiler.hpp"
 
 #include <cuda.h>
 #include <fmt/core.h>

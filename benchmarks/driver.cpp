@@ -1,6 +1,6 @@
 // The `main` of every benchmark program.
 
-#include "runner.hpp"
+#include "benchmarks/runner.hpp"
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 // What the checks share.
 
-#include "workload.hpp"
+#include "benchmarks/workload.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 // The kernels of the further workloads, written as those of `kernels.cpp` are.
 
-#include "kernels.hpp"
+#include "benchmarks/kernels.hpp"
 
 #include <limits>
 #include <numbers>

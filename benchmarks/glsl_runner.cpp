@@ -1,11 +1,11 @@
 // Runs the shaders of `glsl/` on a Vulkan device, with their buffers bound in the usual way. It borrows kiln's
 // plumbing.
 
-#include "runner.hpp"
-#include "vulkan/pipeline.hpp"
-#include "vulkan/queue.hpp"
+#include "benchmarks/runner.hpp"
+#include "runtime/devices/vulkan/pipeline.hpp"
+#include "runtime/devices/vulkan/queue.hpp"
 
-#include <kiln/ir/error.hpp>
+#include <kiln/support/error.hpp>
 
 #include <bit>
 #include <cstring>

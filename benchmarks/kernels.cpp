@@ -1,6 +1,6 @@
 // A loop that `kernels.cl` marks `#pragma unroll` is a plain C++ loop here, which tracing unrolls. Others are `range`s.
 
-#include "kernels.hpp"
+#include "benchmarks/kernels.hpp"
 
 #include <limits>
 #include <numbers>

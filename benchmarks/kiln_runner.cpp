@@ -1,7 +1,7 @@
 // Runs `kernels.cpp` on a kiln device, through the public interface.
 
-#include "kernels.hpp"
-#include "runner.hpp"
+#include "benchmarks/kernels.hpp"
+#include "benchmarks/runner.hpp"
 
 #include <fmt/core.h>
 

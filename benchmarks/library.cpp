@@ -9,7 +9,7 @@
 #include <random>
 #include <thread>
 
-#include "library_peers.hpp"
+#include "benchmarks/library_peers.hpp"
 
 namespace kiln::benchmarks {
 namespace {

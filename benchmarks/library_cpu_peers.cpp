@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "library_peers.hpp"
+#include "benchmarks/library_peers.hpp"
 
 namespace kiln::benchmarks {
 namespace {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "library_peers.hpp"
+#include "benchmarks/library_peers.hpp"
 
 namespace kiln::benchmarks {
 namespace {

@@ -1,7 +1,7 @@
 // Times what no way of running a workload can avoid on this processor: with --device=memory, one pass in order over its
 // buffers; with --device=arithmetic, its multiplications at the peak rate.
 
-#include "runner.hpp"
+#include "benchmarks/runner.hpp"
 
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 // Runs `kernels.cl` on an OpenCL device.
 
-#include "runner.hpp"
+#include "benchmarks/runner.hpp"
 
 #include <fmt/core.h>
 #include <CL/opencl.hpp>

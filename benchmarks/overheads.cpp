@@ -1,9 +1,9 @@
 // What kiln itself spends on a compile, on a first launch and on a graph, whether memory stays flat, and how
 // the `cpu` device takes more data and no work.
 
-#include "kernels.hpp"
+#include "benchmarks/kernels.hpp"
 
-#include <kiln/ir/pipeline.hpp>
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <benchmark/benchmark.h>

@@ -2,7 +2,7 @@
 
 // What a benchmark program supplies. `driver.cpp` has its `main`, so all are checked and timed by the same code.
 
-#include "workload.hpp"
+#include "benchmarks/workload.hpp"
 
 #include <memory>
 #include <string>

@@ -1,7 +1,7 @@
 // The size and inputs of each workload. Matrices are row-major.
 
-#include "checks.hpp"
-#include "workload.hpp"
+#include "benchmarks/checks.hpp"
+#include "benchmarks/workload.hpp"
 
 #include <limits>
 #include <utility>

@@ -1,6 +1,6 @@
-#include "aarch64/emulated_device.hpp"
+#include "tests/aarch64/emulated_device.hpp"
 
-#include <kiln/codegen/cpu_compiler.hpp>
+#include <kiln/targets/cpu.hpp>
 
 #include <fmt/format.h>
 #include <spawn.h>
@@ -13,9 +13,9 @@
 #include <fstream>
 #include <map>
 
-#include "aarch64/launch.h"
-#include "client_state.hpp"
-#include "host/host_device.hpp"
+#include "tests/aarch64/launch.h"
+#include "runtime/client/client_state.hpp"
+#include "runtime/devices/common/host_device.hpp"
 
 namespace kiln::runtime {
 namespace {

@@ -1,4 +1,4 @@
-#include "workload.hpp"
+#include "benchmarks/workload.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
 // What the `check` device finds besides races: stray accesses, unwritten memory, and kernels that use host state.
-#include "check/launch.hpp"
+#include "tests/check/launch.hpp"
 
 namespace kiln {
 namespace {

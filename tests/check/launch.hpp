@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,5 +1,5 @@
 // `check` as a model of a named GPU.
-#include "check/launch.hpp"
+#include "tests/check/launch.hpp"
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // Data races on the `check` device, and the orders that rule them out.
-#include "check/launch.hpp"
+#include "tests/check/launch.hpp"
 
 #include <random>
 

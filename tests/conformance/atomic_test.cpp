@@ -1,6 +1,6 @@
 // Every atomic on every type, in buffers and in shared memory. Indices out of bounds are in index_test.
-#include "conformance/support/device.hpp"
-#include "conformance/support/numbers.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 #include <gtest/gtest.h>
 

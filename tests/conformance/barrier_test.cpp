@@ -1,6 +1,6 @@
 // Shared memory, and barriers in every place that allows one.
-#include "conformance/support/device.hpp"
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Structs, sequences and optionals as launch arguments.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 // Branches, loops and jumps that units take differently.
-#include "conformance/support/device.hpp"
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Kernels that some drivers get wrong unless kiln helps them: deep nesting, long loops, and a few smaller faults.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
 // A kernel that needs an optional feature is refused just where the device's properties say that it is absent.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 // Loads, stores and atomics at every kind of index, in and out of bounds, in every kind of array.
-#include "conformance/support/device.hpp"
-#include "conformance/support/numbers.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 #include <gtest/gtest.h>
 

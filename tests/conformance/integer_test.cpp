@@ -1,6 +1,6 @@
 // Every operation on every integer type, and on bool.
-#include "conformance/support/device.hpp"
-#include "conformance/support/elementwise.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/elementwise.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Compilers drop the bounds checks of cubes that are away from the edges. Which cubes those are depends on the launch.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // Lines as wholes, `switch_`, unroll hints, tables, structs as values, divisors and fences.
-#include "conformance/support/device.hpp"
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
 // Layouts and views.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 // Kernels that are long enough for the compilers to handle them in another way.
-#include "conformance/support/device.hpp"
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 #include <gmock/gmock.h>
 

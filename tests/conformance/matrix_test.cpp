@@ -1,6 +1,6 @@
 // Cooperative matrices. The numbers are small integers, so every order of summing gives the same.
-#include "conformance/support/device.hpp"
-#include "conformance/support/numbers.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 #include <gmock/gmock.h>
 

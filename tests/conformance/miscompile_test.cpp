@@ -1,6 +1,6 @@
 // Ordinary kernels that a compiler is known to get wrong unless kiln steers around the fault. A number is that of the
 // report in llvm-project's tracker.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gmock/gmock.h>
 

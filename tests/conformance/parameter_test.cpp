@@ -1,5 +1,5 @@
 // What a launch can pass: lines, tensors, slices, overlapping buffers, scalars and names.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

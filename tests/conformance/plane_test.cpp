@@ -1,6 +1,6 @@
 // Plane operations on every type, in whole and partial planes.
-#include "conformance/support/device.hpp"
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // KILN_TEST_PROGRAMS sets how many random programs run, and KILN_TEST_SEED the seed of the first.
-#include "conformance/random/program.hpp"
-#include "conformance/support/device.hpp"
+#include "tests/conformance/random/program.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // `print` and `assert_`.
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

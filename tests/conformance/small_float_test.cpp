@@ -1,6 +1,6 @@
 // f16, bf16 and the floats of 8 bits.
-#include "conformance/support/device.hpp"
-#include "conformance/support/elementwise.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/elementwise.hpp"
 
 #include <gtest/gtest.h>
 

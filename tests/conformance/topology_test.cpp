@@ -1,6 +1,6 @@
 // Positions, and the shapes of cubes and grids.
-#include "conformance/support/device.hpp"
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
-#include <kiln/runtime/disk_cache.hpp>
+#include "runtime/cache/disk_cache.hpp"
 
 #include <limits>
 

@@ -1,5 +1,5 @@
 // Other people's memory. `Pointers` is for devices that have them, and `Host` for those that use the host's.
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
 #include <dlpack/dlpack.h>
 #include <sys/mman.h>

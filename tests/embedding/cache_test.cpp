@@ -1,8 +1,8 @@
 // The disk cache, the bound on the memory cache, and compiling ahead.
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
-#include <kiln/runtime/disk_cache.hpp>
-#include <kiln/runtime/files.hpp>
+#include "runtime/cache/disk_cache.hpp"
+#include "support/files.hpp"
 
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 // The processes that process_test.cpp starts. Each exits with 0 if its results were right.
 #include <kiln/kiln.hpp>
-#include <kiln/runtime/disk_cache.hpp>
+#include "runtime/cache/disk_cache.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>

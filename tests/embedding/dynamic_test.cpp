@@ -1,5 +1,5 @@
 // Kernels that are made from run-time data.
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

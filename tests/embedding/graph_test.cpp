@@ -1,4 +1,4 @@
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
 #include <thread>
 

@@ -1,8 +1,8 @@
 // The host thread's floating-point mode, stack and signals, and the exceptions that reach it.
-#include "embedding/support.hpp"
-#include "support/large_frame.hpp"
+#include "tests/embedding/support.hpp"
+#include "tests/support/large_frame.hpp"
 
-#include <kiln/ir/error_boundary.hpp>
+#include <kiln/support/error_boundary.hpp>
 
 #include <fmt/core.h>
 #include <pthread.h>

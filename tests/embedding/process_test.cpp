@@ -1,7 +1,7 @@
 // Many processes, `fork`, `kill` and `exit`.
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
-#include <kiln/runtime/disk_cache.hpp>
+#include "runtime/cache/disk_cache.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>

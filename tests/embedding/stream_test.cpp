@@ -1,5 +1,5 @@
 // Streams, copies and the allocator.
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
 #include <future>
 #include <numeric>

@@ -1,5 +1,5 @@
 // Mistakes that only show while a kernel is traced.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,6 +1,6 @@
-#include "fuzz/dice.hpp"
+#include "tests/fuzz/dice.hpp"
 
-#include <kiln/ir/evaluate.hpp>
+#include "ir/evaluate.hpp"
 
 #include <bit>
 #include <limits>

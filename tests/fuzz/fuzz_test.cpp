@@ -1,15 +1,15 @@
 // The fuzzer itself: that it finds a fault, and leaves little of the kernel around it.
-#include <kiln/codegen/cpu_compiler.hpp>
-#include <kiln/ir/pipeline.hpp>
-#include <kiln/ir/rewriter.hpp>
+#include <kiln/targets/cpu.hpp>
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "fuzz/generate.hpp"
-#include "fuzz/shrink.hpp"
+#include "tests/fuzz/generate.hpp"
+#include "tests/fuzz/shrink.hpp"
 
 namespace kiln::fuzz {
 namespace {

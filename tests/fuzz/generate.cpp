@@ -1,16 +1,16 @@
-#include "fuzz/generate.hpp"
+#include "tests/fuzz/generate.hpp"
 
-#include <kiln/ir/error.hpp>
-#include <kiln/ir/expansions/math.hpp>
+#include <kiln/support/error.hpp>
+#include "codegen/expansions/math/math.hpp"
 
 #include <fmt/core.h>
 
 #include <charconv>
 #include <optional>
 
-#include "fuzz/grid_patterns.hpp"
-#include "fuzz/in_place.hpp"
-#include "fuzz/values.hpp"
+#include "tests/fuzz/grid_patterns.hpp"
+#include "tests/fuzz/in_place.hpp"
+#include "tests/fuzz/values.hpp"
 
 namespace kiln::fuzz {
 namespace {

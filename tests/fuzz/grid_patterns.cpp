@@ -1,6 +1,6 @@
-#include "fuzz/grid_patterns.hpp"
+#include "tests/fuzz/grid_patterns.hpp"
 
-#include <kiln/ir/builder.hpp>
+#include "ir/builder.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <bit>
 #include <vector>
 
-#include "fuzz/generate.hpp"
+#include "tests/fuzz/generate.hpp"
 
 namespace kiln::fuzz {
 namespace {

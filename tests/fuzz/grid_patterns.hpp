@@ -3,7 +3,7 @@
 #include <kiln/ir/function.hpp>
 #include <kiln/runtime/cube_count.hpp>
 
-#include "fuzz/dice.hpp"
+#include "tests/fuzz/dice.hpp"
 
 namespace kiln::fuzz {
 

@@ -1,15 +1,15 @@
-#include "fuzz/in_place.hpp"
+#include "tests/fuzz/in_place.hpp"
 
 #include <kiln/frontend/view.hpp>
-#include <kiln/ir/passes/promote_locals.hpp>
+#include "ir/passes/promote_locals.hpp"
 
 #include <fmt/core.h>
 
 #include <functional>
 
-#include "fuzz/generate.hpp"
-#include "fuzz/values.hpp"
-#include "tracer.hpp"
+#include "tests/fuzz/generate.hpp"
+#include "tests/fuzz/values.hpp"
+#include "frontend/trace/tracer.hpp"
 
 namespace kiln::fuzz {
 namespace {

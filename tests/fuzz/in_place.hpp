@@ -4,7 +4,7 @@
 #include <kiln/runtime/cube_count.hpp>
 #include <kiln/runtime/devices.hpp>
 
-#include "fuzz/dice.hpp"
+#include "tests/fuzz/dice.hpp"
 
 namespace kiln::fuzz {
 

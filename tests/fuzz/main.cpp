@@ -10,9 +10,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "fuzz/generate.hpp"
-#include "fuzz/shrink.hpp"
-#include "support/test_client.hpp"
+#include "tests/fuzz/generate.hpp"
+#include "tests/fuzz/shrink.hpp"
+#include "tests/support/test_client.hpp"
 
 namespace kiln::fuzz {
 namespace {

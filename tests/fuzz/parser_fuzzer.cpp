@@ -1,9 +1,9 @@
 // A libFuzzer target. Text is refused with an `Error`, or it is a kernel that prints, parses again, and that every
 // compiler takes or refuses with an `Error` of the user's.
-#include <kiln/codegen/cpu_compiler.hpp>
-#include <kiln/codegen/gpu_compilers.hpp>
-#include <kiln/codegen/transcript.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include <kiln/targets/cpu.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
+#include "codegen/explain/transcript.hpp"
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <optional>

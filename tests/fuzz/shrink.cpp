@@ -1,8 +1,8 @@
-#include "fuzz/shrink.hpp"
+#include "tests/fuzz/shrink.hpp"
 
-#include <kiln/ir/analysis/structure.hpp>
-#include <kiln/ir/passes/eliminate_dead_code.hpp>
-#include <kiln/ir/rewriter.hpp>
+#include "ir/analysis/structure.hpp"
+#include "ir/passes/eliminate_dead_code.hpp"
+#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/trial.hpp"
+#include "tests/fuzz/trial.hpp"
 
 namespace kiln::fuzz {
 

@@ -1,12 +1,12 @@
-#include "fuzz/trial.hpp"
+#include "tests/fuzz/trial.hpp"
 
-#include <kiln/ir/evaluate.hpp>
-#include <kiln/ir/expansions/lane_accesses.hpp>
+#include "ir/evaluate.hpp"
+#include "ir/passes/expand_lane_accesses.hpp"
 #include <kiln/ir/interpreter.hpp>
-#include <kiln/ir/passes/insert_bounds_checks.hpp>
-#include <kiln/ir/pipeline.hpp>
-#include <kiln/ir/rewriter.hpp>
-#include <kiln/ir/verifier.hpp>
+#include "ir/passes/insert_bounds_checks.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
+#include "ir/verifier/verifier.hpp"
 
 #include <fmt/core.h>
 
@@ -15,8 +15,8 @@
 #include <cstring>
 #include <map>
 
-#include "fuzz/dice.hpp"
-#include "fuzz/generate.hpp"
+#include "tests/fuzz/dice.hpp"
+#include "tests/fuzz/generate.hpp"
 
 namespace kiln::fuzz {
 namespace {

@@ -1,8 +1,8 @@
-#include "fuzz/values.hpp"
+#include "tests/fuzz/values.hpp"
 
 #include <fmt/core.h>
 
-#include "fuzz/generate.hpp"
+#include "tests/fuzz/generate.hpp"
 
 namespace kiln::fuzz {
 

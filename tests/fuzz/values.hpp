@@ -1,14 +1,14 @@
 #pragma once
 
-#include <kiln/ir/analysis/divergence.hpp>
-#include <kiln/ir/builder.hpp>
+#include "ir/analysis/divergence.hpp"
+#include "ir/builder.hpp"
 #include <kiln/runtime/devices.hpp>
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "fuzz/dice.hpp"
+#include "tests/fuzz/dice.hpp"
 
 namespace kiln::fuzz {
 

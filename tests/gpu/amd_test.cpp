@@ -1,9 +1,9 @@
 // The two routes' real code objects, and what the `hip` device reads from them.
-#include "driver/images.hpp"
-#include "support/errors.hpp"
+#include "runtime/devices/common/driver/images.hpp"
+#include "tests/support/errors.hpp"
 
-#include <kiln/codegen/vendor_compilers.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include "codegen/emit/vendor_compiler.hpp"
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 #include <kiln/kiln.hpp>
 

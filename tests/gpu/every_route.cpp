@@ -1,9 +1,9 @@
 // Compiles each `.kir` of a folder to a binary with one of the GPU compilers: every_route FOLDER TARGET ARCH...
 // The kernels are dealt out to the architectures in turn. With KILN_EVERY_ARCH set, each gets them all.
-#include <kiln/codegen/gpu_compilers.hpp>
-#include <kiln/codegen/vendor_compilers.hpp>
-#include <kiln/ir/error.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
+#include "codegen/emit/vendor_compiler.hpp"
+#include <kiln/support/error.hpp>
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <fmt/core.h>

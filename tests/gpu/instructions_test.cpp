@@ -1,5 +1,5 @@
 // Matrices, small floats and packed dot products become the GPUs' own instructions.
-#include <kiln/codegen/vendor_compilers.hpp>
+#include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 // The box of cubes that a launch on NVIDIA or AMD lets skip their bounds checks.
-#include "gpu/workloads.hpp"
+#include "tests/gpu/workloads.hpp"
 
-#include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

@@ -1,6 +1,6 @@
-#include "gpu/machine_code.hpp"
+#include "tests/gpu/machine_code.hpp"
 
-#include <kiln/ir/error.hpp>
+#include <kiln/support/error.hpp>
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
 
 #include <string>
 #include <vector>

@@ -1,8 +1,8 @@
 // What no machine here can run is checked in the machine code of all four routes.
-#include "gpu/machine_code.hpp"
+#include "tests/gpu/machine_code.hpp"
 
-#include "gpu/workloads.hpp"
-#include "support/errors.hpp"
+#include "tests/gpu/workloads.hpp"
+#include "tests/support/errors.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

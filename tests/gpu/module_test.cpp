@@ -1,7 +1,7 @@
 // Modules from CUDA or HIP source and from binaries, on the device that the environment selects.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
-#include <kiln/codegen/vendor_compilers.hpp>
+#include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>

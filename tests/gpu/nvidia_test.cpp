@@ -1,9 +1,9 @@
 // What NVIDIA's own tools make of the two routes' code.
-#include "gpu/workloads.hpp"
-#include "support/errors.hpp"
+#include "tests/gpu/workloads.hpp"
+#include "tests/support/errors.hpp"
 
-#include <kiln/codegen/vendor_compilers.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include "codegen/emit/vendor_compiler.hpp"
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 // What needs a pretended machine: other GPUs than the one at hand, and proof that the stand-in catches faults.
-#include "stand_in/observed.hpp"
-#include "support/errors.hpp"
+#include "tests/stand_in/observed.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

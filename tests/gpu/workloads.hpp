@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels.hpp"
+#include "benchmarks/kernels.hpp"
 
 #include <map>
 #include <string>

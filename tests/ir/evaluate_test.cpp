@@ -1,4 +1,4 @@
-#include <kiln/ir/evaluate.hpp>
+#include "ir/evaluate.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "ir/kir_source.hpp"
+#include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,8 +1,8 @@
 // Which cubes a kernel's interior has. The conformance suite and the fuzzer show that it does the same there.
 #include <kiln/ir/interpreter.hpp>
-#include <kiln/ir/passes/specialise_interior.hpp>
-#include <kiln/ir/pipeline.hpp>
-#include <kiln/ir/rewriter.hpp>
+#include "ir/passes/specialise_interior.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <gtest/gtest.h>

@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "ir/kir_source.hpp"
-#include "support/allocations.hpp"
+#include "tests/ir/kir_source.hpp"
+#include "tests/support/allocations.hpp"
 
 namespace kiln::ir {
 namespace {

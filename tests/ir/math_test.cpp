@@ -1,12 +1,12 @@
-#include <kiln/ir/builder.hpp>
-#include <kiln/ir/expansions/math.hpp>
+#include "ir/builder.hpp"
+#include "codegen/expansions/math/math.hpp"
 #include <kiln/ir/interpreter.hpp>
-#include <kiln/ir/verifier.hpp>
+#include "ir/verifier/verifier.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "support/math_reference.hpp"
+#include "tests/support/math_reference.hpp"
 
 namespace kiln::ir {
 namespace {

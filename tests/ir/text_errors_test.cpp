@@ -1,5 +1,5 @@
 #include <kiln/ir/interpreter.hpp>
-#include <kiln/ir/limits.hpp>
+#include "ir/limits.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <random>
 #include <utility>
 
-#include "ir/kir_source.hpp"
+#include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,6 +1,6 @@
-#include <kiln/ir/builder.hpp>
+#include "ir/builder.hpp"
 #include <kiln/ir/interpreter.hpp>
-#include <kiln/ir/report_log.hpp>
+#include "ir/report_log.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <gmock/gmock.h>
@@ -11,7 +11,7 @@
 #include <locale>
 #include <random>
 
-#include "ir/kir_source.hpp"
+#include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {
 namespace {

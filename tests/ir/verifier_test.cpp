@@ -1,7 +1,7 @@
-#include <kiln/ir/builder.hpp>
-#include <kiln/ir/evaluate.hpp>
-#include <kiln/ir/limits.hpp>
-#include <kiln/ir/verifier.hpp>
+#include "ir/builder.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/limits.hpp"
+#include "ir/verifier/verifier.hpp"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "ir/kir_source.hpp"
+#include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {
 namespace {

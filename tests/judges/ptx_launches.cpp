@@ -1,9 +1,9 @@
 // Turns recorded launches into what SentryWard reads: ptx_launches FOLDER RECORDING...
 // Each recording gives a `.ptx` file for each NVIDIA route, and beside it a `.json` file with the grid and the
 // arguments.
-#include <kiln/codegen/gpu_compilers.hpp>
-#include <kiln/runtime/files.hpp>
-#include <kiln/runtime/saved_launch.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
+#include "support/files.hpp"
+#include "runtime/observe/saved_launch.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -3,11 +3,11 @@
 //
 // This is for RADV's null device, which has AMD's real compiler but crashes when work is submitted. A kiln client
 // submits work to learn about its device, so this program uses the parts of the runtime that lie below the client.
-#include <kiln/ir/error.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include <kiln/support/error.hpp>
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 #include <kiln/runtime/element_types.hpp>
-#include <kiln/runtime/files.hpp>
+#include "support/files.hpp"
 
 #include <fmt/core.h>
 #include <spirv/unified1/spirv.hpp>
@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include "vulkan/pipeline.hpp"
+#include "runtime/devices/vulkan/pipeline.hpp"
 
 namespace kiln::runtime::vulkan {
 namespace {

@@ -1,10 +1,10 @@
-#include <kiln/ir/analysis/shared_layout.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include "ir/analysis/shared_layout.hpp"
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <numeric>
 
-#include "library/support.hpp"
+#include "tests/library/support.hpp"
 
 namespace kiln::library::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "library/support.hpp"
+#include "tests/library/support.hpp"
 
 namespace kiln::library::test {
 namespace {

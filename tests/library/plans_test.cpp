@@ -1,5 +1,5 @@
 // Whether the library's plans give a large GPU enough cubes. No kernel runs.
-#include "library/support.hpp"
+#include "tests/library/support.hpp"
 
 namespace kiln::library::test {
 namespace {

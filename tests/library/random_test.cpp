@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "library/support.hpp"
+#include "tests/library/support.hpp"
 
 namespace kiln::library::test {
 namespace {

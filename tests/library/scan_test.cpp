@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "library/support.hpp"
+#include "tests/library/support.hpp"
 
 namespace kiln::library::test {
 namespace {

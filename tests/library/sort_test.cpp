@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "library/support.hpp"
+#include "tests/library/support.hpp"
 
 namespace kiln::library::test {
 namespace {

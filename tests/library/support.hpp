@@ -9,8 +9,8 @@
 #include <random>
 #include <vector>
 
-#include "support/errors.hpp"
-#include "support/test_client.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/test_client.hpp"
 
 namespace kiln::library::test {
 

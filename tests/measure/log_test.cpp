@@ -1,4 +1,4 @@
-#include "measure/support.hpp"
+#include "tests/measure/support.hpp"
 
 #include <fmt/core.h>
 

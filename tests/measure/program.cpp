@@ -1,7 +1,7 @@
 // The programs that the scripts here trace and record. None knows that it is watched.
 #include <kiln/kiln.hpp>
-#include <kiln/runtime/files.hpp>
-#include <kiln/runtime/saved_launch.hpp>
+#include "support/files.hpp"
+#include "runtime/observe/saved_launch.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
-#include "measure/support.hpp"
+#include "tests/measure/support.hpp"
 
-#include <kiln/runtime/files.hpp>
-#include <kiln/runtime/saved_launch.hpp>
+#include "support/files.hpp"
+#include "runtime/observe/saved_launch.hpp"
 
 #include <cstring>
 

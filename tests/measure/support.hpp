@@ -1,6 +1,6 @@
 #pragma once
 
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 

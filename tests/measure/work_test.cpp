@@ -1,7 +1,7 @@
-#include "measure/support.hpp"
+#include "tests/measure/support.hpp"
 
 #include <kiln/ir/text.hpp>
-#include <kiln/ir/work.hpp>
+#include "ir/interpreter/work.hpp"
 
 #include <bit>
 

@@ -1,16 +1,16 @@
-#include "metal/stand_in_device.hpp"
+#include "tests/metal/stand_in_device.hpp"
 
-#include <kiln/codegen/source_compilers.hpp>
+#include <kiln/targets/opencl.hpp>
 
 #include <fmt/core.h>
 
 #include <regex>
 #include <sstream>
 
-#include "client_state.hpp"
-#include "gpu/arguments.hpp"
-#include "host/host_device.hpp"
-#include "stand_in/grid.hpp"
+#include "runtime/client/client_state.hpp"
+#include "runtime/devices/common/arguments.hpp"
+#include "runtime/devices/common/host_device.hpp"
+#include "tests/stand_in/grid.hpp"
 
 namespace kiln::runtime {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

@@ -1,4 +1,4 @@
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/package/manifest.hpp>
 

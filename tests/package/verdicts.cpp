@@ -2,7 +2,7 @@
 //
 // Each line of input names a manifest. The answer is a line with the error, or else an empty line, after the manifest
 // has been written again in the latest edition to the file that the argument names.
-#include <kiln/package/document.hpp>
+#include "tools/package/model/document.hpp"
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
-#include "cpu/cores.hpp"
+#include "support/os/cores.hpp"
 
-#include "embedding/support.hpp"
+#include "tests/embedding/support.hpp"
 
 #include <sched.h>
 

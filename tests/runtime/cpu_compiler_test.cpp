@@ -1,6 +1,6 @@
 // When the CPU compiler gives a kernel a second copy, and when it writes past the caches.
-#include <kiln/codegen/cpu_standalone.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include "codegen/targets/cpu/standalone.hpp"
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 #include <kiln/kiln.hpp>
 
@@ -10,8 +10,8 @@
 #include <deque>
 #include <numeric>
 
-#include "llvm/containment.hpp"
-#include "support/errors.hpp"
+#include "codegen/emit/llvm/containment.hpp"
+#include "tests/support/errors.hpp"
 
 // LLVM's headers take long to compile.
 namespace llvm {

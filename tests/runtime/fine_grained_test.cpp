@@ -1,5 +1,5 @@
 // Which memory `hip` takes for fine-grained, on the stand-in.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

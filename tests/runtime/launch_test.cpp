@@ -1,6 +1,6 @@
 // The kernel cache, arguments of users' own, and threads.
-#include "support/allocations.hpp"
-#include "support/errors.hpp"
+#include "tests/support/allocations.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,4 +1,4 @@
-#include "memory_pool.hpp"
+#include "runtime/memory/memory_pool.hpp"
 
 #include <gmock/gmock.h>
 

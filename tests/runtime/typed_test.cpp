@@ -1,5 +1,5 @@
 // Typed launches of kiln's own compiled kernels, and streams. One program serves `cpu`, `cuda` and `hip`.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -8,8 +8,8 @@
 #include <array>
 #include <span>
 
-#include "image.hpp"
-#include "program.hpp"
+#include "tests/stand_in/image.hpp"
+#include "tests/stand_in/program.hpp"
 
 namespace {
 

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstring>
 
-#include "gpu.hpp"
-#include "observed.hpp"
+#include "tests/stand_in/gpu.hpp"
+#include "tests/stand_in/observed.hpp"
 
 namespace {
 

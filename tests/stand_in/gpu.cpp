@@ -1,4 +1,4 @@
-#include "gpu.hpp"
+#include "tests/stand_in/gpu.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "../support/allocations.hpp"
-#include "image.hpp"
+#include "tests/support/allocations.hpp"
+#include "tests/stand_in/image.hpp"
 
 namespace stand_in {
 namespace {

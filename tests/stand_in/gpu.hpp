@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "grid.hpp"
+#include "tests/stand_in/grid.hpp"
 
 namespace stand_in {
 

@@ -1,4 +1,4 @@
-#include "grid.hpp"
+#include "tests/stand_in/grid.hpp"
 
 #include <sys/mman.h>
 #include <ucontext.h>

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "program.hpp"
+#include "tests/stand_in/program.hpp"
 
 namespace stand_in {
 

@@ -1,4 +1,4 @@
-#include "image.hpp"
+#include "tests/stand_in/image.hpp"
 
 #include <elf.h>
 #include <fmt/format.h>

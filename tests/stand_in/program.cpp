@@ -1,4 +1,4 @@
-#include "program.hpp"
+#include "tests/stand_in/program.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

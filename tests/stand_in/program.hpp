@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "abi.hpp"
+#include "tests/stand_in/abi.hpp"
 
 namespace stand_in {
 

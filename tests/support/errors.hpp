@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ir/error.hpp>
+#include <kiln/support/error.hpp>
 
 #include <string>
 

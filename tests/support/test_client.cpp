@@ -1,9 +1,9 @@
-#include "support/test_client.hpp"
+#include "tests/support/test_client.hpp"
 
-#include <kiln/ir/environment.hpp>
+#include "support/environment.hpp"
 
-#include "aarch64/emulated_device.hpp"
-#include "metal/stand_in_device.hpp"
+#include "tests/aarch64/emulated_device.hpp"
+#include "tests/metal/stand_in_device.hpp"
 
 namespace kiln {
 

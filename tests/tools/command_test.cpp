@@ -1,6 +1,6 @@
-#include "support/large_frame.hpp"
+#include "tests/support/large_frame.hpp"
 
-#include <kiln/ir/limits.hpp>
+#include "ir/limits.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,6 +1,6 @@
 // What the `vulkan` device asks of a driver, and how it takes a poor one.
-#include "support/errors.hpp"
-#include "vulkan/spy.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/vulkan/spy.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,5 +1,5 @@
 // How the `vulkan` and `webgpu` devices deal with lavapipe's limits and faults. KILN_DEVICE chooses between them.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

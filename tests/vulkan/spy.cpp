@@ -1,4 +1,4 @@
-#include "spy.hpp"
+#include "tests/vulkan/spy.hpp"
 
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>

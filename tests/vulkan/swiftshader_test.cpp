@@ -1,6 +1,6 @@
 // Kernels that SwiftShader gets wrong unless kiln helps it. It has no 64-bit integers, which most of the conformance
 // suite needs.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,6 +1,6 @@
 // What the `webgpu` device does about bindings and whole words, and how it takes a poor driver.
-#include "support/errors.hpp"
-#include "webgpu/spy.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/webgpu/spy.hpp"
 
 #include <kiln/kiln.hpp>
 

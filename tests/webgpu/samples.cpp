@@ -1,12 +1,12 @@
 // Writes generated kernels that need no extension into a folder, as WGSL for planes of 4.
-#include <kiln/codegen/wgsl_compiler.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include <kiln/targets/wgsl.hpp>
+#include "ir/pipeline.hpp"
 
 #include <fmt/core.h>
 
 #include <fstream>
 
-#include "fuzz/generate.hpp"
+#include "tests/fuzz/generate.hpp"
 
 int main(int argc, char** argv) try {
   using namespace kiln;  // NOLINT(*-using-namespace)

@@ -1,4 +1,4 @@
-#include "spy.hpp"
+#include "tests/webgpu/spy.hpp"
 
 #include <dlfcn.h>
 #include <wgpu.h>

@@ -1,8 +1,8 @@
 // What `WgslCompiler` writes, with no driver.
-#include "support/errors.hpp"
+#include "tests/support/errors.hpp"
 
-#include <kiln/codegen/wgsl_compiler.hpp>
-#include <kiln/ir/pipeline.hpp>
+#include <kiln/targets/wgsl.hpp>
+#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <gmock/gmock.h>

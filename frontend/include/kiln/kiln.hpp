@@ -2,11 +2,11 @@
 
 // All of kiln's public interface.
 
-#include <kiln/codegen/cpu_compiler.hpp>
-#include <kiln/codegen/gpu_compilers.hpp>
-#include <kiln/codegen/source_compilers.hpp>
-#include <kiln/codegen/spirv_compiler.hpp>
-#include <kiln/codegen/wgsl_compiler.hpp>
+#include <kiln/targets/cpu.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
+#include <kiln/targets/opencl.hpp>
+#include <kiln/targets/spirv.hpp>
+#include <kiln/targets/wgsl.hpp>
 #include <kiln/frontend/array.hpp>
 #include <kiln/frontend/composite.hpp>
 #include <kiln/frontend/control.hpp>
@@ -22,7 +22,7 @@
 #include <kiln/frontend/report.hpp>
 #include <kiln/frontend/structs.hpp>
 #include <kiln/frontend/tensor.hpp>
-#include <kiln/frontend/together.hpp>
+#include <kiln/frontend/synchronisation.hpp>
 #include <kiln/frontend/value.hpp>
 #include <kiln/frontend/variable.hpp>
 #include <kiln/frontend/view.hpp>

@@ -1,5 +1,5 @@
-#include "conformance/random/program.hpp"
-#include "conformance/support/numbers.hpp"
+#include "tests/conformance/random/program.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 #include <initializer_list>
 

@@ -1,4 +1,4 @@
-#include "conformance/random/program.hpp"
+#include "tests/conformance/random/program.hpp"
 
 #include <deque>
 #include <stdexcept>

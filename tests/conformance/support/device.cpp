@@ -1,4 +1,4 @@
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <array>
 #include <regex>
 
-#include "support/test_client.hpp"
+#include "tests/support/test_client.hpp"
 
 namespace kiln::conformance {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/support/grid.hpp"
+#include "tests/conformance/support/grid.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,6 +1,6 @@
-#include "conformance/support/elementwise.hpp"
+#include "tests/conformance/support/elementwise.hpp"
 
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

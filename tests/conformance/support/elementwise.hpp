@@ -1,7 +1,7 @@
 #pragma once
 
-#include "conformance/support/device.hpp"
-#include "conformance/support/numbers.hpp"
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 #include <kiln/kiln.hpp>
 

@@ -1,4 +1,4 @@
-#include "conformance/support/grid.hpp"
+#include "tests/conformance/support/grid.hpp"
 
 #include <ostream>
 

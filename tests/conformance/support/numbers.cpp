@@ -1,4 +1,4 @@
-#include "conformance/support/numbers.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 #include <fmt/core.h>
 

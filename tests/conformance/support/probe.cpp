@@ -1,6 +1,6 @@
-#include "conformance/support/probe.hpp"
+#include "tests/conformance/support/probe.hpp"
 
-#include "conformance/support/device.hpp"
+#include "tests/conformance/support/device.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

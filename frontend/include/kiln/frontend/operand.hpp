@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/frontend/record.hpp>
+#include <kiln/frontend/trace/values.hpp>
 #include <kiln/frontend/traits.hpp>
 
 // Parameter types that take any traced value or host number. Converting to one notes the caller's line, which is how

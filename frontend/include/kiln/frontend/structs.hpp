@@ -2,7 +2,7 @@
 
 #include <kiln/frontend/variable.hpp>
 #include <kiln/frontend/zip.hpp>
-#include <kiln/ir/error.hpp>
+#include <kiln/support/error.hpp>
 
 // A struct of `Val`s, and of other such structs, as a value.
 namespace kiln {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/frontend/operand.hpp>
-#include <kiln/frontend/record_control.hpp>
+#include <kiln/frontend/trace/control.hpp>
 
 #include <iosfwd>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/frontend/record_memory.hpp>
+#include <kiln/frontend/trace/memory.hpp>
 #include <kiln/frontend/value.hpp>
 
 namespace kiln {

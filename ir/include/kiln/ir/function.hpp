@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/ir/containers.hpp>
-#include <kiln/ir/error.hpp>
+#include <kiln/support/error.hpp>
 #include <kiln/ir/matrix.hpp>
 #include <kiln/ir/op.hpp>
 #include <kiln/ir/options.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ir/float_mode.hpp>
+#include <kiln/support/float_mode.hpp>
 #include <kiln/ir/type.hpp>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/library/detail/machine.hpp>
+#include <kiln/library/detail/device_model.hpp>
 #include <kiln/library/detail/plane.hpp>
 #include <kiln/library/operators.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ir/isolated.hpp>
+#include <kiln/support/isolated.hpp>
 #include <kiln/runtime/client.hpp>
 
 #include <functional>

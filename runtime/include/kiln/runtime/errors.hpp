@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ir/error_boundary.hpp>
+#include <kiln/support/error_boundary.hpp>
 
 // The errors that are not a mistake of the caller's.
 namespace kiln::runtime {

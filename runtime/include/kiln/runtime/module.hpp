@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/codegen/cpu_compiler.hpp>
-#include <kiln/codegen/gpu_compilers.hpp>
+#include <kiln/targets/cpu.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
 #include <kiln/runtime/client.hpp>
 
 #include <memory>

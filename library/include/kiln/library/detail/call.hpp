@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/ir/error_boundary.hpp>
-#include <kiln/ir/float_mode.hpp>
+#include <kiln/support/error_boundary.hpp>
+#include <kiln/support/float_mode.hpp>
 #include <kiln/runtime/tensor_handle.hpp>
 
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/library/detail/call.hpp>
-#include <kiln/library/detail/machine.hpp>
+#include <kiln/library/detail/device_model.hpp>
 #include <kiln/library/detail/sheet.hpp>
 
 #include <span>

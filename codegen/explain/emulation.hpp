@@ -1,0 +1,30 @@
+#pragma once
+
+#include "codegen/explain/transcript.hpp"
+
+#include <map>
+#include <utility>
+
+namespace kiln::codegen {
+
+// Which operations each C++ line has.
+struct Census {
+  using Kind = std::tuple<ir::Op, ir::Scalar, ir::Scalar>;  // With the types of its last operand and of its result.
+
+  struct Line {
+    std::map<Kind, std::uint32_t> computations;  // Those that a target might have an instruction for.
+    std::uint32_t operations = 0;
+  };
+
+  explicit Census(const ir::Function& function);
+
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Line> lines;
+};
+
+// Remarks on the operations that a pass has written as many others.
+void remark_on_expansion(const Census& before, const Census& after, Transcript& transcript);
+
+// Remarks on the operations that are left, and that the target's compiler will write as many.
+void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript);
+
+}  // namespace kiln::codegen

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <kiln/targets/cpu.hpp>
+#include <kiln/codegen/gpu_compiler.hpp>
+#include <kiln/targets/opencl.hpp>
+#include <kiln/targets/spirv.hpp>
+#include <kiln/targets/wgsl.hpp>
+#include "ir/analysis/plane_probe.hpp"
+#include "ir/pipeline.hpp"
+#include <kiln/ir/text.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+// What `kiln explain` asks of the compilers. It is not for other programs, and may change.
+namespace kiln::codegen {
+
+// Something that may make a line slow.
+struct Remark {
+  enum class Kind : std::uint8_t {
+    uncoalesced,
+    bank_conflict,
+    gather,
+    scatter,
+    divergent,
+    emulated,
+    local_memory,
+    bounds_check,
+  };
+
+  [[nodiscard]] std::string_view kind_name() const;
+
+  std::uint32_t file;
+  std::uint32_t line;
+  Kind kind;
+  std::string text;
+
+  friend auto operator<=>(const Remark&, const Remark&) = default;
+};
+
+// All that one compiler did to a kernel, noted as it works.
+class Transcript {
+ public:
+  struct Pass {
+    std::string name;
+    std::shared_ptr<const ir::Listing> before;
+    std::shared_ptr<const ir::Listing> after;  // The same object, if nothing changed.
+  };
+
+  struct Code {
+    std::string title;
+    std::string language;
+    ir::Listing listing;
+  };
+
+  struct Figure {
+    std::string name;
+    std::string value;
+  };
+
+  // Takes a function as it was parsed, which `ir::prepare` accepts.
+  Transcript(ir::Function function, bool keeps_passes);
+  Transcript(const Transcript&) = delete;
+  Transcript& operator=(const Transcript&) = delete;
+  ~Transcript() = default;
+
+  // What to compile. Its files have plain names that every tool leaves as they are, for `read_listing` to find.
+  [[nodiscard]] const ir::Function& prepared() const { return prepared_; }
+
+  // Gives an error's files their own names again.
+  [[nodiscard]] std::string with_real_paths(std::string message) const;
+
+  // For a pipeline that starts with this function. `copy` names it, where a compiler has several.
+  ir::PassObserver watch(const ir::Function& start, std::string copy = {});
+
+  // Whether the kernel's author wrote an operation of this node's kind there, and not an expansion.
+  [[nodiscard]] bool is_authored(const ir::Node& node) const;
+
+  void remark(ir::Location location, Remark::Kind kind, std::string text) {
+    remarks.insert({location.file, location.line, kind, std::move(text)});
+  }
+
+  // Both are empty unless a launch is known.
+  ir::ProbedLaunch launch;
+  std::vector<std::uint32_t> argument_numbers;  // Which of its arguments each parameter is part of.
+
+  std::string processor;
+  std::uint32_t plane_dim = 0;
+  bool has_matrix_instructions = false;
+  std::vector<Pass> passes;
+  std::vector<Code> code;  // From the target's source to its machine code.
+  std::set<Remark> remarks;
+  std::vector<Figure> resources;
+  std::string resources_by;       // The tool that gave them.
+  std::vector<std::string> gaps;  // What cannot be shown or may mislead, and why.
+  std::string cubin;
+
+ private:
+  std::vector<std::string> real_paths_;
+  bool keeps_passes_;
+  std::set<std::tuple<std::uint32_t, std::uint32_t, bool>> authored_;
+  ir::Function prepared_;
+};
+
+// `watch`, or nothing for a compile that keeps no transcript.
+ir::PassObserver watch(Transcript* transcript, const ir::Function& start, std::string copy = {});
+
+// How a tool marks its text with the lines of a transcript's function.
+enum class Marks : std::uint8_t {
+  c_family,  // #line, which may be in a comment
+  assembly,  // .file and .loc, or nvdisasm's comments
+  spirv,     // OpString and OpLine
+  comments,  // //## File "name", line 12
+};
+
+// Takes the marks out, with the directives that only serve debuggers and assemblers.
+ir::Listing read_listing(std::string_view text, Marks marks);
+
+// Each throws an `Error` where `compile` would for the source. What a missing vendor's tool prevents is a gap.
+void explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_opencl(OpenClCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_metal(MetalCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_wgsl(WgslCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
+void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Transcript& transcript);
+
+}  // namespace kiln::codegen

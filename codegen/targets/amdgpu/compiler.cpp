@@ -1,0 +1,144 @@
+#include <kiln/support/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "codegen/emit/llvm/containment.hpp"
+#include "codegen/emit/llvm/debug_lines.hpp"
+#include "codegen/emit/llvm/gpu_emitter.hpp"
+#include "codegen/emit/llvm/gpu_routes.hpp"
+#include "codegen/targets/amdgpu/linker.hpp"
+#include "codegen/emit/llvm/target_machine.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+
+// `llvm.arithmetic.fence` cannot hide a value here. Given a uniform value that a vector instruction has made, it stops
+// the compile with "illegal VGPR to SGPR copy". The attributes let LLVM delete the statement if its result is unused.
+Value* hide_in_vector_register(LlvmBuilder& b, Value* value) {
+  llvm::CallInst* hidden = hide_origin(b, value, 'v');
+  hidden->setDoesNotThrow();
+  hidden->addFnAttr(llvm::Attribute::WillReturn);
+  return hidden;
+}
+namespace intrinsic = llvm::Intrinsic;
+
+class Amdgpu final : public GpuIntrinsics {
+ public:
+  explicit Amdgpu(const VendorKernel& kernel)
+      : kernel_(&kernel), block_{kernel.function.cube_dim.x, kernel.function.cube_dim.y, kernel.function.cube_dim.z} {}
+
+  void mark_kernel(llvm::Function& entry) const override {
+    entry.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+    entry.setVisibility(llvm::GlobalValue::ProtectedVisibility);
+    entry.addFnAttr("amdgpu-flat-work-group-size", fmt::format("{0},{0}", kernel_->function.cube_dim.units()));
+    entry.addFnAttr("uniform-work-group-size", "true");
+    llvm::SmallVector<llvm::Metadata*> sizes;
+    for (const std::uint32_t size : block_)
+      sizes.push_back(llvm::ConstantAsMetadata::get(lane_constant(entry.getContext(), ir::kU32, size)));
+    entry.setMetadata("reqd_work_group_size", llvm::MDNode::get(entry.getContext(), sizes));
+  }
+
+  Value* position(LlvmBuilder& b, Op op, std::size_t axis) const override {
+    constexpr std::array kUnit{intrinsic::amdgcn_workitem_id_x, intrinsic::amdgcn_workitem_id_y,
+                               intrinsic::amdgcn_workitem_id_z};
+    constexpr std::array kCube{intrinsic::amdgcn_workgroup_id_x, intrinsic::amdgcn_workgroup_id_y,
+                               intrinsic::amdgcn_workgroup_id_z};
+    if (op != Op::cube_count) return b.CreateIntrinsic((op == Op::unit_pos ? kUnit : kCube)[axis], {});
+    // The hidden arguments of a version 5 code object start with the block counts.
+    Value* hidden = b.CreateIntrinsic(intrinsic::amdgcn_implicitarg_ptr, {});
+    return b.CreateLoad(b.getInt32Ty(), b.CreatePtrAdd(hidden, b.getInt64(4 * axis)));
+  }
+
+  void barrier(LlvmBuilder& b, Op op) const override {
+    const auto scope = b.getContext().getOrInsertSyncScopeID(op == Op::sync_cube ? "workgroup" : "wavefront");
+    b.CreateFence(llvm::AtomicOrdering::Release, scope);
+    b.CreateIntrinsic(op == Op::sync_cube ? intrinsic::amdgcn_s_barrier : intrinsic::amdgcn_wave_barrier, {});
+    b.CreateFence(llvm::AtomicOrdering::Acquire, scope);
+  }
+
+  Value* ballot(LlvmBuilder& b, Value* vote) const override {
+    return b.CreateIntrinsic(intrinsic::amdgcn_ballot, {b.getIntNTy(kernel_->target.plane_dim)}, {vote});
+  }
+
+  Value* shuffle(LlvmBuilder& b, Op op, std::uint32_t pattern, Value* word, Value* amount) const override {
+    if (pattern >= kFirstSwizzle) return b.CreateIntrinsic(intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
+    if (pattern != 0) {
+      // A lane with no source keeps its own value. Where all have one, saying so lets LLVM merge the move into its
+      // user.
+      Value* all_have_sources = b.getInt1(op == Op::plane_shuffle_xor);
+      Value* all = b.getInt32(0xf);
+      return b.CreateIntrinsic(intrinsic::amdgcn_update_dpp, {word->getType()},
+                               {word, word, b.getInt32(pattern), all, all, all_have_sources});
+    }
+    if (op == Op::plane_broadcast || llvm::isa<llvm::Constant>(amount))
+      return b.CreateIntrinsic(intrinsic::amdgcn_readlane, {word->getType()}, {word, amount});
+    Value* byte_address = b.CreateShl(amount, 2);
+    return b.CreateIntrinsic(intrinsic::amdgcn_ds_bpermute, {byte_address, word});
+  }
+
+  Value* own_function(LlvmBuilder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) const override {
+    // LLVM would merge a product and its conversion into `v_fma_mixlo_f16 a, b, 0`, whose added zero turns -0 into +0.
+    if (node.op == Op::cast && node.type == ir::Type{ir::Scalar::f16} && operands[0]->getType()->isFloatTy())
+      return b.CreateFPTrunc(hide_in_vector_register(b, operands[0]), b.getHalfTy());
+    if (node.op != Op::rsqrt || node.type != ir::kF32) return nullptr;
+    // Leave to fuse, and to be 2 ULP off, makes a root and a division the hardware's reciprocal square root.
+    const LlvmBuilder::FastMathFlagGuard restore(b);
+    llvm::FastMathFlags flags;
+    flags.setAllowContract();
+    b.setFastMathFlags(flags);
+    b.setDefaultFPMathTag(llvm::MDBuilder(b.getContext()).createFPMath(2));
+    return emit_elementwise(b, node.op, ir::kF32, ir::kF32, operands);
+  }
+
+  [[nodiscard]] const char* atomic_scope(ir::Space space) const override {
+    return space == ir::Space::shared ? "workgroup" : "agent";
+  }
+
+  // These promises let LLVM use the hardware's own atomics. In a buffer that may be fine-grained, `expand_atomics` has
+  // left only those that work in any memory.
+  void mark_atomic(llvm::Instruction& atomic) const override {
+    llvm::MDNode* promised = llvm::MDNode::get(atomic.getContext(), {});
+    atomic.setMetadata("amdgpu.no.fine.grained.memory", promised);
+    atomic.setMetadata("amdgpu.no.remote.memory", promised);
+    if (atomic_add_flushes()) atomic.setMetadata("amdgpu.ignore.denormal.mode", promised);
+  }
+
+  [[nodiscard]] bool atomic_add_flushes() const override {
+    return kernel_->profile.amd_generation == AmdGeneration::cdna1 ||
+           kernel_->profile.amd_generation == AmdGeneration::cdna2;
+  }
+
+ private:
+  const VendorKernel* kernel_;
+  std::array<std::uint32_t, 3> block_;
+};
+
+}  // namespace
+
+GpuOutput emit_amdgpu(const VendorKernel& kernel) {
+  const MachineName name = amd_machine(kernel.target);
+  if (!using_llvm(0, [&] { return is_known_processor(name); }))
+    throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
+  GpuOutput output;
+  Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
+    module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
+    emit_gpu_kernel(kernel, Amdgpu(kernel), module);
+    machine.optimise_for_gpu(module);
+    if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
+    if (kernel.target.needs_source) {
+      // The context owns the copy too, and destroys it only if LLVM has not failed.
+      output.source = machine.emit_assembly(*llvm::CloneModule(module).release());
+    }
+    if (kernel.target.options.stage != GpuStage::source) output.image = link_shared_object(machine.emit_object(module));
+  });
+  return output;
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,229 @@
+#include "codegen/targets/cpu/emit/access.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "codegen/targets/cpu/emit/atomics.hpp"
+#include "codegen/targets/cpu/emit/memory.hpp"
+#include "codegen/targets/cpu/remarks.hpp"
+
+namespace kiln::codegen::cpu {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using llvm::Value;
+
+class Access {
+ public:
+  Access(Group& group, Id id, std::uint32_t part)
+      : group_(&group),
+        b_(&group.builder()),
+        lanes_(&group.lanes()),
+        memory_(group.frame(), group.lanes()),
+        node_(&group.plan().function[id]),
+        resource_(&group.plan().function[node_->resource()]),
+        id_(id),
+        part_(part),
+        // Without barriers a plane is done with its local arrays before the next group starts.
+        array_(group.frame().array(node_->resource(),
+                                   group.plan().schedule.has_barriers() ? group.plane(part) : b_->getInt64(part))) {}
+
+  Value* emit() {
+    if (node_->op == Op::clear) return clear();
+    if (is_atomic(node_->op)) return atomic();
+    if (group_->plan().prefetched[id_] && !is_streamed()) prefetch_next_turn(*group_, id_, part_, first_pointer());
+    if (const ir::Ids* bundle = group_->plan().bundles.find(id_))
+      return bundle->empty() ? nullptr : Access(*group_, bundle->front(), part_).store_all(*bundle);
+    if (node_->op == Op::store) return store();
+    Value* loaded =
+        shape(id_).varying ? dense_if_possible([&](const Addresses& at) { return memory_.load(at); }) : load_uniform();
+    auto* plain = llvm::dyn_cast<llvm::LoadInst>(loaded);
+    if (plain != nullptr && resource_->read_only && group_->plan().exclusive[node_->resource()])
+      plain->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b_->getContext(), {}));
+    return type().is_bool() ? b_->CreateIsNotNull(loaded) : loaded;
+  }
+
+ private:
+  [[nodiscard]] const Shape& shape(Id value) const { return group_->plan().shapes[value]; }
+  [[nodiscard]] ir::Type type() const { return resource_->type; }
+  [[nodiscard]] bool is_local() const { return resource_->space == ir::Space::local; }
+  [[nodiscard]] bool is_streamed() const { return group_->plan().streamed[node_->resource()]; }
+  [[nodiscard]] Id index() const { return node_->operands[0]; }
+  [[nodiscard]] Value* wide(Id value) const { return group_->wide(value, part_); }
+  [[nodiscard]] Value* first_pointer() const { return memory_.pointer(array_, type(), group_->held(index(), part_)); }
+
+  // For an access whose guard is uniform. An idle plane's index may be anything.
+  [[nodiscard]] Value* is_enabled(ir::Level level) const {
+    Value* active = group_->is_active(part_, level);
+    return node_->guard() == Id::none ? active : b_->CreateAnd(active, group_->held(node_->guard(), part_));
+  }
+
+  // In a loop, a branch keeps the guard off the path from one load to the next.
+  [[nodiscard]] Value* load_uniform() const {
+    const Plan& plan = group_->plan();
+    const Id parent = plan.structure.parent(id_);
+    Value* enabled = is_enabled(shape(id_).level);
+    if (group_->size() > 1 || parent == Id::none || plan.function[parent].op != Op::loop)
+      return memory_.load_one(first_pointer(), type(), enabled);
+    return memory_.either(
+        enabled, [&] { return memory_.load_one(first_pointer(), type(), b_->getTrue()); },
+        [&] { return llvm::Constant::getNullValue(memory_.stored_type(type())); });
+  }
+
+  [[nodiscard]] Addresses addresses() const {
+    Value* mask = group_->mask.parts[part_];
+    if (node_->guard() != Id::none) mask = b_->CreateAnd(mask, wide(node_->guard()));
+    const Shape& spacing = shape(index());
+    Addresses at{array_, type(), wide(index()), group_->held(index(), part_), spacing.stride, mask};
+    if (spacing.varying) at = {array_, type(), at.indices, lanes_->unit(at.indices, 0), {}, mask};
+    if (!is_local()) return at;
+    Value* width = b_->getInt32(lanes_->width());
+    at.indices = b_->CreateAdd(b_->CreateMul(at.indices, lanes_->repeat(width)), lanes_->ramp(width->getType()));
+    at.first = b_->CreateMul(at.first, width);
+    at.stride = spacing.is_uniform() ? std::optional(1) : std::nullopt;
+    return at;
+  }
+
+  // Indices such as `i % n` or `min(i, n)` are consecutive in nearly every plane.
+  Value* dense_if_possible(llvm::function_ref<Value*(const Addresses&)> access) const {
+    const Addresses at = addresses();
+    const Shape& spacing = shape(index());
+    if (!spacing.varying || spacing.stride != (is_local() ? 0 : 1)) {
+      // A bundle's stores are apart only where a test fails.
+      if (group_->plan().bundles.find(id_) == nullptr)
+        remark_on_move(group_->plan(), *node_, at.stride, memory_.move_for(at, node_->op == Op::store));
+      return access(at);
+    }
+    Addresses dense = at;
+    dense.stride = 1;
+    dense.indices = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType()));
+    return memory_.either(has_indices(at, dense.indices), [&] { return access(dense); }, [&] { return access(at); });
+  }
+
+  [[nodiscard]] Value* has_indices(const Addresses& at, Value* indices) const {
+    Value* same = b_->CreateICmpEQ(at.indices, indices);
+    return lanes_->every(b_->CreateOr(same, b_->CreateNot(at.mask)));
+  }
+
+  void store_plane(const Addresses& at, Value* vector) const {
+    if (is_streamed()) {
+      store_streamed(group_->frame(), *lanes_, at, vector);
+    } else {
+      memory_.store(at, vector);
+    }
+  }
+
+  // This store is the bundle's lowest. A unit's values make one line.
+  Value* store_all(const ir::Ids& bundle) const {
+    const Addresses at = addresses();
+    const auto size = static_cast<std::uint32_t>(bundle.size());
+    group_->frame().note("bundled stores");
+    const auto together = [&]() -> Value* {
+      llvm::SmallVector<Value*> vectors;
+      for (const Id member : bundle) vectors.push_back(wide(group_->plan().function[member].operands[1]));
+      Value* lines = b_->CreateShuffleVector(llvm::concatenateVectors(*b_, vectors),
+                                             llvm::createInterleaveMask(lanes_->width(), size));
+      store_plane({memory_.pointer(array_, type(), at.first), type().with_lanes(size), lanes_->ramp(b_->getInt32Ty()),
+                   b_->getInt32(0), 1, at.mask},
+                  lines);
+      return nullptr;
+    };
+    const auto apart = [&]() -> Value* {
+      for (const Id member : bundle) Access(*group_, member, part_).store();
+      return nullptr;
+    };
+    if (at.stride) return together();
+    Value* spaced = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType(), size));
+    return memory_.either(has_indices(at, spaced), together, apart);
+  }
+
+  [[nodiscard]] Value* stored(Value* value) const {
+    return type().is_bool() ? b_->CreateZExt(value, value->getType()->getWithNewBitWidth(8)) : value;
+  }
+
+  Value* store() const {
+    const Id value = node_->operands[1];
+    const bool one_address = !is_local() && shape(index()).is_uniform();
+    if (!one_address || (type().is_line() && !shape(value).is_uniform())) {
+      Value* vector = stored(wide(value));
+      return dense_if_possible([&](const Addresses& at) -> Value* {
+        store_plane(at, vector);
+        return nullptr;
+      });
+    }
+    const Addresses at = addresses();
+    Value* chosen = group_->held(value, part_);
+    if (!shape(value).is_uniform()) {
+      // Any active lane may win. The last is what a loop over the units would leave.
+      Value* idle =
+          b_->CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, b_->CreateOr(lanes_->bits(at.mask), 1), b_->getTrue());
+      chosen =
+          b_->CreateExtractElement(wide(value), b_->CreateSub(b_->getIntN(lanes_->width(), lanes_->width() - 1), idle));
+    }
+    const bool uniform_guard = node_->guard() == Id::none || shape(node_->guard()).is_uniform();
+    memory_.store_one(first_pointer(), type(), stored(chosen),
+                      uniform_guard ? is_enabled(ir::Level::plane) : lanes_->any(at.mask));
+    return nullptr;
+  }
+
+  Value* atomic() const {
+    const bool compares = node_->op == Op::atomic_compare_swap;
+    const Atomic direct{.op = node_->op,
+                        .at = addresses(),
+                        .values = wide(node_->operands[compares ? 2 : 1]),
+                        .expected = compares ? wide(node_->operands[1]) : nullptr,
+                        .is_owned = resource_->space == ir::Space::shared,
+                        .gives_result = group_->plan().uses[id_] > 0};
+    const auto update = [&](const Atomic& atomic) { return emit_atomic(group_->frame(), *lanes_, atomic); };
+    const Frame::Tally& tally = group_->frame().tallies[node_->resource()];
+    if (tally.copy == nullptr) return update(direct);
+    Atomic deferred = direct;
+    deferred.at.array = tally.copy;
+    deferred.is_owned = true;
+    return memory_.either(tally.is_copied, [&] { return update(deferred); }, [&] { return update(direct); });
+  }
+
+  Value* clear() const {
+    Value* mask = group_->mask.parts[part_];
+    const auto whole = [&]() -> Value* {
+      b_->CreateMemSet(array_, b_->getInt8(0), resource_->bytes() * lanes_->width(),
+                       llvm::Align(type().scalar_bytes()));
+      return nullptr;
+    };
+    return memory_.either(lanes_->every(mask), whole, [&] { return clear_lanes(mask); });
+  }
+
+  Value* clear_lanes(Value* mask) const {
+    Frame& frame = group_->frame();
+    llvm::Type* word = b_->getInt32Ty();
+    Value* next = frame.add_variable(word);
+    llvm::BasicBlock* body = frame.add_block("clear");
+    llvm::BasicBlock* done = frame.add_block("cleared");
+    b_->CreateStore(b_->getInt32(0), next);
+    frame.fall_into(body);
+    Value* first = b_->CreateLoad(word, next);
+    memory_.store({array_, type(), b_->CreateAdd(lanes_->repeat(first), lanes_->ramp(word)), first, 1, mask},
+                  llvm::Constant::getNullValue(memory_.stored_type(type(), lanes_->width())));
+    Value* after = b_->CreateAdd(first, b_->getInt32(lanes_->width()));
+    b_->CreateStore(after, next);
+    b_->CreateCondBr(b_->CreateICmpULT(after, b_->getInt32(resource_->length * lanes_->width())), body, done);
+    frame.start(done);
+    return nullptr;
+  }
+
+  Group* group_;
+  LlvmBuilder* b_;
+  const Lanes* lanes_;
+  Memory memory_;
+  const ir::Node* node_;
+  const ir::Resource* resource_;
+  Id id_;
+  std::uint32_t part_;
+  Value* array_;
+};
+
+}  // namespace
+
+Value* emit_access(Group& group, Id id, std::uint32_t part) { return Access(group, id, part).emit(); }
+
+}  // namespace kiln::codegen::cpu

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "codegen/emit/llvm/arithmetic.hpp"
+
+namespace kiln::codegen::cpu {
+
+// Vectors with one lane for each unit of a plane. A vector of lines holds them one after the other.
+class Lanes {
+ public:
+  Lanes(LlvmBuilder& builder, std::uint32_t width) : b_(&builder), width_(width) {}
+
+  [[nodiscard]] std::uint32_t width() const { return width_; }
+
+  // 0, step, 2 * step, and so on, in an integer type.
+  [[nodiscard]] llvm::Constant* ramp(llvm::Type* type, std::int64_t step = 1) const;
+  [[nodiscard]] llvm::Constant* all(bool value) const;
+
+  // The same scalar or line in every lane.
+  [[nodiscard]] llvm::Value* repeat(llvm::Value* value) const;
+
+  // Each lane of a vector or a scalar `times` in a row, as for the lanes of a line.
+  [[nodiscard]] llvm::Value* spread(llvm::Value* value, std::uint32_t times) const;
+
+  [[nodiscard]] llvm::Value* bits(llvm::Value* mask) const;
+  [[nodiscard]] llvm::Value* any(llvm::Value* mask) const;
+  [[nodiscard]] llvm::Value* every(llvm::Value* mask) const;
+  [[nodiscard]] static bool is_full(llvm::Value* mask);
+
+  // One unit's scalar or line, and the reverse.
+  [[nodiscard]] llvm::Value* unit(llvm::Value* vector, std::uint32_t lane) const;
+  [[nodiscard]] llvm::Value* join(llvm::ArrayRef<llvm::Value*> units) const;
+
+  // A vector of `count` lanes whose lane i is lane `source(i)` of `first` followed by `second`.
+  template <class Source>
+  llvm::Value* shuffle(llvm::Value* first, llvm::Value* second, std::uint32_t count, const Source& source) const {
+    llvm::SmallVector<int> order(count);
+    for (std::uint32_t lane = 0; lane < count; ++lane) order[lane] = static_cast<int>(source(lane));
+    return second == nullptr ? b_->CreateShuffleVector(first, order) : b_->CreateShuffleVector(first, second, order);
+  }
+
+  static std::uint32_t count(llvm::Value* value);  // 1 for a scalar.
+
+ private:
+  LlvmBuilder* b_;
+  std::uint32_t width_;
+};
+
+}  // namespace kiln::codegen::cpu

@@ -1,0 +1,132 @@
+#include "codegen/targets/cpu/emit/prefetch.hpp"
+
+#include "ir/analysis/counted_loop.hpp"
+
+#include "codegen/targets/cpu/emit/group.hpp"
+#include "codegen/targets/cpu/emit/memory.hpp"
+
+namespace kiln::codegen::cpu {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using llvm::Value;
+
+constexpr std::int64_t kWalkDistance = 1024;  // In bytes.
+constexpr int kMaxIndexDepth = 7;
+
+template <class Matches>
+Id enclosing_loop(const ir::Function& function, const ir::Structure& structure, Id id, const Matches& matches) {
+  Id outer = structure.parent(id);
+  while (outer != Id::none && (function[outer].op != Op::loop || !matches(outer))) outer = structure.parent(outer);
+  return outer;
+}
+
+// How much an index grows from one turn to the next, as an i64. It is only for a hint, so what is not linear is left
+// out.
+class Growth {
+ public:
+  Growth(Group& group, Id access) : group_(&group), plan_(&group.plan()), b_(&group.builder()) {
+    const Id loop = enclosing_loop(plan_->function, plan_->structure, access,
+                                   [&](Id outer) { return plan_->schedule.is_cube_level(outer); });
+    if (loop != Id::none) loop_ = find_stepped_loop(plan_->function, plan_->structure, loop);
+  }
+
+  [[nodiscard]] Value* of(Id id, int depth = kMaxIndexDepth) const {
+    const ir::Node& node = plan_->function[id];
+    Value* none = b_->getInt64(0);
+    if (loop_ && id == loop_->counter) return known(loop_->step);
+    if (depth == 0 || !node.type.is_integer()) return none;
+    const auto operand = [&](std::size_t index) { return of(node.operands[index], depth - 1); };
+    switch (node.op) {
+      case Op::cube_pos: return b_->getInt64(!loop_ && is_fastest(node.axis()) ? 1 : 0);
+      case Op::argument: {
+        const ir::Node& loop = plan_->function[plan_->structure.parent(id)];
+        return of(loop.operands[plan_->structure.slot(id)], depth - 1);
+      }
+      case Op::cast: return operand(0);
+      case Op::add:
+      case Op::sub: {
+        Value* left = operand(0);
+        return b_->CreateBinOp(node.op == Op::add ? llvm::Instruction::Add : llvm::Instruction::Sub, left, operand(1));
+      }
+      case Op::mul: {
+        Value* left = scaled(operand(0), node.operands[1]);
+        return b_->CreateAdd(left, scaled(operand(1), node.operands[0]));
+      }
+      case Op::shl: return b_->CreateShl(operand(0), plan_->function.constant(node.operands[1]).value_or(0) % 32);
+      default: return none;
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_fastest(ir::Axis axis) const {
+    return plan_->traversal == Traversal::bands ? axis == ir::Axis::y : axis == ir::Axis::x || axis == ir::Axis::linear;
+  }
+
+  [[nodiscard]] Value* scaled(Value* growth, Id factor) const { return b_->CreateMul(growth, known(factor)); }
+
+  // Only what is defined at the top, ahead of the access, is sure to be at hand.
+  [[nodiscard]] Value* known(Id id) const {
+    Value* value = group_->frame().cube_values[id];
+    const bool is_at_hand = value != nullptr && plan_->structure.parent(id) == Id::none;
+    return is_at_hand ? b_->CreateSExtOrTrunc(value, b_->getInt64Ty()) : b_->getInt64(0);
+  }
+
+  Group* group_;
+  const Plan* plan_;
+  LlvmBuilder* b_;
+  std::optional<ir::SteppedLoop> loop_;
+};
+
+}  // namespace
+
+ir::NodeTable<bool> find_prefetched(const ir::Function& function, const ir::Structure& structure,
+                                    const ir::NodeTable<Shape>& shapes, const Schedule& schedule, Traversal traversal) {
+  ir::NodeTable<bool> prefetched(function.nodes.size());
+  if (!schedule.has_barriers() && traversal != Traversal::bands) return prefetched;
+  ir::ResourceTable<bool> seen(function.resources.size());
+  walk(function, [&](Id id, const ir::Node& node) {
+    if ((node.op != Op::load && node.op != Op::store) || function[node.resource()].space != ir::Space::buffer) return;
+    if (!shapes[node.operands[0]].is_affine() || shapes[node.operands[0]].stride != 1) return;
+    // A later loop over the same buffer is likely to go over the same data.
+    const Id loop = enclosing_loop(function, structure, id, [&](Id outer) { return !schedule.is_cube_level(outer); });
+    prefetched[id] = loop == Id::none || !seen[node.resource()];
+    seen[node.resource()] = true;
+  });
+  return prefetched;
+}
+
+void prefetch_next_turn(Group& group, Id access, std::uint32_t part, Value* pointer) {
+  const Plan& plan = group.plan();
+  const ir::Node& node = plan.function[access];
+  const std::uint32_t bytes = plan.function[node.resource()].type.bytes();
+  const std::uint32_t offset = part % plan.tiling.planes_per_row() * plan.tiling.width * bytes;
+  if (plan.effort == Effort::compact || offset % kCacheLineBytes != 0) return;
+  LlvmBuilder& b = group.builder();
+  Value* growth = Growth(group, access).of(node.operands[0]);
+  if (growth == b.getInt64(0)) return;
+  group.frame().note("next turn prefetched");
+  Value* next = b.CreatePtrAdd(pointer, b.CreateMul(growth, b.getInt64(bytes)));
+  const Memory memory(group.frame(), group.lanes());
+  for (std::uint32_t ahead = 0; ahead < plan.tiling.width * bytes; ahead += kCacheLineBytes)
+    memory.prefetch(next, ahead);
+}
+
+void prefetch_walks(Group& group, ir::Id loop) {
+  const Plan& plan = group.plan();
+  const ir::Function& function = plan.function;
+  const Memory memory(group.frame(), group.lanes());
+  for (const ir::Id id : function[function[loop].regions[0]].nodes) {
+    const ir::Node& node = function[id];
+    if (node.op != ir::Op::load || function[node.resource()].space != ir::Space::buffer) continue;
+    const ir::Id index = node.operands[0];
+    if (function[index].op != ir::Op::argument || plan.structure.parent(index) != loop) continue;
+    if (plan.shapes[index].level != ir::Level::plane) continue;
+    group.frame().note("walks prefetched");
+    Value* first = group.held(function[loop].operands[plan.structure.slot(index)], 0);
+    memory.prefetch(memory.pointer(group.frame().array(node.resource(), nullptr), node.type, first), kWalkDistance);
+  }
+}
+
+}  // namespace kiln::codegen::cpu

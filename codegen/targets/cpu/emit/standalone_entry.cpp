@@ -1,0 +1,71 @@
+#include "codegen/targets/cpu/emit/standalone_entry.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicsAArch64.h>
+#include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/Module.h>
+
+#include "codegen/targets/cpu/emit/frame.hpp"
+
+namespace kiln::codegen::cpu {
+namespace {
+
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+// The counterpart of `ir::KernelFloatMode`, around the code that `emit_call` adds.
+void in_default_float_mode(llvm::IRBuilder<>& b, bool is_x86, llvm::function_ref<void()> emit_call) {
+  if (is_x86) {
+    constexpr std::uint32_t kDefaultMxcsr = 0x1f80;
+    Value* found = b.CreateAlloca(b.getInt32Ty());
+    Value* wanted = b.CreateAlloca(b.getInt32Ty());
+    b.CreateStore(b.getInt32(kDefaultMxcsr), wanted);
+    b.CreateIntrinsic(intrinsic::x86_sse_stmxcsr, {found});
+    b.CreateIntrinsic(intrinsic::x86_sse_ldmxcsr, {wanted});
+    emit_call();
+    b.CreateIntrinsic(intrinsic::x86_sse_ldmxcsr, {found});
+  } else {
+    Value* mode = b.CreateIntrinsic(intrinsic::aarch64_get_fpcr, {});
+    Value* flags = b.CreateIntrinsic(intrinsic::aarch64_get_fpsr, {});
+    b.CreateIntrinsic(intrinsic::aarch64_set_fpcr, {b.getInt64(0)});
+    emit_call();
+    b.CreateIntrinsic(intrinsic::aarch64_set_fpcr, {mode});
+    b.CreateIntrinsic(intrinsic::aarch64_set_fpsr, {flags});
+  }
+}
+
+// LLVM has no instruction that switches stacks, but an `alloca` subtracts any amount from the stack pointer, modulo
+// 2^64. The function then reaches its own variables by the frame pointer, and restores the stack pointer on return.
+void move_stack_pointer(llvm::IRBuilder<>& b, Value* scratch, Value* offset) {
+  constexpr std::uint64_t kRoomForStore = 32;
+  Value* now = b.CreatePtrToInt(b.CreateStackSave(), b.getInt64Ty());
+  Value* top = b.CreateAdd(b.CreatePtrToInt(scratch, b.getInt64Ty()), offset);
+  Value* distance = b.CreateSelect(b.CreateIsNull(offset), b.getInt64(0), b.CreateSub(now, top));
+  Value* room = b.CreateAlloca(b.getInt8Ty(), b.CreateAdd(distance, b.getInt64(kRoomForStore)));
+  b.CreateStore(b.getInt8(0), room, /*isVolatile=*/true);  // An `alloca` with no use would be removed.
+}
+
+}  // namespace
+
+void add_standalone_entry(llvm::Module& module, const std::string& symbol) {
+  llvm::Function* kernel = module.getFunction(symbol);
+  kernel->setName(symbol + ".cubes");
+  kernel->setLinkage(llvm::Function::InternalLinkage);
+
+  llvm::IRBuilder<> b(module.getContext());
+  llvm::SmallVector<llvm::Type*> parameters(kernel->getFunctionType()->params());
+  parameters.push_back(b.getInt64Ty());
+  llvm::Function* entry = llvm::Function::Create(llvm::FunctionType::get(b.getVoidTy(), parameters, false),
+                                                 llvm::Function::ExternalLinkage, symbol, module);
+  entry->addFnAttr(llvm::Attribute::NoUnwind);
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", entry));
+  llvm::SmallVector<Value*> arguments(llvm::make_pointer_range(entry->args()));
+  Value* stack_offset = arguments.pop_back_val();
+  in_default_float_mode(b, module.getTargetTriple().isX86(), [&] {
+    move_stack_pointer(b, arguments[static_cast<unsigned>(Frame::Parameter::scratch)], stack_offset);
+    b.CreateCall(kernel, arguments);
+  });
+  b.CreateRetVoid();
+}
+
+}  // namespace kiln::codegen::cpu

@@ -1,0 +1,64 @@
+#include "codegen/targets/cpu/jit/debugger_registration.hpp"
+
+#include <kiln/support/error.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/Support/Errno.h>
+#include <unistd.h>
+
+namespace kiln::codegen {
+namespace {
+
+namespace orc = llvm::orc;
+
+// Other JITs in the process append to the same file. Anyone may have left a link under its name.
+llvm::Error append_to_perf_map(std::string_view lines) {
+  const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  const bool is_written = file >= 0 && write(file, lines.data(), lines.size()) == std::ssize(lines);
+  const std::error_code status = llvm::errnoAsErrorCode();
+  if (file >= 0) close(file);
+  return is_written ? llvm::Error::success() : llvm::createFileError(path, status);
+}
+
+class PerfMap final : public orc::ObjectLinkingLayer::Plugin {
+ public:
+  void modifyPassConfig(orc::MaterializationResponsibility& /*unit*/, llvm::jitlink::LinkGraph& /*graph*/,
+                        llvm::jitlink::PassConfiguration& passes) override {
+    // Calls reach a local function by its section, which would leave its symbol unused.
+    passes.PrePrunePasses.emplace_back(llvm::jitlink::markAllSymbolsLive);
+    passes.PostAllocationPasses.emplace_back([](llvm::jitlink::LinkGraph& graph) {
+      std::string lines;
+      for (const llvm::jitlink::Symbol* symbol : graph.defined_symbols()) {
+        if (symbol->isCallable() && symbol->hasName())
+          lines += fmt::format("{:x} {:x} {}\n", symbol->getAddress().getValue(), symbol->getSize(),
+                               (*symbol->getName()).str());
+      }
+      return append_to_perf_map(lines);
+    });
+  }
+
+  llvm::Error notifyFailed(orc::MaterializationResponsibility& /*unit*/) override { return llvm::Error::success(); }
+  llvm::Error notifyRemovingResources(orc::JITDylib& /*library*/, orc::ResourceKey /*key*/) override {
+    return llvm::Error::success();
+  }
+  void notifyTransferringResources(orc::JITDylib& /*library*/, orc::ResourceKey /*to*/,
+                                   orc::ResourceKey /*from*/) override {}
+};
+
+}  // namespace
+
+void announce_objects(orc::ObjectLinkingLayer& layer) {
+  llvm::Error error = llvm::Error::success();
+  auto debuggers =
+      std::make_shared<orc::ELFDebugObjectPlugin>(layer.getExecutionSession(), /*RequireDebugSections=*/false,
+                                                  /*AutoRegisterCode=*/true, error);
+  if (error) throw Error("cannot tell debuggers of kernels: " + toString(std::move(error)));
+  layer.addPlugin(std::move(debuggers));
+  layer.addPlugin(std::make_shared<PerfMap>());
+}
+
+}  // namespace kiln::codegen

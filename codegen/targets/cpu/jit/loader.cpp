@@ -1,0 +1,148 @@
+#include <kiln/targets/cpu.hpp>
+#include <kiln/support/error.hpp>
+
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "codegen/targets/cpu/jit/debugger_registration.hpp"
+#include "codegen/emit/llvm/containment.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+namespace orc = llvm::orc;
+
+constexpr std::size_t kMemoryToUnload = std::size_t{16} << 10;
+constexpr std::size_t kMemoryToLoad = std::size_t{512} << 10;
+
+void check(llvm::Error error) {
+  if (error) throw Error("cannot load a kernel into this process: " + toString(std::move(error)));
+}
+
+template <class T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+// Links on the calling thread. It lives as long as some object is loaded.
+class Linker {
+ public:
+  explicit Linker(bool announces)
+      : session_(
+            checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
+        layer_(session_) {
+    // The lookup that started the link reports its failure too.
+    session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
+    if (announces) announce_objects(layer_);
+  }
+  Linker(const Linker&) = delete;
+  Linker& operator=(const Linker&) = delete;
+  ~Linker() = default;
+
+  static std::shared_ptr<Linker> shared() {
+    static std::mutex mutex;
+    static auto& current = *new std::weak_ptr<Linker>;  // Static destructors may load kernels.
+    const std::scoped_lock lock(mutex);
+    std::shared_ptr<Linker> linker = current.lock();
+    if (!linker || linker->is_broken_) current = linker = {new Linker(false), end};
+    return linker;
+  }
+
+  // It never ends, since a debugger's list of objects points into it.
+  static Linker& announcing() {
+    static Linker& linker = *new Linker(true);
+    return linker;
+  }
+
+  orc::JITDylib& create() {
+    return *watching([&] { return &session_.createBareJITDylib(std::to_string(created_++)); });
+  }
+
+  void remove(orc::JITDylib& library) noexcept {
+    tidy([&] {
+      llvm::consumeError(session_.removeJITDylib(library));
+      session_.getSymbolStringPool()->clearDeadEntries();
+    });
+  }
+
+  CpuEntry link(orc::JITDylib& library, const std::vector<char>& bytes, const std::string& symbol) {
+    return watching([&] {
+      library.addGenerator(checked(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess('\0')));
+      check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy({bytes.data(), bytes.size()})));
+      return checked(session_.lookup({&library}, symbol)).getAddress().toPtr<CpuEntry>();
+    });
+  }
+
+ private:
+  static void end(Linker* linker) noexcept {
+    linker->tidy([&] {
+      llvm::consumeError(linker->session_.endSession());
+      delete linker;
+    });
+  }
+
+  // After a failure within LLVM, the session may be half changed or locked. It is then never touched again, and the
+  // code that it has loaded stays.
+  template <class Action>
+  std::invoke_result_t<Action> watching(const Action& action) {
+    try {
+      return action();
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      is_broken_ = true;
+      throw;
+    }
+  }
+
+  // For destructors. Even unloading allocates, so it is left undone if memory is short.
+  template <class Action>
+  void tidy(const Action& action) noexcept {
+    try {
+      const LlvmScope scope;
+      ir::require_memory(kMemoryToUnload);
+      if (!is_broken_) watching(action);
+    } catch (const std::exception&) {  // NOLINT(*-empty-catch)
+    }
+  }
+
+  std::atomic<bool> is_broken_ = false;
+  orc::ExecutionSession session_;
+  orc::ObjectLinkingLayer layer_;
+  std::atomic<std::uint64_t> created_ = 0;
+};
+
+}  // namespace
+
+// Each object has a symbol table of its own, so names never clash and it can be freed alone.
+struct LoadedCpuObject::Library {
+  Library() = default;
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library() { linker->remove(symbols); }
+
+  std::shared_ptr<Linker> linker = Linker::shared();
+  orc::JITDylib& symbols = linker->create();
+};
+
+LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool announced) {
+  using_llvm(0, [&] {
+    ir::require_memory(kMemoryToLoad + (8 * bytes.size()));
+    if (announced) {
+      entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
+      return;
+    }
+    library_ = std::make_unique<Library>();
+    entry_ = library_->linker->link(library_->symbols, bytes, symbol);
+  });
+}
+
+LoadedCpuObject::~LoadedCpuObject() = default;
+
+}  // namespace kiln::codegen

@@ -1,0 +1,140 @@
+#include "codegen/targets/cpu/plan/footprint.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+namespace kiln::codegen::cpu {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+constexpr std::uint64_t kIssuedPerCycle = 3;
+
+// In cycles, roughly.
+std::uint64_t latency_of(const ir::Node& node) {
+  if (node.op == Op::div || node.op == Op::sqrt || node.op == Op::rsqrt) return 14;
+  return node.type.is_float() && node.op != Op::select && node.op != Op::bitcast ? 4 : 1;
+}
+
+class Survey {
+ public:
+  Survey(const Plan& plan, const Phase& phase) : plan_(&plan) {
+    for (const Id id : phase.nodes) visit(id, id);
+    for (const Transfer& transfer : phase.plane_transfers) use(transfer.value, phase.closer, phase.closer);
+  }
+
+  Footprint finish() {
+    found_.pressure = pressure();
+    found_.planes_to_fill = kIssuedPerCycle * hottest_.latency / std::max<std::uint64_t>(hottest_.size, 1);
+    return found_;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t pressure() const {
+    std::map<std::uint32_t, std::int64_t> changes;
+    for (const auto& [value, life] : lives_) {
+      changes[life.first] += registers(value);
+      changes[life.last] -= registers(value);
+    }
+    std::int64_t live = 0;
+    std::int64_t most = 1;
+    for (const auto& [position, change] : changes) most = std::max(most, live += change);
+    return most;
+  }
+
+  struct Timing {
+    std::size_t depth = 0;  // In loops.
+    std::uint64_t size = 0;
+    std::uint64_t latency = 0;
+    std::unordered_map<Id, std::uint64_t> ready{};
+  };
+
+  struct Life {
+    std::uint32_t first;
+    std::uint32_t last;
+  };
+
+  [[nodiscard]] std::int64_t registers(Id value) const {
+    const ir::Type type = plan_->function[value].type;
+    if (!plan_->shapes[value].varying || type.is_bool()) return 0;
+    const std::uint32_t bytes = plan_->target.isa().register_bytes;
+    return ((type.bytes() * plan_->tiling.width) + bytes - 1) / bytes;
+  }
+
+  void define(Id value) {
+    const std::uint32_t position = plan_->structure.position(value);
+    lives_.try_emplace(value, Life{position, position});
+  }
+
+  // A value from another phase is fetched just before the statement that first needs it.
+  void use(Id value, Id user, Id statement) {
+    const ir::Structure& structure = plan_->structure;
+    Life& life = lives_.try_emplace(value, Life{structure.position(statement) - 1, 0}).first->second;
+    life.last = std::max(life.last, structure.position(user));
+    const auto loop = std::ranges::find_if(loops_, [&](Id open) { return structure.position(open) > life.first; });
+    if (loop != loops_.end()) life.last = std::max(life.last, structure.last(*loop));
+  }
+
+  // What is under an `if` may be rare, so it is left out.
+  void time(Id id, const ir::Node& node) {
+    if (loops_.size() > hottest_.depth) hottest_ = {.depth = loops_.size()};
+    if (loops_.size() < hottest_.depth) return;
+    std::uint64_t start = 0;
+    for (const Id operand : node.operands) start = std::max(start, hottest_.ready[operand]);
+    const std::uint64_t end = start + (plan_->shapes[id].varying ? latency_of(node) : 0);
+    hottest_.ready[id] = end;
+    for (const Id result : node.results) hottest_.ready[result] = end;
+    hottest_.latency = std::max(hottest_.latency, end);
+    hottest_.size += issue_slots(id, node);
+  }
+
+  // Masks take no vector registers here, but they do take instructions. Planes share a uniform load.
+  [[nodiscard]] std::uint64_t issue_slots(Id id, const ir::Node& node) const {
+    constexpr std::uint64_t kMaskedBranch = 3;
+    if (node.op == Op::if_) return plan_->shapes[node.operands[0]].is_uniform() ? 0 : kMaskedBranch;
+    if (!node.type.is_none() && !plan_->shapes[id].varying) return 0;
+    return node.type.is_bool() ? 1 : cost_in_code(id, node);
+  }
+
+  void visit(Id id, Id statement) {
+    const ir::Node& node = plan_->function[id];
+    for (const Id operand : node.operands) use(operand, id, statement);
+    define(id);
+    found_.size += cost_in_code(id, node);
+    if (id == statement || (!loops_.empty() && plan_->structure.parent(id) == loops_.back())) time(id, node);
+    found_.has_loop |= node.op == Op::loop;
+    found_.planes_branch_apart |= node.op == Op::if_ && plan_->shapes[node.operands[0]].level == ir::Level::plane;
+    if (node.op == Op::break_ && !loops_.empty()) {
+      const ir::Node& parent = plan_->function[plan_->structure.parent(id)];
+      found_.planes_loop_apart |= parent.op == Op::if_ && plan_->shapes[parent.operands[0]].level == ir::Level::plane;
+    }
+    if (node.op == Op::loop) loops_.push_back(id);
+    for (const ir::RegionId region : node.regions) {
+      for (const Id argument : plan_->function[region].arguments) define(argument);
+      for (const Id inner : plan_->function[region].nodes) visit(inner, statement);
+    }
+    if (node.op == Op::loop) loops_.pop_back();
+    for (const Id result : node.results) define(result);
+  }
+
+  [[nodiscard]] std::uint64_t cost_in_code(Id id, const ir::Node& node) const {
+    if (!is_access(node.op)) return registers(id);
+    const Shape& index = plan_->shapes[node.operands[0]];
+    const bool by_lane = is_atomic(node.op) || index.varying || (index.stride != 0 && index.stride != 1);
+    return by_lane ? 8 * plan_->tiling.width : std::max<std::int64_t>(registers(id), 1);
+  }
+
+  const Plan* plan_;
+  std::unordered_map<Id, Life> lives_;
+  ir::Ids loops_;
+  Footprint found_;
+  Timing hottest_;
+};
+
+}  // namespace
+
+Footprint measure_footprint(const Plan& plan, const Phase& phase) { return Survey(plan, phase).finish(); }
+
+}  // namespace kiln::codegen::cpu

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "ir/analysis/structure.hpp"
+
+#include <cstdint>
+
+#include "codegen/targets/cpu/plan/bundles.hpp"
+#include "codegen/targets/cpu/emit/prefetch.hpp"
+#include "codegen/targets/cpu/plan/schedule.hpp"
+#include "codegen/targets/cpu/plan/shapes.hpp"
+#include "codegen/targets/cpu/plan/streaming.hpp"
+#include "codegen/targets/cpu/plan/private_atomics.hpp"
+#include "codegen/targets/cpu/processor.hpp"
+#include "codegen/targets/cpu/plan/tiling.hpp"
+#include "codegen/targets/cpu/plan/traversal.hpp"
+#include "codegen/emit/resource_facts.hpp"
+
+namespace kiln::codegen {
+class Transcript;
+}
+
+namespace kiln::codegen::cpu {
+
+// Code that few cubes run is kept small, for it to compile quickly.
+enum class Effort : std::uint8_t { full, compact };
+
+// What the functions of one kernel share.
+struct Setting {
+  const CpuTarget* target;
+  const Specialisation* specialisation;
+  Tiling tiling;
+  Traversal traversal;
+  Transcript* transcript;
+};
+
+// Marks the arrays whose memory no other one reaches.
+inline ir::ResourceTable<bool> find_exclusive(const ir::Function& function, const Specialisation& specialisation) {
+  const auto facts = facts_by_resource(function, specialisation);
+  ir::ResourceTable<bool> exclusive(function.resources.size());
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index)
+    exclusive[ir::ResourceId{index}] = facts[ir::ResourceId{index}].exclusive;
+  return exclusive;
+}
+
+// All that is decided about a function before any LLVM IR is written.
+struct Plan {
+  Plan(const ir::Function& lowered, const Setting& setting, Effort worth)
+      : function(lowered),
+        target(*setting.target),
+        tiling(setting.tiling),
+        traversal(setting.traversal),
+        effort(worth),
+        transcript(worth == Effort::full ? setting.transcript : nullptr),
+        exclusive(find_exclusive(function, *setting.specialisation)),
+        structure(function),
+        uses(count_uses(function)),
+        shapes(find_shapes(function, structure, tiling)),
+        schedule(function, structure, shapes),
+        prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
+        bundles(function, shapes, exclusive),
+        tallies(find_tallies(function, uses, exclusive)),
+        streamed(worth == Effort::full ? find_streamed(function, *setting.specialisation, target.isa(), traversal)
+                                       : ir::ResourceTable<bool>(function.resources.size())) {}
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan() = default;
+
+  const ir::Function& function;
+  const CpuTarget& target;
+  Tiling tiling;
+  Traversal traversal;
+  Effort effort;
+  Transcript* transcript;  // Null unless this copy is being explained. Few cubes run the edge's.
+  ir::ResourceTable<bool> exclusive;
+  ir::Structure structure;
+  ir::NodeTable<std::uint32_t> uses;
+  ir::NodeTable<Shape> shapes;
+  Schedule schedule;
+  ir::NodeTable<bool> prefetched;
+  Bundles bundles;
+  ir::ResourceTable<std::optional<ir::Op>> tallies;
+  ir::ResourceTable<bool> streamed;
+};
+
+}  // namespace kiln::codegen::cpu

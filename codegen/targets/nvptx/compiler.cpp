@@ -1,0 +1,147 @@
+#include "support/os/shared_library.hpp"
+#include "codegen/emit/vendor_compiler.hpp"
+#include "support/environment.hpp"
+#include <kiln/support/error.hpp>
+#include "codegen/expansions/math/math.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/Module.h>
+
+#include <filesystem>
+
+#include "codegen/emit/llvm/debug_lines.hpp"
+#include "codegen/emit/llvm/gpu_emitter.hpp"
+#include "codegen/emit/llvm/gpu_routes.hpp"
+#include "codegen/emit/llvm/target_machine.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+class Nvptx final : public GpuIntrinsics {
+ public:
+  explicit Nvptx(const VendorKernel& kernel) : kernel_(&kernel) {}
+
+  void mark_kernel(llvm::Function& entry) const override {
+    const CubeDim block = kernel_->function.cube_dim;
+    entry.setCallingConv(llvm::CallingConv::PTX_Kernel);
+    entry.addFnAttr("nvvm.reqntid", fmt::format("{},{},{}", block.x, block.y, block.z));
+  }
+
+  Value* position(LlvmBuilder& b, Op op, std::size_t axis) const override {
+    constexpr std::array kUnit{intrinsic::nvvm_read_ptx_sreg_tid_x, intrinsic::nvvm_read_ptx_sreg_tid_y,
+                               intrinsic::nvvm_read_ptx_sreg_tid_z};
+    constexpr std::array kCube{intrinsic::nvvm_read_ptx_sreg_ctaid_x, intrinsic::nvvm_read_ptx_sreg_ctaid_y,
+                               intrinsic::nvvm_read_ptx_sreg_ctaid_z};
+    constexpr std::array kCount{intrinsic::nvvm_read_ptx_sreg_nctaid_x, intrinsic::nvvm_read_ptx_sreg_nctaid_y,
+                                intrinsic::nvvm_read_ptx_sreg_nctaid_z};
+    return b.CreateIntrinsic((op == Op::unit_pos ? kUnit : op == Op::cube_pos ? kCube : kCount)[axis], {});
+  }
+
+  void barrier(LlvmBuilder& b, Op op) const override {
+    if (op == Op::sync_cube) {
+      b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.getInt32(0)});
+    } else {
+      b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {plane_mask(b)});
+    }
+  }
+
+  Value* ballot(LlvmBuilder& b, Value* vote) const override {
+    return b.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {plane_mask(b), vote});
+  }
+
+  Value* shuffle(LlvmBuilder& b, Op op, std::uint32_t /*pattern*/, Value* word, Value* amount) const override {
+    const auto form = op == Op::plane_shuffle_xor    ? intrinsic::nvvm_shfl_sync_bfly_i32
+                      : op == Op::plane_shuffle_up   ? intrinsic::nvvm_shfl_sync_up_i32
+                      : op == Op::plane_shuffle_down ? intrinsic::nvvm_shfl_sync_down_i32
+                                                     : intrinsic::nvvm_shfl_sync_idx_i32;
+    Value* furthest_source = b.getInt32(op == Op::plane_shuffle_up ? 0 : 31);
+    return b.CreateIntrinsic(form, {plane_mask(b), word, amount, furthest_source});
+  }
+
+  // Calls into libdevice. Without it, the expansions have left only `rsqrt`.
+  Value* own_function(LlvmBuilder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) const override {
+    const Op op = node.op;
+    if (info(op).effect == ir::Effect::plane) return b.CreateIntrinsic(redux(node), {operands[0], plane_mask(b)});
+    if (op == Op::packed_dot)
+      return b.CreateIntrinsic(node.type.is_signed() ? intrinsic::nvvm_idp4a_s_s : intrinsic::nvvm_idp4a_u_u, operands);
+    llvm::Type* type = operands.back()->getType();
+    const bool is_float = type->isFloatTy();
+    const bool is_rough = is_float && kernel_->function.math == Math::fast;
+    if (op == Op::rsqrt && is_float) return b.CreateIntrinsic(intrinsic::nvvm_rsqrt_approx_f, operands);
+    if (op == Op::div && is_rough) return b.CreateIntrinsic(intrinsic::nvvm_div_approx_f, operands);
+    if (!ir::is_math_function(op)) return nullptr;
+    const bool has_rough = op == Op::exp || op == Op::log || op == Op::sin || op == Op::cos;
+    const std::string name =
+        fmt::format("__nv_{}{}{}", is_rough && has_rough ? "fast_" : "", info(op).name, is_float ? "f" : "");
+    const std::vector<llvm::Type*> parameters(operands.size(), type);
+    return b.CreateCall(
+        b.GetInsertBlock()->getModule()->getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false)),
+        operands);
+  }
+
+  [[nodiscard]] const char* atomic_scope(ir::Space space) const override {
+    return space == ir::Space::shared ? "block" : "device";
+  }
+
+  [[nodiscard]] bool atomic_add_flushes() const override { return true; }
+
+ private:
+  static intrinsic::ID redux(const ir::Node& node) {
+    const bool is_signed = node.type.is_signed();
+    if (node.op == Op::plane_min) return is_signed ? intrinsic::nvvm_redux_sync_min : intrinsic::nvvm_redux_sync_umin;
+    if (node.op == Op::plane_max) return is_signed ? intrinsic::nvvm_redux_sync_max : intrinsic::nvvm_redux_sync_umax;
+    return intrinsic::nvvm_redux_sync_add;
+  }
+
+  Value* plane_mask(LlvmBuilder& b) const {
+    const std::optional<std::uint64_t> partial = kernel_->partial_plane_mask();
+    if (!partial) return b.getInt32(UINT32_MAX);
+    const CubeDim block = kernel_->function.cube_dim;
+    const auto unit = [&](std::size_t axis) { return position(b, Op::unit_pos, axis); };
+    Value* row = b.CreateMul(unit(2), b.getInt32(block.y));
+    Value* first = b.CreateMul(b.CreateAdd(row, unit(1)), b.getInt32(block.x));
+    Value* in_whole_plane =
+        b.CreateICmpULT(b.CreateAdd(first, unit(0)), b.getInt32(static_cast<std::uint32_t>(block.units()) / 32 * 32));
+    return b.CreateSelect(in_whole_plane, b.getInt32(UINT32_MAX), b.getInt32(static_cast<std::uint32_t>(*partial)));
+  }
+
+  const VendorKernel* kernel_;
+};
+
+}  // namespace
+
+std::string find_libdevice() {
+  const std::string chosen = ir::environment("KILN_LIBDEVICE");
+  if (!chosen.empty()) return chosen == "off" ? "" : chosen;
+  for (const std::string& path : cuda_folders("nvvm/libdevice/libdevice.10.bc")) {
+    if (std::error_code unreadable; std::filesystem::exists(path, unreadable)) return path;
+  }
+  return {};
+}
+
+GpuOutput emit_nvptx(const VendorKernel& kernel) {
+  const GpuOptions& options = kernel.target.options;
+  // LLVM writes the oldest version of PTX that has the architecture.
+  const MachineName name{"nvptx64-nvidia-cuda", options.arch, ""};
+  GpuOutput output;
+  Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
+    emit_gpu_kernel(kernel, Nvptx(kernel), module);
+    if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
+      link_needed(module, find_libdevice());
+    }
+    machine.optimise_for_gpu(module);
+    if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
+    output.source = machine.emit_assembly(module);
+  });
+  if (options.stage == GpuStage::loadable) output.image = output.source;
+  if (options.stage == GpuStage::binary)
+    output.image = using_vendor_compiler(output.source, [&] { return assemble_ptx(output.source, options.arch); });
+  return output;
+}
+
+}  // namespace kiln::codegen

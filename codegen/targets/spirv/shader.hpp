@@ -1,0 +1,47 @@
+#pragma once
+
+#include <kiln/targets/spirv.hpp>
+#include <kiln/ir/function.hpp>
+
+#include "codegen/targets/spirv/module.hpp"
+
+namespace kiln::codegen::spirv {
+
+// A module that is being written for a function. Asking for a type declares the capability that it needs.
+class Shader : public Module {
+ public:
+  Shader(const ir::Function& function, const SpirvCompiler::Options& options)
+      : function_(&function), options_(&options), values_(function.nodes.size()) {}
+
+  [[nodiscard]] const ir::Function& function() const { return *function_; }
+  [[nodiscard]] const SpirvCompiler::Options& options() const { return *options_; }
+  [[nodiscard]] const SpirvFeatures& features() const { return options_->features; }
+
+  // Where an error is reported.
+  void set_location(ir::Location location) { location_ = location; }
+
+  // Throws an `Error` that names Vulkan's `feature` unless the device has it.
+  void need(bool has, std::string_view feature, spv::Capability capability);
+
+  // Of one lane. All integers are unsigned, since it is the instructions that tell signs apart.
+  Word type_of(ir::Type type);
+  Word number(ir::Type type, ir::Bits bits);
+  Word word(Word value) { return number(ir::kU32, value); }
+
+  // A u32 that is zero, though no optimiser can tell. It is there only if the device lacks `propagates_constants`.
+  [[nodiscard]] Word hidden_zero() const { return hidden_zero_; }
+  void set_hidden_zero(Word value) { hidden_zero_ = value; }
+
+  // A line has an id for each lane.
+  Words& lanes(ir::Id value) { return values_[value]; }
+  [[nodiscard]] Word operator[](ir::Id value) const { return values_[value].front(); }
+
+ private:
+  const ir::Function* function_;
+  const SpirvCompiler::Options* options_;
+  ir::Location location_;
+  ir::NodeTable<Words> values_;
+  Word hidden_zero_ = 0;
+};
+
+}  // namespace kiln::codegen::spirv

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <kiln/targets/wgsl.hpp>
+
+namespace kiln::codegen::wgsl {
+
+// Prints a function that has only what WGSL has.
+std::string print_shader(const ir::Function& function, const WgslInterface& interface,
+                         const WgslCompiler::Options& options);
+
+}  // namespace kiln::codegen::wgsl

@@ -1,0 +1,207 @@
+#include "codegen/targets/wgsl/uniformity.hpp"
+
+#include "ir/analysis/uniformity.hpp"
+#include "ir/rewriter.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace kiln::codegen::wgsl {
+namespace {
+
+using ir::Id;
+using ir::Level;
+using ir::Op;
+
+bool has(const ir::Function& function, Op op) { return std::ranges::count(function.nodes, op, &ir::Node::op) > 0; }
+
+struct WgslRules {
+  using Fact = Level;
+
+  [[nodiscard]] Level transfer(const ir::Node& node, const ir::NodeTable<Level>& levels) const {
+    const bool follows_operands =
+        node.op == Op::load ? (*constant_arrays)[node.resource()] : is_pure(node.op) && node.op != Op::unit_pos;
+    Level level = follows_operands ? Level::cube : Level::unit;
+    for (const Id operand : node.operands) level = std::max(level, levels[operand]);
+    return level;
+  }
+
+  static Level join(Level a, Level b) { return std::max(a, b); }
+  static Level diverge(Level fact, Level choice) { return std::max(fact, choice); }
+  static Level level(Level fact) { return fact; }
+
+  const ir::ResourceTable<bool>* constant_arrays;
+};
+
+// What an `if` or a loop holds, in a kernel with barriers.
+struct Holdings {
+  bool meeting = false;  // What the whole cube must reach: a barrier, a `return`, or a `break` from a loop with either.
+  bool skip = false;     // A `continue` in such a loop.
+  bool parting = false;  // One that only some of the cube's units take.
+};
+
+ir::NodeTable<Holdings> find_holdings(const ir::Function& function, const ir::Structure& structure,
+                                      const ir::Uniformity& known) {
+  ir::NodeTable<Holdings> holdings(function.nodes.size());
+  if (!has(function, Op::sync_cube)) return holdings;
+  const auto mark = [&](Id inner, Id limit, bool Holdings::* what) {
+    for (Id outer = structure.parent(inner); outer != limit; outer = structure.parent(outer))
+      holdings[outer].*what = true;
+  };
+  walk(function, [&](Id id, const ir::Node& node) {
+    if (node.op == Op::sync_cube || node.op == Op::return_) mark(id, Id::none, &Holdings::meeting);
+  });
+  const auto is_together = [&](Id id) { return known.reach[id].level == Level::cube; };
+  walk(function, [&](Id id, const ir::Node& node) {
+    if (node.op != Op::break_ && node.op != Op::continue_) return;
+    const Id loop = structure.target(id);
+    if (!holdings[loop].meeting || !is_together(function[function[loop].regions[0]].nodes.front())) return;
+    mark(id, loop, node.op == Op::break_ ? &Holdings::meeting : &Holdings::skip);
+    if (node.op == Op::continue_ && !is_together(id)) mark(id, loop, &Holdings::parting);
+  });
+  return holdings;
+}
+
+class Prover : public ir::Rewriter {
+ public:
+  Prover(const ir::Function& function, const WgslRules& rules)
+      : Rewriter(function),
+        structure_(function),
+        known_(function, structure_),
+        provable_(ir::DivergenceSolver(function, structure_, rules).solve()),
+        holdings_(find_holdings(function, structure_, known_)) {}
+
+ private:
+  // What is left of a trip: these nodes, and if they yield, what follows their `if`.
+  struct Rest {
+    Id owner;
+    std::span<const Id> nodes;
+    const Rest* after = nullptr;
+  };
+
+  // The end of a trip, inside a loop that runs once.
+  struct Tail {
+    Id loop;
+    std::vector<std::size_t> slots{};  // The loop's arguments whose next values depend on the way through it.
+  };
+
+  void visit(Id id, const ir::Node& node) override {
+    if (node.op == Op::uniform_load) {
+      map(id, out().access(Op::load, node.resource(), mapped(node.operands)));
+    } else if (node.op == Op::continue_ && tail_ && tail_->loop == structure_.target(id)) {
+      ir::Ids values;
+      for (const std::size_t slot : tail_->slots) values.push_back(mapped(node.operands[slot]));
+      out().emit(Op::break_, std::move(values));
+    } else if (node.op == Op::if_) {
+      const Id condition = condition_of(id);
+      copy(id, node);
+      target()[mapped(id)].operands[0] = condition;
+    } else {
+      copy(id, node);
+    }
+  }
+
+  Id condition_of(Id branch) {
+    const Id condition = source()[branch].operands[0];
+    const bool steers = (holdings_[branch].meeting || holdings_[branch].skip) && !tail_;
+    const bool is_uniform = known_.reach[branch].level == Level::cube && known_.values[condition] == Level::cube;
+    if (!steers || !is_uniform || provable_[condition] == Level::cube) return mapped(condition);
+    if (!word_) word_ = out().declare({.space = ir::Space::shared, .type = ir::kU32, .length = 1, .name = "agreed"});
+    const Id zero = out().constant(ir::kU32, 0);
+    const Id is_first = out().emit(Op::eq, {out().position(Op::unit_pos, ir::Axis::linear), zero});
+    out().access(Op::store, *word_, {zero, out().cast(mapped(condition), ir::Scalar::u32), is_first});
+    return out().cast(out().access(Op::uniform_load, *word_, {zero}), ir::Scalar::boolean);
+  }
+
+  void visit_region(ir::RegionId region) override {
+    const ir::Ids& nodes = source()[region].nodes;
+    const Id owner = structure_.parent(nodes.front());
+    if (owner != Id::none && source()[owner].op == Op::loop) {
+      visit_trip(owner, {owner, nodes});
+    } else {
+      Rewriter::visit_region(region);
+    }
+  }
+
+  void visit_trip(Id loop, Rest rest) {
+    for (; !rest.nodes.empty(); rest.nodes = rest.nodes.subspan(1)) {
+      const Id id = rest.nodes.front();
+      out().set_location(source()[id].location);
+      if (source()[id].op == Op::yield) {
+        map(source()[rest.owner].results, mapped(source()[id].operands));
+        return visit_trip(loop, *rest.after);
+      }
+      if (holdings_[id].parting && !tail_) return holdings_[id].meeting ? fork(loop, rest) : enclose(loop, rest);
+      visit_at(id);
+    }
+  }
+
+  // An `if` that holds a meeting is uniform, and must stay out of the tail. Each arm gets a copy of what follows it,
+  // which holds none.
+  void fork(Id loop, const Rest& rest) {
+    const Id branch = rest.nodes.front();
+    const Rest after{rest.owner, rest.nodes.subspan(1), rest.after};
+    const auto visit_arm = [&](std::size_t arm) {
+      visit_trip(loop, {branch, source()[source()[branch].regions[arm]].nodes, &after});
+    };
+    const Id copied = out().add_if(condition_of(branch));
+    out().enter(target()[copied].regions[0]);
+    visit_arm(0);
+    out().leave();
+    out().enter(target()[copied].regions[1]);
+    out().emit(Op::yield);
+    out().leave();
+    visit_arm(1);
+  }
+
+  void enclose(Id loop, const Rest& rest) {
+    const ir::Ids& arguments = source().arguments(source()[loop]);
+    const auto varies = [&](Id argument) {
+      const Id next = structure_.only_source(argument);
+      return next == Id::none || structure_.position(next) >= structure_.position(rest.nodes.front());
+    };
+    Tail tail{loop};
+    for (const Id argument : arguments) {
+      if (varies(argument)) tail.slots.push_back(structure_.slot(argument));
+    }
+    tail_ = std::move(tail);
+    const Id once = out().add_loop({});
+    out().enter(target()[once].regions[0]);
+    visit_trip(loop, rest);
+    out().leave();
+    tail_.reset();
+    ir::Ids next;
+    for (const Id argument : arguments) {
+      next.push_back(varies(argument) ? out().add_result(once, source()[argument].type)
+                                      : mapped(structure_.only_source(argument)));
+    }
+    out().emit(Op::continue_, std::move(next));
+  }
+
+  ir::Structure structure_;
+  ir::Uniformity known_;
+  ir::NodeTable<Level> provable_;
+  ir::NodeTable<Holdings> holdings_;
+  std::optional<Tail> tail_;
+  std::optional<ir::ResourceId> word_;
+};
+
+}  // namespace
+
+ir::Function widen_plane_barriers(const ir::Function& function) {
+  ir::Function widened = function;
+  if (!has(function, Op::sync_plane)) return widened;
+  const ir::Uniformity uniformity(function, ir::Structure(function));
+  walk(function, [&](Id id, const ir::Node& node) {
+    if (node.op == Op::sync_plane && uniformity.reach[id].level == Level::cube) widened[id].op = Op::sync_cube;
+  });
+  return widened;
+}
+
+ir::Function prove_uniformity(const ir::Function& function, const ir::ResourceTable<bool>& constant_arrays) {
+  const bool is_concerned = has(function, Op::sync_cube) || has(function, Op::uniform_load);
+  return is_concerned ? Prover(function, {&constant_arrays}).run() : function;
+}
+
+}  // namespace kiln::codegen::wgsl

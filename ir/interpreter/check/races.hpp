@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <unordered_map>
+
+#include "ir/interpreter/check/order.hpp"
+
+namespace kiln::ir::interpreter {
+
+enum class Touch : std::uint8_t { read, atomic, write };
+
+struct Stamp {
+  Time time = 0;
+  std::uint32_t unit = 0;
+  std::uint32_t instruction = 0;
+};
+
+// Remembers enough of the accesses to each scalar to find an earlier one that a new one races with, if there is any.
+class RaceFinder {
+ public:
+  explicit RaceFinder(Order& order) : order_(&order) {}
+
+  // What other cubes did to a shared array's address is of no concern.
+  std::optional<Stamp> touch(const std::byte* address, std::uint32_t bytes, bool is_shared, Touch how, Stamp stamp);
+
+ private:
+  using Link = std::uint32_t;  // 0 ends a list.
+
+  struct Entry {
+    Stamp stamp;
+    Link next = 0;
+  };
+
+  // The last write, and lists of the reads and the atomics since, newest first.
+  struct Cell {
+    Stamp write;
+    std::array<Link, 2> lists{};
+  };
+
+  static constexpr std::uintptr_t kPageCells = 256;
+  using Page = std::array<Cell, kPageCells>;
+
+  struct RecentPage {
+    std::uintptr_t key = 0;
+    Page* page = nullptr;
+  };
+
+  Cell& cell_at(const std::byte* address, std::uint32_t bytes);
+  bool is_before(Stamp earlier, Stamp later, bool is_shared);
+  void remember(Link& list, Stamp stamp, bool is_shared);
+  void drop(Link& link);
+
+  Order* order_;
+  std::unordered_map<std::uintptr_t, Page> pages_;
+  std::array<RecentPage, 61> recent_{};
+  std::deque<Entry> entries_{1};
+  Link free_ = 0;
+};
+
+}  // namespace kiln::ir::interpreter

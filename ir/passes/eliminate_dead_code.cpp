@@ -1,0 +1,138 @@
+#include "ir/analysis/structure.hpp"
+#include "ir/passes/eliminate_dead_code.hpp"
+#include "ir/rewriter.hpp"
+
+namespace kiln::ir {
+namespace {
+
+class Liveness {
+ public:
+  Liveness(const Function& function, const Structure& structure, bool keeps_writes)
+      : function_(&function),
+        structure_(&structure),
+        nodes_(function.nodes.size()),
+        resources_(function.resources.size()),
+        writers_(function.resources.size()) {
+    walk(function, [&](Id id, const Node& node) {
+      const Effect effect = info(node.op).effect;
+      if (effect == Effect::writes && !keeps_writes && function[node.resource()].space != Space::buffer) {
+        writers_[node.resource()].push_back(id);
+      } else if (effect == Effect::writes || effect == Effect::barrier || effect == Effect::reports ||
+                 effect == Effect::matrix || node.op == Op::return_) {
+        mark(id);
+      }
+    });
+    while (!pending_.empty()) {
+      const Id id = pending_.back();
+      pending_.pop_back();
+      mark_needs(id);
+    }
+  }
+
+  bool operator[](Id id) const { return nodes_[id]; }
+  bool operator[](ResourceId id) const { return resources_[id] || (*function_)[id].is_parameter(); }
+
+ private:
+  void mark(Id id) {
+    if (id == Id::none || nodes_[id]) return;
+    nodes_[id] = true;
+    pending_.push_back(id);
+  }
+
+  void mark_all(std::span<const Id> ids) {
+    for (const Id id : ids) mark(id);
+  }
+
+  // A jump or a loop needs none of its operands: each is needed by the bound value that takes it.
+  void mark_needs(Id id) {
+    const Node& node = (*function_)[id];
+    mark(structure_->parent(id));
+    if (info(node.op).form == Form::bound) {
+      const std::size_t slot = structure_->slot(id);
+      for (const Id jump : structure_->senders(id)) mark((*function_)[jump].operands[slot]);
+      if (node.op == Op::argument) mark((*function_)[structure_->parent(id)].operands[slot]);
+    } else if (node.op == Op::loop) {
+      mark_all(structure_->exits(id));
+      mark_all(structure_->continues(id));
+    } else if (!is_jump(node.op)) {
+      mark_all(node.operands);
+    }
+    if (has_resource(node.op) && !resources_[node.resource()]) {
+      resources_[node.resource()] = true;
+      mark_all(writers_[node.resource()]);
+    }
+  }
+
+  const Function* function_;
+  const Structure* structure_;
+  NodeTable<bool> nodes_;
+  ResourceTable<bool> resources_;
+  ResourceTable<Ids> writers_;
+  Ids pending_;
+};
+
+class Sweeper : public Rewriter {
+ public:
+  Sweeper(const Function& function, bool keeps_writes)
+      : Rewriter(function),
+        structure_(function),
+        live_(function, structure_, keeps_writes),
+        renamed_(function.resources.size()) {
+    target().resources.clear();
+    for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+      const ResourceId resource{index};
+      if (live_[resource]) renamed_[resource] = out().declare(function[resource]);
+    }
+  }
+
+ private:
+  void visit(Id id, const Node& node) override {
+    if (is_jump(node.op)) {
+      out().emit(node.op, live_operands(id));
+    } else if (!live_[id]) {
+      return;
+    } else if (has_regions(node.op)) {
+      copy_construct(id, node);
+    } else if (has_resource(node.op)) {
+      map(id, out().emit(node.op, node.type, mapped(node.operands), std::uint64_t(renamed_[node.resource()])));
+    } else {
+      copy(id, node);
+    }
+  }
+
+  void copy_construct(Id id, const Node& node) {
+    const Id owner =
+        node.op == Op::if_ ? out().add_if(mapped(node.operands[0])) : out().add_loop(live_operands(id), node.immediate);
+    for (std::size_t index = 0; index < node.regions.size(); ++index) {
+      const RegionId region = target()[owner].regions[index];
+      std::size_t kept = 0;
+      for (const Id argument : source()[node.regions[index]].arguments) {
+        if (live_[argument]) map(argument, target()[region].arguments[kept++]);
+      }
+      visit_into(node.regions[index], region);
+    }
+    for (const Id result : node.results) {
+      if (live_[result]) map(result, out().add_result(owner, source()[result].type));
+    }
+  }
+
+  Ids live_operands(Id id) {
+    Ids operands;
+    for (const Id receiver : structure_.receivers(id)) {
+      if (live_[receiver]) operands.push_back(mapped(source()[id].operands[structure_.slot(receiver)]));
+    }
+    return operands;
+  }
+
+  Structure structure_;
+  Liveness live_;
+  ResourceTable<ResourceId> renamed_;
+};
+
+}  // namespace
+
+Function eliminate_dead_code(const Function& function) { return Sweeper(function, false).run(); }
+
+Function eliminate_dead_values(const Function& function) { return Sweeper(function, true).run(); }
+
+}  // namespace kiln::ir

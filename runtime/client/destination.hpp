@@ -1,0 +1,135 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/client/client_state.hpp"
+#include "runtime/devices/common/driver_call.hpp"
+#include "runtime/client/given_client.hpp"
+#include "runtime/streams/command_list.hpp"
+
+namespace kiln::runtime {
+
+// Where a client sends its work in place of the device: to a stream, or else to a recording.
+struct Route {
+  explicit Route(const Client& client) : base(base_of(client)) {}
+
+  Client base;  // It outlasts the rest.
+  StreamId id = StreamId::own;
+  std::shared_ptr<StreamFailures> failures;
+  std::shared_ptr<DeviceStream> stream;
+  std::unique_ptr<WatchedCommands> watched;  // For a device's own stream, if there is a watcher.
+  std::optional<Recording> recording;
+};
+
+// The trace's event for a wait that begins now. A device that works in the caller's thread has none, but for its
+// streams.
+class TracedWait {
+ public:
+  TracedWait(const ClientState& state, StreamId stream) : stream_(stream) {
+    if (!state.watcher || (!state.is_asynchronous && stream == StreamId::own && state.thread_streams.empty())) return;
+    watcher_ = state.watcher.get();
+    start_ = Clock::now();
+  }
+
+  void end() const {
+    if (watcher_ != nullptr) watcher_->add_wait(stream_, start_);
+  }
+
+ private:
+  const Watcher* watcher_ = nullptr;
+  StreamId stream_;
+  Clock::time_point start_;
+};
+
+// A client's way to its device, for the length of one call. A `DeviceError` that passes through gains its suspects.
+class Destination {
+ public:
+  explicit Destination(const Client& client) : state_(&state_of(client)), route_(ClientAccess::route_of(client)) {}
+
+  [[nodiscard]] ClientState& state() const { return *state_; }
+  [[nodiscard]] Device& device() const { return *state_->device; }
+  [[nodiscard]] StreamId id() const { return route_ == nullptr ? StreamId::own : route_->id; }
+  [[nodiscard]] DeviceStream* stream() const { return route_ == nullptr ? nullptr : route_->stream.get(); }
+  [[nodiscard]] const std::shared_ptr<StreamFailures>& failures() const { return route_->failures; }  // Of a stream.
+  [[nodiscard]] Recording* recording() const {
+    return route_ != nullptr && route_->recording ? &*route_->recording : nullptr;
+  }
+
+  // Null if nobody watches, or not from here: a thread's stream is watched on its thread, and a graph when it runs.
+  [[nodiscard]] WatchedCommands* watched() const {
+    return (route_ == nullptr ? state_->watched : route_->watched).get();
+  }
+
+  template <class Action>
+  [[nodiscard]] auto blaming(const Action& action) const {
+    try {
+      return action();
+    } catch (const DeviceError& error) {
+      state_->suspects.blame(error);
+    }
+  }
+
+  // Gives the result of `action`, which uses the device and calls no code of the user's.
+  template <class Action>
+  auto call(const Action& action) const {
+    if (!state_->is_asynchronous) return action();
+    return blaming([&] { return call_driver(device(), action); });
+  }
+
+  // Throws an `Error` if this thread is recording, and this is not the client that it should give its work to.
+  void check_is_given() const { check_given_client(*state_, route_); }
+
+  // Calls `action(commands)`.
+  template <class Action>
+  void give(const Action& action) const {
+    check_is_given();
+    call([&] { action(commands()); });
+  }
+
+  // Before a kernel is given.
+  void suspect(const KernelName& name) const;
+
+  // After a kernel that reports is given. The client itself waits for it now, and a stream at its next wait.
+  void expect(const Reports& reports) const;
+
+  // Waits, and delivers at once.
+  void deliver(const Reports& reports) const;
+
+  // Throws an `Error` if this is a recording, as those below do.
+  void refuse_recording(std::string_view action) const;
+
+  // Into memory that no work has yet.
+  void upload(const Memory& to, std::span<const std::byte> from) const;
+
+  // A stream returns before the copy is done.
+  void write(const Memory& to, std::span<const std::byte> from) const;
+  void read(const Memory& from, std::span<std::byte> to) const;
+
+  // Throws no failure of the work, but only the device's own.
+  void await_work() const;
+
+  // Then it throws the failure of any work that it has waited for.
+  void wait() const;
+
+ private:
+  // Before the client's own work.
+  void follow_streams() const {
+    if (state_->thread_streams.empty()) return;
+    const TracedWait traced(*state_, StreamId::own);
+    if (state_->thread_streams.join()) traced.end();
+  }
+
+  [[nodiscard]] Commands& commands() const {
+    if (route_ == nullptr) follow_streams();
+    if (WatchedCommands* seen = watched()) [[unlikely]] {
+      return *seen;
+    }
+    if (route_ == nullptr) return device();
+    return route_->stream ? static_cast<Commands&>(*route_->stream) : *recording();
+  }
+
+  ClientState* state_;
+  Route* route_;
+};
+
+}  // namespace kiln::runtime

@@ -1,0 +1,41 @@
+#include "runtime/client/given_client.hpp"
+
+#include "runtime/client/client_state.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+struct Call;
+constinit thread_local const Call* innermost = nullptr;  // NOLINT(*-avoid-non-const-global-variables)
+
+struct Call {
+  explicit Call(const Client& given)
+      : state(&state_of(given)), route(ClientAccess::route_of(given)), outer(std::exchange(innermost, this)) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { innermost = outer; }
+
+  const ClientState* state;
+  const Route* route;
+  const Call* outer;
+};
+
+}  // namespace
+
+void call_with_client(const std::function<void(const Client&)>& work, const Client& given) {
+  if (!work) throw Error("there is no function to record");
+  const Call call(given);
+  ir::calling_user([&] { work(given); });
+}
+
+void check_given_client(const ClientState& state, const Route* route) {
+  const Call* call = innermost;
+  while (call != nullptr && call->state != &state) call = call->outer;
+  if (call == nullptr || call->route == route) return;
+  throw WrongClient(
+      "the function of a graph, a tuning candidate or precompile gave work to a client or stream that it captured, "
+      "where it would not be recorded; use the client that the function is given, as in [&](const Client& on) { "
+      "kernel.launch(on, ...); }, or as the `stream` of a TypedKernel's LaunchParams");
+}
+
+}  // namespace kiln::runtime

@@ -1,0 +1,164 @@
+#include "runtime/devices/cpu/cpu_device.hpp"
+
+#include <kiln/targets/cpu.hpp>
+#include "support/os/exit_guard.hpp"
+#include <kiln/support/float_mode.hpp>
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/cache/binary.hpp"
+#include "support/os/cores.hpp"
+#include "runtime/devices/cpu/thread_pool.hpp"
+#include "runtime/devices/common/host_device.hpp"
+#include "support/os/host_memory.hpp"
+#include "runtime/client/process.hpp"
+#include "runtime/client/settings.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+// Costs are in vector instructions. Below the first, a launch is over before another thread could be of help. A chunk
+// of the second makes the atomic that claims it negligible.
+constexpr u64 kSmallLaunchCost = 16384;
+constexpr u64 kChunkCost = 2048;
+
+constexpr u32 kMaxThreads = 8192;
+
+static_assert(HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
+
+struct CpuKernel final : DeviceKernel {
+  explicit CpuKernel(std::string_view binary) {
+    std::vector<char> object;
+    std::string symbol;
+    std::optional<u64> cube_cost;
+    unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost);
+    const ForkBarrier linking;
+    code = std::make_unique<codegen::LoadedCpuObject>(object, symbol, wants_debug_info());
+    if (!cube_cost) return;
+    const u64 cost = std::max<u64>(*cube_cost, 1);
+    small_launch = std::max<u64>(kSmallLaunchCost / cost, 1);
+    least_chunk = std::max<u64>(kChunkCost / cost, 1);
+  }
+
+  ~CpuKernel() override {
+    const ir::ExitGuard no_exit;
+    const ForkBarrier unlinking;
+    code.reset();
+  }
+
+  static std::string binary_of(const codegen::CpuObject& object) {
+    return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.frame_bytes, object.cube_cost);
+  }
+
+  std::unique_ptr<codegen::LoadedCpuObject> code;
+  u64 scratch_bytes = 0;
+  u64 frame_bytes = 0;
+  u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
+  u64 least_chunk = 1;
+};
+
+class Grid final : public ThreadPool::Work {
+ public:
+  Grid(codegen::CpuEntry entry, const u64* arguments, CubeCount count)
+      : entry_(entry), arguments_(arguments), count_{count.x, count.y, count.z} {}
+
+  [[nodiscard]] u64 cubes() const { return u64{count_[0]} * count_[1] * count_[2]; }
+
+  void run(u64 first, u64 end, void* scratch) const noexcept override {
+    entry_(arguments_, count_.data(), first, end, scratch);
+  }
+
+ private:
+  codegen::CpuEntry entry_;
+  const u64* arguments_;
+  std::array<u32, 3> count_;
+};
+
+class CpuDevice final : public HostDevice {
+ public:
+  CpuDevice(const DeviceProperties& properties, CpuCompiler compiler)
+      : HostDevice(properties), compiler_(std::move(compiler)), pool_(properties.compute_units) {}
+
+  Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
+    CompiledKernel<CpuCompiler> compiled = compiler_.compile(function, specialisation);
+    if (!compiled.repr) ir::internal_error("the CPU compiler gave no object");
+    const std::string binary = CpuKernel::binary_of(*compiled.repr);
+    return {restore(binary), std::move(compiled.source), CpuCompiler::kExtension, binary};
+  }
+
+  // Zen 4 and 5 stream whole cache lines from one register. Other processors were no faster for it, or are unmeasured.
+  [[nodiscard]] u64 most_cached_bytes() const override {
+    if (const std::optional<u32> kib = number_from_environment("KILN_CPU_STREAMING_KIB")) return u64{*kib} << 10;
+    if (!compiler_.arch().starts_with("znver") || compiler_.instruction_set() != "AVX-512") return UINT64_MAX;
+    const std::optional<u64> cache = last_level_bytes(properties().compute_units);
+    return cache ? *cache + (*cache / 2) : UINT64_MAX;
+  }
+
+  [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+
+  std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
+    return std::make_shared<CpuKernel>(binary);
+  }
+
+  std::shared_ptr<const DeviceKernel> load(const codegen::CpuObject& object) override {
+    if (!object.runs_here) throw Error("the kernel was compiled for a processor with instructions that this one lacks");
+    return restore(CpuKernel::binary_of(object));
+  }
+  using Device::load;
+
+  MemoryPool::Usage memory_usage() override {
+    MemoryPool::Usage usage = HostDevice::memory_usage();
+    usage.reserved += pool_.reserved_bytes();
+    return usage;
+  }
+
+  void release_memory() override {
+    HostDevice::release_memory();
+    pool_.release_memory();
+    malloc_trim(0);  // Scratch of less than 2 MiB is from the heap, which would keep it.
+  }
+
+  void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
+    const auto& kernel = static_cast<const CpuKernel&>(*compiled);
+    Arguments arguments;
+    pack(dispatch, arguments);
+    const Grid grid(kernel.code->entry(), arguments.span().data(), dispatch.cube_count);
+    const u64 cubes = grid.cubes();
+    const bool small = cubes <= kernel.small_launch;
+    const ir::KernelFloatMode mode;  // The pool's workers are always in the default mode.
+    if (small && kernel.frame_bytes + kernel.scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
+      grid.run(0, cubes, __builtin_alloca_with_align(kernel.scratch_bytes, 8 * codegen::kCpuScratchAlignment));
+    } else {
+      pool_.run(grid, cubes, small ? cubes : kernel.least_chunk,
+                {kernel.scratch_bytes, codegen::own_stack_bytes(kernel.frame_bytes)});
+    }
+  }
+
+ private:
+  CpuCompiler compiler_;
+  ThreadPool pool_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
+  if (options.threads > kMaxThreads)
+    throw Error(fmt::format("{} threads exceed the limit of {}", options.threads, kMaxThreads));
+  CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim, .source_lines = wants_debug_info()});
+  if (!compiler.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", compiler.arch()));
+  const DeviceProperties properties{.name = "cpu",
+                                    .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),
+                                    .arch = compiler.arch(),
+                                    .plane_dim = compiler.plane_dim(),
+                                    .compute_units = options.threads != 0 ? options.threads : usable_cores(),
+                                    .max_cube_units = codegen::kCpuMaxCubeUnits,
+                                    .max_shared_bytes = codegen::kCpuMaxSharedBytes,
+                                    .max_buffer_bytes = HostMemory::capacity()};
+  return std::make_shared<CpuDevice>(properties, std::move(compiler));
+}
+
+}  // namespace kiln::runtime

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <kiln/runtime/client.hpp>
+
+#include <memory>
+#include <string_view>
+
+#include "runtime/devices/device.hpp"
+
+namespace kiln::runtime {
+
+// Opens "name" or "name:index". Throws an `Error` that says why if there is no such device.
+std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& options);
+
+// Opens KILN_DEVICE, or else the first device in the table of back ends that is present.
+std::shared_ptr<Device> open_default_device();
+
+}  // namespace kiln::runtime

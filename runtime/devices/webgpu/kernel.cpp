@@ -1,0 +1,98 @@
+#include "runtime/devices/webgpu/kernel.hpp"
+
+#include <kiln/ir/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/cache/binary.hpp"
+#include "runtime/client/settings.hpp"
+#include "runtime/devices/webgpu/queue.hpp"
+
+namespace kiln::runtime::webgpu {
+namespace {
+
+CompiledKernel<WgslCompiler> compile(const Context& gpu, const ir::Function& function, const Kernel::Recipe& recipe,
+                                     std::vector<u32> binding_of) {
+  WgslCompiler::Options options{.plane_dim = recipe.plane_dim,
+                                .source_lines = wants_debug_info(),
+                                .binding_of = std::move(binding_of),
+                                .features = gpu.features,
+                                .device_name = gpu.name};
+  options.features.fuses_fma = recipe.fuses_fma;
+  CompiledKernel<WgslCompiler> compiled = WgslCompiler(std::move(options)).compile(function, recipe.specialisation);
+  const auto check = [&](u64 bytes, std::string_view of, u64 limit, std::string_view why) {
+    if (bytes > limit)
+      fail(function, {},
+           fmt::format("{} bytes of {} exceed the limit of {} bytes on {}{}", bytes, of, limit, gpu.name, why));
+  };
+  check(compiled.shared_mem_bytes, "shared memory", gpu.limits.maxComputeWorkgroupStorageSize,
+        ", where arrays cannot share storage");
+  check(compiled.repr.value().arguments.bytes, "arguments",
+        std::min(Queue::kArgumentBytes, gpu.limits.maxUniformBufferBindingSize), "");
+  return compiled;
+}
+
+}  // namespace
+
+Kernel::Recipe::Recipe(const Context& gpu, const ir::Function& function, Specialisation assumed, u32 own_plane_dim,
+                       bool trusts_fma)
+    : kir(ir::print(function)),
+      specialisation(std::move(assumed)),
+      cube_units(function.cube_dim.units()),
+      plane_dim(own_plane_dim),
+      fuses_fma(trusts_fma) {
+  std::vector<u32> apart(function.resources.size() + 2);  // Enough for every buffer, and those that the compiler adds.
+  std::iota(apart.begin(), apart.end(), 0);
+  CompiledKernel<WgslCompiler> compiled = compile(gpu, function, *this, std::move(apart));
+  source = std::move(compiled.source);
+  interface = std::move(compiled.repr.value());
+}
+
+Kernel::Recipe::Recipe(std::string_view binary) {
+  unpack_binary(binary, source, interface.bindings, interface.arguments.fields, interface.arguments.bytes,
+                interface.cut_loop_errors, kir, specialisation.buffers, specialisation.large_buffers, cube_units,
+                plane_dim, fuses_fma);
+}
+
+std::string Kernel::Recipe::binary() const {
+  return pack_binary(source, interface.bindings, interface.arguments.fields, interface.arguments.bytes,
+                     interface.cut_loop_errors, kir, specialisation.buffers, specialisation.large_buffers, cube_units,
+                     plane_dim, fuses_fma);
+}
+
+Kernel::Kernel(std::shared_ptr<const Context> gpu, Recipe recipe)
+    : gpu_(std::move(gpu)),
+      recipe_(std::move(recipe)),
+      apart_(*gpu_, recipe_.source, recipe_.interface),
+      cut_loop_errors_(share_cut_loop_errors(recipe_.interface.cut_loop_errors)) {}
+
+const Pipeline& Kernel::pipeline_for(const Dispatch& dispatch) const {
+  detail::InlineVector<u32, 64> binding_of;
+  for (u32 buffer = 0; buffer < dispatch.buffers.size(); ++buffer) binding_of.push_back(buffer);
+  bool shares = false;
+  for (const codegen::WgslInterface::Binding& writer : apart_.interface.bindings) {
+    const u64 written = dispatch.slots[writer.parameter].value;
+    if (!writer.writes || binding_of.span()[written] != written) continue;
+    for (const codegen::WgslInterface::Binding& other : apart_.interface.bindings) {
+      const u64 used = dispatch.slots[other.parameter].value;
+      if (used == written || dispatch.buffers[used].allocation != dispatch.buffers[written].allocation) continue;
+      binding_of.span()[used] = static_cast<u32>(written);
+      shares = true;
+    }
+  }
+  if (!shares) return apart_;
+
+  const std::scoped_lock lock(mutex_);
+  for (const Variant& variant : variants_) {
+    if (std::ranges::equal(variant.binding_of, binding_of.span())) return variant.pipeline;
+  }
+  const std::vector<u32> key(binding_of.span().begin(), binding_of.span().end());
+  const CompiledKernel<WgslCompiler> compiled = compile(*gpu_, ir::parse(recipe_.kir, "kernel.kir"), recipe_, key);
+  variants_.push_back({key, Pipeline(*gpu_, compiled.source, compiled.repr.value())});
+  return variants_.back().pipeline;
+}
+
+}  // namespace kiln::runtime::webgpu

@@ -1,0 +1,64 @@
+#include "runtime/observe/eviction.hpp"
+
+#include "ir/pipeline.hpp"
+#include <kiln/ir/text.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/client/client_state.hpp"
+#include "runtime/devices/common/driver_call.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+// A kernel reaches the caches of every core. It only reads, since dirty lines would be written back during the work
+// that is timed. The data is zero, so the store serves only to keep the load.
+constexpr std::string_view kSweep = R"(kir 1
+kernel "evict_caches"
+cube_dim 256 1 1
+@data = buffer u32
+body {
+  %unit: u32 = absolute_pos
+  %step: u32 = constant 8
+  %index: u32 = mul %unit, %step
+  %seen: u32 = load @data[%index]
+  %is_step: bool = eq %seen, %step
+  if %is_step {
+    store @data[%index], %unit
+  }
+  return
+}
+)";
+constexpr u64 kCubeBytes = 256 * 32;  // A word of each sector that a GPU fetches.
+
+// A GPU's are not known, and the largest have some tens of megabytes. A cache does not drop the oldest line first.
+u64 bytes_to_sweep(const Device& device) {
+  constexpr u64 kLeast = u64{64} << 20;
+  constexpr u64 kForGpus = u64{256} << 20;
+  constexpr u64 kMost = u64{1} << 30;
+  const u64 last_level = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L);
+  const u64 wanted = device.is_asynchronous() || last_level == 0 ? kForGpus : std::clamp(4 * last_level, kLeast, kMost);
+  return std::min({wanted, device.properties().max_buffer_bytes / 2, device.grid_limit().x * kCubeBytes});
+}
+
+}  // namespace
+
+std::function<void()> cache_eviction(const Client& client) {
+  Device& device = *state_of(client).device;
+  const u64 cubes = bytes_to_sweep(device) / kCubeBytes;
+  const AnyBuffer data = allocate(base_of(client), cubes * kCubeBytes / sizeof(u32), ir::Scalar::u32, false);
+  call_driver(device, [&] { device.clear(data); });  // Pages that nobody has written are all one page.
+  const auto kernel =
+      call_compiler(device, 0, [&] { return device.compile(ir::prepare(ir::parse(kSweep, "<eviction>")), {}).kernel; });
+  return [client, cubes, data, kernel] {
+    const std::array slots{Slot{Slot::Kind::buffer, ir::kU32, 1, 0}};
+    ClientState& state = state_of(client);
+    call_driver(*state.device, [&] { state.after_streams().launch(kernel, {{cubes}, slots, {&data.memory, 1}}); });
+    base_of(client).sync();
+  };
+}
+
+}  // namespace kiln::runtime

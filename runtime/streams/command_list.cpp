@@ -1,0 +1,91 @@
+#include "runtime/streams/command_list.hpp"
+
+#include "support/os/cores.hpp"
+#include "runtime/client/destination.hpp"
+#include "support/os/threads.hpp"
+
+namespace kiln::runtime {
+
+template <class Change>
+void Recording::change(const Change& apply) {
+  const std::scoped_lock lock(mutex_);
+  if (is_finished_) throw Error("this client was for a recording, which has ended");
+  if (!only_compiles()) apply();
+}
+
+void Recording::launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) {
+  change([&] { recorded_.commands.push_back(Command::launch(kernel, dispatch)); });
+}
+
+void Recording::copy(const AnyBuffer& from, const AnyBuffer& to) {
+  change([&] { recorded_.commands.push_back(Command::copy(from, to)); });
+}
+
+void Recording::clear(const AnyBuffer& buffer) {
+  change([&] { recorded_.commands.push_back(Command::clear(buffer)); });
+}
+
+void Recording::replay(const std::shared_ptr<const DeviceGraph>& graph) {
+  change(
+      [&] { recorded_.commands.insert(recorded_.commands.end(), graph->commands().begin(), graph->commands().end()); });
+}
+
+void Recording::add(const KernelName& name) {
+  change([&] { recorded_.names.insert(name); });
+}
+
+void Recording::add(const Reports& reports) {
+  change([&] { recorded_.reports.push_back(reports); });
+}
+
+void Recording::add(const std::shared_ptr<Allocation>& temporary) {
+  change([&] { recorded_.temporaries.insert(temporary); });
+}
+
+void Recording::compile(std::packaged_task<void()> job) {
+  change([] {});
+  const std::size_t most = std::size_t{2} * usable_cores();  // Twice, since the oldest may be the slowest.
+  const std::scoped_lock lock(mutex_);
+  if (jobs_.size() >= most) join_oldest();
+  Job& added = jobs_.emplace_back(std::move(job));
+  try {
+    added.thread = start_thread(std::ref(added.task));
+  } catch (const std::exception&) {
+    added.task();  // The process may have no more threads.
+  }
+}
+
+void Recording::join_oldest() {
+  try {
+    jobs_.front().result.get();
+  } catch (...) {
+    if (!failure_) failure_ = std::current_exception();
+  }
+  jobs_.pop_front();
+}
+
+void Recording::end() {
+  const std::scoped_lock lock(mutex_);
+  is_finished_ = true;
+  while (!jobs_.empty()) join_oldest();
+}
+
+Recorded Recording::finish() {
+  end();
+  if (failure_) std::rethrow_exception(failure_);
+  return std::move(recorded_);
+}
+
+Recorded record(const Client& client, Recording::Purpose purpose, const std::function<void(const Client&)>& work) {
+  const auto route = std::make_shared<Route>(client);
+  Recording& recording = route->recording.emplace(purpose);
+  try {
+    call_with_client(work, ClientAccess::routed(client, route));
+  } catch (...) {
+    recording.end();
+    throw;
+  }
+  return recording.finish();
+}
+
+}  // namespace kiln::runtime

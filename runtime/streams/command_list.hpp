@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "runtime/launch/reports.hpp"
+#include "runtime/streams/suspects.hpp"
+
+namespace kiln::runtime {
+
+// Work that has been asked for and has not run.
+struct Recorded {
+  std::vector<Command> commands;
+  std::vector<Reports> reports;
+  std::set<KernelName> names;
+  std::set<std::shared_ptr<Allocation>> temporaries;  // Allocated while recording.
+};
+
+// Keeps commands in place of running them, until it is finished. Threads may share it.
+class Recording final : public Commands {
+ public:
+  enum class Purpose : u8 { replay, compile };
+
+  explicit Recording(Purpose purpose) : purpose_(purpose) {}
+
+  void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override;
+  void copy(const AnyBuffer& from, const AnyBuffer& to) override;
+  void clear(const AnyBuffer& buffer) override;
+  void replay(const std::shared_ptr<const DeviceGraph>& graph) override;
+
+  void add(const KernelName& name);
+  void add(const Reports& reports);
+  void add(const std::shared_ptr<Allocation>& temporary);
+
+  // Whether launches are only to be compiled.
+  [[nodiscard]] bool only_compiles() const { return purpose_ == Purpose::compile; }
+
+  // Runs a job on another thread. It waits while the cores have enough of them.
+  void compile(std::packaged_task<void()> job);
+
+  // Waits for the jobs. Anything that is added afterwards is refused.
+  void end();
+
+  // The same, but it then throws the first job's failure.
+  Recorded finish();
+
+ private:
+  struct Job {
+    explicit Job(std::packaged_task<void()> own) : task(std::move(own)) {}
+
+    std::packaged_task<void()> task;
+    std::future<void> result = task.get_future();
+    std::jthread thread;
+  };
+
+  template <class Change>
+  void change(const Change& apply);
+  void join_oldest();
+
+  Purpose purpose_;
+  std::mutex mutex_;
+  bool is_finished_ = false;
+  Recorded recorded_;
+  std::deque<Job> jobs_;
+  std::exception_ptr failure_;
+};
+
+// Calls `work` with a client that records.
+Recorded record(const Client& client, Recording::Purpose purpose, const std::function<void(const Client&)>& work);
+
+}  // namespace kiln::runtime

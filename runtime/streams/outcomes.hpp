@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "runtime/launch/reports.hpp"
+#include "runtime/streams/stream_failures.hpp"
+
+namespace kiln::runtime {
+
+// What work on a client's streams has to tell the host, kept until the host waits.
+class Outcomes {
+ public:
+  // A launch that prints or asserts.
+  struct Pending {
+    std::shared_ptr<StreamFailures> stream;
+    u64 segment;
+    std::shared_ptr<const DeviceEvent> finished;
+    Reports reports;
+  };
+
+  Outcomes(Device& device, Printer print) : device_(&device), print_(std::move(print)) {}
+
+  // For a new stream. Its failures outlast it until the client has been told of them.
+  std::shared_ptr<StreamFailures> add_stream();
+
+  // If there are many, this waits for the oldest and delivers those that have finished.
+  void expect(Pending pending);
+
+  // Prints what the finished launches of a stream have printed, and notes their failures. Null stands for all streams.
+  void deliver(const StreamFailures* stream) {
+    if (undelivered_ != 0) deliver_finished(stream);
+  }
+
+  // The failure of some stream that the client has not been told of, or null.
+  [[nodiscard]] std::exception_ptr take_for_client();
+
+ private:
+  void deliver_finished(const StreamFailures* stream);
+  std::optional<Pending> take_finished(const StreamFailures* stream);
+
+  Device* device_;
+  Printer print_;
+  std::recursive_mutex delivering_;  // So that a wait does not miss what another thread is delivering.
+  std::atomic<std::size_t> undelivered_{0};
+  std::atomic<bool> has_streams_{false};
+  std::mutex mutex_;
+  std::deque<Pending> pending_;
+  std::vector<std::shared_ptr<StreamFailures>> streams_;
+};
+
+// Throws a failure that a stream has kept, unless it is null. kiln's own were translated to `Error` before they were
+// kept, so any other exception is from the user's `print`.
+inline void throw_kept(const std::exception_ptr& failure) {
+  if (failure) ir::calling_user([&] { std::rethrow_exception(failure); });
+}
+
+}  // namespace kiln::runtime

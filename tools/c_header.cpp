@@ -1,0 +1,216 @@
+#include "tools/c_header.hpp"
+
+#include "runtime/launch/narrow_uses.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <fstream>
+
+namespace kiln::tools {
+namespace {
+
+constexpr std::string_view kTemplate =
+    R"(/* Launches the kernel {name}, which kiln compiled for {arch}. Link its object file, and -lm.
+ *
+ * A cube has {cube_x} x {cube_y} x {cube_z} units. A buffer's length counts scalars.{assumptions}
+ * Each function gives NULL, or else says why it could not run the kernel. */
+#ifndef KILN_KERNEL_{name}_H
+#define KILN_KERNEL_{name}_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C"
+#endif
+void {symbol}(const uint64_t* arguments, const uint32_t* cube_count, uint64_t first, uint64_t end, void* scratch,
+    uint64_t stack_offset);
+
+/* Runs one of `parts` equal parts of the grid on this thread. Other threads may run the others. */
+static inline const char* {name}_launch_part(
+    uint32_t part, uint32_t parts, uint32_t cubes_x, uint32_t cubes_y, uint32_t cubes_z{parameters}) {{
+  const uint32_t grid[3] = {{cubes_x, cubes_y, cubes_z}};
+  const uint64_t cubes = (uint64_t)cubes_x * cubes_y * cubes_z;
+  uint64_t words[{words}] = {{0}};
+  uint64_t share, rest, first;
+  char* scratch;
+  if (part >= parts) return "there is no such part";
+  if (cubes_x == 0 || cubes_y == 0 || cubes_z == 0) return NULL;
+  if ((uint64_t)cubes_x * cubes_y > INT64_MAX / {units}u / cubes_z) return "the grid has too many units";
+{body}
+  scratch = (char*)malloc({scratch}u + {alignment}u);
+  if (scratch == NULL) return "out of memory";
+  share = cubes / parts;
+  rest = cubes % parts;
+  first = part * share + (part < rest ? part : rest);
+  if (part < rest) ++share;
+  if (share > 0)
+    {symbol}(words, grid, first, first + share, scratch + ({alignment}u - (uintptr_t)scratch % {alignment}u), {stack_offset}u);
+  free(scratch);
+  return NULL;
+}}
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+/* Runs the whole grid: on OpenMP's threads if this is compiled with them, and otherwise on this one. */
+static inline const char* {name}_launch(uint32_t cubes_x, uint32_t cubes_y, uint32_t cubes_z{parameters}) {{
+#ifdef _OPENMP
+  const char* failure = NULL;
+#pragma omp parallel
+  {{
+    const char* own = {name}_launch_part((uint32_t)omp_get_thread_num(), (uint32_t)omp_get_num_threads(),
+        cubes_x, cubes_y, cubes_z{arguments});
+    if (own != NULL) {{
+#pragma omp critical
+      failure = own;
+    }}
+  }}
+  return failure;
+#else
+  return {name}_launch_part(0, 1, cubes_x, cubes_y, cubes_z{arguments});
+#endif
+}}
+
+#endif
+)";
+
+// A small float is given as its bits.
+std::string c_type(ir::Type type) {
+  if (type.is_bool()) return "bool";
+  if (type.is_float() && !type.is_small_float()) return type.width() == 32 ? "float" : "double";
+  return fmt::format("{}int{}_t", type.is_signed() ? "" : "u", type.width());
+}
+
+class Wrapper {
+ public:
+  explicit Wrapper(const codegen::Origin& origin) : function_(origin.function.get()) {
+    for (const ir::Resource& resource : function_->resources) {
+      if (!resource.is_parameter()) continue;
+      // The number keeps it from being a keyword, a macro or one of the wrapper's own names.
+      const std::string name = codegen::safe_name(
+          fmt::format("arg{}{}{}", values_.size() + 1, resource.name.empty() ? "" : "_", resource.name));
+      resource.space == ir::Space::buffer ? add_buffer(resource, name, origin.specialisation)
+                                          : add_value(resource, name);
+    }
+    check_exclusive(origin.specialisation);
+    const runtime::NarrowUses narrow(*function_);
+    for (const runtime::NarrowUses::Use& use : narrow.uses()) check_fits(use);
+  }
+
+  std::string parameters;
+  std::string arguments;
+  std::string body;
+  u32 words = 0;
+
+ private:
+  void add_buffer(const ir::Resource& buffer, const std::string& name, const Specialisation& assumed) {
+    const u32 lanes = buffer.type.lanes;
+    const std::string length = name + "_length";
+    parameters += fmt::format(",\n    {}{}* {}, uint64_t {}", buffer.read_only ? "const " : "", c_type(buffer.type),
+                              name, length);
+    arguments += fmt::format(", {}, {}", name, length);
+    if (lanes > 1)
+      refuse_if(fmt::format("{} % {} != 0", length, lanes), fmt::format("{} is not a multiple of {}", length, lanes));
+    if (!assumed.large_buffers) refuse_if(length + " > (1u << 30)", length + " is more than it was compiled for");
+    // Code can assume no more than the largest power of two that divides a line's size.
+    const u32 line_bytes = buffer.type.bytes();
+    if (buffers_.size() < assumed.buffers.size() && assumed.buffers[buffers_.size()].aligned) {
+      refuse_if(fmt::format("{} != 0 && (uintptr_t){} % {}u != 0", length, name, line_bytes & -line_bytes),
+                name + " is not aligned to its line, as it was compiled to be");
+    }
+    buffers_.push_back(fmt::format("{{(uintptr_t){0}, (uintptr_t){0} + {1} * sizeof *{0}, {2}}}", name, length,
+                                   buffer.read_only ? 0 : 1));
+    values_.push_back(lanes > 1 ? fmt::format("{} / {}", length, lanes) : length);
+    body += fmt::format("  words[{}] = (uintptr_t){};\n  words[{}] = {};\n", words, name, words + 1, values_.back());
+    words += 2;
+  }
+
+  void add_value(const ir::Resource& value, const std::string& name) {
+    parameters += fmt::format(",\n    {} {}", c_type(value.type), name);
+    arguments += ", " + name;
+    values_.push_back(name);
+    body += fmt::format("  memcpy(&words[{0}], &{1}, sizeof {1});\n", words++, name);
+  }
+
+  // Buffers that are only read may overlap without harm.
+  void check_exclusive(const Specialisation& assumed) {
+    if (buffers_.size() < 2 || assumed.buffers.empty() || !assumed.buffers[0].exclusive) return;
+    body += fmt::format(R"(  {{
+    const struct {{ uint64_t start, end; int is_written; }} all[] = {{
+        {0}}};
+    int a, b;
+    for (a = 0; a < {1}; ++a) {{
+      for (b = 0; b < {1}; ++b) {{
+        if (a != b && all[a].is_written && all[a].start < all[a].end && all[b].start < all[b].end &&
+            all[a].start < all[b].end && all[b].start < all[a].end)
+          return "two buffers overlap, and it was compiled for buffers that do not";
+      }}
+    }}
+  }}
+)",
+                        fmt::join(buffers_, ",\n        "), buffers_.size());
+  }
+
+  void check_fits(const runtime::NarrowUses::Use& use) {
+    if (has_resource(use.op)) {
+      refuse_if(values_[use.slot] + " > UINT32_MAX",
+                values_[use.slot] + " overflows the u32 that the kernel reads it as");
+      return;
+    }
+    const std::optional<u64> most = use.most_cubes(function_->cube_dim);
+    if (!most) return;
+    constexpr std::array kCounts{"cubes_x", "cubes_y", "cubes_z", "cubes"};
+    refuse_if(fmt::format("{} > {}u", kCounts[static_cast<std::size_t>(use.axis)], *most),
+              fmt::format("{} overflows the u32 that the kernel reads it as", info(use.op).name));
+  }
+
+  void refuse_if(std::string_view condition, std::string_view why) {
+    body += fmt::format("  if ({}) return \"{}\";\n", condition, why);
+  }
+
+  const ir::Function* function_;
+  std::vector<std::string> values_;   // Of each parameter: a buffer's length in lines, or else itself.
+  std::vector<std::string> buffers_;  // The addresses of each, and whether it may be written.
+};
+
+std::string assumptions_of(const Specialisation& assumed) {
+  if (assumed.buffers.empty()) return "";
+  return fmt::format("{}{}", assumed.buffers[0].exclusive ? "\n * No buffer may overlap another." : "",
+                     assumed.buffers[0].aligned ? "\n * Each buffer must be aligned to its line." : "");
+}
+
+}  // namespace
+
+std::string c_header_for(const codegen::StandaloneKernel& kernel, const codegen::Origin& origin,
+                         const std::string& arch) {
+  const ir::Function& function = *origin.function;
+  walk(function, [&](ir::Id, const ir::Node& node) {
+    if (info(node.op).effect == ir::Effect::reports)
+      fail(function, node.location, "`print` and `assert_` need kiln's runtime, so a library cannot have them");
+  });
+  const Wrapper wrapper(origin);
+  const CubeDim cube = function.cube_dim;
+  using fmt::arg;
+  return fmt::format(fmt::runtime(kTemplate), arg("name", codegen::safe_name(function.name)), arg("arch", arch),
+                     arg("cube_x", cube.x), arg("cube_y", cube.y), arg("cube_z", cube.z), arg("units", cube.units()),
+                     arg("assumptions", assumptions_of(origin.specialisation)), arg("symbol", kernel.symbol),
+                     arg("parameters", wrapper.parameters), arg("arguments", wrapper.arguments),
+                     arg("words", std::max(wrapper.words, 1U)), arg("body", wrapper.body),
+                     arg("scratch", kernel.scratch_bytes), arg("stack_offset", kernel.stack_offset),
+                     arg("alignment", codegen::kCpuScratchAlignment));
+}
+
+bool is_c_header(const std::filesystem::path& path) {
+  std::array<char, 256> line{};
+  if (std::error_code missing; is_regular_file(path, missing)) std::ifstream(path).getline(line.data(), line.size());
+  const std::string_view first = line.data();
+  return first.starts_with("/* Launches the kernel ") &&
+         first.find(", which kiln compiled for ") != std::string_view::npos;
+}
+
+}  // namespace kiln::tools

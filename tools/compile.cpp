@@ -1,0 +1,83 @@
+#include "ir/limits.hpp"
+#include "ir/pipeline.hpp"
+#include <kiln/ir/text.hpp>
+#include "support/files.hpp"
+
+#include <unistd.h>
+
+#include "tools/c_header.hpp"
+#include "tools/commands.hpp"
+#include "tools/explain/sources.hpp"
+#include "tools/outputs.hpp"
+
+namespace kiln::tools {
+namespace {
+
+// With no launch to look at, nothing is known of the buffers but what the user promises.
+Specialisation specialisation_for(const ir::Function& function, const CompileOptions& options) {
+  return assume_of_buffers(function,
+                           {.exclusive = options.assume_exclusive,
+                            .aligned = options.assume_aligned,
+                            .fine_grained = !options.assume_device_memory},
+                           !options.assume_small);
+}
+
+std::filesystem::path header_path(const CompileOptions& options) {
+  return std::filesystem::path(options.output).replace_extension(".h");
+}
+
+void check_library_output(const CompileOptions& options) {
+  if (options.target != "cpu") throw UsageError("--emit library is for --target cpu");
+  if (options.output.empty() || options.output == header_path(options))
+    throw UsageError("--emit library writes NAME.o and NAME.h: give -o NAME.o");
+  if (std::error_code missing; std::filesystem::equivalent(options.input, header_path(options), missing))
+    throw UsageError("the header would take the input file's place");
+  refuse_to_replace("-o", options.output, "the header", header_path(options));
+}
+
+void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused]] const CompileOptions& options) {
+#ifdef KILN_HAS_CPU
+  const std::filesystem::path header = header_path(options);
+  if (std::error_code missing; exists(header, missing) && !is_c_header(header)) refuse_users_file(header);
+  const CpuCompiler::Options target{.arch = options.target_options.arch,
+                                    .plane_dim = options.target_options.plane_dim,
+                                    .source_lines = options.target_options.source_lines};
+  const codegen::Origin origin(function, specialisation_for(function, options));
+  const codegen::StandaloneKernel kernel =
+      compile_standalone(target, function, origin.specialisation, codegen::StandaloneKernel::Form::object);
+  const std::string declarations = c_header_for(kernel, origin, CpuCompiler(target).arch());
+  runtime::write_files({{{options.output, kernel.code}, {header, declarations}}});
+#endif
+}
+
+void check_output(const CompileOptions& options) {
+  if (options.emit == Emit::library) check_library_output(options);
+  if (options.output.empty() && options.emit == Emit::binary && isatty(STDOUT_FILENO) != 0) {
+    throw UsageError("a binary is not written to a terminal: give -o OUT");
+  }
+  refuse_to_replace("-o", options.output, "the input file", options.input);
+}
+
+}  // namespace
+
+void run_compile(const CompileOptions& options) {
+  check_output(options);
+  const ir::Function function =
+      ir::prepare(ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
+  refuse_to_replace_sources("-o", options.output, function, {options.input});
+  const Target& target = find_target(options.target);
+  if (options.emit == Emit::library) {
+    refuse_to_replace_sources("the header", header_path(options), function, {options.input});
+    write_library(function, options);
+    return;
+  }
+  const std::string bytes =
+      target.compile(function, specialisation_for(function, options), options.target_options, options.emit);
+  if (options.output.empty()) {
+    runtime::write_standard_output(bytes);
+  } else {
+    runtime::write_file(options.output, bytes);
+  }
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,181 @@
+#include "tools/explain/explain.hpp"
+
+#include "support/os/shared_library.hpp"
+#include "codegen/expansions/planes.hpp"
+#include <kiln/support/isolated.hpp>
+#include "ir/limits.hpp"
+#include "support/files.hpp"
+#include "runtime/observe/saved_launch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "tools/commands.hpp"
+#include "tools/explain/explanation.hpp"
+#include "tools/outputs.hpp"
+#include "support/os/subprocess.hpp"
+
+namespace kiln::tools {
+namespace {
+
+using runtime::SavedLaunch;
+
+// A page holds some fifty copies of the kernel.
+constexpr std::size_t kMaxPageOperations = 100'000;
+
+struct Subject {
+  ir::Function function;
+  Specialisation specialisation;
+  // Only a recording has these.
+  ir::ProbedLaunch launch{};
+  std::vector<u32> argument_numbers{};
+  u32 plane_dim = 0;
+};
+
+Subject read_recording(std::string bytes, const ExplainOptions& options) {
+  if (options.overlapping || options.unaligned || options.large)
+    throw UsageError("--overlapping, --unaligned and --large are for a .kir: a recording says how its buffers lie");
+  const auto saved = SavedLaunch::parse(std::move(bytes), options.input.string());
+  Subject subject{*saved.function, saved.specialisation()};
+  subject.launch.cube_count = {saved.cube_count.x, saved.cube_count.y, saved.cube_count.z};
+  subject.plane_dim = saved.plane_dim;
+  auto argument = saved.arguments.begin();
+  for (const ir::Resource* parameter : saved.parameters()) {
+    subject.launch.values.push_back(argument->value /
+                                    (parameter->space == ir::Space::buffer ? parameter->type.lanes : 1));
+    subject.argument_numbers.push_back(argument->number);
+    ++argument;
+  }
+  return subject;
+}
+
+Subject read_text(std::string_view text, const ExplainOptions& options) {
+  ir::Function function = ir::parse(text, options.input.string());
+  ir::prepare(function);  // Refuses a kernel while its places are still those of the file.
+  trace_to_text_if_handwritten(function);
+  Specialisation assumed =
+      assume_of_buffers(function, {.exclusive = !options.overlapping, .aligned = !options.unaligned}, options.large);
+  return {std::move(function), std::move(assumed)};
+}
+
+// A pipe has no extension, and can be read only once. A damaged recording may have nothing else to know it by.
+Subject read_subject(const ExplainOptions& options) {
+  const auto is_recording = [&](std::string_view bytes) {
+    return SavedLaunch::is_start(bytes) || options.input.extension() == SavedLaunch::kExtension;
+  };
+  std::string bytes = runtime::read_file(options.input, [&](std::string_view start) -> u64 {
+    return is_recording(start) ? SavedLaunch::kMaxBytes : ir::kMaxTextBytes;
+  });
+  return is_recording(bytes) ? read_recording(std::move(bytes), options) : read_text(bytes, options);
+}
+
+std::string describe_setting(const Subject& subject) {
+  const ir::Function& function = subject.function;
+  const auto& buffers = subject.specialisation.buffers;
+  using Facts = Specialisation::BufferFacts;
+  return fmt::format("cubes of ({}, {}, {}), bounds {}; buffers {}, {} and {}", function.cube_dim.x,
+                     function.cube_dim.y, function.cube_dim.z,
+                     function.bounds == Bounds::checked ? "checked" : "unchecked",
+                     std::ranges::all_of(buffers, &Facts::exclusive) ? "apart" : "overlapping",
+                     std::ranges::all_of(buffers, &Facts::aligned) ? "aligned" : "unaligned",
+                     subject.specialisation.large_buffers ? "large" : "not large");
+}
+
+// A mistake in the options ends the command before any compile.
+std::vector<std::pair<const Target*, TargetOptions>> choose_targets(const ExplainOptions& options) {
+  std::vector<std::pair<const Target*, TargetOptions>> chosen;
+  for (const Target* target : built_targets()) {
+    if (options.targets.empty() || std::ranges::count(options.targets, target->name) > 0)
+      chosen.push_back({target, {}});
+  }
+  for (const std::string& name : options.targets) find_target(name);
+  for (const std::string& arch : options.archs) {
+    bool is_used = false;
+    for (auto& [target, settings] : chosen) {
+      if (!takes_arch(*target, arch)) continue;
+      if (!settings.arch.empty())
+        throw UsageError(fmt::format("--arch {} and --arch {} are both for {}", settings.arch, arch, target->name));
+      settings.arch = arch;
+      is_used = true;
+    }
+    if (!is_used) throw UsageError(fmt::format("--arch {} is for none of the chosen targets", arch));
+  }
+  return chosen;
+}
+
+void add_sass(codegen::Transcript& transcript) {
+  std::vector<std::string> folders = codegen::cuda_folders("bin");
+  folders.emplace_back(KILN_DEV_CACHE "/cuda-nvdisasm/bin");
+  const auto program = find_program("nvdisasm", folders);
+  if (!program) throw Error("There is no SASS, since nvdisasm is not on the PATH or in the CUDA toolkit.");
+  const Finished run =
+      capture_program({program->string(), "--print-code", "--print-line-info-inline", "/dev/stdin"}, transcript.cubin);
+  if (!run.succeeded) throw Error("nvdisasm failed: " + run.output);
+  transcript.code.push_back({"SASS", "asm", read_listing(run.output, codegen::Marks::assembly)});
+}
+
+// The program may have chosen its cube by the device's planes.
+void note_other_planes(const Subject& subject, codegen::Transcript& transcript) {
+  if (subject.plane_dim == 0 || transcript.plane_dim == 0 || transcript.plane_dim == subject.plane_dim ||
+      !uses_planes(subject.function))
+    return;
+  transcript.gaps.push_back(
+      fmt::format("The launch was recorded with planes of {} units, and they have {} here. The program may choose "
+                  "another cube for those.",
+                  subject.plane_dim, transcript.plane_dim));
+}
+
+}  // namespace
+
+void run_explain(const ExplainOptions& options) {
+  refuse_to_replace("-o", options.page, "the input file", options.input);
+  const auto targets = choose_targets(options);
+  const Subject subject = read_subject(options);
+  const ir::Function& function = subject.function;
+  const SourceSearch search{options.input, options.source_folders};
+  refuse_to_replace_sources("-o", options.page, function, search);
+  const bool has_page = !options.page.empty();
+  if (has_page && function.nodes.size() > kMaxPageOperations) {
+    fail(function, {},
+         fmt::format("a page holds at most {} operations, and it has {}. Without -o, the remarks are printed",
+                     kMaxPageOperations, function.nodes.size()));
+  }
+
+  Explanation explanation{function.name, describe_setting(subject), read_sources(function, search)};
+  std::vector<std::future<void>> compiles;
+  for (const auto& choice : targets) {
+    codegen::Transcript& transcript =
+        explanation.outcomes.emplace_back(std::string(choice.first->name), function, has_page).transcript;
+    transcript.launch = subject.launch;
+    transcript.argument_numbers = subject.argument_numbers;
+    compiles.push_back(std::async(std::launch::async, [&] {
+      ir::isolated(function.nodes.size(),
+                   [&] { choice.first->explain(subject.specialisation, choice.second, transcript); });
+      if (has_page && !transcript.cubin.empty()) add_sass(transcript);
+    }));
+  }
+  // One target's refusal of the kernel leaves the others worth seeing, unless it was asked for by name.
+  std::vector<std::string> refusals;
+  for (std::size_t index = 0; index < compiles.size(); ++index) {
+    codegen::Transcript& transcript = explanation.outcomes[index].transcript;
+    try {
+      compiles[index].get();
+    } catch (const Error& error) {
+      const std::string message = transcript.with_real_paths(error.what());
+      if (transcript.code.empty() && (!options.targets.empty() || !targets[index].second.arch.empty()))
+        throw Error(message);
+      if (transcript.code.empty()) refusals.push_back(fmt::format("{} [{}]", message, targets[index].first->name));
+      transcript.gaps.push_back(message);
+    }
+    note_other_planes(subject, transcript);
+  }
+  if (refusals.size() == targets.size())
+    throw Error(
+        fmt::format("{}: every target refuses the kernel:\n{}", options.input.string(), fmt::join(refusals, "\n")));
+  if (has_page) runtime::write_file(options.page, to_page(explanation));
+  runtime::write_standard_output(to_text(explanation));
+}
+
+}  // namespace kiln::tools
