@@ -1,9 +1,9 @@
 // Prints the table of docs/accuracy.md for the default device.
-#include "support/math_reference.hpp"
+#include "tests/support/math_reference.hpp"
 
 #include <kiln/kiln.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <map>

@@ -7,7 +7,7 @@
 #include "codegen/emit/vendor_compiler.hpp"
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <stdexcept>
@@ -19,8 +19,8 @@ const std::string kSource =
 #include "cuda_kernels.inc"
     ;
 
-const codegen::Library& driver() {
-  static const codegen::Library library("KILN_CUDA_LIBRARY", {"libcuda.so.1"});
+const support::SharedLibrary& driver() {
+  static const support::SharedLibrary library("KILN_CUDA_LIBRARY", {"libcuda.so.1"});
   return library;
 }
 

@@ -4,7 +4,7 @@
 
 #include "benchmarks/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>

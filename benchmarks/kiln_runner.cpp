@@ -3,7 +3,7 @@
 #include "benchmarks/kernels.hpp"
 #include "benchmarks/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <tuple>

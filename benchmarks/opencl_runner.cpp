@@ -2,7 +2,7 @@
 
 #include "benchmarks/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CL/opencl.hpp>
 
 #include <fstream>

@@ -1,7 +1,7 @@
 #include <kiln/codegen/compiler.hpp>
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

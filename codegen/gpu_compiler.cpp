@@ -4,7 +4,7 @@
 #include <kiln/support/error.hpp>
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
@@ -134,7 +134,7 @@ GpuCode compile_for_gpu(const GpuTarget& target, const ir::Function& function, c
 template <GpuRoute kRoute>
 CompiledKernel<GpuCompiler<kRoute>> GpuCompiler<kRoute>::compile(const ir::Function& function,
                                                                  const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(), [&]() -> CompiledKernel<GpuCompiler> {
+  return support::isolated(function.nodes.size(), [&]() -> CompiledKernel<GpuCompiler> {
     GpuCode code = compile_for_gpu(target_, function, specialisation);
     return {.name = function.name,
             .source = std::move(code.source),

@@ -1,7 +1,7 @@
 // Compiles a kernel, prints what it became, checks it against plain C++ and times the two.
 #include <kiln/kiln.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

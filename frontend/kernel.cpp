@@ -19,11 +19,11 @@ namespace {
 
 // The tracer allocates within the user's function, so a lack of memory there is taken to be kiln's own.
 void call_kernel(const std::function<void()>& body) {
-  ir::calling_user([&] {
+  support::calling_user([&] {
     try {
       body();
     } catch (const std::bad_alloc&) {
-      ir::rethrow_as_error();
+      support::rethrow_as_error();
     }
   });
 }
@@ -31,7 +31,7 @@ void call_kernel(const std::function<void()>& body) {
 }  // namespace
 
 ir::Function trace(const ir::Header& header, TraceOptions options, const std::function<void()>& body) {
-  return ir::isolated(0, [&] {
+  return support::isolated(0, [&] {
     InferredLineSizes line_sizes;
     while (true) {
       Tracer tracer(header, options, line_sizes);
@@ -52,7 +52,7 @@ ir::Function TracedSource::trace(const runtime::Request& request, Bounds bounds,
 }
 
 std::shared_ptr<const ir::Function> TracedSource::build(const runtime::Request& request) const {
-  return ir::isolated(0, [&] {
+  return support::isolated(0, [&] {
     auto function = std::make_shared<const ir::Function>(ir::prepare(trace(request, request.options.bounds)));
     ir::verify(*function);
     return function;

@@ -2,7 +2,7 @@
 #include <kiln/support/isolated.hpp>
 #include "ir/pipeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/trace/tracer.hpp"
 
@@ -22,7 +22,7 @@ DynamicKernel KernelBuilder::build(std::string_view name, CubeDim cube_dim,
     function.bounds = options.bounds;
     return function;
   };
-  return ir::isolated(0, [&]() -> DynamicKernel {
+  return support::isolated(0, [&]() -> DynamicKernel {
     // Only a checked trace records where its slices and views end.
     const ir::Function checked = trace(Bounds::checked);
     // The body is gone by the time that a launch names its device, so the loops are repeated now.

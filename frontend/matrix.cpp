@@ -1,7 +1,7 @@
 #include <kiln/frontend/matrix.hpp>
 #include "ir/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/trace/tracer.hpp"
 

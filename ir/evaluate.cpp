@@ -1,7 +1,7 @@
 #include <kiln/support/error.hpp>
 #include "ir/evaluate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>
@@ -248,7 +248,7 @@ LaneFunction typed_function(Op op, Scalar result) {
 LaneFunction lane_function(Op op, Scalar result, Scalar operand) {
   const LaneFunction function = with_type(operand, [&]<class T>(T) { return typed_function<T>(op, result); });
   if (function == nullptr) {
-    internal_error(fmt::format("`{}` of {} cannot be evaluated", info(op).name, to_string(Type{operand})));
+    support::internal_error(fmt::format("`{}` of {} cannot be evaluated", info(op).name, to_string(Type{operand})));
   }
   return function;
 }

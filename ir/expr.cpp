@@ -12,7 +12,7 @@ Expr first_value(std::initializer_list<Operand> operands) {
   for (const Operand& operand : operands) {
     if (const Expr* value = operand.value()) return *value;
   }
-  internal_error("a formula has only host numbers, and so no type");
+  support::internal_error("a formula has only host numbers, and so no type");
 }
 
 Expr convert(Op op, Expr value, Scalar to) {

@@ -1,7 +1,7 @@
 #include <kiln/support/error.hpp>
 #include <kiln/ir/function.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::ir {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "ir/scalar_bits.hpp"
 #include "ir/spelling.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::ir {
 namespace {

@@ -12,7 +12,7 @@
 #include "ir/pipeline.hpp"
 #include "ir/verifier/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -42,7 +42,7 @@ void Pipeline::finish(std::string_view pass) const {
   try {
     if (verifies_passes()) verify(function_);
   } catch (const Error& error) {
-    internal_error(fmt::format("after {}: {}", pass, error.what()));
+    support::internal_error(fmt::format("after {}: {}", pass, error.what()));
   }
   if (observer_) observer_(pass, function_);
 }
@@ -53,7 +53,7 @@ void tidy(Pipeline& pipeline) {
 }
 
 Function prepare(Function function, const PassObserver& observer) {
-  return isolated(function.nodes.size(), [&] {
+  return support::isolated(function.nodes.size(), [&] {
     Pipeline pipeline(std::move(function), observer);
     pipeline.run("promote_locals", promote_locals);
     pipeline.run("eliminate_dead_code", eliminate_dead_code);
@@ -65,7 +65,7 @@ Function prepare(Function function, const PassObserver& observer) {
 }
 
 Function prepare_for_checking(Function function) {
-  return isolated(function.nodes.size(), [&] {
+  return support::isolated(function.nodes.size(), [&] {
     Pipeline pipeline(std::move(function));
     pipeline.run("promote_sound_locals", promote_sound_locals);
     pipeline.run("eliminate_dead_values", eliminate_dead_values);

@@ -1,6 +1,6 @@
 #include "ir/report_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

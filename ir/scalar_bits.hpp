@@ -59,7 +59,7 @@ auto with_type(Scalar scalar, const Visit& visit) {
     case Scalar::e5m2: return visit(SmallFloat<Scalar::e5m2>{});
     case Scalar::none: break;
   }
-  internal_error("a value has no type");
+  support::internal_error("a value has no type");
 }
 
 }  // namespace kiln::ir

@@ -1,7 +1,7 @@
 #include "ir/limits.hpp"
 #include <kiln/ir/type.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <fmt/ranges.h>
 
 namespace kiln::library::detail {
 namespace {

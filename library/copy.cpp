@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <fmt/ranges.h>
 
 namespace kiln::library::detail {
 

@@ -1,11 +1,11 @@
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-namespace kiln::ir {
+namespace kiln::support {
 
 void internal_error(std::string_view what, const char* file, int line) {
   throw Error(fmt::format("internal error in kiln, at {}:{}: {}", file, line, what));
 }
 
-}  // namespace kiln::ir
+}  // namespace kiln::support

@@ -1,8 +1,7 @@
 #include <kiln/support/error.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>
@@ -12,8 +11,9 @@
 #include <random>
 #include <system_error>
 #include <vector>
+#include "support/os/process.hpp"
 
-namespace kiln::runtime {
+namespace kiln::support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -55,7 +55,7 @@ class Replacement {
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;
   ~Replacement() {
-    if (!partial_.empty()) unlink(partial_.c_str());
+    if (!partial_.empty()) std::remove(partial_.c_str());
   }
 
   void write(fs::file_status status, std::string_view bytes) {
@@ -144,7 +144,7 @@ void check_writable(const fs::path& path) {
     const fs::file_status status = fs::status(path);
     if (fs::is_directory(status)) throw std::system_error(std::make_error_code(std::errc::is_a_directory));
     const bool is_replaced = !fs::exists(status) || fs::is_regular_file(status);
-    check(access((is_replaced ? follow_links(path).parent_path() / "." : path).c_str(), W_OK) == 0);
+    check(may_write_to(is_replaced ? follow_links(path).parent_path() / "." : path));
   });
 }
 
@@ -154,4 +154,4 @@ void write_standard_output(std::string_view bytes) try {
   throw Error(fmt::format("standard output: cannot write: {}", error.code().message()));
 }
 
-}  // namespace kiln::runtime
+}  // namespace kiln::support

@@ -8,7 +8,7 @@
 #include <string_view>
 
 // Each function throws an `Error` that names the file and the system's reason.
-namespace kiln::runtime {
+namespace kiln::support {
 
 // A file that is known to be past the limit is refused after its first block; a pipe, as soon as it passes it.
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
@@ -33,4 +33,4 @@ void check_writable(const std::filesystem::path& path);
 
 void write_standard_output(std::string_view bytes);
 
-}  // namespace kiln::runtime
+}  // namespace kiln::support

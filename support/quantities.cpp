@@ -1,11 +1,11 @@
 #include "support/quantities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <span>
 
-namespace kiln::runtime {
+namespace kiln::support {
 namespace {
 
 std::string scaled(double amount, std::span<const std::string_view> prefixes, std::string_view unit) {
@@ -17,7 +17,7 @@ std::string scaled(double amount, std::span<const std::string_view> prefixes, st
 
 }  // namespace
 
-std::string duration_text(Seconds time) {
+std::string duration_text(std::chrono::duration<double> time) {
   constexpr std::array<std::string_view, 4> kPrefixes{"n", "µ", "m", ""};
   return scaled(time.count() * 1e9, kPrefixes, "s");
 }
@@ -27,4 +27,4 @@ std::string amount_text(double amount, std::string_view unit) {
   return scaled(amount, kPrefixes, unit);
 }
 
-}  // namespace kiln::runtime
+}  // namespace kiln::support

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <fstream>
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -1,7 +1,7 @@
 #include "runtime/cache/disk_cache.hpp"
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/commands.hpp"
 
@@ -15,7 +15,7 @@ double mebibytes(u64 bytes) { return static_cast<double>(bytes) / (1 << 20); }
 void run_cache_info() {
   const runtime::DiskCache cache;
   const runtime::DiskCache::Contents contents = cache.contents();
-  runtime::write_standard_output(fmt::format(
+  support::write_standard_output(fmt::format(
       "folder: {}\nstate: {}\nkernels: {}\ntuning results: {}\nsize: {:.2f} MiB\nlimit: {} MiB\n",
       cache.folder().empty() ? "none, since HOME is not set" : cache.folder().string(), cache.is_on() ? "on" : "off",
       contents.kernels, contents.tunings, mebibytes(contents.bytes), cache.limit_bytes() >> 20));
@@ -25,7 +25,7 @@ void run_cache_clear() {
   const runtime::DiskCache cache;
   const runtime::DiskCache::Contents contents = cache.contents();
   cache.clear();
-  runtime::write_standard_output(fmt::format("removed kernels: {}, tuning results: {}, {:.2f} MiB\n", contents.kernels,
+  support::write_standard_output(fmt::format("removed kernels: {}, tuning results: {}, {:.2f} MiB\n", contents.kernels,
                                              contents.tunings, mebibytes(contents.bytes)));
 }
 

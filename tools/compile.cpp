@@ -3,12 +3,12 @@
 #include <kiln/ir/text.hpp>
 #include "support/files.hpp"
 
-#include <unistd.h>
 
 #include "tools/c_header.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/sources.hpp"
 #include "tools/outputs.hpp"
+#include "support/os/process.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -46,13 +46,13 @@ void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused
   const codegen::StandaloneKernel kernel =
       compile_standalone(target, function, origin.specialisation, codegen::StandaloneKernel::Form::object);
   const std::string declarations = c_header_for(kernel, origin, CpuCompiler(target).arch());
-  runtime::write_files({{{options.output, kernel.code}, {header, declarations}}});
+  support::write_files({{{options.output, kernel.code}, {header, declarations}}});
 #endif
 }
 
 void check_output(const CompileOptions& options) {
   if (options.emit == Emit::library) check_library_output(options);
-  if (options.output.empty() && options.emit == Emit::binary && isatty(STDOUT_FILENO) != 0) {
+  if (options.output.empty() && options.emit == Emit::binary && support::is_terminal(stdout)) {
     throw UsageError("a binary is not written to a terminal: give -o OUT");
   }
   refuse_to_replace("-o", options.output, "the input file", options.input);
@@ -63,7 +63,7 @@ void check_output(const CompileOptions& options) {
 void run_compile(const CompileOptions& options) {
   check_output(options);
   const ir::Function function =
-      ir::prepare(ir::parse(runtime::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
+      ir::prepare(ir::parse(support::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
   refuse_to_replace_sources("-o", options.output, function, {options.input});
   const Target& target = find_target(options.target);
   if (options.emit == Emit::library) {
@@ -74,9 +74,9 @@ void run_compile(const CompileOptions& options) {
   const std::string bytes =
       target.compile(function, specialisation_for(function, options), options.target_options, options.emit);
   if (options.output.empty()) {
-    runtime::write_standard_output(bytes);
+    support::write_standard_output(bytes);
   } else {
-    runtime::write_file(options.output, bytes);
+    support::write_file(options.output, bytes);
   }
 }
 

@@ -1,7 +1,7 @@
 #include <kiln/runtime/devices.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/commands.hpp"
 
@@ -36,7 +36,7 @@ std::string describe(const DeviceStatus& device) {
 }  // namespace
 
 void run_devices() {
-  for (const DeviceStatus& device : devices()) runtime::write_standard_output(describe(device));
+  for (const DeviceStatus& device : devices()) support::write_standard_output(describe(device));
 }
 
 }  // namespace kiln::tools

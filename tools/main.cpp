@@ -1,12 +1,11 @@
 #include <kiln/support/isolated.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -18,6 +17,7 @@
 #include "tools/measure/commands.hpp"
 #include "tools/package/subcommands.hpp"
 #include "tools/printable.hpp"
+#include "support/os/process.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -259,7 +259,7 @@ int run(int argc, char** argv) {
       std::cerr << printable_lines(complaint.str());
       return kBadUsage;
     }
-    runtime::write_standard_output(help.str());
+    support::write_standard_output(help.str());
     return 0;
   }
   if (app.get_subcommands().empty()) throw UsageError(app.help());
@@ -271,12 +271,12 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   // wgpu has Mesa look for a Wayland display, which complains where there can be none, unless it is given a whole path.
-  if (std::getenv("XDG_RUNTIME_DIR") == nullptr) setenv("WAYLAND_DISPLAY", "/", 0);
+  if (std::getenv("XDG_RUNTIME_DIR") == nullptr) kiln::support::set_default_variable("WAYLAND_DISPLAY", "/");
   using namespace kiln::tools;
   // A limit on file sizes is then a write error, which is reported and cleaned up after.
-  std::signal(SIGXFSZ, SIG_IGN);
+  kiln::support::ignore_file_size_signal();
   try {
-    return kiln::ir::isolated(0, [&] { return run(argc, argv); });
+    return kiln::support::isolated(0, [&] { return run(argc, argv); });
   } catch (const UsageError& error) {
     std::cerr << printable_lines(error.what()) << '\n';
     return kBadUsage;

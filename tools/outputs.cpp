@@ -1,6 +1,6 @@
 #include "tools/outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/commands.hpp"
 

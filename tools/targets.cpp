@@ -3,7 +3,7 @@
 #include "codegen/explain/transcript.hpp"
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

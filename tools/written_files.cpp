@@ -8,6 +8,7 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
@@ -24,13 +25,13 @@ std::string line_for(const fs::path& name, std::string_view contents) {
 
 WrittenFiles::WrittenFiles(const fs::path& list) {
   if (std::error_code missing; !fs::is_regular_file(list, missing)) return;
-  std::istringstream text(runtime::read_file(list, UINT32_MAX));
+  std::istringstream text(support::read_file(list, UINT32_MAX));
   for (std::string line; std::getline(text, line);) lines_.insert(line);
 }
 
 bool WrittenFiles::has(const fs::path& name, const fs::path& path) const {
   std::error_code missing;
-  return fs::is_regular_file(path, missing) && lines_.contains(line_for(name, runtime::read_file(path, UINT64_MAX)));
+  return fs::is_regular_file(path, missing) && lines_.contains(line_for(name, support::read_file(path, UINT64_MAX)));
 }
 
 void WrittenFiles::add(const fs::path& name, std::string_view contents) {

@@ -1,4 +1,4 @@
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
 #include <new>
 
@@ -18,9 +18,9 @@ kiln_status failure(kiln_status usual) noexcept {
     throw;
   } catch (const BadArgument&) {
     return KILN_ERROR_ARGUMENT;
-  } catch (const runtime::DeviceError&) {
+  } catch (const DeviceError&) {
     return KILN_ERROR_DEVICE;
-  } catch (const runtime::OutOfMemory&) {
+  } catch (const OutOfMemory&) {
     return KILN_ERROR_MEMORY;
   } catch (const std::bad_alloc&) {
     return KILN_ERROR_MEMORY;

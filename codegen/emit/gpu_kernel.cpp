@@ -1,6 +1,6 @@
 #include "codegen/emit/gpu_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

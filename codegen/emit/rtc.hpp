@@ -3,7 +3,7 @@
 #include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

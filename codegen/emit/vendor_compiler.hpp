@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "support/os/memory.hpp"
 
 // The vendors' compilers, each opened on first use. A function throws an `Error` that says why if its library is
 // missing, and one with the vendor's log if the source is at fault.
@@ -25,9 +26,9 @@ template <class Compile>
 auto using_vendor_compiler(std::string_view source, const Compile& compile) {
   constexpr std::size_t kLeastMemory = std::size_t{64} << 20;
   constexpr std::size_t kMemoryPerByte = 512;
-  const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
-  return ir::isolated(source.size() / 8, [&] {
-    ir::require_memory(kLeastMemory + (source.size() * kMemoryPerByte));
+  const support::ExitGuard no_exit(support::ExitGuard::Statics::created);
+  return support::isolated(source.size() / 8, [&] {
+    support::require_memory(kLeastMemory + (source.size() * kMemoryPerByte));
     return compile();
   });
 }

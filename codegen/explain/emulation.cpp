@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "codegen/explain/remarks.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen {
 namespace {

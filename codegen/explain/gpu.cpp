@@ -1,7 +1,7 @@
 // Takes a kernel through a GPU's route, and reads what the vendor's tools say of it.
 #include "codegen/explain/transcript.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/explain/emulation.hpp"
 #include "codegen/explain/file_names.hpp"

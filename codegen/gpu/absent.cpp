@@ -2,7 +2,7 @@
 #include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/emit/llvm/disassembler.hpp"
 #include "codegen/emit/llvm/gpu_routes.hpp"

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <span>
+#include <fmt/ranges.h>
 
 namespace kiln::codegen {
 namespace {

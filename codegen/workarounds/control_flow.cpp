@@ -5,7 +5,7 @@
 #include "codegen/workarounds/loops.hpp"
 #include "codegen/workarounds/nesting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/layouts/formulas.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln {
 

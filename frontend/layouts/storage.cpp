@@ -3,7 +3,7 @@
 #include <kiln/support/error.hpp>
 #include "ir/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -2,7 +2,7 @@
 #include <kiln/frontend/divisor.hpp>
 #include <kiln/frontend/layout_family.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/layouts/formulas.hpp"
 

@@ -1,7 +1,7 @@
 #include <kiln/frontend/trace/control.hpp>
 #include "ir/analysis/difference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

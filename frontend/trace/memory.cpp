@@ -1,7 +1,7 @@
 #include <kiln/frontend/trace/memory.hpp>
 #include "ir/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/trace/lines.hpp"
 #include "frontend/trace/tracer.hpp"

@@ -2,7 +2,7 @@
 #include <kiln/frontend/trace/memory.hpp>
 #include "ir/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/trace/tracer.hpp"
 

@@ -3,7 +3,7 @@
 #include <kiln/support/float_mode.hpp>
 #include "ir/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -44,7 +44,7 @@ Value literal(ir::Scalar type, HostValue number, Fit fit, SourceLine at) {
 
 ir::Bits evaluate_on_host(Op op, ir::Scalar result, ir::Scalar common, std::initializer_list<HostValue> operands,
                           SourceLine at) {
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   std::array<ir::Bits, 3> bits{};
   std::ranges::transform(operands, bits.begin(),
                          [&](HostValue number) { return literal_bits(common, number, fit_of(op, 0), at); });

@@ -180,7 +180,7 @@ class Assumptions {
   }
   [[nodiscard]] const CubeRange& range(Id value) const {
     const std::optional<CubeRange>& found = ranges_[value];
-    if (!found) internal_error("an integer has no range in its cube");
+    if (!found) support::internal_error("an integer has no range in its cube");
     return *found;
   }
 

@@ -1,6 +1,6 @@
 #include "ir/analysis/uniformity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::ir {
 namespace {

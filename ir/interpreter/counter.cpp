@@ -1,6 +1,6 @@
 #include "ir/interpreter/counter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numbers>

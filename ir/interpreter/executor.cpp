@@ -1,6 +1,6 @@
 #include "ir/interpreter/executor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <new>

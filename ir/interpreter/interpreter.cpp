@@ -5,7 +5,7 @@
 #include "ir/report_log.hpp"
 #include "ir/interpreter/work.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <mutex>
@@ -40,7 +40,7 @@ struct Interpreter::State {
 };
 
 Interpreter::Interpreter(const Function& function, std::uint32_t plane_dim, std::optional<Checks> checks)
-    : state_(isolated(function.nodes.size(), [&] { return std::make_unique<State>(function, plane_dim, checks); })) {}
+    : state_(support::isolated(function.nodes.size(), [&] { return std::make_unique<State>(function, plane_dim, checks); })) {}
 
 Interpreter::Interpreter(Interpreter&& other) noexcept = default;
 Interpreter& Interpreter::operator=(Interpreter&& other) noexcept = default;
@@ -49,13 +49,13 @@ Interpreter::~Interpreter() = default;
 void Interpreter::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
                       std::span<const BufferHistory> histories) const {
   const std::scoped_lock lock(state_->mutex);
-  const DefaultFloatMode mode;
-  translating_errors([&] { state_->machine.run(arguments, cube_count, histories); });
+  const support::DefaultFloatMode mode;
+  support::translating_errors([&] { state_->machine.run(arguments, cube_count, histories); });
 }
 
 Work count_work(const Function& function, std::uint32_t plane_dim, std::span<const std::uint64_t> arguments,
                 std::array<std::uint32_t, 3> cube_count, std::uint64_t steps) {
-  return isolated(function.nodes.size(), [&] {
+  return support::isolated(function.nodes.size(), [&] {
     std::vector<std::uint64_t> all(arguments.begin(), arguments.end());
     std::vector<std::uint32_t> reports(has_reports(function) ? ReportLog(function).words() : 0);
     if (!reports.empty()) all.insert(all.end(), {std::bit_cast<std::uintptr_t>(reports.data()), reports.size()});

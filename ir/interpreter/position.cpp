@@ -1,6 +1,6 @@
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/interpreter/unit.hpp"
 
@@ -43,7 +43,7 @@ std::uint64_t position(const Cube& cube, const Unit& unit, Op op, Axis axis) {
     case Op::plane_dim: return cube.plane_dim;
     case Op::plane_pos: return unit.pos / cube.plane_dim;
     case Op::unit_pos_plane: return unit.pos % cube.plane_dim;
-    default: internal_error("an operation is not a position");
+    default: support::internal_error("an operation is not a position");
   }
 }
 

@@ -55,7 +55,7 @@ Code code_for(const Instruction& instruction) {
     case Form::clear: return Code::clear;
     case Form::atomic:
     case Form::compare_swap: return Code::atomic;
-    default: internal_error("the interpreter has no instruction for an operation");
+    default: support::internal_error("the interpreter has no instruction for an operation");
   }
 }
 
@@ -153,7 +153,7 @@ class Flattener {
     if (jump.op == Op::return_) {
       add({.code = Code::finish});
     } else if (target == nullptr) {
-      internal_error("a jump has no target");
+      support::internal_error("a jump has no target");
     } else if (jump.op == Op::continue_) {
       pass_to_next_turn(jump.operands, function_->arguments(*target->node));
       add({.code = Code::jump, .immediate = target->start});

@@ -1,6 +1,6 @@
 #include "ir/text/constants.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <fmt/ranges.h>
 
 namespace kiln::ir {
 

@@ -233,7 +233,7 @@ class Parser {
 }  // namespace
 
 Function parse(std::string_view text, std::string_view path) {
-  return isolated(0, [&] {
+  return support::isolated(0, [&] {
     Function function = Parser(text, path).run();
     verify(function);
     return function;

@@ -178,11 +178,11 @@ class Printer {
 }  // namespace
 
 std::string print(const Function& function) {
-  return isolated(0, [&] { return Printer(function).run(); });
+  return support::isolated(0, [&] { return Printer(function).run(); });
 }
 
 Listing list(const Function& function) {
-  return isolated(0, [&] { return Printer(function).list(); });
+  return support::isolated(0, [&] { return Printer(function).list(); });
 }
 
 }  // namespace kiln::ir

@@ -1,6 +1,6 @@
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/spelling.hpp"
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/spelling.hpp"
 #include "ir/verifier/rules.hpp"

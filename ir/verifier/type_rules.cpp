@@ -1,7 +1,7 @@
 #include "ir/builder.hpp"
 #include "ir/verifier/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <initializer_list>

@@ -5,7 +5,7 @@
 #include "ir/passes/expand_reports.hpp"
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/devices/common/driver_call.hpp"
 #include "runtime/cache/dump.hpp"

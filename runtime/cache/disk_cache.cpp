@@ -1,11 +1,7 @@
 #include "support/environment.hpp"
 #include "runtime/cache/disk_cache.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -18,6 +14,8 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include "support/os/process.hpp"
+#include "support/os/private_file.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -50,36 +48,6 @@ struct Header {
   u64 checksum = 0;
 };
 static_assert(std::has_unique_object_representations_v<Header> && std::endian::native == std::endian::little);
-
-class File {
- public:
-  explicit File(int descriptor) : descriptor_(descriptor) {}
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
-  // A pipe in an entry's place must not block.
-  File(const fs::path& path, int flags) : File(open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600)) {}
-
-  [[nodiscard]] int get() const { return descriptor_; }
-
-  // Nothing unless it is a plain file that only this user, or root, can have written.
-  [[nodiscard]] std::optional<u64> trusted_size() const {
-    struct stat status{};
-    const bool is_trusted = fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) &&
-                            (status.st_uid == geteuid() || status.st_uid == 0) &&
-                            (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-    return is_trusted ? std::optional<u64>(status.st_size) : std::nullopt;
-  }
-
-  bool read(void* to, u64 bytes) const { return std::cmp_equal(::read(descriptor_, to, bytes), bytes); }
-  bool write(const void* from, u64 bytes) const { return std::cmp_equal(::write(descriptor_, from, bytes), bytes); }
-
- private:
-  int descriptor_;
-};
 
 struct Found {
   std::optional<DiskCache::Kind> kind;  // Nothing for what a writer has not finished.
@@ -114,28 +82,16 @@ std::vector<Found> list(const fs::path& folder) {
   return all;
 }
 
-void create_privately(const fs::path& folder) {
-  if (mkdir(folder.c_str(), 0700) == 0 || errno != ENOENT || !folder.has_relative_path()) return;
-  create_privately(folder.parent_path());
-  mkdir(folder.c_str(), 0700);
-}
-
-// Past this limit a write is a fatal signal.
-bool may_write(u64 bytes) {
-  rlimit limit{};
-  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
-}
-
 fs::path choose_folder(const std::string& wanted) {
   if (!wanted.empty()) return wanted;
-  if (std::string set = ir::environment("KILN_CACHE_DIR"); !set.empty()) return set;
-  if (const fs::path caches = ir::environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "kiln";
-  const fs::path home = ir::environment("HOME");
+  if (std::string set = support::environment("KILN_CACHE_DIR"); !set.empty()) return set;
+  if (const fs::path caches = support::environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "kiln";
+  const fs::path home = support::environment("HOME");
   return home.empty() ? home : home / ".cache/kiln";
 }
 
 bool is_allowed() {
-  const std::string setting = ir::environment("KILN_CACHE");
+  const std::string setting = support::environment("KILN_CACHE");
   if (setting.empty() || setting == "on" || setting == "off") return setting != "off";
   throw Error(fmt::format("KILN_CACHE is {:?}; it must be \"on\" or \"off\"", setting));
 }
@@ -147,7 +103,7 @@ bool is_allowed() {
 }  // namespace
 
 DiskCache::DiskCache(const std::string& folder, bool is_wanted)
-    : limit_bytes_(u64{number_from_environment("KILN_CACHE_LIMIT_MIB").value_or(kDefaultLimitMebibytes)} << 20) {
+    : limit_bytes_(u64{support::number_from_environment("KILN_CACHE_LIMIT_MIB").value_or(kDefaultLimitMebibytes)} << 20) {
   std::error_code unknown;  // It is made absolute since the program may change its folder.
   folder_ = fs::absolute(choose_folder(folder), unknown);
   is_on_ = is_allowed() && is_wanted && !folder_.empty();
@@ -156,47 +112,47 @@ DiskCache::DiskCache(const std::string& folder, bool is_wanted)
 std::optional<std::string> DiskCache::load(Kind kind, std::string_view key) const {
   if (!is_on_) return {};
   const XXH128_hash_t digest = XXH3_128bits(key.data(), key.size());
-  const File file(folder_ / name_of(kind, digest), O_RDONLY);
+  const auto file = support::PrivateFile::to_read(folder_ / name_of(kind, digest));
   const u64 size = file.trusted_size().value_or(0);
   Header header;
   if (size < sizeof header || size > limit_bytes_ || !file.read(&header, sizeof header)) return {};
   if (header.bytes != size - sizeof header) return {};
   std::string payload(header.bytes, 0);
   if (!file.read(payload.data(), payload.size()) || header != Header(digest, payload)) return {};
-  futimens(file.get(), nullptr);
+  file.touch();
   return payload;
 }
 
 // A reader sees a whole entry or none. After a power cut it may see neither, which is what the checksum is for.
 void DiskCache::store(Kind kind, std::string_view key, std::string_view payload) const try {
   const u64 bytes = sizeof(Header) + payload.size();
-  if (!is_on_ || bytes > limit_bytes_ / 2 || !may_write(bytes)) return;
-  create_privately(folder_);
+  if (!is_on_ || bytes > limit_bytes_ / 2 || !support::is_within_file_size_limit(bytes)) return;
+  support::create_private_folder(folder_);
   if (!reserve(bytes)) return;
   const XXH128_hash_t digest = XXH3_128bits(key.data(), key.size());
   const fs::path path = folder_ / name_of(kind, digest);
   std::string partial = fs::path(path).replace_extension(kPartial);
-  const File file(mkostemp(partial.data(), O_CLOEXEC));
-  if (file.get() < 0) return;
+  const auto file = support::PrivateFile::create_unique(partial);
+  if (!file.is_open()) return;
   const Header header(digest, payload);
   const bool is_whole = file.write(&header, sizeof header) && file.write(payload.data(), payload.size());
-  if (!is_whole || rename(partial.c_str(), path.c_str()) != 0) unlink(partial.c_str());
+  if (!is_whole || std::rename(partial.c_str(), path.c_str()) != 0) std::remove(partial.c_str());
 } catch (const fs::filesystem_error&) {  // NOLINT(*-empty-catch): it costs only speed.
 }
 
 // The folder is listed only when the tally is new or too large, so storing takes constant time on average.
 bool DiskCache::reserve(u64 bytes) const {
-  const File tally(folder_ / kTally, O_WRONLY | O_CREAT | O_APPEND);
+  const auto tally = support::PrivateFile::to_append(folder_ / kTally);
   const std::string marks(blocks_of(bytes), 0);
   const std::optional<u64> before = tally.trusted_size();
   if (!before || *before == 0 || (*before + marks.size()) * kBlockBytes > limit_bytes_) {
     const u64 left = trim((limit_bytes_ - bytes) / 4 * 3) / kBlockBytes;
     if (!before) return true;
     const u64 added_meanwhile = std::max(tally.trusted_size().value_or(0), *before) - *before;
-    if (!may_write(left + added_meanwhile) || ftruncate(tally.get(), static_cast<off_t>(left + added_meanwhile)) != 0)
+    if (!support::is_within_file_size_limit(left + added_meanwhile) || !tally.resize(left + added_meanwhile))
       return false;
   }
-  return may_write(tally.trusted_size().value_or(0) + marks.size()) && tally.write(marks.data(), marks.size());
+  return support::is_within_file_size_limit(tally.trusted_size().value_or(0) + marks.size()) && tally.write(marks.data(), marks.size());
 }
 
 u64 DiskCache::trim(u64 most_bytes) const {

@@ -6,7 +6,7 @@
 #include <kiln/ir/text.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/client/settings.hpp"
 
@@ -17,16 +17,16 @@ std::string file_stem(const ir::Function& function, const Specialisation& specia
 }
 
 Dump::Dump(const ir::Function& function, const Specialisation& specialisation) {
-  const std::filesystem::path folder = folder_from_environment("KILN_DUMP");
+  const std::filesystem::path folder = support::folder_from_environment("KILN_DUMP");
   if (folder.empty()) return;
   stem_ = folder / file_stem(function, specialisation);
   write("kir", ir::print(function));
 }
 
-bool Dump::is_on() { return !ir::environment("KILN_DUMP").empty(); }
+bool Dump::is_on() { return !support::environment("KILN_DUMP").empty(); }
 
 void Dump::write(std::string_view extension, std::string_view text) const try {
-  if (!stem_.empty()) write_file(fmt::format("{}.{}", stem_.string(), extension), text);
+  if (!stem_.empty()) support::write_file(fmt::format("{}.{}", stem_.string(), extension), text);
 } catch (const Error& error) {
   throw Error(fmt::format("KILN_DUMP: {}", error.what()));
 }

@@ -1,24 +1,13 @@
 #include <kiln/runtime/kernel_key.hpp>
 
 #define XXH_INLINE_ALL
-#include <sys/mman.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
+#include "support/os/memory.hpp"
 
 namespace kiln::runtime {
-namespace {
-
-bool is_mapped(u64 address) {
-  const u64 page = address - (address % static_cast<u64>(getpagesize()));
-  unsigned char is_resident = 0;
-  return mincore(std::bit_cast<void*>(page), 1, &is_resident) == 0 || errno != ENOMEM;
-}
-
-}  // namespace
 
 Digest digest_of(const void* bytes, std::size_t size) {
   const XXH128_hash_t hash = XXH3_128bits(bytes, size);
@@ -34,7 +23,7 @@ bool KernelKey::has_possible_address(std::span<const std::byte> bytes, std::size
   for (; bytes.size() >= sizeof(u64); bytes = bytes.subspan(std::min(alignment, sizeof(u64)))) {
     u64 word = 0;
     std::memcpy(&word, bytes.data(), sizeof word);
-    if (word >= 4096 && word >> 56 == 0 && (alignment >= alignof(void*) || is_mapped(word))) return true;
+    if (word >= 4096 && word >> 56 == 0 && (alignment >= alignof(void*) || support::is_mapped(word))) return true;
   }
   return false;
 }

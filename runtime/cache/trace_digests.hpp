@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <shared_mutex>
+#include "support/os/shared_library.hpp"
 
 namespace kiln::runtime {
 
@@ -16,23 +17,15 @@ namespace kiln::runtime {
 //   loaded at the same address, so the kernel is traced again whenever the process has loaded any library.
 class TraceDigests {
  public:
-  TraceDigests();
-
   void complete(Request& request, const KernelSource& source) {
     if (request.key.unseen() > 0 || !is_permanent(request.key.functions())) [[unlikely]]
       add_digest(request, source);
   }
 
  private:
-  struct AddressRange {
-    std::uintptr_t begin = 0;
-    std::uintptr_t size = 0;
-    [[nodiscard]] bool holds(std::uintptr_t address) const { return address - begin < size; }
-  };
-
   [[nodiscard]] bool is_permanent(std::span<const std::uintptr_t> functions) const {
     for (const std::uintptr_t address : functions) {  // NOLINT(*-use-anyofallof)
-      if (!program_.holds(address) && !own_library_.holds(address)) return false;
+      if (!permanent_[0].holds(address) && !permanent_[1].holds(address)) return false;
     }
     return true;
   }
@@ -40,10 +33,7 @@ class TraceDigests {
   void add_digest(Request& request, const KernelSource& source);
   Digest remembered_digest(const Request& request, const KernelSource& source);
 
-  // Neither can be unloaded while the client lives. The second is whichever file kiln was linked into.
-  AddressRange program_;
-  AddressRange own_library_;
-
+  std::array<support::AddressRange, 2> permanent_ = support::permanent_code();
   std::shared_mutex mutex_;
   u64 loads_ = 0;                   // How many libraries the process had loaded when `known_` was started.
   std::map<Digest, Digest> known_;  // From a key's digest to its trace's.

@@ -1,6 +1,6 @@
 #include <kiln/runtime/client.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 
@@ -8,6 +8,7 @@
 #include "runtime/client/destination.hpp"
 #include "runtime/client/settings.hpp"
 #include "runtime/observe/log.hpp"
+#include "support/environment.hpp"
 
 namespace kiln {
 namespace runtime {
@@ -28,13 +29,13 @@ u32 next_client_number() {
 // `open()` gives the device.
 template <class Open>
 std::shared_ptr<ClientState> start(const ClientOptions& options, const Open& open) {
-  return ir::isolated(0, [&] {
+  return support::isolated(0, [&] {
     // KILN_TRACE registers an exit handler, which must run after the wait for the client's work.
-    const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
+    const support::ExitGuard no_exit(support::ExitGuard::Statics::created);
     const auto close = [](ClientState* state) {
-      const ir::ExitGuard no_exit_while_closing;
+      const support::ExitGuard no_exit_while_closing;
       state->finish();  // It may call the user's `print`.
-      const ir::DefaultFloatMode mode;
+      const support::DefaultFloatMode mode;
       delete state;
     };
     std::shared_ptr<ClientState> state(new ClientState(open(), options), close);
@@ -47,19 +48,19 @@ Seconds time_on_device(const Destination& to, const std::function<void()>& work)
   // The device may wait both before the work and after it.
   TracedWait traced(to.state(), to.id());
   // The user's work runs within the driver's call, but in the user's own mode, and `exit` must not wait for it.
-  std::optional<ir::ExitGuard> no_exit(std::in_place);
-  ir::DefaultFloatMode mode;
+  std::optional<support::ExitGuard> no_exit(std::in_place);
+  support::DefaultFloatMode mode;
   const auto timed = [&] {
     traced.end();
     no_exit.reset();
-    mode.suspended([&] { ir::calling_user(work); });
+    mode.suspended([&] { support::calling_user(work); });
     no_exit.emplace();
     traced = {to.state(), to.id()};
     to.state().thread_streams.join();
   };
   Seconds taken{};
   const auto take = [&] { taken = to.blaming([&] { return to.state().after_streams().time(std::cref(timed)); }); };
-  to.state().is_asynchronous && !has_stack_for_driver() ? ir::Stack::run_on_large(0, take) : take();
+  to.state().is_asynchronous ? support::Stack::run_on_large(support::kOnAnyLargeStack, take) : take();
   traced.end();
   return taken;
 }
@@ -75,7 +76,7 @@ void write_lost_failure(const std::exception_ptr& failure) try {
 ClientState::ClientState(std::shared_ptr<Device> opened, const ClientOptions& options)
     : device(std::move(opened)),
       number(next_client_number()),
-      is_logged(is_set("KILN_LOG")),
+      is_logged(support::is_set("KILN_LOG")),
       watched(watcher ? std::make_unique<WatchedCommands>(*watcher, StreamId::own) : nullptr),
       print(options.print ? options.print : print_to_standard_output),
       cache(options.max_kernels != 0 ? options.max_kernels : kDefaultMaxKernels),
@@ -130,11 +131,11 @@ ClientStatistics Client::statistics() const {
 }
 
 void Client::sync() const {
-  ir::translating_errors([&] { Destination(*this).wait(); });
+  support::translating_errors([&] { Destination(*this).wait(); });
 }
 
 Seconds Client::time(const std::function<void()>& work) const {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const Destination to(*this);
     to.refuse_recording("take a time");
     const Seconds taken = runtime::time_on_device(to, work);
@@ -144,23 +145,23 @@ Seconds Client::time(const std::function<void()>& work) const {
 }
 
 void Client::precompile(const std::function<void(const Client&)>& launches) const {
-  ir::translating_errors([&] { runtime::record(*this, runtime::Recording::Purpose::compile, launches); });
+  support::translating_errors([&] { runtime::record(*this, runtime::Recording::Purpose::compile, launches); });
 }
 
 void Client::release_memory() const {
   runtime::base_of(*this).sync();
-  ir::translating_errors([&] { Destination(*this).call([&] { state_->device->release_memory(); }); });
+  support::translating_errors([&] { Destination(*this).call([&] { state_->device->release_memory(); }); });
 }
 
 Buffer<bool> Client::upload(const std::vector<bool>& elements) const {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const std::vector<u8> bytes(elements.begin(), elements.end());
     return runtime::typed<bool>(runtime::upload(*this, bytes.data(), bytes.size(), ir::Scalar::boolean));
   });
 }
 
 std::vector<bool> Client::download(const Buffer<bool>& buffer) const {
-  return ir::translating_errors([&]() -> std::vector<bool> {
+  return support::translating_errors([&]() -> std::vector<bool> {
     std::vector<u8> bytes(buffer.size());
     runtime::download(*this, runtime::untyped(buffer), bytes.data(), bytes.size());
     return {bytes.begin(), bytes.end()};

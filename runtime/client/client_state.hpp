@@ -68,7 +68,7 @@ struct ClientAccess {
   static Client routed(const Client& client, std::shared_ptr<Route> route) { return {client.state_, std::move(route)}; }
 
   static ClientState& state_of(const Client& client) {
-    if (client.state_->fork_depth != fork_depth()) refuse_inherited_client();
+    if (client.state_->fork_depth != support::fork_depth()) refuse_inherited_client();
     return *client.state_;
   }
 };

@@ -1,6 +1,6 @@
 #include "runtime/client/destination.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::runtime {
 

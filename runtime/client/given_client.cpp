@@ -25,7 +25,7 @@ struct Call {
 void call_with_client(const std::function<void(const Client&)>& work, const Client& given) {
   if (!work) throw Error("there is no function to record");
   const Call call(given);
-  ir::calling_user([&] { work(given); });
+  support::calling_user([&] { work(given); });
 }
 
 void check_given_client(const ClientState& state, const Route* route) {

@@ -3,24 +3,13 @@
 #include <kiln/runtime/element_types.hpp>
 
 #include <memory>
+#include "support/os/fork.hpp"
 
 // What `fork` and `exit` do to a client. A child has none of its parent's other threads, and a lock may be held for
 // ever by one of them, so it neither uses nor destroys what it inherits.
 namespace kiln::runtime {
 
 struct ClientState;
-
-// How many forks lie between this process and the one that loaded kiln.
-u32 fork_depth();
-
-// While one lives, a `fork` on another thread waits. It guards state that a child's own clients need, such as LLVM's.
-class ForkBarrier {
- public:
-  ForkBarrier();
-  ForkBarrier(const ForkBarrier&) = delete;
-  ForkBarrier& operator=(const ForkBarrier&) = delete;
-  ~ForkBarrier();
-};
 
 std::shared_ptr<const void> hold_for_this_process(std::shared_ptr<const void> object);
 

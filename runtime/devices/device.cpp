@@ -2,7 +2,7 @@
 
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/os/host_memory.hpp"
 
@@ -20,7 +20,7 @@ namespace {
 }  // namespace
 
 std::shared_ptr<void> Device::allocate_pinned(u64 bytes) {
-  const auto memory = std::make_shared<HostMemory>(bytes, false);
+  const auto memory = std::make_shared<support::HostMemory>(bytes, false);
   return memory->data() == nullptr ? nullptr : std::shared_ptr<void>(memory, memory->data());
 }
 

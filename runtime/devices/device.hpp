@@ -3,7 +3,7 @@
 #include <kiln/targets/cpu.hpp>
 #include <kiln/codegen/gpu_compiler.hpp>
 #include <kiln/runtime/devices.hpp>
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
 #include <cstddef>
 #include <functional>

@@ -20,6 +20,8 @@
 #include "support/os/threads.hpp"
 #include "runtime/devices/vulkan/vulkan_device.hpp"
 #include "runtime/devices/webgpu/webgpu_device.hpp"
+#include "support/os/memory.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln {
 namespace runtime {
@@ -74,12 +76,12 @@ constexpr std::array kBackEnds{
 Census take_census(const BackEnd& back_end) {
   static std::array<std::atomic<u32>, kBackEnds.size()> started;  // One more than the fork depth at which it was.
   std::atomic<u32>& own = started[&back_end - kBackEnds.data()];
-  if (own != 0 && own != fork_depth() + 1)
+  if (own != 0 && own != support::fork_depth() + 1)
     throw Error("its driver was started before a fork, and cannot be used in the child; start a new program instead");
   constexpr std::size_t kDriverMemory = std::size_t{384} << 20;  // Most of it is for libraries and threads' stacks.
-  if (back_end.count != just_one && own == 0) ir::require_memory(kDriverMemory);
+  if (back_end.count != just_one && own == 0) support::require_memory(kDriverMemory);
   const Census census = back_end.count();
-  if (back_end.count != just_one) own = fork_depth() + 1;
+  if (back_end.count != just_one) own = support::fork_depth() + 1;
   return census;
 }
 
@@ -121,10 +123,10 @@ void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
 // Drivers start their threads while they are opened, and those inherit this thread's signal mask and mode.
 template <class Action>
 auto starting_drivers(const Action& action) {
-  const ir::ExitGuard no_exit(ir::ExitGuard::Statics::created);
-  const ForkBarrier no_fork;
-  const BlockedSignals blocked;
-  return ir::isolated(0, action);
+  const support::ExitGuard no_exit(support::ExitGuard::Statics::created);
+  const support::ForkBarrier no_fork;
+  const support::BlockedSignals blocked;
+  return support::isolated(0, action);
 }
 
 }  // namespace
@@ -134,7 +136,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
     try {
       const std::size_t colon = name.find(':');
       const BackEnd& back_end = find_back_end(name.substr(0, colon));
-      const std::optional<u32> index = colon == std::string_view::npos ? 0 : parse_number(name.substr(colon + 1));
+      const std::optional<u32> index = colon == std::string_view::npos ? 0 : support::parse_number(name.substr(colon + 1));
       if (!index) throw Error("what follows the colon must be a device's index");
       const u32 count = take_census(back_end).devices;
       if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
@@ -149,7 +151,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
 
 std::shared_ptr<Device> open_default_device() {
   return starting_drivers([] {
-    const std::string chosen = ir::environment("KILN_DEVICE");
+    const std::string chosen = support::environment("KILN_DEVICE");
     // The interpreter needs nothing, so it is always present.
     return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
   });

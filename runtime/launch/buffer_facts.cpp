@@ -109,7 +109,7 @@ bool has_large_buffers(const Request& request) {
 }
 
 Specialisation specialise(const Request& request) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const BufferFacts facts(request);
     Specialisation specialisation{.large_buffers = has_large_buffers(request)};
     for (const Slot& slot : request.slots.span()) {

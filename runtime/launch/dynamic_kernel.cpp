@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fmt/ranges.h>
 
 namespace kiln {
 namespace {
@@ -73,7 +74,7 @@ class DynamicKernel::Source final : public runtime::KernelSource {
   }
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build_for_checking(const Request& /*request*/) const override {
-    return ir::isolated(0,
+    return support::isolated(0,
                         [&] { return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_)); });
   }
 
@@ -102,16 +103,16 @@ class DynamicKernel::Source final : public runtime::KernelSource {
 };
 
 DynamicKernel::DynamicKernel(ir::Function function, ir::Function for_checking)
-    : source_(ir::isolated(function.nodes.size(), [&] {
+    : source_(support::isolated(function.nodes.size(), [&] {
         return std::make_shared<const Source>(std::move(function), std::move(for_checking));
       })) {}
 
 DynamicKernel DynamicKernel::load(const std::string& path) {
-  return ir::translating_errors([&] { return parse(runtime::read_file(path, ir::kMaxTextBytes), path); });
+  return support::translating_errors([&] { return parse(support::read_file(path, ir::kMaxTextBytes), path); });
 }
 
 DynamicKernel DynamicKernel::parse(std::string_view text, std::string_view path) {
-  return ir::translating_errors([&]() -> DynamicKernel {
+  return support::translating_errors([&]() -> DynamicKernel {
     const ir::Function function = ir::parse(text, path);
     return {function, function};
   });
@@ -124,7 +125,7 @@ const std::string& DynamicKernel::kir() const { return source_->text; }
 
 void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span<const DynamicArgument> arguments,
                            detail::SourceLine at) const {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     Request request(name(), {}, cube_dim(), at);
     request.key.push_back(0);  // Where a traced kernel has its function.
     request.add_key(source_->digest, 0);
@@ -133,7 +134,7 @@ void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span
       // The code is fixed, so what an argument adds to the key is left out.
       Request own(name(), {}, cube_dim(), at);
       KernelLauncher launcher(own, ++number);
-      argument.add_ ? ir::calling_user([&] { argument.add_(launcher); }) : argument.buffer_.register_with(launcher);
+      argument.add_ ? support::calling_user([&] { argument.add_(launcher); }) : argument.buffer_.register_with(launcher);
       for (Slot slot : own.slots.span()) {
         if (slot.kind == Slot::Kind::buffer) slot.value += request.buffers.span().size();
         request.slots.push_back(slot);

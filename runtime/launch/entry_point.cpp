@@ -10,6 +10,7 @@
 #include "runtime/launch/launch_checks.hpp"
 #include "runtime/launch/launchable.hpp"
 #include "runtime/client/module_state.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::runtime {
 namespace {
@@ -146,7 +147,7 @@ EntryPoint::EntryPoint(const Module& module, std::string_view name, std::span<co
 
 void EntryPoint::launch(const LaunchParams& params, std::span<const void* const> arguments,
                         detail::SourceLine at) const {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     Request request(state_->name, {}, params.block, at);
     for (u32 index = 0; index < arguments.size(); ++index) {
       const ParameterType& type = state_->types[index];

@@ -2,7 +2,7 @@
 #include <kiln/support/float_mode.hpp>
 #include <kiln/runtime/host_numbers.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -36,7 +36,7 @@ std::optional<ir::Bits> HostValue::in(Scalar to) const {
   if (!from.is_float() && !wanted.is_float())
     return as_integer(from, bits).fits(wanted) ? std::optional(from.extend(bits) & wanted.all_ones()) : std::nullopt;
 
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   const ir::Bits converted = ir::evaluate(ir::Op::cast, to, type, bits);
   const f64 number = as_double(type, bits);
   const f64 result = as_double(to, converted);
@@ -50,7 +50,7 @@ std::optional<ir::Bits> HostValue::in(Scalar to) const {
 
 std::string HostValue::text() const {
   if (!ir::Type{type}.is_float()) return as_integer({type}, bits).text();
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   const f64 number = as_double(type, bits);
   return type == Scalar::f64 ? fmt::format("{}", number) : fmt::format("{}", static_cast<f32>(number));
 }

@@ -67,17 +67,17 @@ void find_and_enqueue(const Client& client, CubeCount cube_count, Request& reque
   state.trace_digests.complete(request, source);
   if (Recording* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
     to.check_is_given();
-    ir::isolated(0, [&] { start_compile(*recording, state, request, source, in_pieces); });
+    support::isolated(0, [&] { start_compile(*recording, state, request, source, in_pieces); });
     return;
   }
   KernelCache::Kernel kernel = state.cache.find(request);
   if (!kernel) {
-    kernel = to.blaming([&] { return ir::isolated(0, [&] { return compile(state, request, source, in_pieces); }); });
+    kernel = to.blaming([&] { return support::isolated(0, [&] { return compile(state, request, source, in_pieces); }); });
   } else if (state.is_logged) [[unlikely]] {
     log_hit(state, request, *kernel);
   }
   if (kernel->checked) [[unlikely]] {
-    ir::isolated(0, [&] {
+    support::isolated(0, [&] {
       if (const auto again = source.retrace(request)) check_same_trace(*kernel->checked, *again);
     });
   }
@@ -87,7 +87,7 @@ void find_and_enqueue(const Client& client, CubeCount cube_count, Request& reque
 }  // namespace
 
 void launch(const Client& client, CubeCount cube_count, Request& request, const KernelSource& source) {
-  ir::translating_errors([&] { find_and_enqueue(client, cube_count, request, source); });
+  support::translating_errors([&] { find_and_enqueue(client, cube_count, request, source); });
 }
 
 }  // namespace kiln::runtime

@@ -1,6 +1,6 @@
 #include "runtime/launch/launch_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::runtime {
 namespace {

@@ -2,7 +2,7 @@
 #include "ir/limits.hpp"
 #include <kiln/runtime/launcher.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/client/client_state.hpp"
 

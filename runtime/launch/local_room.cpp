@@ -3,7 +3,7 @@
 #include "ir/analysis/locals.hpp"
 #include "support/quantities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/devices/device.hpp"
 
@@ -28,8 +28,8 @@ void check_local_room(const ir::Function& function, Device& device) {
        fmt::format("{} bytes of local arrays in each unit exceed the {} that device \"{}\" has room for: its driver "
                    "would reserve them for {} units, which takes {} of the {} that it can use. Keep them in a buffer",
                    bytes, room->bytes_per_unit(), device.properties().name, room->units,
-                   amount_text(static_cast<double>(bytes * room->units), "B"),
-                   amount_text(static_cast<double>(room->bytes), "B")));
+                   support::amount_text(static_cast<double>(bytes * room->units), "B"),
+                   support::amount_text(static_cast<double>(room->bytes), "B")));
 }
 
 }  // namespace kiln::runtime

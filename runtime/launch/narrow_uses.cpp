@@ -1,6 +1,6 @@
 #include "runtime/launch/narrow_uses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <set>

@@ -24,12 +24,12 @@ void Reports::deliver(const Reader& read, const Printer& print) const {
   const ir::ReportLog::Section& prints = log->section(ir::Op::print);
   const ir::ReportLog::Section& failures = log->section(ir::Op::fail);
   if (const u32 count = totals[prints.count_word]; count > 0) {
-    ir::DefaultFloatMode mode;
+    support::DefaultFloatMode mode;
     const std::string text = log->printed(count, records(prints, count));
-    mode.suspended([&] { ir::calling_user([&] { print(text); }); });
+    mode.suspended([&] { support::calling_user([&] { print(text); }); });
   }
   if (const u32 count = totals[failures.count_word]; count > 0) {
-    const ir::DefaultFloatMode mode;
+    const support::DefaultFloatMode mode;
     log->throw_failure(count, records(failures, count));
   }
 }

@@ -45,7 +45,7 @@ void read(const Destination& on, std::string_view action, const AnyBuffer& from,
 }  // namespace
 
 AnyBuffer allocate(const Client& client, u64 size, ir::Scalar scalar, bool zeroed) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const Destination on(client);
     check_size(on.device(), size, scalar);
     std::shared_ptr<Allocation> allocation =
@@ -61,7 +61,7 @@ AnyBuffer allocate(const Client& client, u64 size, ir::Scalar scalar, bool zeroe
 }
 
 AnyBuffer borrow(const Client& client, Borrowed borrowed) {
-  return ir::translating_errors([&]() -> AnyBuffer {
+  return support::translating_errors([&]() -> AnyBuffer {
     const Destination on(client);
     const auto address = std::bit_cast<u64>(borrowed.address);
     const u64 each = bytes_of(borrowed.scalar);
@@ -81,7 +81,7 @@ AnyBuffer borrow(const Client& client, Borrowed borrowed) {
 }
 
 std::shared_ptr<void> allocate_pinned(const Client& client, u64 size, ir::Scalar scalar) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     Device& device = *state_of(client).device;
     check_size(device, size, scalar);
     std::shared_ptr<void> memory =
@@ -114,7 +114,7 @@ std::optional<i64> overlap_offset(const AnyBuffer& buffer, const AnyBuffer& othe
 
 // Nothing else has the buffer yet, so there is no stream to wait for.
 AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar scalar) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const Destination on(client);
     AnyBuffer buffer = allocate(client, size, scalar, false);
     on.upload(buffer.memory, {static_cast<const std::byte*>(from), buffer.bytes()});
@@ -123,7 +123,7 @@ AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar sc
 }
 
 void download(const Client& client, const AnyBuffer& from, void* to, u64 size) {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(client);
     read(on, "download", from, to, size);
     on.wait();
@@ -131,7 +131,7 @@ void download(const Client& client, const AnyBuffer& from, void* to, u64 size) {
 }
 
 void copy_in(const Client& client, const void* from, u64 size, const AnyBuffer& to) {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(client);
     on.check_is_given();
     check_sizes("copy", size, to.memory.size);
@@ -141,7 +141,7 @@ void copy_in(const Client& client, const void* from, u64 size, const AnyBuffer& 
 }
 
 void copy_out(const Client& client, const AnyBuffer& from, void* to, u64 size) {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(client);
     on.check_is_given();
     read(on, "copy", from, to, size);
@@ -150,7 +150,7 @@ void copy_out(const Client& client, const AnyBuffer& from, void* to, u64 size) {
 }
 
 void copy(const Client& client, const AnyBuffer& from, const AnyBuffer& to) {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(client);
     check_sizes("copy", from.memory.size, to.memory.size);
     check_end(on, "copy", from, Role::source);
@@ -161,7 +161,7 @@ void copy(const Client& client, const AnyBuffer& from, const AnyBuffer& to) {
 }
 
 void finish_copies(const Client& client) {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(client);
     if (on.stream() != nullptr) on.await_work();
   });

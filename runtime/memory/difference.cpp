@@ -1,7 +1,7 @@
 #include "ir/evaluate.hpp"
 #include "runtime/memory/difference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

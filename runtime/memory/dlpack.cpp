@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "runtime/client/destination.hpp"
+#include <fmt/ranges.h>
 
 static_assert(DLPACK_MAJOR_VERSION == 1 && DLPACK_MINOR_VERSION >= 1, "kiln needs DLPack 1.1 or later, for fp8");
 
@@ -148,11 +149,11 @@ DLManagedTensorVersioned* share(const Client& client, const AnyTensor& tensor) {
 }  // namespace
 
 AnyTensor import_dlpack(const Client& client, DLManagedTensorVersioned* tensor, ir::Scalar wanted) {
-  return ir::translating_errors([&] { return take(client, tensor, wanted); });
+  return support::translating_errors([&] { return take(client, tensor, wanted); });
 }
 
 DLManagedTensorVersioned* export_dlpack(const Client& client, const AnyTensor& tensor) {
-  return ir::translating_errors([&] { return share(client, tensor); });
+  return support::translating_errors([&] { return share(client, tensor); });
 }
 
 }  // namespace kiln::runtime

@@ -3,7 +3,7 @@
 #include "support/files.hpp"
 #include "runtime/observe/saved_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>
@@ -18,7 +18,7 @@ namespace {
 
 // A kernel is compiled anew for each client, and after it was dropped from memory.
 bool is_first(const std::string& path) {
-  const ForkBarrier no_fork;
+  const support::ForkBarrier no_fork;
   static std::mutex mutex;
   static auto& written = *new std::set<std::string>;
   const std::scoped_lock lock(mutex);
@@ -105,7 +105,7 @@ void record_launch(const std::filesystem::path& folder, Device& device, const ir
     return;
   }
   try {
-    write_file(path, file);
+    support::write_file(path, file);
   } catch (const Error& error) {
     throw Error(fmt::format("KILN_RECORD: {}", error.what()));
   }

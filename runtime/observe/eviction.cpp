@@ -3,13 +3,13 @@
 #include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "runtime/client/client_state.hpp"
 #include "runtime/devices/common/driver_call.hpp"
+#include "support/os/cores.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -39,7 +39,7 @@ u64 bytes_to_sweep(const Device& device) {
   constexpr u64 kLeast = u64{64} << 20;
   constexpr u64 kForGpus = u64{256} << 20;
   constexpr u64 kMost = u64{1} << 30;
-  const u64 last_level = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L);
+  const u64 last_level = support::package_cache_bytes();
   const u64 wanted = device.is_asynchronous() || last_level == 0 ? kForGpus : std::clamp(4 * last_level, kLeast, kMost);
   return std::min({wanted, device.properties().max_buffer_bytes / 2, device.grid_limit().x * kCubeBytes});
 }

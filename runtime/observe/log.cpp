@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "runtime/client/client_state.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::runtime {
 namespace {
@@ -53,7 +54,7 @@ LoggedMiss::LoggedMiss(const ClientState& state, const Request& request, bool in
 
 // Empty for the first of its name.
 std::string LoggedMiss::compare_and_remember() const {
-  const ForkBarrier no_fork;
+  const support::ForkBarrier no_fork;
   static History& history = *new History;  // A static client may compile during `exit`.
   const std::scoped_lock lock(history.mutex);
   if (history.by_name.size() == kMaxNames && !history.by_name.contains(name_))
@@ -85,8 +86,8 @@ void LoggedMiss::write(bool was_on_disk, Seconds tracing, Seconds rest) const {
   const std::string_view what = was_on_disk   ? "loaded from the disk cache"
                                 : why.empty() ? "compiled"
                                               : "compiled again";
-  write_note(fmt::format("{}: {} in {} ({} to trace){}{}", subject_, what, duration_text(tracing + rest),
-                         duration_text(tracing), why.empty() ? "" : "; ", why));
+  write_note(fmt::format("{}: {} in {} ({} to trace){}{}", subject_, what, support::duration_text(tracing + rest),
+                         support::duration_text(tracing), why.empty() ? "" : "; ", why));
 }
 
 void log_hit(const ClientState& state, const Request& request, const Launchable& kernel) {

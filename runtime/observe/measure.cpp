@@ -22,7 +22,7 @@ Seconds quantile(const std::vector<Seconds>& sorted, double share) {
 }
 
 void check(const std::function<void()>& launches, const MeasureOptions& options) {
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   if (!launches) throw Error("cannot measure: there is no function");
   for (const Seconds time : {options.warm_up, options.duration}) {
     if (!std::isfinite(time.count()) || time.count() < 0)
@@ -34,12 +34,12 @@ void check(const std::function<void()>& launches, const MeasureOptions& options)
 
 Sampler::Sampler(const Client& client, std::function<void()> launches, const MeasureOptions& options)
     : client_(client), launches_(std::move(launches)) {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     prepare_ = options.prepare;
     check(launches_, options);
     Destination(client).refuse_recording("take a time");
     static_cast<void>(take());  // It compiles.
-    ir::DefaultFloatMode mode;
+    support::DefaultFloatMode mode;
     const bool can_batch = !prepare_ && !options.cold_caches;
     const Clock::time_point start = Clock::now();
     // Time is judged by the host's clock here, since a device's stands still for work that launches nothing.
@@ -54,15 +54,15 @@ Sampler::Sampler(const Client& client, std::function<void()> launches, const Mea
 }
 
 Seconds Sampler::take() const {
-  if (prepare_) ir::calling_user(prepare_);
-  if (evict_) ir::translating_errors(evict_);
+  if (prepare_) support::calling_user(prepare_);
+  if (evict_) support::translating_errors(evict_);
   return client_.time([this] {
     for (u32 call = 0; call < batch_; ++call) launches_();
   });
 }
 
 MeasureResult summarise(std::vector<Seconds> samples) {
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   std::vector<Seconds> sorted = samples;
   std::ranges::sort(sorted);
   return {.median = quantile(sorted, 0.5),
@@ -74,7 +74,7 @@ MeasureResult summarise(std::vector<Seconds> samples) {
 }  // namespace runtime
 
 MeasureResult measure(const Client& client, const std::function<void()>& launches, const MeasureOptions& options) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     using runtime::Clock;
     const std::atomic<Clock::rep>& compiling = runtime::state_of(client).compile_ticks;
     const Clock::rep at_first = compiling;
@@ -82,7 +82,7 @@ MeasureResult measure(const Client& client, const std::function<void()>& launche
     const u32 least_samples = std::max(options.least_samples, 1U);
     std::vector<Seconds> samples;
     u32 spoiled = 0;
-    ir::DefaultFloatMode mode;
+    support::DefaultFloatMode mode;
     const Clock::time_point start = Clock::now();
     for (double done = 0; done < 1;) {
       const Clock::rep before = compiling;
@@ -96,7 +96,7 @@ MeasureResult measure(const Client& client, const std::function<void()>& launche
       const Seconds spent = Clock::now() - start;
       done = std::min(spent >= options.duration ? 1 : spent / options.duration,
                       static_cast<double>(samples.size()) / least_samples);
-      if (options.progress) mode.suspended([&] { ir::calling_user([&] { options.progress(done); }); });
+      if (options.progress) mode.suspended([&] { support::calling_user([&] { options.progress(done); }); });
     }
     MeasureResult result = runtime::summarise(std::move(samples));
     result.compile = Clock::duration(compiling - at_first);

@@ -4,7 +4,7 @@
 #include "support/files.hpp"
 #include "runtime/observe/saved_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 
@@ -109,7 +109,7 @@ class Reader {
 }  // namespace
 
 SavedLaunch SavedLaunch::load(const std::filesystem::path& path) {
-  return parse(read_file(path, kMaxBytes), path.string());
+  return parse(support::read_file(path, kMaxBytes), path.string());
 }
 
 SavedLaunch SavedLaunch::parse(std::string bytes, const std::string& path) {

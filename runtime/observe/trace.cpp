@@ -4,14 +4,15 @@
 #include <kiln/support/float_mode.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
 #include "runtime/client/process.hpp"
 #include "runtime/observe/log.hpp"
 #include "runtime/observe/trace_text.hpp"
+#include "support/os/process.hpp"
+#include "support/os/threads.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -26,47 +27,36 @@ struct Current {
 constinit Current current;  // NOLINT(*-avoid-non-const-global-variables)
 
 std::filesystem::path path_for(std::string pattern) {
-  const std::string process = std::to_string(getpid());
+  const std::string process = std::to_string(support::process_id());
   if (const std::size_t at = pattern.rfind("%p"); at != std::string::npos) return pattern.replace(at, 2, process);
   std::filesystem::path path = pattern;
-  return fork_depth() == 0 ? path : path.replace_extension(process + path.extension().string());
-}
-
-// The number that `top` and `gdb` show.
-u32 this_thread() {
-  thread_local u32 id = 0;
-  thread_local u32 asked_at_depth = 0;
-  if (id == 0 || asked_at_depth != fork_depth()) {
-    id = static_cast<u32>(gettid());
-    asked_at_depth = fork_depth();
-  }
-  return id;
+  return support::fork_depth() == 0 ? path : path.replace_extension(process + path.extension().string());
 }
 
 }  // namespace
 
 Trace* Trace::of_this_process() try {
-  const std::string pattern = ir::environment("KILN_TRACE");
+  const std::string pattern = support::environment("KILN_TRACE");
   if (pattern.empty()) return nullptr;
-  const ForkBarrier no_fork;
+  const support::ForkBarrier no_fork;
   const std::scoped_lock lock(current.mutex);
-  if (current.trace != nullptr && current.made_at_depth == fork_depth()) return current.trace;
+  if (current.trace != nullptr && current.made_at_depth == support::fork_depth()) return current.trace;
   const std::filesystem::path path = std::filesystem::absolute(path_for(pattern));
-  check_writable(path);
+  support::check_writable(path);
   // Handlers that are registered later, which wait for the clients' pending work, run earlier.
   if (current.trace == nullptr) std::atexit(write_at_exit);
-  current.made_at_depth = fork_depth();
+  current.made_at_depth = support::fork_depth();
   return current.trace = new Trace(path);
 } catch (const std::runtime_error& error) {
   throw Error(fmt::format("KILN_TRACE: {}", error.what()));
 }
 
 void Trace::write_at_exit() try {
-  if (current.made_at_depth != fork_depth()) return;
-  const ir::DefaultFloatMode mode;
+  if (current.made_at_depth != support::fork_depth()) return;
+  const support::DefaultFloatMode mode;
   Trace& trace = *current.trace;
   const std::scoped_lock lock(trace.mutex_);
-  write_file(trace.path_, chrome_trace(trace.contents_));
+  support::write_file(trace.path_, chrome_trace(trace.contents_));
   write_note(fmt::format("wrote the trace to {}\n{}", trace.path_.string(), summary_table(trace.contents_)));
 } catch (const std::exception& error) {
   write_note(fmt::format("KILN_TRACE: {}", error.what()));
@@ -83,7 +73,7 @@ Trace::Subject* Trace::subject(Subject wanted) {
 }
 
 void Trace::add(Event event) {
-  event.thread = this_thread();
+  event.thread = support::thread_id();
   const std::scoped_lock lock(mutex_);
   Totals& totals = event.activity >= Activity::compile ? event.subject->compiles : event.subject->runs;
   totals = {totals.count + 1, totals.time + event.duration, std::max(totals.longest, event.duration),

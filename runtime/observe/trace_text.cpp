@@ -115,7 +115,7 @@ class ChromeTrace {
 std::string label_of(const Subject& subject) {
   if (subject.activity == Activity::launch) return fmt::format("{:?}", subject.name);
   if (subject.activity == Activity::wait) return subject.name;
-  return fmt::format("{} of {}", subject.name, amount_text(static_cast<double>(subject.runs.amount), "B"));
+  return fmt::format("{} of {}", subject.name, support::amount_text(static_cast<double>(subject.runs.amount), "B"));
 }
 
 }  // namespace
@@ -130,10 +130,10 @@ std::string summary_table(const Trace::Contents& trace) {
     const Trace::Totals& runs = subject->runs;
     const Trace::Totals& compiles = subject->compiles;
     has_enqueues |= subject->is_only_enqueued;
-    text += '\n' + fmt::format(kRow, duration_text(runs.time), subject->is_only_enqueued ? "*" : "", runs.count,
-                               duration_text(runs.time / std::max<u64>(runs.count, 1)), duration_text(runs.longest),
+    text += '\n' + fmt::format(kRow, support::duration_text(runs.time), subject->is_only_enqueued ? "*" : "", runs.count,
+                               support::duration_text(runs.time / std::max<u64>(runs.count, 1)), support::duration_text(runs.longest),
                                compiles.count == 0 ? "" : std::to_string(compiles.count),
-                               compiles.count == 0 ? "" : duration_text(compiles.time), subject->device,
+                               compiles.count == 0 ? "" : support::duration_text(compiles.time), subject->device,
                                label_of(*subject));
   }
   if (has_enqueues) text += "\n* The host's time to enqueue it. KILN_TRACE_WAIT=1 gives the device's time instead.";

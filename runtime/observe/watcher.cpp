@@ -2,12 +2,13 @@
 
 #include <kiln/support/isolated.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "runtime/observe/capture.hpp"
 #include "runtime/client/settings.hpp"
+#include "support/environment.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -19,7 +20,7 @@ bool awaits_recording(const Command& command) { return command.kernel && command
 }  // namespace
 
 std::unique_ptr<Watcher> Watcher::if_asked(Device& device, u32 client) {
-  std::filesystem::path folder = folder_from_environment("KILN_RECORD");
+  std::filesystem::path folder = support::folder_from_environment("KILN_RECORD");
   Trace* trace = Trace::of_this_process();
   if (trace == nullptr && folder.empty()) return nullptr;
   // The program may change its working folder.
@@ -31,7 +32,7 @@ Watcher::Watcher(Device& device, u32 client, Trace* trace, std::filesystem::path
       client_(client),
       trace_(trace),
       record_folder_(std::move(record_folder)),
-      waits_(trace != nullptr && device.is_asynchronous() && is_set("KILN_TRACE_WAIT")),
+      waits_(trace != nullptr && device.is_asynchronous() && support::is_set("KILN_TRACE_WAIT")),
       device_name_(device.properties().name) {
   if (trace == nullptr) return;
   if (device.properties().index != 0) device_name_ += fmt::format(":{}", device.properties().index);
@@ -97,7 +98,7 @@ void WatchedCommands::launch(const std::shared_ptr<const DeviceKernel>& kernel, 
   KernelNotes& notes = *kernel->notes;
   if (notes.awaits_recording && notes.awaits_recording.exchange(false)) {
     if (stream_ != nullptr) stream_->record()->wait();  // A borrowed stream may have work that is not kiln's.
-    ir::isolated(0, [&] {
+    support::isolated(0, [&] {
       record_launch(watcher_->record_folder_, *watcher_->device_, *notes.to_record, dispatch, notes.takes_pieces);
     });
   }

@@ -40,13 +40,13 @@ struct LaunchGraph::State {
 };
 
 LaunchGraph::LaunchGraph(const Client& client, const std::function<void(const Client&)>& work)
-    : state_(ir::translating_errors([&] {
+    : state_(support::translating_errors([&] {
         return runtime::for_this_process(
             std::make_shared<State>(client, runtime::record(client, runtime::Recording::Purpose::replay, work)));
       })) {}
 
 void LaunchGraph::launch(const Client& client) const {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const runtime::Destination to(client);
     if (&to.state() != &runtime::state_of(state_->client)) throw Error("the graph was recorded for another client");
     to.check_is_given();

@@ -54,11 +54,11 @@ std::optional<Outcomes::Pending> Outcomes::take_finished(const StreamFailures* s
 }
 
 void Outcomes::deliver_finished(const StreamFailures* stream) {
-  const ir::ExitGuard no_exit;  // `exit` needs the lock too, so this thread must not stop for `exit` while it has it.
+  const support::ExitGuard no_exit;  // `exit` needs the lock too, so this thread must not stop for `exit` while it has it.
   const std::scoped_lock turn(delivering_);
   while (const std::optional<Pending> finished = call_driver(*device_, [&] { return take_finished(stream); })) {
     try {
-      ir::translating_errors([&] {
+      support::translating_errors([&] {
         finished->reports.deliver([this](const Memory& from, auto to) { read_aside(*device_, from, to); }, print_);
       });
     } catch (...) {

@@ -54,7 +54,7 @@ class Outcomes {
 // Throws a failure that a stream has kept, unless it is null. kiln's own were translated to `Error` before they were
 // kept, so any other exception is from the user's `print`.
 inline void throw_kept(const std::exception_ptr& failure) {
-  if (failure) ir::calling_user([&] { std::rethrow_exception(failure); });
+  if (failure) support::calling_user([&] { std::rethrow_exception(failure); });
 }
 
 }  // namespace kiln::runtime

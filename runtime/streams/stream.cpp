@@ -1,6 +1,6 @@
 #include <kiln/runtime/stream.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/client/destination.hpp"
 
@@ -32,7 +32,7 @@ using runtime::Destination;
 using runtime::StreamId;
 
 std::shared_ptr<runtime::Route> route_to(const Client& client, std::optional<void*> native) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const Destination on(client);
     on.refuse_recording("make a stream");
     runtime::ClientState& state = on.state();
@@ -61,7 +61,7 @@ runtime::DeviceStream& stream_of(const Destination& on) {
 }  // namespace
 
 void Event::wait() const {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(client_);
     const runtime::TracedWait traced(on.state(), state_->stream);
     on.call([&] { state_->event->wait(); });
@@ -71,7 +71,7 @@ void Event::wait() const {
 }
 
 bool Event::is_done() const {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     const Destination on(client_);
     if (!on.call([&] { return state_->event->is_done(); })) return false;
     on.call([&] { state_->event->wait(); });
@@ -96,7 +96,7 @@ void* Stream::native() const {
 Client Stream::client() const { return runtime::base_of(*this); }
 
 Event Stream::record() const {
-  return ir::translating_errors([&]() -> Event {
+  return support::translating_errors([&]() -> Event {
     const Destination on(*this);
     auto event = on.call([&] { return stream_of(on).record(); });
     return {client(), runtime::for_this_process(std::make_shared<runtime::EventState>(on, std::move(event)))};
@@ -104,7 +104,7 @@ Event Stream::record() const {
 }
 
 void Stream::wait_for(const Event& event) const {
-  ir::translating_errors([&] {
+  support::translating_errors([&] {
     const Destination on(*this);
     if (&runtime::state_of(event.client_) != &on.state()) {
       throw Error("a stream cannot wait for an event of another client; call the event's own wait()");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <vector>
+#include <fmt/ranges.h>
 
 namespace kiln::runtime {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/runtime/element_types.hpp>
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
 #include <array>
 #include <memory>

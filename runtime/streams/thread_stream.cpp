@@ -35,7 +35,7 @@ class ThreadStream final : public DeviceStream {
         device_(&device),
         watched_(std::move(watched)),
         failures_(std::move(failures)),
-        worker_(start_thread([this](const std::stop_token& stop) { work(stop); })) {
+        worker_(support::start_thread([this](const std::stop_token& stop) { work(stop); })) {
     const std::scoped_lock lock(all.mutex_);
     all.streams_.push_back(this);
     ++all.count_;
@@ -103,7 +103,7 @@ class ThreadStream final : public DeviceStream {
 
   void run(Task task) const {
     try {
-      ir::translating_errors([&] { call_driver(*device_, task.action); });
+      support::translating_errors([&] { call_driver(*device_, task.action); });
     } catch (...) {
       failures_->add(task.segment, std::current_exception());
     }
@@ -124,7 +124,7 @@ class ThreadStream final : public DeviceStream {
 
   void work(const std::stop_token& stop) {
     is_worker = true;
-    ir::ExitGuard::exempt_this_thread();
+    support::ExitGuard::exempt_this_thread();
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
       Task task = std::move(tasks_.front());

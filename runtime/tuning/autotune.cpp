@@ -33,7 +33,7 @@ std::string full_key(const DeviceProperties& device, std::string_view key,
 
 void check_arguments(std::string_view key, const std::vector<TuneCandidate>& candidates, const TuneOptions& options) {
   const auto refuse = [&](std::string_view why) { throw Error(fmt::format("cannot tune {:?}: {}", key, why)); };
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   if (candidates.empty()) refuse("there are no candidates");
   if (options.tolerance && !(*options.tolerance >= 0)) refuse("the tolerance must be 0 or more");
   std::set<std::string_view> names;
@@ -143,7 +143,7 @@ class Contest {
     if (entry.is_dropped) return;
     const std::optional<std::string> failure = why_it_fails([&] {
       try {
-        ir::translating_errors(action);
+        support::translating_errors(action);
       } catch (const OutOfMemory&) {
         is_repeatable_ = false;
         throw;
@@ -174,7 +174,7 @@ class Contest {
 std::optional<std::string> recall(ClientState& state, const std::string& key,
                                   const std::vector<TuneCandidate>& candidates) {
   if (auto known = state.winners.find(key)) return known;
-  const ir::DefaultFloatMode mode;  // Even joining two paths raises the flag for an inexact result.
+  const support::DefaultFloatMode mode;  // Even joining two paths raises the flag for an inexact result.
   std::optional<std::string> stored = state.disk.load(DiskCache::Kind::tuning, key);
   if (!stored || std::ranges::find(candidates, *stored, &TuneCandidate::name) == candidates.end()) return {};
   state.winners.add(key, *stored);
@@ -203,7 +203,7 @@ TuneResult choose(const Client& client, std::string_view key, const std::vector<
   if (auto winner = recall(state, full, candidates)) return {std::move(*winner)};
 
   Contest contest(client, candidates);
-  const ir::DefaultFloatMode mode;
+  const support::DefaultFloatMode mode;
   TuneResult result = call_driver(on.device(), [&] {
     contest.drop_the_wrong(options);
     contest.take_times();
@@ -219,7 +219,7 @@ TuneResult choose(const Client& client, std::string_view key, const std::vector<
 
 TuneResult autotune(const Client& client, std::string_view key, const std::vector<TuneCandidate>& candidates,
                     const TuneOptions& options) {
-  return ir::translating_errors([&] {
+  return support::translating_errors([&] {
     runtime::check_arguments(key, candidates, options);
     runtime::Destination(client).check_is_given();
     TuneResult result =

@@ -2,7 +2,7 @@
 
 #include "runtime/memory/difference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-namespace kiln::ir {
+namespace kiln::support {
 namespace {
 
 using namespace std::chrono_literals;
@@ -151,13 +151,13 @@ void ExitGuard::set_finisher(void (*finish)()) { process.finish = finish; }
 
 void ExitGuard::exempt_this_thread() { this_thread.is_exempt = true; }
 
-}  // namespace kiln::ir
+}  // namespace kiln::support
 
 // Any thread may call `exit` while a driver is still creating statics on another, so no handler is sure to be the
 // newest. This stands in front of the C library's function instead. Where kiln is in a library that hides its symbols,
 // the program does not see it. kiln then watches each thread that uses it, and registers anew after each compile.
 extern "C" [[gnu::weak]] void exit(int status) noexcept {
-  kiln::ir::wait_for_other_threads();
+  kiln::support::wait_for_other_threads();
   reinterpret_cast<decltype(&exit)>(dlsym(RTLD_NEXT, "exit"))(status);
   __builtin_unreachable();
 }

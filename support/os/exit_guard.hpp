@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace kiln::ir {
+namespace kiln::support {
 
 // `exit` destroys the static variables of LLVM and of the drivers while other threads still run. So each call into
 // such a library holds one of these. `exit` first waits until no other thread has one, and a thread that wants one
@@ -29,4 +29,4 @@ class ExitGuard {
   static void exempt_this_thread();
 };
 
-}  // namespace kiln::ir
+}  // namespace kiln::support

@@ -8,7 +8,7 @@
 #include <memory>
 #include <new>
 
-namespace kiln::runtime {
+namespace kiln::support {
 namespace {
 
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
@@ -24,7 +24,7 @@ std::size_t next_stagger() {
 
 }  // namespace
 
-HostMemory::HostMemory(u64 bytes, bool zeroed) {
+HostMemory::HostMemory(std::uint64_t bytes, bool zeroed) {
   if (bytes >= kHugePageBytes) {
     map(bytes);
     return;
@@ -34,7 +34,7 @@ HostMemory::HostMemory(u64 bytes, bool zeroed) {
 }
 
 // Fresh pages are zero, and take no memory until they are touched: neither does the slack for alignment.
-void HostMemory::map(u64 bytes) {
+void HostMemory::map(std::uint64_t bytes) {
   const std::size_t stagger = next_stagger();
   const std::size_t used = stagger + bytes;
   std::size_t room = used + kHugePageBytes;
@@ -55,10 +55,10 @@ HostMemory::~HostMemory() {
   }
 }
 
-u64 HostMemory::capacity() {
+std::uint64_t HostMemory::capacity() {
   struct sysinfo system{};
   sysinfo(&system);
-  return (u64{system.totalram} + system.totalswap) * system.mem_unit;
+  return (std::uint64_t{system.totalram} + system.totalswap) * system.mem_unit;
 }
 
-}  // namespace kiln::runtime
+}  // namespace kiln::support

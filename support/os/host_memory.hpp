@@ -1,20 +1,20 @@
 #pragma once
 
-#include <kiln/runtime/element_types.hpp>
+#include <cstdint>
 
 #include <cstddef>
 #include <utility>
 
-namespace kiln::runtime {
+namespace kiln::support {
 
 // A block of this process's memory, aligned to a cache line.
 class HostMemory {
  public:
-  static constexpr u64 kAlignment = 64;
+  static constexpr std::uint64_t kAlignment = 64;
 
   HostMemory() = default;
   // Has no data if memory is exhausted. `bytes` is at most `capacity()`.
-  HostMemory(u64 bytes, bool zeroed);
+  HostMemory(std::uint64_t bytes, bool zeroed);
   HostMemory(HostMemory&& other) noexcept { swap(other); }
   HostMemory& operator=(HostMemory&& other) noexcept {
     swap(other);
@@ -25,10 +25,10 @@ class HostMemory {
   [[nodiscard]] std::byte* data() const { return data_; }
 
   // The machine's memory and swap, in bytes.
-  static u64 capacity();
+  static std::uint64_t capacity();
 
  private:
-  void map(u64 bytes);
+  void map(std::uint64_t bytes);
 
   void swap(HostMemory& other) noexcept {
     std::swap(data_, other.data_);
@@ -41,4 +41,4 @@ class HostMemory {
   std::size_t mapped_bytes_ = 0;
 };
 
-}  // namespace kiln::runtime
+}  // namespace kiln::support

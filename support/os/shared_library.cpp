@@ -4,29 +4,43 @@
 #include <kiln/support/float_mode.hpp>
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 
 #include <array>
 #include <climits>
 #include <filesystem>
+#include <unistd.h>
+#include <clocale>
+#include <span>
+#include <algorithm>
 
-namespace kiln::codegen {
+namespace kiln::support {
 namespace {
 
-std::vector<std::string> folders_in(std::initializer_list<std::string> roots, const std::string& inside) {
-  std::vector<std::string> folders;
-  for (const std::string& root : roots) {
-    if (!root.empty()) folders.push_back(fmt::format("{}/{}", root, inside));
+// Calls `visit` for the program and then for each shared library, until it gives true.
+template <class Visit>
+void visit_loaded_files(Visit visit) {
+  dl_iterate_phdr([](dl_phdr_info* file, std::size_t, void* own) { return (*static_cast<Visit*>(own))(*file) ? 1 : 0; },
+                  &visit);
+}
+
+AddressRange range_of(const dl_phdr_info& file) {
+  std::uintptr_t begin = UINTPTR_MAX;
+  std::uintptr_t end = 0;
+  for (const auto& segment : std::span(file.dlpi_phdr, file.dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD) continue;
+    begin = std::min<std::uintptr_t>(begin, file.dlpi_addr + segment.p_vaddr);
+    end = std::max<std::uintptr_t>(end, file.dlpi_addr + segment.p_vaddr + segment.p_memsz);
   }
-  return folders;
+  return {begin, end - begin};
 }
 
 }  // namespace
 
-Library::Library(const char* variable, const std::vector<std::string>& names, Linking linking) {
-  const ir::DefaultFloatMode mode;  // A library that was built with -ffast-math changes the mode as it is loaded.
-  const std::string chosen = ir::environment(variable);
+SharedLibrary::SharedLibrary(const char* variable, const std::vector<std::string>& names, Linking linking) {
+  const DefaultFloatMode mode;  // A library that was built with -ffast-math changes the mode as it is loaded.
+  const std::string chosen = environment(variable);
   std::string problem;
   for (const std::string& name : chosen.empty() ? names : std::vector{chosen}) {
     path_ = name;
@@ -38,22 +52,22 @@ Library::Library(const char* variable, const std::vector<std::string>& names, Li
   throw Error(fmt::format("{} ({} can give its path)", problem, variable));
 }
 
-void* Library::find_symbol(const char* name) const {
+void* SharedLibrary::find_symbol(const char* name) const {
   void* symbol = dlsym(handle_, name);
   if (symbol == nullptr) throw Error(fmt::format("{} has no {}: it is too old", path_, name));
   return symbol;
 }
 
-void Library::preload_sibling(const std::string& name) const {
+void SharedLibrary::preload_sibling(const std::string& name) const {
   std::array<char, PATH_MAX> folder{};
   if (dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) == 0)
     dlopen(fmt::format("{}/{}", folder.data(), name).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
-Library Library::helper(const std::vector<std::string>& names) const {
+SharedLibrary SharedLibrary::helper(const std::vector<std::string>& names) const {
   Lmid_t scope = LM_ID_BASE;
   dlinfo(handle_, RTLD_DI_LMID, &scope);
-  Library found = *this;
+  SharedLibrary found = *this;
   for (const std::string& name : names) {
     if (void* handle = dlmopen(scope, name.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
       found.handle_ = handle;
@@ -64,7 +78,13 @@ Library Library::helper(const std::vector<std::string>& names) const {
   return found;
 }
 
-std::string Library::identity() const {
+void SharedLibrary::enter_isolated() const {
+  // This call sets up the thread's tables that `isalpha` reads.
+  KILN_FIND(*this, uselocale)(LC_GLOBAL_LOCALE);
+  *KILN_FIND(*this, environ) = environ;
+}
+
+std::string SharedLibrary::identity() const {
   const link_map* map = nullptr;
   return file_identity(dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : path_);
 }
@@ -85,13 +105,25 @@ std::vector<std::string> library_paths(const std::vector<std::string>& names, co
   return paths;
 }
 
-std::vector<std::string> cuda_folders(const std::string& inside) {
-  return folders_in({ir::environment("CUDA_HOME"), ir::environment("CUDA_PATH"), KILN_CUDA_ROOT, "/usr/local/cuda"},
-                    inside);
+std::array<AddressRange, 2> permanent_code() {
+  std::array<AddressRange, 2> ranges{};
+  AddressRange& program = ranges[0];
+  AddressRange& own = ranges[1];
+  visit_loaded_files([&](const dl_phdr_info& file) {
+    own = range_of(file);
+    if (program.size == 0) program = own;
+    return own.holds(reinterpret_cast<std::uintptr_t>(&range_of));
+  });
+  return ranges;
 }
 
-std::vector<std::string> rocm_folders(const std::string& inside) {
-  return folders_in({ir::environment("ROCM_PATH"), "/opt/rocm", KILN_ROCM_ROOT}, inside);
+std::uint64_t count_library_loads() {
+  std::uint64_t loads = 0;
+  visit_loaded_files([&](const dl_phdr_info& file) {
+    loads = file.dlpi_adds;
+    return true;
+  });
+  return loads;
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::support

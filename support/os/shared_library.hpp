@@ -3,19 +3,20 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <array>
 
 // A function's symbol, once the vendor's macros have chosen its version.
 #define KILN_SYMBOL(function) KILN_SYMBOL_TEXT(function)
 #define KILN_SYMBOL_TEXT(function) #function
 
-// A function of a `Library`, with the type that the vendor's header gives it.
+// A function of a `SharedLibrary`, with the type that the vendor's header gives it.
 #define KILN_FIND(library, function) (library).find<decltype(function)>(KILN_SYMBOL(function))
 
-namespace kiln::codegen {
+namespace kiln::support {
 
 // A vendor's shared library, opened at run time so that a program starts on machines that lack it. It is never closed:
 // drivers leave threads and exit handlers behind.
-class Library {
+class SharedLibrary {
  public:
   enum class Linking : std::uint8_t {
     shared,
@@ -24,7 +25,7 @@ class Library {
 
   // Opens what `variable` names if that is set, or else the first of `names` that opens. Throws an `Error` if none
   // does.
-  Library(const char* variable, const std::vector<std::string>& names, Linking linking = Linking::shared);
+  SharedLibrary(const char* variable, const std::vector<std::string>& names, Linking linking = Linking::shared);
 
   // Throws an `Error` if there is no such symbol.
   template <class Function>
@@ -36,7 +37,11 @@ class Library {
   void preload_sibling(const std::string& name) const;
 
   // The first of `names` that this library has itself opened, or else this library.
-  [[nodiscard]] Library helper(const std::vector<std::string>& names) const;
+  [[nodiscard]] SharedLibrary helper(const std::vector<std::string>& names) const;
+
+  // Call this before each use of an isolated library. Its own C library has not met the calling thread, and has its own
+  // pointer to the environment, which `setenv` may have moved.
+  void enter_isolated() const;
 
   // Its `file_identity`. Vendors' version numbers leave out patch releases.
   [[nodiscard]] std::string identity() const;
@@ -54,9 +59,17 @@ std::string file_identity(const std::string& path);
 // Each name by itself, for the loader to look for, and then in each folder.
 std::vector<std::string> library_paths(const std::vector<std::string>& names, const std::vector<std::string>& folders);
 
-// Where CUDA toolkits and ROCm installations may be: where the environment says, where this build found one, and the
-// usual place.
-std::vector<std::string> cuda_folders(const std::string& inside);
-std::vector<std::string> rocm_folders(const std::string& inside);
+struct AddressRange {
+  std::uintptr_t begin = 0;
+  std::uintptr_t size = 0;
 
-}  // namespace kiln::codegen
+  [[nodiscard]] bool holds(std::uintptr_t address) const { return address - begin < size; }
+};
+
+// Where the program and kiln itself are loaded. Any other library may be unloaded, and its addresses used again.
+std::array<AddressRange, 2> permanent_code();
+
+// How many libraries the process has loaded so far.
+std::uint64_t count_library_loads();
+
+}  // namespace kiln::support

@@ -1,13 +1,15 @@
 #include <kiln/support/error_boundary.hpp>
 #include <kiln/support/stack.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <pthread.h>
+#include <span>
 
 // Calls `function(argument)` with the stack pointer at `top`. The frame pointer leads back to the caller's stack, and
 // the unwind table says so. `swapcontext` cannot pass an exception on, and makes three system calls.
@@ -67,7 +69,7 @@ extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
 extern "C" [[gnu::weak]] void __tsan_release(void* address);
 // NOLINTEND(*-identifier-naming)
 
-namespace kiln::ir {
+namespace kiln::support {
 namespace {
 
 constexpr std::size_t kGuardBytes = std::size_t{64} << 10;  // A multiple of any page size.
@@ -82,6 +84,22 @@ constexpr std::size_t kBytesPerOperation = 256;
 constinit std::array<std::atomic<std::byte*>, 8> spare_stacks{};
 constinit thread_local const Stack* current_stack = nullptr;
 // NOLINTEND(*-avoid-non-const-global-variables)
+
+// Whether the caller is on its thread's own stack, and has this much room left there.
+bool has_room_on_own_stack(std::size_t needed) {
+  thread_local const std::span<std::byte> stack = [] {
+    void* bottom = nullptr;
+    std::size_t bytes = 0;
+    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &bottom, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return std::span(static_cast<std::byte*>(bottom), bytes);
+  }();
+  const std::uintptr_t room =
+      std::bit_cast<std::uintptr_t>(__builtin_frame_address(0)) - std::bit_cast<std::uintptr_t>(stack.data());
+  return room >= needed && room < stack.size();
+}
 
 // One visit to a stack.
 struct Visit {
@@ -140,7 +158,12 @@ void Stack::run(Callback action) const {
 }
 
 void Stack::run_on_large(std::size_t operations, Callback action) {
-  const std::size_t needed = (kLargeBytes / 2) + (operations * kBytesPerOperation);
+  const bool takes_any = operations == kOnAnyLargeStack;
+  const std::size_t needed = (kLargeBytes / 2) + (takes_any ? 0 : operations * kBytesPerOperation);
+  if (takes_any && has_room_on_own_stack(needed)) {
+    action();
+    return;
+  }
   if (current_stack != nullptr) {
     const std::size_t room = std::bit_cast<std::uintptr_t>(__builtin_frame_address(0)) -
                              std::bit_cast<std::uintptr_t>(current_stack->bottom_);
@@ -175,4 +198,4 @@ void Stack::run_on_large(std::size_t operations, Callback action) {
   lease.stack.run(action);
 }
 
-}  // namespace kiln::ir
+}  // namespace kiln::support

@@ -4,7 +4,7 @@
 #include <kiln/support/error.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -14,7 +14,7 @@
 #include <ranges>
 #include <system_error>
 
-namespace kiln::tools {
+namespace kiln::support {
 namespace {
 
 // A file with no name. Unlike a pipe, it never fills, and a program can seek in it.
@@ -33,7 +33,7 @@ class MemoryFile {
   }
 
   [[nodiscard]] std::string read() const {
-    return runtime::read_file(fmt::format("/proc/self/fd/{}", descriptor_), UINT32_MAX);
+    return read_file(fmt::format("/proc/self/fd/{}", descriptor_), UINT32_MAX);
   }
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
@@ -60,7 +60,7 @@ bool spawn_and_wait(const std::vector<std::string>& command, const std::vector<i
 }  // namespace
 
 std::optional<std::filesystem::path> find_program(std::string_view name, const std::vector<std::string>& folders) {
-  const std::string path = ir::environment("PATH");
+  const std::string path = environment("PATH");
   std::vector<std::filesystem::path> places;
   for (const auto folder : std::views::split(path, ':')) places.emplace_back(folder.begin(), folder.end());
   places.insert(places.end(), folders.begin(), folders.end());
@@ -83,4 +83,4 @@ Finished capture_program(const std::vector<std::string>& command, std::string_vi
 
 bool run_program(const std::vector<std::string>& command) { return spawn_and_wait(command, {}); }
 
-}  // namespace kiln::tools
+}  // namespace kiln::support

@@ -7,7 +7,7 @@
 #include <vector>
 
 // Other programs. No shell is involved, so each argument arrives as it is.
-namespace kiln::tools {
+namespace kiln::support {
 
 // On the PATH, or else in one of the folders. A name with a slash is a path.
 std::optional<std::filesystem::path> find_program(std::string_view name, const std::vector<std::string>& folders = {});
@@ -23,4 +23,4 @@ Finished capture_program(const std::vector<std::string>& command, std::string_vi
 // The same, on this process's own standard streams. Gives whether it succeeded.
 bool run_program(const std::vector<std::string>& command);
 
-}  // namespace kiln::tools
+}  // namespace kiln::support

@@ -3,27 +3,22 @@
 #include <kiln/support/float_mode.hpp>
 
 #include <csignal>
+#include <cstddef>
+#include <cstdint>
 #include <thread>
 #include <utility>
 
 // A new thread inherits the signal mask and the floating-point mode of the thread that starts it.
-namespace kiln::runtime {
+namespace kiln::support {
 
 // While one lives, this thread blocks asynchronous signals. A thread that it starts meanwhile therefore never runs the
 // program's handlers, or takes a signal that the program awaits with `sigwait`.
 class BlockedSignals {
  public:
-  BlockedSignals() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    // A fault that is blocked kills the process without its crash handler, and profilers sample with the last two.
-    for (const int open : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPROF, SIGVTALRM})
-      sigdelset(&blocked, open);
-    pthread_sigmask(SIG_BLOCK, &blocked, &found_);
-  }
+  BlockedSignals();
   BlockedSignals(const BlockedSignals&) = delete;
   BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &found_, nullptr); }
+  ~BlockedSignals();
 
  private:
   sigset_t found_{};
@@ -33,8 +28,17 @@ class BlockedSignals {
 template <class Work>
 std::jthread start_thread(Work&& work) {
   const BlockedSignals blocked;
-  const ir::DefaultFloatMode mode;
+  const DefaultFloatMode mode;
   return std::jthread(std::forward<Work>(work));
 }
 
-}  // namespace kiln::runtime
+// For debuggers and profilers. The name has at most 15 characters.
+void name_thread(std::jthread& thread, const char* name);
+
+// The number that `top` and `gdb` show for the calling thread.
+std::uint32_t thread_id();
+
+// The size of the stack that a thread gets unless it asks for another.
+std::size_t default_stack_bytes();
+
+}  // namespace kiln::support

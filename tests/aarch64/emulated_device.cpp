@@ -122,7 +122,7 @@ class EmulatedDevice final : public HostDevice {
                     .compute_units = 2,
                     .max_cube_units = codegen::kCpuMaxCubeUnits,
                     .max_shared_bytes = codegen::kCpuMaxSharedBytes,
-                    .max_buffer_bytes = HostMemory::capacity()}),
+                    .max_buffer_bytes = support::HostMemory::capacity()}),
         compiler_(std::move(compiler)) {}
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {

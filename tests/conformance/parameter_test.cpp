@@ -1,7 +1,7 @@
 // What a launch can pass: lines, tensors, slices, overlapping buffers, scalars and names.
 #include "tests/conformance/support/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <numeric>

@@ -1,7 +1,7 @@
 // `print` and `assert_`.
 #include "tests/conformance/support/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

@@ -24,7 +24,7 @@ class Store : public WithDiskCache {
     return all;
   }
 
-  static std::string text_of(const fs::path& path) { return runtime::read_file(path, UINT32_MAX); }
+  static std::string text_of(const fs::path& path) { return support::read_file(path, UINT32_MAX); }
 };
 
 TEST_F(Store, IsPrivate) {

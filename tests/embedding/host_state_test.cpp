@@ -4,7 +4,7 @@
 
 #include <kiln/support/error_boundary.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -276,9 +276,9 @@ TEST(Signals, AreBlockedOnEveryThreadButTheUsers) {
 TEST(Exceptions, OfTheStandardLibraryBecomeErrors) {
   const Client client = Client::open("interp");
   u8 byte = 0;
-  EXPECT_THROW((void)client.download(client.borrow(&byte, (u64{1} << 63) + 1)), ir::OutOfMemory);
-  EXPECT_THROW(ir::translating_errors([] { throw std::bad_alloc(); }), ir::OutOfMemory);
-  EXPECT_THROW(ir::translating_errors([] { return std::filesystem::file_size("/no/such/file"); }), Error);
+  EXPECT_THROW((void)client.download(client.borrow(&byte, (u64{1} << 63) + 1)), OutOfMemory);
+  EXPECT_THROW(support::translating_errors([] { throw std::bad_alloc(); }), OutOfMemory);
+  EXPECT_THROW(support::translating_errors([] { return std::filesystem::file_size("/no/such/file"); }), Error);
 }
 
 TEST(Exceptions, OfTheUserPassUnchanged) {
@@ -298,7 +298,7 @@ TEST(Exceptions, OfTheUserPassUnchanged) {
       [&] { autotune(client, "key", {{"a", fail}}); }};
   for (const auto& call : calls) {
     EXPECT_THROW(call(), std::bad_alloc);
-    EXPECT_THROW(ir::translating_errors(fail), ir::OutOfMemory) << "the next one is not the user's";
+    EXPECT_THROW(support::translating_errors(fail), OutOfMemory) << "the next one is not the user's";
   }
 }
 

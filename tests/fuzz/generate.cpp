@@ -3,7 +3,7 @@
 #include <kiln/support/error.hpp>
 #include "codegen/expansions/math/math.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <optional>

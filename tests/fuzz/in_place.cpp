@@ -3,7 +3,7 @@
 #include <kiln/frontend/view.hpp>
 #include "ir/passes/promote_locals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 // Compares the default device with the unoptimised interpreter on generated kernels, and shrinks those that differ.
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>

@@ -54,7 +54,7 @@ void take(std::string_view text) {
   may_refuse([&] { parsed = ir::parse(text, "input.kir"); });
   if (!parsed) return;
   const std::string printed = ir::print(*parsed);
-  if (ir::print(ir::parse(printed, "printed.kir")) != printed) ir::internal_error("the text does not round-trip");
+  if (ir::print(ir::parse(printed, "printed.kir")) != printed) support::internal_error("the text does not round-trip");
   may_refuse([&] {
     ir::Function prepared = ir::prepare(*parsed);
     prepared.files.clear();

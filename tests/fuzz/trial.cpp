@@ -8,7 +8,7 @@
 #include "ir/rewriter.hpp"
 #include "ir/verifier/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <any>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "tests/fuzz/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/fuzz/generate.hpp"
 

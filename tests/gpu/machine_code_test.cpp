@@ -4,7 +4,7 @@
 #include "tests/gpu/workloads.hpp"
 #include "tests/support/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace kiln {

@@ -6,7 +6,7 @@
 #include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>

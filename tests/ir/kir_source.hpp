@@ -4,7 +4,7 @@
 
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -5,7 +5,7 @@
 #include "support/files.hpp"
 #include "runtime/observe/saved_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -59,8 +59,8 @@ template <class C>
 void write_launch(const SavedLaunch& launch, const std::string& stem) {
   const C compiler({.arch = "sm_90", .stage = C::Stage::loadable});
   const codegen::GpuImage image = compiler.compile(*launch.function, launch.specialisation()).repr.value();
-  runtime::write_file(stem + ".ptx", image.bytes);
-  runtime::write_file(stem + ".json", describe(launch, image).dump());
+  support::write_file(stem + ".ptx", image.bytes);
+  support::write_file(stem + ".json", describe(launch, image).dump());
 }
 
 }  // namespace

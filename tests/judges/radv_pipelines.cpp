@@ -9,7 +9,7 @@
 #include <kiln/runtime/element_types.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv/unified1/spirv.hpp>
 
 #include <string>

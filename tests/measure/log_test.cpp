@@ -1,6 +1,6 @@
 #include "tests/measure/support.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

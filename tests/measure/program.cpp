@@ -132,7 +132,7 @@ void variants() {
   const auto derive = [](const char* from, const char* to, void (*change)(SavedLaunch&)) {
     SavedLaunch saved = SavedLaunch::load(from);
     change(saved);
-    runtime::write_file(to, saved.serialise());
+    support::write_file(to, saved.serialise());
   };
   derive("width.krec", "width16.krec", [](SavedLaunch& saved) { saved.plane_dim = 16; });
   derive("width.krec", "width64.krec", [](SavedLaunch& saved) { saved.plane_dim = 64; });

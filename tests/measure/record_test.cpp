@@ -144,7 +144,7 @@ class Version1 : public ::testing::Test {
     return error_of([&] { SavedLaunch::parse(bytes, "k.krec"); });
   }
 
-  std::string bytes_ = runtime::read_file(KILN_FIXTURES "/version1.krec", 1 << 20);
+  std::string bytes_ = support::read_file(KILN_FIXTURES "/version1.krec", 1 << 20);
   SavedLaunch saved_ = SavedLaunch::parse(bytes_, "k.krec");
 };
 

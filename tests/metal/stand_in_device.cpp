@@ -2,7 +2,7 @@
 
 #include <kiln/targets/opencl.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <regex>
 #include <sstream>
@@ -45,7 +45,7 @@ class MetalStandIn final : public HostDevice {
                     .compute_units = 1,
                     .max_cube_units = 1024,
                     .max_shared_bytes = 32 << 10,
-                    .max_buffer_bytes = HostMemory::capacity(),
+                    .max_buffer_bytes = support::HostMemory::capacity(),
                     .has_f64 = false,
                     .has_64_bit_atomics = false}) {}
 

@@ -12,7 +12,7 @@ namespace {
 std::optional<u32> cores_with(const std::map<std::string, std::string>& files) {
   const TemporaryFolder root;
   for (const auto& [path, text] : files) write_text(root.path() / path, text);
-  return container_cores(root.path());
+  return support::container_cores(root.path());
 }
 
 TEST(Cores, FollowTheTightestControlGroup) {
@@ -33,13 +33,13 @@ TEST(Cores, FollowTheTightestControlGroup) {
 
 TEST(Cores, BringTheirCaches) {
   const TemporaryFolder root;
-  EXPECT_EQ(last_level_bytes(4, root.path()), std::nullopt);
+  EXPECT_EQ(support::last_level_bytes(4, root.path()), std::nullopt);
   const std::filesystem::path processors = root.path() / "sys/devices/system/cpu";
   write_text(processors / "online", "0-46,48\n");
   write_text(processors / "cpu0/cache/index3/size", "32768K\n");
   write_text(processors / "cpu0/cache/index3/shared_cpu_list", "0-7,24-31\n");
-  EXPECT_EQ(last_level_bytes(1, root.path()), 32 << 20);
-  EXPECT_EQ(last_level_bytes(48, root.path()), 96 << 20);
+  EXPECT_EQ(support::last_level_bytes(1, root.path()), 32 << 20);
+  EXPECT_EQ(support::last_level_bytes(48, root.path()), 96 << 20);
 }
 
 #ifdef KILN_HAS_CPU

@@ -1,6 +1,6 @@
 #include "tests/stand_in/gpu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // Stands in for AMD's runtime.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hip/hip_runtime_api.h>
 
 #include <array>

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <sstream>
 #include <vector>
+#include <fmt/ranges.h>
 
 namespace stand_in {
 namespace {

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <regex>
 #include <sstream>
+#include <fmt/ranges.h>
 
 namespace stand_in {
 namespace {

@@ -9,10 +9,10 @@ namespace kiln {
 
 Client open_test_client() {
 #ifdef KILN_HAS_QEMU
-  if (ir::environment("KILN_DEVICE") == "aarch64") return runtime::open_emulated_client();
+  if (support::environment("KILN_DEVICE") == "aarch64") return runtime::open_emulated_client();
 #endif
 #ifdef KILN_METAL_SHIM
-  if (ir::environment("KILN_DEVICE") == "metal") return runtime::open_metal_stand_in();
+  if (support::environment("KILN_DEVICE") == "metal") return runtime::open_metal_stand_in();
 #endif
   return Client::open();
 }

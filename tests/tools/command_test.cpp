@@ -2,7 +2,7 @@
 
 #include "ir/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 

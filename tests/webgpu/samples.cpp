@@ -2,7 +2,7 @@
 #include <kiln/targets/wgsl.hpp>
 #include "ir/pipeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

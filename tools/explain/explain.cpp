@@ -16,6 +16,7 @@
 #include "tools/explain/explanation.hpp"
 #include "tools/outputs.hpp"
 #include "support/os/subprocess.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
@@ -65,7 +66,7 @@ Subject read_subject(const ExplainOptions& options) {
   const auto is_recording = [&](std::string_view bytes) {
     return SavedLaunch::is_start(bytes) || options.input.extension() == SavedLaunch::kExtension;
   };
-  std::string bytes = runtime::read_file(options.input, [&](std::string_view start) -> u64 {
+  std::string bytes = support::read_file(options.input, [&](std::string_view start) -> u64 {
     return is_recording(start) ? SavedLaunch::kMaxBytes : ir::kMaxTextBytes;
   });
   return is_recording(bytes) ? read_recording(std::move(bytes), options) : read_text(bytes, options);
@@ -106,12 +107,10 @@ std::vector<std::pair<const Target*, TargetOptions>> choose_targets(const Explai
 }
 
 void add_sass(codegen::Transcript& transcript) {
-  std::vector<std::string> folders = codegen::cuda_folders("bin");
-  folders.emplace_back(KILN_DEV_CACHE "/cuda-nvdisasm/bin");
-  const auto program = find_program("nvdisasm", folders);
+  const auto program = support::find_program("nvdisasm", codegen::cuda_folders("bin"));
   if (!program) throw Error("There is no SASS, since nvdisasm is not on the PATH or in the CUDA toolkit.");
-  const Finished run =
-      capture_program({program->string(), "--print-code", "--print-line-info-inline", "/dev/stdin"}, transcript.cubin);
+  const support::Finished run =
+      support::capture_program({program->string(), "--print-code", "--print-line-info-inline", "/dev/stdin"}, transcript.cubin);
   if (!run.succeeded) throw Error("nvdisasm failed: " + run.output);
   transcript.code.push_back({"SASS", "asm", read_listing(run.output, codegen::Marks::assembly)});
 }
@@ -151,7 +150,7 @@ void run_explain(const ExplainOptions& options) {
     transcript.launch = subject.launch;
     transcript.argument_numbers = subject.argument_numbers;
     compiles.push_back(std::async(std::launch::async, [&] {
-      ir::isolated(function.nodes.size(),
+      support::isolated(function.nodes.size(),
                    [&] { choice.first->explain(subject.specialisation, choice.second, transcript); });
       if (has_page && !transcript.cubin.empty()) add_sass(transcript);
     }));
@@ -174,8 +173,8 @@ void run_explain(const ExplainOptions& options) {
   if (refusals.size() == targets.size())
     throw Error(
         fmt::format("{}: every target refuses the kernel:\n{}", options.input.string(), fmt::join(refusals, "\n")));
-  if (has_page) runtime::write_file(options.page, to_page(explanation));
-  runtime::write_standard_output(to_text(explanation));
+  if (has_page) support::write_file(options.page, to_page(explanation));
+  support::write_standard_output(to_text(explanation));
 }
 
 }  // namespace kiln::tools

@@ -2,7 +2,7 @@
 
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -45,7 +45,7 @@ std::optional<fs::path> locate(const fs::path& path, const SourceSearch& search)
 
 // With line ends as C++ compilers count them.
 std::string read_text(const fs::path& path) {
-  const std::string bytes = runtime::read_file(path, kMaxSourceBytes);
+  const std::string bytes = support::read_file(path, kMaxSourceBytes);
   std::string text;
   for (std::size_t at = bytes.starts_with("\xef\xbb\xbf") ? 3 : 0; at < bytes.size(); ++at) {
     if (bytes.compare(at, 2, "\r\n") != 0) text += bytes[at] == '\r' ? '\n' : bytes[at];

@@ -5,6 +5,7 @@
 
 #include "tools/explain/explanation.hpp"
 #include "tools/printable.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

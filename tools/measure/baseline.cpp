@@ -2,7 +2,7 @@
 
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -97,7 +97,7 @@ Baseline::Baseline(const std::filesystem::path& path) {
     return true;
   };
   try {
-    const Json json = Json::parse(runtime::read_file(path, kMaxBytes), limit_depth);
+    const Json json = Json::parse(support::read_file(path, kMaxBytes), limit_depth);
     if (!json.contains("format") || json["format"] != std::string(kFormat))
       refuse("this is not a baseline; `kiln bench --save` writes one");
     if (const Json& version = json.at("version"); version != kVersion)

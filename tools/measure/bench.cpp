@@ -16,6 +16,7 @@
 #include "tools/measure/repeats.hpp"
 #include "tools/outputs.hpp"
 #include "tools/printable.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
@@ -104,7 +105,7 @@ void check_outputs(const BenchOptions& options) {
     refuse_to_replace("--save", options.save, "a recording", input);
   }
   for (const std::filesystem::path& output : {options.chart, options.save}) {
-    if (!output.empty()) runtime::check_writable(output);
+    if (!output.empty()) support::check_writable(output);
   }
 }
 
@@ -221,9 +222,9 @@ std::vector<BenchResult> take_results(const BenchOptions& options) {
 void run_bench(const BenchOptions& options) {
   check_outputs(options);
   const std::vector<BenchResult> results = take_results(options);
-  runtime::write_standard_output(options.json ? json_of(results) : table_of(results, !options.baseline.empty()));
-  if (!options.chart.empty()) runtime::write_file(options.chart, roofline_of(results));
-  if (!options.save.empty()) runtime::write_file(options.save, json_of(results));
+  support::write_standard_output(options.json ? json_of(results) : table_of(results, !options.baseline.empty()));
+  if (!options.chart.empty()) support::write_file(options.chart, roofline_of(results));
+  if (!options.save.empty()) support::write_file(options.save, json_of(results));
 
   std::vector<std::string> slower;
   for (const BenchResult& result : results) {

@@ -3,7 +3,7 @@
 #include "support/environment.hpp"
 #include "codegen/expansions/planes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -27,8 +27,8 @@ ReplayDevice::ReplayDevice(const std::string& name, ClientOptions options)
 const Client& ReplayDevice::client_for(const runtime::SavedLaunch& saved) {
   const DeviceProperties& device = usual_.properties();
   const bool matters = uses_planes(*saved.function) || saved.device == device.name;
-  const bool is_modelled = !device.arch.empty() && device.arch == ir::environment("KILN_MODELLED_GPU");
-  const bool is_chosen = is_modelled || !ir::environment("KILN_PLANE_DIM").empty();
+  const bool is_modelled = !device.arch.empty() && device.arch == support::environment("KILN_MODELLED_GPU");
+  const bool is_chosen = is_modelled || !support::environment("KILN_PLANE_DIM").empty();
   if (!matters || saved.plane_dim == device.plane_dim || is_chosen) return usual_;
   const auto [entry, is_new] = by_plane_dim_.try_emplace(saved.plane_dim, usual_);
   if (!is_new) return entry->second;

@@ -2,7 +2,7 @@
 
 #include <kiln/runtime/measure.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -2,11 +2,11 @@
 
 #include "support/environment.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <string>
+#include "support/os/process.hpp"
 
 namespace kiln::tools {
 
@@ -37,7 +37,7 @@ class Progress {
     std::fputs(fmt::format("\r\x1b[K{}", line_).c_str(), stderr);
   }
 
-  bool is_terminal_ = isatty(STDERR_FILENO) != 0 && ir::environment("TERM") != "dumb";
+  bool is_terminal_ = support::is_terminal(stderr) && support::environment("TERM") != "dumb";
   std::size_t jobs_;
   std::size_t started_ = 0;
   std::string job_;

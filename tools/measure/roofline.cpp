@@ -11,7 +11,7 @@
 namespace kiln::tools {
 namespace {
 
-using runtime::amount_text;
+using support::amount_text;
 
 constexpr double kWidth = 880;
 constexpr double kLeft = 110;
@@ -177,7 +177,7 @@ class Chart {
     line("ceiling " + colour, x - 6, ceiling, x + 6, ceiling);
     body_ += fmt::format(
         "<circle class=\"{}\" cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"5.5\"><title>{} on {}: {}, {}, {}</title></circle>\n",
-        colour, x, y_(speed), escaped(result.label), result.device, runtime::duration_text(result.time.median),
+        colour, x, y_(speed), escaped(result.label), result.device, support::duration_text(result.time.median),
         amount_text(speed, "FLOP/s"), amount_text(result.rate(result.work->bytes), "B/s"));
     taken_.push_back({x - 6, x + 6, y_(speed)});
   }

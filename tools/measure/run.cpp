@@ -81,7 +81,7 @@ Outcome run_on(ReplayDevice& device, const SavedLaunch& saved) {
 
 void show_planes(const Outcome& outcome) {
   const std::string note = note_on_planes(outcome.memory, outcome.device);
-  if (!note.empty()) runtime::write_standard_output(fmt::format("  {}\n", note));
+  if (!note.empty()) support::write_standard_output(fmt::format("  {}\n", note));
 }
 
 void show(const Outcome& outcome) {
@@ -92,7 +92,7 @@ void show(const Outcome& outcome) {
                                  name_of(outcome.device), grid.x, grid.y, grid.z, cube.x, cube.y, cube.z);
   for (const Output& output : outcome.outputs)
     text += fmt::format("  {}:{}\n", output.title(), output.first_elements_in(launch));
-  runtime::write_standard_output(text);
+  support::write_standard_output(text);
   show_planes(outcome);
 }
 
@@ -100,7 +100,7 @@ void write_outputs(const RunOptions& options, const Outcome& outcome) {
   const std::filesystem::path& folder = options.output;
   const std::filesystem::path list = folder / ".kiln-written";
   WrittenFiles written(list);
-  std::vector<runtime::FileContents> files;
+  std::vector<support::FileContents> files;
   for (const Output& output : outcome.outputs) {
     const std::filesystem::path path = folder / output.file_name();
     const std::string_view bytes = output.bytes_in(outcome.memory);
@@ -115,7 +115,7 @@ void write_outputs(const RunOptions& options, const Outcome& outcome) {
   if (status) throw Error(fmt::format("{}: cannot create: {}", folder.string(), status.message()));
   const std::string text = written.text();
   files.push_back({list, text});
-  runtime::write_files(files);
+  support::write_files(files);
 }
 
 void compare(const SavedLaunch& saved, const Outcome& reference, const Outcome& outcome, const RunOptions& options) {
@@ -132,7 +132,7 @@ void compare(const SavedLaunch& saved, const Outcome& reference, const Outcome& 
     }
   }
   if (differences.empty()) {
-    runtime::write_standard_output(
+    support::write_standard_output(
         fmt::format("{} and {} agree {}\n", here, there, is_identical ? "bit for bit" : "within the tolerance"));
     return;
   }

@@ -7,12 +7,13 @@
 
 #include "tools/measure/result.hpp"
 #include "tools/printable.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
 
-using runtime::amount_text;
-using runtime::duration_text;
+using support::amount_text;
+using support::duration_text;
 
 constexpr std::string_view kRow = "  {:<{}} {:>9} {:>7} {:>9} {:>10} {:>12}  {:<21} {}";
 

@@ -9,6 +9,7 @@
 
 #include "tools/package/layout.hpp"
 #include "tools/package/ninja.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
@@ -39,7 +40,7 @@ void run_package_check(const PackageCheckOptions& options) {
   std::vector<std::string_view> backends;
   for (const Backend backend : general.backends) backends.push_back(to_string(backend));
   if (backends.empty()) backends = {"no back end"};
-  runtime::write_standard_output(
+  support::write_standard_output(
       options.json   ? package.to_json()
       : options.toml ? package.to_toml()
                      : fmt::format("{} is valid: {}, for {}\n", package.path, general.name, fmt::join(backends, ", ")));
@@ -56,7 +57,7 @@ void run_package_plan(const PackageBuildOptions& options) {
     commands.push_back(
         {{"directory", package.root}, {"file", step.inputs[0]}, {"arguments", step.command}, {"output", step.output}});
   }
-  runtime::write_standard_output(commands.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+  support::write_standard_output(commands.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
 }
 
 void run_package_build(const PackageBuildOptions& options) {
@@ -76,10 +77,10 @@ void run_package_build(const PackageBuildOptions& options) {
     if (!run_ninja(package.root, plan, options))
       throw Error(fmt::format("{}: the build for {} failed", package.path, options.backend));
     const fs::path library = plan.steps.back().output;
-    files[library.filename()] = runtime::read_file(library, kMaxLibraryBytes);
+    files[library.filename()] = support::read_file(library, kMaxLibraryBytes);
   }
   replace_files(variant, files, plan.folder);
-  runtime::write_standard_output(fmt::format("built {}\n", variant.string()));
+  support::write_standard_output(fmt::format("built {}\n", variant.string()));
 }
 
 }  // namespace kiln::tools

@@ -12,6 +12,7 @@
 
 #include "tools/commands.hpp"
 #include "support/os/subprocess.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
@@ -65,17 +66,17 @@ std::string from_anywhere(const std::string& program) {
 }
 
 void find_compilers(Environment& found) {
-  std::istringstream words(ir::environment("CXX"));
+  std::istringstream words(support::environment("CXX"));
   found.cxx.assign(std::istream_iterator<std::string>(words), {});
-  if (const std::string whole = ir::environment("CXX"); find_program(whole)) found.cxx = {whole};
+  if (const std::string whole = support::environment("CXX"); support::find_program(whole)) found.cxx = {whole};
   if (found.cxx.empty()) found.cxx = {"c++"};
   found.cxx[0] = from_anywhere(found.cxx[0]);
-  if (!find_program(found.cxx[0]))
+  if (!support::find_program(found.cxx[0]))
     found.missing.push_back(fmt::format("the C++ compiler {} was not found: install one, or set CXX", found.cxx[0]));
   if (found.backend == Backend::cpu) return;
 
   const Vendor vendor = vendor_of(found.backend);
-  const std::optional<fs::path> compiler = find_program(vendor.compiler, vendor.folders);
+  const std::optional<fs::path> compiler = support::find_program(vendor.compiler, vendor.folders);
   found.vendor_compiler = compiler.value_or(vendor.compiler);
   if (!compiler) {
     found.missing.push_back(fmt::format("{} was not found, which {} needs: install {}", vendor.compiler,
@@ -84,17 +85,17 @@ void find_compilers(Environment& found) {
   }
   found.toolkit = canonical(*compiler).parent_path().parent_path();
   try {
-    found.toolkit_version = version_after(capture_program({*compiler, "--version"}).output, vendor.before_version);
+    found.toolkit_version = version_after(support::capture_program({*compiler, "--version"}).output, vendor.before_version);
   } catch (const Error& error) {
     found.missing.push_back(fmt::format("{} does not say its version: {}", compiler->string(), error.what()));
   }
 }
 
 void probe_python(Environment& found, const std::string& chosen) {
-  const std::string active = ir::environment("VIRTUAL_ENV");
+  const std::string active = support::environment("VIRTUAL_ENV");
   found.python = from_anywhere(!chosen.empty() ? chosen : active.empty() ? "python3" : active + "/bin/python");
-  if (!find_program(found.python)) return;
-  const Finished run = capture_program({found.python, "-c", kProbe});
+  if (!support::find_program(found.python)) return;
+  const support::Finished run = support::capture_program({found.python, "-c", kProbe});
   // Warnings may come before it.
   const auto report =
       nlohmann::json::parse(run.output.substr(run.output.rfind('\n', run.output.size() - 2) + 1), nullptr, false);
@@ -115,7 +116,7 @@ void probe_python(Environment& found, const std::string& chosen) {
   found.tvm_ffi = package_of("tvm_ffi", "tvm");
   if (!found.torch) return;
   if (const fs::path config = found.torch->folder / "share/cmake/Torch/TorchConfig.cmake"; exists(config))
-    found.has_cxx11_abi = runtime::read_file(config, 1 << 20).find("_GLIBCXX_USE_CXX11_ABI=0") == std::string::npos;
+    found.has_cxx11_abi = support::read_file(config, 1 << 20).find("_GLIBCXX_USE_CXX11_ABI=0") == std::string::npos;
 }
 
 std::map<Dependency, fs::path> given_dependencies(const Strings& options) {
@@ -139,7 +140,7 @@ void check_python_packages(const Package& package, Environment& found) {
   const auto lack = [&](const std::string& key, std::string_view name) {
     found.missing.push_back(fmt::format("{}: {} was not found by {}{} choose another Python with --python",
                                         package.place_of(key), name, found.python,
-                                        find_program(found.python) ? ": install it, or" : ", which is no program:"));
+                                        support::find_program(found.python) ? ": install it, or" : ", which is no program:"));
   };
   const package::Framework& framework = package.manifest.framework;
   if (holds_alternative<package::TvmFfi>(framework) && !found.tvm_ffi) lack("tvm-ffi", "apache-tvm-ffi");

@@ -6,7 +6,7 @@
 #include <kiln/ir/text.hpp>
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ ir::Function with_python_floats(ir::Function function) {
 std::vector<ir::Function> read_kernels(const std::vector<fs::path>& paths) {
   std::vector<ir::Function> kernels;
   for (const fs::path& path : paths) {
-    ir::Function kernel = ir::prepare(ir::parse(runtime::read_file(path, ir::kMaxTextBytes), path.string()));
+    ir::Function kernel = ir::prepare(ir::parse(support::read_file(path, ir::kMaxTextBytes), path.string()));
     walk(kernel, [&](ir::Id, const ir::Node& node) {
       if (info(node.op).effect == ir::Effect::reports)
         fail(kernel, node.location, "`print` and `assert_` need kiln's runtime, so a package cannot have them");
@@ -70,7 +70,7 @@ void write_all(const Files& files, const PackageExportOptions& options) {
     if (std::error_code missing; !options.force && exists(symlink_status(path, missing)))
       throw Error(fmt::format("{} exists, so nothing was written. --force replaces it", path.string()));
   }
-  std::vector<runtime::FileContents> all;
+  std::vector<support::FileContents> all;
   for (const auto& [name, contents] : files) {
     const fs::path path = options.folder / name;
     std::error_code failure;
@@ -78,7 +78,7 @@ void write_all(const Files& files, const PackageExportOptions& options) {
     if (failure) throw Error(fmt::format("{}: cannot create: {}", path.parent_path().string(), failure.message()));
     all.push_back({path, contents});
   }
-  runtime::write_files(all);
+  support::write_files(all);
 }
 
 }  // namespace
@@ -108,7 +108,7 @@ void run_package_export(const PackageExportOptions& options) {
   add(Backend::rocm, export_for_rocm);
   files["build.toml"] = manifest.to_toml();
   write_all(files, options);
-  runtime::write_standard_output(
+  support::write_standard_output(
       fmt::format("wrote the package {} to {}\n", manifest.general.name, options.folder.string()));
 }
 

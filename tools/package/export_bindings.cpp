@@ -12,6 +12,7 @@
 
 #include "tools/package/export.hpp"
 #include "package_templates.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -9,6 +9,7 @@
 #include "tools/package/export.hpp"
 #include "package_templates.hpp"
 #include "tools/targets.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <set>
@@ -20,8 +20,8 @@ inline void update_files(const std::filesystem::path& folder, const Files& files
     create_directories(path.parent_path());
     if (is_symlink(path)) remove(path);
     if (!is_regular_file(path) || file_size(path) != contents.size() ||
-        runtime::read_file(path, contents.size()) != contents)
-      runtime::write_file(path, contents);
+        support::read_file(path, contents.size()) != contents)
+      support::write_file(path, contents);
   }
 }
 

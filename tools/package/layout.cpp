@@ -2,14 +2,14 @@
 
 #include "support/files.hpp"
 
-#include <fmt/core.h>
-#include <sys/utsname.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <iostream>
 
 #include "package_templates.hpp"
+#include "support/os/process.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -111,7 +111,7 @@ Files python_files(const Package& package) {
     if (!is_within(package.root, entry))
       throw Error(fmt::format("{} leaves the package through a link", entry.path().string()));
     if (is_copied) {
-      files[entry.path().lexically_relative(folder)] = runtime::read_file(entry, kMaxDataBytes);
+      files[entry.path().lexically_relative(folder)] = support::read_file(entry, kMaxDataBytes);
     } else if (entry.is_symlink() && is_within(canonical(entry), entry.path().parent_path())) {
       throw Error(fmt::format("{} is a link to a folder that holds it", entry.path().string()));
     }
@@ -138,10 +138,8 @@ std::string variant_name(const Package& package, const Environment& environment)
     if (backend != Backend::metal) name += environment.has_cxx11_abi ? "-cxx11" : "-cxx98";
   }
   if (backend == Backend::metal) return name + "-metal-aarch64-darwin";
-  utsname system{};
-  uname(&system);
   return fmt::format("{}-{}{}-{}-linux", name, backend == Backend::cuda ? "cu" : to_string(backend),
-                     backend == Backend::cpu ? "" : digits_of(environment.toolkit_version), system.machine);
+                     backend == Backend::cpu ? "" : digits_of(environment.toolkit_version), support::machine_name());
 }
 
 Files variant_files(const Package& package, Backend backend, const Plan& plan) {

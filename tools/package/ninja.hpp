@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/package/folders.hpp"
 #include "tools/package/plan.hpp"
@@ -61,7 +61,7 @@ inline bool has_newer_header(const std::filesystem::path& root, const std::files
   const std::filesystem::path rule = object.string() + ".d";
   if (!exists(rule)) return true;
   const auto built = last_write_time(object);
-  for (const std::string& header : prerequisites_in(runtime::read_file(rule, UINT32_MAX))) {
+  for (const std::string& header : prerequisites_in(support::read_file(rule, UINT32_MAX))) {
     std::error_code missing;
     if (last_write_time(root / header, missing) > built || missing) return true;
   }
@@ -70,7 +70,7 @@ inline bool has_newer_header(const std::filesystem::path& root, const std::files
 
 // Gives whether it succeeded.
 inline bool run_ninja(const std::filesystem::path& root, const Plan& plan, const PackageBuildOptions& options) {
-  const std::optional<std::filesystem::path> ninja = find_program("ninja");
+  const std::optional<std::filesystem::path> ninja = support::find_program("ninja");
   if (!ninja) throw Error("ninja was not found: install it, as Debian's ninja-build or from PyPI");
   Files files = plan.generated;
   files["build.ninja"] = ninja_file(plan);
@@ -83,7 +83,7 @@ inline bool run_ninja(const std::filesystem::path& root, const Plan& plan, const
   Strings command{*ninja, "-C", root, "-f", plan.folder / "build.ninja"};
   if (options.jobs != 0) command.push_back(fmt::format("-j{}", options.jobs));
   if (options.verbose) command.emplace_back("-v");
-  return run_program(command);
+  return support::run_program(command);
 }
 
 }  // namespace kiln::tools

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fmt/ranges.h>
 
 namespace kiln::tools {
 
@@ -13,7 +14,7 @@ namespace fs = std::filesystem;
 Package Package::load(const fs::path& path) {
   std::error_code unreadable;
   const fs::path file = is_directory(path, unreadable) ? path / "build.toml" : path;
-  return {parse(runtime::read_file(file, package::detail::kMaxManifestBytes), file.string()),
+  return {parse(support::read_file(file, package::detail::kMaxManifestBytes), file.string()),
           canonical(absolute(file).parent_path())};
 }
 

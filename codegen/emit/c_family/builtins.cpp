@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <vector>
+#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 namespace {

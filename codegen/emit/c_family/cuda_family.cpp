@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "codegen/emit/c_family/source_parts.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 namespace {

@@ -1,6 +1,6 @@
 #include "codegen/emit/c_family/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::codegen::c_family {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codegen/emit/resource_facts.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 

@@ -2,7 +2,7 @@
 
 #include <kiln/codegen/compiler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -83,7 +83,7 @@ bool Prelude::spells(ir::Op op, ir::Type type) const {
 
 Expression Prelude::spell(ir::Op op, ir::Type type, std::span<const Term> operands, Detail detail) {
   const Spelling* row = dialect_->find(op, type, kernel_->function.math, detail.is_in_buffer);
-  if (row == nullptr) ir::internal_error(fmt::format("no spelling of {} on {}", info(op).name, to_string(type)));
+  if (row == nullptr) support::internal_error(fmt::format("no spelling of {} on {}", info(op).name, to_string(type)));
   const auto wants = [&](std::string_view name) {
     return row->use.find(name) != std::string_view::npos || row->definition.find(name) != std::string_view::npos;
   };

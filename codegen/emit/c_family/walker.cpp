@@ -4,6 +4,7 @@
 
 #include "codegen/emit/c_family/memory.hpp"
 #include "codegen/emit/c_family/statements.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <kiln/ir/function.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

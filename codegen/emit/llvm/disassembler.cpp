@@ -1,6 +1,6 @@
 #include "codegen/emit/llvm/disassembler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>

@@ -2,7 +2,7 @@
 
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm-c/Core.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -22,6 +22,7 @@
 #include <mutex>
 
 #include "codegen/emit/llvm/containment.hpp"
+#include "support/os/memory.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -36,13 +37,13 @@ constexpr std::size_t kMemoryToEmit = std::size_t{3} << 10;
 constexpr std::size_t kMemoryToOptimise = std::size_t{24} << 10;  // With the GPUs' much longer pipeline.
 
 void require_memory_for(const llvm::Module& module, std::size_t per_instruction) {
-  ir::require_memory(kLeastMemory + (module.getInstructionCount() * per_instruction));
+  support::require_memory(kLeastMemory + (module.getInstructionCount() * per_instruction));
 }
 
 void verify(const llvm::Module& module) {
   std::string problem;
   llvm::raw_string_ostream report(problem);
-  if (llvm::verifyModule(module, &report)) ir::internal_error("invalid LLVM IR: " + problem);
+  if (llvm::verifyModule(module, &report)) support::internal_error("invalid LLVM IR: " + problem);
 }
 
 // Takes what LLVM reports. LLVM would print its warnings, and end the process at an error.
@@ -130,7 +131,7 @@ struct PassPipeline {
 const llvm::Target& find_llvm_target(const std::string& triple) {
   static std::once_flag started;
   std::call_once(started, [] {
-    ir::require_memory(kLeastMemory);
+    support::require_memory(kLeastMemory);
     llvm::InitializeAllTargetInfos();
     llvm::InitializeAllTargets();
     llvm::InitializeAllTargetMCs();
@@ -170,7 +171,7 @@ Machine::~Machine() = default;
 void Machine::with_module(const MachineName& name, const std::string& module_name, std::size_t operations,
                           const std::function<void(Machine&, llvm::Module&)>& build) {
   using_llvm(operations, [&] {
-    ir::require_memory(kLeastMemory + (operations * kMemoryToEmit));
+    support::require_memory(kLeastMemory + (operations * kMemoryToEmit));
     // Plain pointers, since only an `Error` leaves these fit to be destroyed. The context owns the module.
     auto* machine = new Machine(name);
     auto* context = new llvm::LLVMContext;
@@ -213,7 +214,7 @@ void Machine::run_passes(llvm::Module& module, const char* pipeline) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graphs, modules);
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) ir::internal_error(toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) support::internal_error(toString(std::move(error)));
   passes.run(module, modules);
   diagnostics.check();
 }
@@ -232,10 +233,10 @@ std::string Machine::emit(llvm::Module& module, bool as_text, PassNames left_out
     const Abandonable<SelectivePasses> passes(left_out);
     const auto form = as_text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
     if (machine_->addPassesToEmitFile(*passes, stream, nullptr, form))
-      ir::internal_error("LLVM cannot write this kind of file");
+      support::internal_error("LLVM cannot write this kind of file");
     (*passes).run(module);
   }
-  LlvmScope::watch_statics();
+  support::LastingStatics::watch();
   diagnostics.check();
   frame_bytes_ = diagnostics.frame_bytes();
   return {bytes.begin(), bytes.end()};

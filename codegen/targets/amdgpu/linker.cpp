@@ -9,6 +9,7 @@
 
 #include <array>
 #include <mutex>
+#include "support/os/memory.hpp"
 
 LLD_HAS_DRIVER(elf)
 
@@ -44,7 +45,7 @@ class TemporaryFile {
 
 std::string link_shared_object(std::string_view object) {
   constexpr std::size_t kLinkerMemory = std::size_t{16} << 20;
-  ir::require_memory(kLinkerMemory + (4 * object.size()));
+  support::require_memory(kLinkerMemory + (4 * object.size()));
   TemporaryFile input(object);
   TemporaryFile output("");
   std::string log;

@@ -15,6 +15,7 @@
 #include "codegen/targets/cpu/emit/standalone_entry.hpp"
 #include "codegen/targets/cpu/emit/wide_masks.hpp"
 #include "codegen/emit/llvm/containment.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln {
 namespace codegen::cpu {
@@ -96,7 +97,7 @@ struct Translation {
 // The translation lasts only for the call of `finish`.
 void translate(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
                Transcript* transcript, const std::function<void(const Translation&)>& finish) {
-  ir::isolated(function.nodes.size(), [&] {
+  support::isolated(function.nodes.size(), [&] {
     check_cube_limit(function, kCpuMaxCubeUnits, "the CPU");
     check_shared_limit(function, kCpuMaxSharedBytes, "the CPU");
     const Tiling tiling = choose_tiling(function.cube_dim, target.plane_dim(), uses_planes(function));

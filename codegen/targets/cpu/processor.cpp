@@ -12,6 +12,7 @@
 #include <array>
 #include <bit>
 #include <span>
+#include <fmt/ranges.h>
 
 namespace kiln::codegen {
 namespace {

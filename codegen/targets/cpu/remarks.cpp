@@ -1,6 +1,6 @@
 #include "codegen/targets/cpu/remarks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <set>

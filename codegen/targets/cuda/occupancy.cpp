@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "codegen/gpu/architectures.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen {
 namespace {

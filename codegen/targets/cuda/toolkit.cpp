@@ -11,14 +11,14 @@
 namespace kiln::codegen {
 namespace {
 
-Library open_from_toolkit(const char* variable, const std::string& name) {
+support::SharedLibrary open_from_toolkit(const char* variable, const std::string& name) {
   std::vector<std::string> folders = cuda_folders("lib64");
   for (std::string& folder : cuda_folders("lib")) folders.push_back(std::move(folder));
-  return {variable, library_paths({name + ".so.13", name + ".so.12"}, folders)};
+  return {variable, support::library_paths({name + ".so.13", name + ".so.12"}, folders)};
 }
 
-Library open_nvrtc() {
-  Library library = open_from_toolkit("KILN_NVRTC_LIBRARY", "libnvrtc");
+support::SharedLibrary open_nvrtc() {
+  support::SharedLibrary library = open_from_toolkit("KILN_NVRTC_LIBRARY", "libnvrtc");
   int major = 0;
   int minor = 0;
   KILN_FIND(library, nvrtcVersion)(&major, &minor);
@@ -35,7 +35,7 @@ struct Nvrtc {
     return api;
   }
 
-  Library library = open_nvrtc();
+  support::SharedLibrary library = open_nvrtc();
   decltype(&nvrtcCreateProgram) create = KILN_FIND(library, nvrtcCreateProgram);
   decltype(&nvrtcDestroyProgram) destroy = KILN_FIND(library, nvrtcDestroyProgram);
   decltype(&nvrtcCompileProgram) compile = KILN_FIND(library, nvrtcCompileProgram);
@@ -44,7 +44,7 @@ struct Nvrtc {
   decltype(&nvrtcGetErrorString) error_string = KILN_FIND(library, nvrtcGetErrorString);
 };
 
-NvrtcAbilities ask_abilities(const Library& library) {
+NvrtcAbilities ask_abilities(const support::SharedLibrary& library) {
   NvrtcAbilities abilities{};
   int minor = 0;
   int count = 0;
@@ -75,7 +75,7 @@ std::string run_nvrtc(const VendorSource& source, const GpuOptions& options) {
 }
 
 std::string assemble_ptx(const std::string& ptx, const std::string& arch, std::string* report) {
-  static const Library library = open_from_toolkit("KILN_NVJITLINK_LIBRARY", "libnvJitLink");
+  static const support::SharedLibrary library = open_from_toolkit("KILN_NVJITLINK_LIBRARY", "libnvJitLink");
   nvJitLinkHandle handle = nullptr;
   const auto destroy = [](nvJitLinkHandle* made) {
     if (*made != nullptr) KILN_FIND(library, nvJitLinkDestroy)(made);

@@ -6,9 +6,7 @@
 #include <amd_comgr.h>
 #endif
 #include <hip/hiprtc.h>
-#include <unistd.h>
 
-#include <clocale>
 #include <mutex>
 #include <set>
 
@@ -22,8 +20,8 @@ struct Hiprtc {
   static constexpr std::string_view kName = "HIPRTC";
 
   // It brings an LLVM and a C++ library, which would clash with those of the process.
-  Library library{"KILN_HIPRTC_LIBRARY", library_paths({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_folders("lib")),
-                  Library::Linking::isolated};
+  support::SharedLibrary library{"KILN_HIPRTC_LIBRARY", support::library_paths({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_folders("lib")),
+                  support::SharedLibrary::Linking::isolated};
   decltype(&hiprtcCreateProgram) create = KILN_FIND(library, hiprtcCreateProgram);
   decltype(&hiprtcDestroyProgram) destroy = KILN_FIND(library, hiprtcDestroyProgram);
   decltype(&hiprtcCompileProgram) compile = KILN_FIND(library, hiprtcCompileProgram);
@@ -33,7 +31,7 @@ struct Hiprtc {
 };
 
 // The compiler itself, which HIPRTC's first program loads.
-Library comgr_of(const Hiprtc& api) {
+support::SharedLibrary comgr_of(const Hiprtc& api) {
   hiprtcProgram program = nullptr;
   if (api.create(&program, "", "empty", 0, nullptr, nullptr) == HIPRTC_SUCCESS) api.destroy(&program);
   return api.library.helper({"libamd_comgr.so.3", "libamd_comgr.so.2"});
@@ -41,7 +39,7 @@ Library comgr_of(const Hiprtc& api) {
 
 // HIPRTC's version number says nothing of its age.
 std::set<std::string> ask_architectures(const Hiprtc& api) {
-  const Library comgr = comgr_of(api);
+  const support::SharedLibrary comgr = comgr_of(api);
   std::size_t count = 0;
   KILN_FIND(comgr, amd_comgr_get_isa_count)(&count);
   std::set<std::string> names;
@@ -55,14 +53,9 @@ std::set<std::string> ask_architectures(const Hiprtc& api) {
 }
 
 // The library, for one thread at a time.
-class Turn {
+class HiprtcLock {
  public:
-  Turn() : lock_(mutex()), api_(&open()) {
-    // Its own C library has not met this thread, and this call sets up the tables that `isalpha` reads.
-    KILN_FIND(api_->library, uselocale)(LC_GLOBAL_LOCALE);
-    // It also has its own pointer to the environment, which `setenv` may have moved since.
-    *KILN_FIND(api_->library, environ) = environ;
-  }
+  HiprtcLock() : lock_(mutex()), api_(&open()) { api_->library.enter_isolated(); }
 
   [[nodiscard]] const Hiprtc& api() const { return *api_; }
 
@@ -89,11 +82,11 @@ class Turn {
 
 }  // namespace
 
-void check_hiprtc_knows(const std::string& arch) { Turn().check_knows(arch); }
+void check_hiprtc_knows(const std::string& arch) { HiprtcLock().check_knows(arch); }
 
 std::string hiprtc_identity() {
-  const Turn turn;
-  return turn.api().library.identity() + " " + comgr_of(turn.api()).identity();
+  const HiprtcLock lock;
+  return lock.api().library.identity() + " " + comgr_of(lock.api()).identity();
 }
 
 std::string run_hiprtc(const VendorSource& source, const GpuOptions& options) {
@@ -103,9 +96,9 @@ std::string run_hiprtc(const VendorSource& source, const GpuOptions& options) {
       throw Error(fmt::format("{} cannot be given: HIPRTC ends the process on a value that it does not know", option));
     }
   }
-  const Turn turn;
-  turn.check_knows(options.arch);
-  const Hiprtc& api = turn.api();
+  const HiprtcLock lock;
+  lock.check_knows(options.arch);
+  const Hiprtc& api = lock.api();
   return RtcProgram(api, source, "--offload-arch=" + options.arch)
       .output(KILN_FIND(api.library, hiprtcGetCodeSize), KILN_FIND(api.library, hiprtcGetCode));
 }

@@ -4,7 +4,7 @@
 #include <kiln/support/error.hpp>
 #include "codegen/expansions/math/math.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
@@ -116,7 +116,7 @@ class Nvptx final : public GpuIntrinsics {
 }  // namespace
 
 std::string find_libdevice() {
-  const std::string chosen = ir::environment("KILN_LIBDEVICE");
+  const std::string chosen = support::environment("KILN_LIBDEVICE");
   if (!chosen.empty()) return chosen == "off" ? "" : chosen;
   for (const std::string& path : cuda_folders("nvvm/libdevice/libdevice.10.bc")) {
     if (std::error_code unreadable; std::filesystem::exists(path, unreadable)) return path;

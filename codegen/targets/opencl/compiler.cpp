@@ -3,7 +3,7 @@
 #include "ir/analysis/locals.hpp"
 #include <kiln/support/isolated.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <bit>
@@ -152,13 +152,13 @@ OpenClCompiler::OpenClCompiler(Options options) : options_(codegen::completed(st
 
 CompiledKernel<OpenClCompiler> OpenClCompiler::compile(const ir::Function& function,
                                                        const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(),
+  return support::isolated(function.nodes.size(),
                       [&] { return codegen::compile(options_, function, specialisation, nullptr); });
 }
 
 CompiledKernel<MetalCompiler> MetalCompiler::compile(const ir::Function& function,
                                                      const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(),
+  return support::isolated(function.nodes.size(),
                       [&] { return codegen::compile(options_, function, specialisation, nullptr); });
 }
 

@@ -3,6 +3,7 @@
 
 #include "codegen/targets/opencl/barrier_prologue.hpp"
 #include "codegen/emit/c_family/source_parts.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -136,7 +136,7 @@ Word compose(Shader& shader, Op op, ir::Type type, const Words& operands) {
     case Op::trailing_zeros:
       return call_glsl(shader, GLSLstd450UMin, type,
                        {call_glsl(shader, GLSLstd450FindILsb, type, operands), shader.word(32)});
-    default: ir::internal_error(fmt::format("{} reached the SPIR-V emitter unexpanded", info(op).name));
+    default: support::internal_error(fmt::format("{} reached the SPIR-V emitter unexpanded", info(op).name));
   }
 }
 

@@ -23,6 +23,7 @@
 #include "codegen/workarounds/control_flow.hpp"
 #include "codegen/targets/spirv/emitter.hpp"
 #include "codegen/targets/spirv/planes.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln {
 namespace codegen::spirv {
@@ -126,7 +127,7 @@ std::string disassemble(const std::vector<std::uint32_t>& words, bool has_matric
   std::uint32_t style = SPV_BINARY_TO_TEXT_OPTION_INDENT;
   if (words.size() <= kMostNamedWords) style |= SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
   if ((ir::verifies_passes() && !tools.Validate(words)) || !tools.Disassemble(words, &source, style)) {
-    ir::internal_error("invalid SPIR-V: " + problem);
+    support::internal_error("invalid SPIR-V: " + problem);
   }
   return source;
 }
@@ -165,7 +166,7 @@ SpirvCompiler::SpirvCompiler(Options options) : options_(codegen::spirv::complet
 
 CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
                                                      const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(),
+  return support::isolated(function.nodes.size(),
                       [&] { return codegen::spirv::compile(function, specialisation, options_, nullptr); });
 }
 

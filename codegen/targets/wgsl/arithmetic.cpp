@@ -1,6 +1,6 @@
 #include "codegen/targets/wgsl/arithmetic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -9,7 +9,7 @@
 #include "codegen/workarounds/zeros.hpp"
 #include <kiln/support/isolated.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -235,7 +235,7 @@ WgslCompiler::WgslCompiler(Options options) : options_(codegen::wgsl::completed(
 
 CompiledKernel<WgslCompiler> WgslCompiler::compile(const ir::Function& function,
                                                    const Specialisation& specialisation) const {
-  return ir::isolated(function.nodes.size(),
+  return support::isolated(function.nodes.size(),
                       [&] { return codegen::wgsl::compile(function, specialisation, options_, nullptr); });
 }
 

@@ -7,6 +7,7 @@
 #include "codegen/emit/c_family/statements.hpp"
 #include "codegen/targets/wgsl/names.hpp"
 #include "codegen/targets/wgsl/resources.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::codegen::wgsl {
 namespace {

@@ -59,7 +59,7 @@ std::string Helpers::use(std::string_view stem, ir::Type type) {
   const auto* helper = std::ranges::find_if(kHelpers, [&](const Helper& row) {
     return row.stem == stem && (row.only == Scalar::none || row.only == type.scalar);
   });
-  if (helper == kHelpers.end()) ir::internal_error(name + " reached the WGSL emitter unexpanded");
+  if (helper == kHelpers.end()) support::internal_error(name + " reached the WGSL emitter unexpanded");
   if (!helper->calls.empty()) use(helper->calls, helper->calls_on == Scalar::none ? type : ir::Type{helper->calls_on});
   const bool is_wide = type.width() == 64;
   used_[name] = fmt::format(fmt::runtime(helper->text), fmt::arg("T", to_string(type)),

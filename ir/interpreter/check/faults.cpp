@@ -1,6 +1,6 @@
 #include "ir/interpreter/check/faults.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/spelling.hpp"
 #include "ir/text/constants.hpp"

@@ -1,6 +1,6 @@
 #include "ir/rewriter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>

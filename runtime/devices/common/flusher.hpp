@@ -21,7 +21,7 @@ class Flusher {
   void wake() {
     try {
       // The first command starts it, needed or not, so that no later launch has to allocate.
-      if (!thread_.joinable()) thread_ = start_thread([this](const std::stop_token& stop) { run(stop); });
+      if (!thread_.joinable()) thread_ = support::start_thread([this](const std::stop_token& stop) { run(stop); });
     } catch (const std::exception&) {
       return;  // The command has been taken. With no thread, a later command or a wait submits it.
     }

@@ -10,7 +10,7 @@ namespace kiln::runtime {
 // work that is cut too finely loses a little reuse, while work that is cut too coarsely leaves most of a GPU idle.
 u32 GpuSize::compute_units() const {
   if (multiprocessors != 0) return multiprocessors;
-  if (kind == Kind::software) return usable_cores();
+  if (kind == Kind::software) return support::usable_cores();
   return kind == Kind::discrete ? 64 : 16;
 }
 

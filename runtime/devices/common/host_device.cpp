@@ -8,14 +8,14 @@
 namespace kiln::runtime {
 namespace {
 
-static_assert(HostMemory::kAlignment % Allocation::kAlignment == 0);
+static_assert(support::HostMemory::kAlignment % Allocation::kAlignment == 0);
 
 constexpr u64 kMaxIdleBytes = u64{1} << 30;
 
 struct Block final : MemoryPool::Block {
   explicit Block(u64 bytes) : memory(bytes, true) {}
 
-  HostMemory memory;
+  support::HostMemory memory;
 };
 
 std::unique_ptr<Block> allocate_block(u64 bytes) {
@@ -69,7 +69,7 @@ struct HostDevice::Loan final : Allocation {
 };
 
 HostDevice::HostDevice(DeviceProperties properties)
-    : Device(std::move(properties)), pool_(allocate_block, std::min(HostMemory::capacity() / 8, kMaxIdleBytes)) {}
+    : Device(std::move(properties)), pool_(allocate_block, std::min(support::HostMemory::capacity() / 8, kMaxIdleBytes)) {}
 
 std::shared_ptr<Allocation> HostDevice::allocate(u64 bytes, bool zeroed, DeviceStream* /*stream*/) {
   std::unique_lock lock(mutex_);

@@ -4,8 +4,7 @@
 #include "support/os/exit_guard.hpp"
 #include <kiln/support/float_mode.hpp>
 
-#include <fmt/core.h>
-#include <malloc.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -17,6 +16,8 @@
 #include "support/os/host_memory.hpp"
 #include "runtime/client/process.hpp"
 #include "runtime/client/settings.hpp"
+#include "support/environment.hpp"
+#include "support/os/memory.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -28,7 +29,7 @@ constexpr u64 kChunkCost = 2048;
 
 constexpr u32 kMaxThreads = 8192;
 
-static_assert(HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
+static_assert(support::HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
 
 struct CpuKernel final : DeviceKernel {
   explicit CpuKernel(std::string_view binary) {
@@ -36,7 +37,7 @@ struct CpuKernel final : DeviceKernel {
     std::string symbol;
     std::optional<u64> cube_cost;
     unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost);
-    const ForkBarrier linking;
+    const support::ForkBarrier linking;
     code = std::make_unique<codegen::LoadedCpuObject>(object, symbol, wants_debug_info());
     if (!cube_cost) return;
     const u64 cost = std::max<u64>(*cube_cost, 1);
@@ -45,8 +46,8 @@ struct CpuKernel final : DeviceKernel {
   }
 
   ~CpuKernel() override {
-    const ir::ExitGuard no_exit;
-    const ForkBarrier unlinking;
+    const support::ExitGuard no_exit;
+    const support::ForkBarrier unlinking;
     code.reset();
   }
 
@@ -85,16 +86,16 @@ class CpuDevice final : public HostDevice {
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
     CompiledKernel<CpuCompiler> compiled = compiler_.compile(function, specialisation);
-    if (!compiled.repr) ir::internal_error("the CPU compiler gave no object");
+    if (!compiled.repr) support::internal_error("the CPU compiler gave no object");
     const std::string binary = CpuKernel::binary_of(*compiled.repr);
     return {restore(binary), std::move(compiled.source), CpuCompiler::kExtension, binary};
   }
 
   // Zen 4 and 5 stream whole cache lines from one register. Other processors were no faster for it, or are unmeasured.
   [[nodiscard]] u64 most_cached_bytes() const override {
-    if (const std::optional<u32> kib = number_from_environment("KILN_CPU_STREAMING_KIB")) return u64{*kib} << 10;
+    if (const std::optional<u32> kib = support::number_from_environment("KILN_CPU_STREAMING_KIB")) return u64{*kib} << 10;
     if (!compiler_.arch().starts_with("znver") || compiler_.instruction_set() != "AVX-512") return UINT64_MAX;
-    const std::optional<u64> cache = last_level_bytes(properties().compute_units);
+    const std::optional<u64> cache = support::last_level_bytes(properties().compute_units);
     return cache ? *cache + (*cache / 2) : UINT64_MAX;
   }
 
@@ -119,7 +120,7 @@ class CpuDevice final : public HostDevice {
   void release_memory() override {
     HostDevice::release_memory();
     pool_.release_memory();
-    malloc_trim(0);  // Scratch of less than 2 MiB is from the heap, which would keep it.
+    support::trim_heap();  // Scratch of less than 2 MiB is from the heap, which would keep it.
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
@@ -129,7 +130,7 @@ class CpuDevice final : public HostDevice {
     const Grid grid(kernel.code->entry(), arguments.span().data(), dispatch.cube_count);
     const u64 cubes = grid.cubes();
     const bool small = cubes <= kernel.small_launch;
-    const ir::KernelFloatMode mode;  // The pool's workers are always in the default mode.
+    const support::KernelFloatMode mode;  // The pool's workers are always in the default mode.
     if (small && kernel.frame_bytes + kernel.scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
       grid.run(0, cubes, __builtin_alloca_with_align(kernel.scratch_bytes, 8 * codegen::kCpuScratchAlignment));
     } else {
@@ -154,10 +155,10 @@ std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
                                     .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),
                                     .arch = compiler.arch(),
                                     .plane_dim = compiler.plane_dim(),
-                                    .compute_units = options.threads != 0 ? options.threads : usable_cores(),
+                                    .compute_units = options.threads != 0 ? options.threads : support::usable_cores(),
                                     .max_cube_units = codegen::kCpuMaxCubeUnits,
                                     .max_shared_bytes = codegen::kCpuMaxSharedBytes,
-                                    .max_buffer_bytes = HostMemory::capacity()};
+                                    .max_buffer_bytes = support::HostMemory::capacity()};
   return std::make_shared<CpuDevice>(properties, std::move(compiler));
 }
 

@@ -1,9 +1,8 @@
 #include "runtime/devices/cpu/thread_pool.hpp"
 
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
-#include <pthread.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -104,13 +103,13 @@ void ThreadPool::reserve(Needs needs) try {
   needs = {std::max(needs.scratch_bytes, reserved_.scratch_bytes), std::max(needs.stack_bytes, reserved_.stack_bytes)};
   free_reserves();
   for (Share& share : shares_) {
-    if (needs.scratch_bytes <= HostMemory::capacity()) share.scratch = HostMemory(needs.scratch_bytes, false);
+    if (needs.scratch_bytes <= support::HostMemory::capacity()) share.scratch = support::HostMemory(needs.scratch_bytes, false);
     if (share.scratch.data() == nullptr) {
       throw OutOfMemory(
           fmt::format("out of memory: a kernel's shared and local arrays need {} bytes for each of {} threads",
                       needs.scratch_bytes, shares_.size()));
     }
-    if (needs.stack_bytes != 0) share.stack = ir::Stack(needs.stack_bytes);
+    if (needs.stack_bytes != 0) share.stack = support::Stack(needs.stack_bytes);
   }
   reserved_ = needs;
   reserved_bytes_ = shares_.size() * (needs.scratch_bytes + shares_[0].stack.bytes());
@@ -137,11 +136,11 @@ void ThreadPool::start_workers() {
   workers_.reserve(shares_.size() - 1);
   for (std::size_t self = 1; self < shares_.size(); ++self) {
     try {
-      workers_.push_back(start_thread([this, self] { serve(self); }));
+      workers_.push_back(support::start_thread([this, self] { serve(self); }));
     } catch (const std::exception&) {
       return;  // The process may have no more threads. Those that it has take the others' shares.
     }
-    pthread_setname_np(workers_.back().native_handle(), "kiln-worker");
+    support::name_thread(workers_.back(), "kiln-worker");
   }
 }
 

@@ -57,8 +57,8 @@ class ThreadPool {
   struct alignas(kCacheLine) Share {
     std::atomic<u64> next{0};
     u64 end = 0;
-    HostMemory scratch;
-    ir::Stack stack;
+    support::HostMemory scratch;
+    support::Stack stack;
   };
 
   // Lets threads wait for a condition on sequentially consistent atomics: first by spinning, then asleep.

@@ -50,7 +50,7 @@ class CudaGpu {
                                                 : fmt::format("CUresult {}", static_cast<int>(result));
     }
 
-    codegen::Library library{"KILN_CUDA_LIBRARY", {"libcuda.so.1"}};
+    support::SharedLibrary library{"KILN_CUDA_LIBRARY", {"libcuda.so.1"}};
     KILN_DRIVER_CALL(allocate, cuMemAlloc);
     KILN_DRIVER_CALL(free, cuMemFree);
     KILN_DRIVER_CALL(allocate_pinned, cuMemHostAlloc);
@@ -219,7 +219,7 @@ class CudaGpu {
   // Drivers have had this call since CUDA 12.4. An index past the last parameter is an invalid value.
   static std::vector<ParameterPlace> signature(CUfunction function, const std::string& /*image*/,
                                                const std::string& /*name*/) {
-    const codegen::Library& library = Api::get().library;
+    const support::SharedLibrary& library = Api::get().library;
     const KILN_DRIVER_CALL(parameter, cuFuncGetParamInfo);
     std::vector<ParameterPlace> places;
     while (true) {

@@ -29,7 +29,7 @@ int warn_all(const void* /*event*/, void* data) noexcept {
 }
 
 // They are never destroyed, since a handler cannot be removed.
-Listeners& register_listeners(const codegen::Library& hip) {
+Listeners& register_listeners(const support::SharedLibrary& hip) {
   auto* const listeners = new Listeners;
   try {
     // The search goes on to the libraries that HIP's own needs.
@@ -41,7 +41,7 @@ Listeners& register_listeners(const codegen::Library& hip) {
 
 }  // namespace
 
-std::shared_ptr<void> on_amd_fault(const codegen::Library& hip, const std::function<void()>& warn) {
+std::shared_ptr<void> on_amd_fault(const support::SharedLibrary& hip, const std::function<void()>& warn) {
   static Listeners& listeners = register_listeners(hip);
   std::unique_lock lock(listeners.mutex);
   const auto own = listeners.all.insert(listeners.all.end(), warn);

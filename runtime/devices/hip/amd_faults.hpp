@@ -13,6 +13,6 @@ namespace kiln::runtime::driver {
 //
 // A handler could stop the abort by claiming the fault, but kiln's does not. The GPU's queue stays stopped and HIP 6 is
 // not told, so every wait for it, in kiln or in other code, would last for ever.
-std::shared_ptr<void> on_amd_fault(const codegen::Library& hip, const std::function<void()>& warn);
+std::shared_ptr<void> on_amd_fault(const support::SharedLibrary& hip, const std::function<void()>& warn);
 
 }  // namespace kiln::runtime::driver

@@ -1,6 +1,6 @@
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "runtime/devices/common/driver/images.hpp"

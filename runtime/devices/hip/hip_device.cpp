@@ -2,7 +2,6 @@
 #include "support/environment.hpp"
 
 #include <hip/hip_runtime_api.h>
-#include <unistd.h>
 
 #include "runtime/devices/hip/amd_faults.hpp"
 #include "runtime/devices/common/driver/call.hpp"
@@ -46,7 +45,7 @@ class HipGpu {
                          KILN_FIND(library, hipGetErrorString)(result));
     }
 
-    codegen::Library library{"KILN_HIP_LIBRARY", codegen::library_paths({"libamdhip64.so.7", "libamdhip64.so.6"},
+    support::SharedLibrary library{"KILN_HIP_LIBRARY", support::library_paths({"libamdhip64.so.7", "libamdhip64.so.6"},
                                                                         codegen::rocm_folders("lib"))};
     KILN_DRIVER_CALL(allocate, hipMalloc);
     KILN_DRIVER_CALL(free, hipFree);
@@ -233,7 +232,11 @@ class HipGpu {
 
 Census count_hip_devices() {
   // HIP's libraries are large, and are often installed where they have nothing to drive.
-  if (ir::environment("KILN_HIP_LIBRARY").empty() && access("/dev/kfd", F_OK) != 0 && access("/dev/dxg", F_OK) != 0) {
+  const auto exists = [](const char* path) {
+    std::error_code unreadable;
+    return std::filesystem::exists(path, unreadable);
+  };
+  if (support::environment("KILN_HIP_LIBRARY").empty() && !exists("/dev/kfd") && !exists("/dev/dxg")) {
     throw Error("there is no /dev/kfd, so AMD's kernel driver is not running");
   }
   int count = 0;

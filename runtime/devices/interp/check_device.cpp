@@ -15,7 +15,7 @@ struct TrackedAllocation final : Allocation {
       : Allocation(std::move(device), own->address()), memory(std::move(own)), written(bytes, true) {}
 
   std::shared_ptr<Allocation> memory;
-  HostMemory written;
+  support::HostMemory written;
 };
 
 std::byte* flags_of(const Memory& memory) {
@@ -85,7 +85,7 @@ std::shared_ptr<Device> open_check_device(const ClientOptions& options) {
   return std::make_shared<CheckDevice>(options);
 }
 
-bool is_checking() { return CheckDevice::open_devices > 0 || ir::environment("KILN_DEVICE").starts_with("check"); }
+bool is_checking() { return CheckDevice::open_devices > 0 || support::environment("KILN_DEVICE").starts_with("check"); }
 
 void check_same_trace(const ir::Function& first, const ir::Function& again) {
   if (const std::optional<ir::Location> place = ir::first_difference(first, again)) {

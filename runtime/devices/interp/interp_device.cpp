@@ -1,6 +1,6 @@
 #include "runtime/devices/interp/interp_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 
@@ -33,7 +33,7 @@ DeviceProperties describe(std::string name, std::string description, const Clien
                        .compute_units = 1,
                        .max_cube_units = ir::Interpreter::kMaxCubeUnits,
                        .max_shared_bytes = kMaxSharedBytes,
-                       .max_buffer_bytes = HostMemory::capacity()};
+                       .max_buffer_bytes = support::HostMemory::capacity()};
   if (options.modelled_gpu.empty()) return own;
   DeviceProperties modelled = model_gpu(std::move(own), options.modelled_gpu);
   if (options.plane_dim != 0 && options.plane_dim != modelled.plane_dim) {

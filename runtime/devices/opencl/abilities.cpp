@@ -9,6 +9,8 @@
 
 #include "runtime/memory/memory_pool.hpp"
 #include "runtime/client/settings.hpp"
+#include "support/environment.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::runtime::opencl {
 namespace {
@@ -129,7 +131,7 @@ Abilities::Abilities(cl_device_id device, u32 index, u32 plane_dim) {
   if (version >= "OpenCL 2") build_options += version >= "OpenCL 3" ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
   if (properties.divides_exactly) build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
   const auto driver = facts.get<std::string>(CL_DRIVER_VERSION);
-  if (is_cpu && is_intel && parse_number(driver.substr(0, driver.find('.'))) >= 2026U) {
+  if (is_cpu && is_intel && support::parse_number(driver.substr(0, driver.find('.'))) >= 2026U) {
     // It reports a cube of one unit for a kernel with over 16 KiB of local arrays, but grows its stack to run any.
     runs_any_cube = true;
     // Its own `fma` makes a loop up to 2.5 times as slow. Clang's links only where there is an instruction, as with

@@ -1,24 +1,21 @@
 #include "runtime/devices/opencl/api.hpp"
 
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include "support/environment.hpp"
 
-#include "runtime/devices/opencl/own_clang.hpp"
 
 namespace kiln::runtime::opencl {
 namespace {
 
 void find_devices(Api& api) {
-  preload_runtimes_clang(reinterpret_cast<const void*>(api.clGetDeviceIDs));
   cl_uint count = 0;
   if (api.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return;
   std::vector<cl_platform_id> platforms(count);
   api.clGetPlatformIDs(count, platforms.data(), nullptr);
-  // A platform starts with the address of its runtime's table of functions.
-  std::erase_if(platforms, [](cl_platform_id each) { return clashes_with_llvm(*reinterpret_cast<void**>(each)); });
   for (const cl_device_type type : {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU}) {
     for (cl_platform_id platform : platforms) {
       if (api.clGetDeviceIDs(platform, type, 0, nullptr, &count) != CL_SUCCESS) continue;
@@ -32,13 +29,12 @@ void find_devices(Api& api) {
   }
 }
 
-// The last two loaders are those that `./dev setup` installs, each of which knows its own runtime.
+// A loader in the user's tools folder knows the runtime that was installed beside it.
 Api open() {
   std::string problem;
-  for (const char* name : {"libOpenCL.so.1", KILN_DEV_CACHE "/intel-opencl-rt/lib/libOpenCL.so.1",
-                           KILN_DEV_CACHE "/pocl-cpu/lib/libOpenCL.so.1"}) {
+  for (const std::string& name : support::library_paths({"libOpenCL.so.1"}, support::search_paths({}, "lib"))) {
     try {
-      Api api{codegen::Library("KILN_OPENCL_LIBRARY", {name})};
+      Api api{support::SharedLibrary("KILN_OPENCL_LIBRARY", {name})};
       find_devices(api);
       if (!api.devices.empty()) return api;
       problem =

@@ -19,7 +19,7 @@ namespace kiln::runtime::opencl {
 
 // A loader, with the devices that it found. It needs only the functions of OpenCL 1.2.
 struct Api {
-  codegen::Library library;
+  support::SharedLibrary library;
   std::vector<cl_device_id> devices{};  // GPUs first.
 
   // NOLINTBEGIN(*-identifier-naming)

@@ -1,6 +1,6 @@
 #include "runtime/devices/opencl/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::runtime::opencl {
 

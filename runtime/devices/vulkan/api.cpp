@@ -1,9 +1,9 @@
 #include "runtime/devices/vulkan/api.hpp"
 
 #include "support/os/shared_library.hpp"
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::runtime::vulkan {
 namespace {
@@ -29,7 +29,7 @@ void check(VkResult result, std::string_view call, std::string_view device) {
 }
 
 Instance::Instance() {
-  const codegen::Library loader("KILN_VULKAN_LIBRARY", {"libvulkan.so.1"});
+  const support::SharedLibrary loader("KILN_VULKAN_LIBRARY", {"libvulkan.so.1"});
   auto* find = loader.find<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
   vkGetInstanceProcAddr = find;
   const VkApplicationInfo application{

@@ -1,6 +1,6 @@
 #include "runtime/devices/vulkan/context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kiln::runtime::vulkan {
 

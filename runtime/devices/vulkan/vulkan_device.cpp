@@ -18,6 +18,7 @@
 #include "runtime/client/settings.hpp"
 #include "runtime/devices/vulkan/encoder.hpp"
 #include "runtime/devices/vulkan/graph.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::runtime::vulkan {
 namespace {
@@ -79,7 +80,7 @@ class VulkanDevice final : public Device, public Keeper {
                 adapter.core.limits.maxComputeWorkGroupCount[2]}),
         vk_(std::move(instance), adapter),
         pool_([this,
-               placement = ir::environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
+               placement = support::environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
                   u64 bytes) { return Block::allocate(vk_, bytes, placement); },
               properties().max_buffer_bytes / 4),
         queue_(vk_) {

@@ -3,15 +3,16 @@
 #include "support/os/shared_library.hpp"
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
+#include "support/environment.hpp"
 
 namespace kiln::runtime::webgpu {
 
 Api::Api() {
-  const codegen::Library library("KILN_WEBGPU_LIBRARY",
-                                 codegen::library_paths({"libwgpu_native.so"}, {KILN_WEBGPU_INCLUDE_DIR "/../lib"}));
+  const support::SharedLibrary library("KILN_WEBGPU_LIBRARY",
+                                 support::library_paths({"libwgpu_native.so"}, support::search_paths({}, "lib")));
 #define KILN_WEBGPU_FIND(name) name = library.find<decltype(::name)>(#name);
   KILN_WEBGPU_FUNCTIONS(KILN_WEBGPU_FIND)
 #undef KILN_WEBGPU_FIND

@@ -1,8 +1,8 @@
 #include "runtime/devices/webgpu/context.hpp"
 
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -2,7 +2,7 @@
 
 #include <kiln/ir/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

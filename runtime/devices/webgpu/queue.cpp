@@ -1,6 +1,6 @@
 #include "runtime/devices/webgpu/queue.hpp"
 
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 #include <kiln/runtime/inline_vector.hpp>
 
 #include <bit>

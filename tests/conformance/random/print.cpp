@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <sstream>
+#include <fmt/ranges.h>
 
 namespace kiln::conformance::random {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/conformance/support/numbers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -2,7 +2,7 @@
 
 #include "tests/conformance/support/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tools/package/model/document.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

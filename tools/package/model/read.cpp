@@ -6,6 +6,7 @@
 #include "tools/package/model/git_url.hpp"
 #include "tools/package/model/keys.hpp"
 #include "tools/package/model/suggest.hpp"
+#include <fmt/ranges.h>
 
 namespace kiln::package {
 namespace {

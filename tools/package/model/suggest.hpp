@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <fmt/ranges.h>
 
 namespace kiln::package {
 

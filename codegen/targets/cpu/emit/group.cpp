@@ -43,7 +43,7 @@ void Group::define(ir::Id value, Parts parts) {
 Value* Group::held(ir::Id value, std::uint32_t part) const {
   if (plan().schedule.home(value) == Home::cube) return frame_->cube_values[value];
   const auto found = values_.find(value);
-  if (found == values_.end()) ir::internal_error("a value was not brought into the phase that uses it");
+  if (found == values_.end()) support::internal_error("a value was not brought into the phase that uses it");
   return found->second[part];
 }
 

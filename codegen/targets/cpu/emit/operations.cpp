@@ -2,7 +2,7 @@
 
 #include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <algorithm>
@@ -69,7 +69,7 @@ class Operation {
         return b_->CreateZExt(lanes().bits(b_->CreateAnd(wide(0), group_->mask.parts[part_])), b_->getInt64Ty());
       case Op::plane_broadcast:
       case Op::plane_shuffle: return shuffle();
-      default: ir::internal_error(fmt::format("{} reached the CPU emitter unexpanded", info(op).name));
+      default: support::internal_error(fmt::format("{} reached the CPU emitter unexpanded", info(op).name));
     }
   }
 

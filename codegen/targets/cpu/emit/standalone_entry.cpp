@@ -13,7 +13,7 @@ namespace {
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-// The counterpart of `ir::KernelFloatMode`, around the code that `emit_call` adds.
+// The counterpart of `support::KernelFloatMode`, around the code that `emit_call` adds.
 void in_default_float_mode(llvm::IRBuilder<>& b, bool is_x86, llvm::function_ref<void()> emit_call) {
   if (is_x86) {
     constexpr std::uint32_t kDefaultMxcsr = 0x1f80;

@@ -2,12 +2,12 @@
 
 #include <kiln/support/error.hpp>
 
-#include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/Support/Errno.h>
-#include <unistd.h>
+#include "support/os/process.hpp"
+#include "support/os/private_file.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -16,12 +16,10 @@ namespace orc = llvm::orc;
 
 // Other JITs in the process append to the same file. Anyone may have left a link under its name.
 llvm::Error append_to_perf_map(std::string_view lines) {
-  const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  const bool is_written = file >= 0 && write(file, lines.data(), lines.size()) == std::ssize(lines);
-  const std::error_code status = llvm::errnoAsErrorCode();
-  if (file >= 0) close(file);
-  return is_written ? llvm::Error::success() : llvm::createFileError(path, status);
+  const std::string path = fmt::format("/tmp/perf-{}.map", support::process_id());
+  const auto file = support::PrivateFile::to_append(path);
+  if (file.write(lines.data(), lines.size())) return llvm::Error::success();
+  return llvm::createFileError(path, llvm::errnoAsErrorCode());
 }
 
 class PerfMap final : public orc::ObjectLinkingLayer::Plugin {

@@ -11,6 +11,7 @@
 
 #include "codegen/targets/cpu/jit/debugger_registration.hpp"
 #include "codegen/emit/llvm/containment.hpp"
+#include "support/os/memory.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -106,7 +107,7 @@ class Linker {
   void tidy(const Action& action) noexcept {
     try {
       const LlvmScope scope;
-      ir::require_memory(kMemoryToUnload);
+      support::require_memory(kMemoryToUnload);
       if (!is_broken_) watching(action);
     } catch (const std::exception&) {  // NOLINT(*-empty-catch)
     }
@@ -133,7 +134,7 @@ struct LoadedCpuObject::Library {
 
 LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool announced) {
   using_llvm(0, [&] {
-    ir::require_memory(kMemoryToLoad + (8 * bytes.size()));
+    support::require_memory(kMemoryToLoad + (8 * bytes.size()));
     if (announced) {
       entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
       return;

@@ -82,7 +82,7 @@ class Var<S> {
   template <std::size_t kIndex, class Field>
   detail::VariableFor<Field>& find(const Field& wanted) {
     if constexpr (kIndex == detail::kFieldCount<S>) {
-      ir::internal_error("a member is not in its struct");
+      support::internal_error("a member is not in its struct");
     } else {
       if constexpr (std::is_same_v<std::tuple_element_t<kIndex, Members>, detail::VariableFor<Field>>) {
         if (&std::get<kIndex>(detail::fields_of(sample_)) == &wanted) return std::get<kIndex>(members_);

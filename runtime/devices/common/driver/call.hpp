@@ -1,9 +1,9 @@
 #pragma once
 
 #include "support/os/shared_library.hpp"
-#include <kiln/runtime/errors.hpp>
+#include <kiln/support/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // Declares a member of an `Api`, which has a `library`.
 // NOLINTBEGIN(*-macro-parentheses)

@@ -2,10 +2,10 @@
 
 #include <kiln/support/error.hpp>
 
-#include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
+#include "support/os/elf.hpp"
 
 namespace kiln::runtime::driver {
 namespace {

@@ -119,7 +119,7 @@ class Streams {
 
   // For destructors.
   void wait_quietly() noexcept {
-    const ir::DefaultFloatMode mode;
+    const support::DefaultFloatMode mode;
     try {
       on_default(Api::get().stream_sync);
     } catch (const Error&) {  // NOLINT(*-empty-catch): the GPU has failed, or the process is ending.

@@ -111,7 +111,7 @@ class Client {
   // Waits for the launches that were made before it.
   template <class T>
   [[nodiscard]] std::vector<T> download(const Buffer<T>& buffer) const {
-    std::vector<T> elements = ir::translating_errors([&] { return std::vector<T>(buffer.size()); });
+    std::vector<T> elements = support::translating_errors([&] { return std::vector<T>(buffer.size()); });
     download(buffer, elements);
     return elements;
   }

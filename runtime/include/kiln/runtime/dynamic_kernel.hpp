@@ -80,7 +80,7 @@ class DynamicKernel {
   template <Compiler C>
   [[nodiscard]] CompiledKernel<C> compile(const C& compiler,
                                           const Specialisation& assumed = {.large_buffers = true}) const {
-    return ir::isolated(0, [&] { return compiler.compile(function(), assumed); });
+    return support::isolated(0, [&] { return compiler.compile(function(), assumed); });
   }
 
  private:

@@ -35,7 +35,7 @@ class InlineVector {
 
  private:
   [[gnu::noinline]] void grow(std::size_t capacity) {
-    T* larger = ir::translating_errors([&] { return std::allocator<T>().allocate(capacity); });
+    T* larger = support::translating_errors([&] { return std::allocator<T>().allocate(capacity); });
     std::uninitialized_move_n(data_, size_, larger);
     release();
     data_ = larger;

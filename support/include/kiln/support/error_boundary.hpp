@@ -2,17 +2,10 @@
 
 #include <kiln/support/error.hpp>
 
-#include <cstddef>
 #include <exception>
 
 // Keeps the standard library's exceptions from leaving kiln, but lets those of the user's own code through.
-namespace kiln::ir {
-
-// The host or a device has no memory left.
-class OutOfMemory : public Error {
- public:
-  using Error::Error;
-};
+namespace kiln::support {
 
 // The exception that the user's code has thrown on this thread, while it passes through kiln.
 extern constinit thread_local const std::exception* users_exception;  // NOLINT(*-avoid-non-const-global-variables)
@@ -44,8 +37,4 @@ void calling_user(const Action& action) {
   }
 }
 
-// Throws `OutOfMemory` unless the heap can supply this much now. LLVM and most drivers do not survive a failed
-// allocation, so kiln checks for an estimate of their needs before it calls them.
-void require_memory(std::size_t bytes);
-
-}  // namespace kiln::ir
+}  // namespace kiln::support

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-namespace kiln::ir {
+namespace kiln::support {
 namespace float_unit {
 
 // Each class gives one floating-point unit its default mode, and later puts back the mode and the sticky exception
@@ -158,4 +158,4 @@ auto in_default_float_mode(Operand operand, const Compute& compute) {
   return result;
 }
 
-}  // namespace kiln::ir
+}  // namespace kiln::support

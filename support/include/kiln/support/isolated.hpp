@@ -7,7 +7,7 @@
 #include <optional>
 #include <type_traits>
 
-namespace kiln::ir {
+namespace kiln::support {
 
 // Calls `action` so that the state of the calling thread cannot affect it: on a large stack, in the default
 // floating-point mode, and with its exceptions translated to `Error`. It goes around all tracing and compiling, and may
@@ -25,4 +25,4 @@ auto isolated(std::size_t operations, const Action& action) {
   }
 }
 
-}  // namespace kiln::ir
+}  // namespace kiln::support

@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <utility>
+#include <cstdint>
 
-namespace kiln::ir {
+namespace kiln::support {
 
 // Refers to a function object that takes and gives nothing. Unlike `std::function`, it never allocates.
 class Callback {
@@ -18,6 +19,8 @@ class Callback {
   const void* action_;
   void (*call_)(const void*);
 };
+
+inline constexpr std::size_t kOnAnyLargeStack = SIZE_MAX;
 
 // A call stack of kiln's own, with a guard page. Code that runs on it stays on the calling thread, and so keeps its
 // thread-local variables. Exceptions, debuggers and profilers all unwind from it into the caller's stack.
@@ -41,6 +44,9 @@ class Stack {
 
   // Runs `action` on a stack that is deep enough to trace or compile a kernel with this many operations, whatever the
   // calling thread's own is. Within another such call it usually stays on the same stack.
+  //
+  // With `kOnAnyLargeStack` for the operations, it also stays on the thread's own stack if that has room. Calls into a
+  // driver ask for that: Intel's OpenCL runtime lets a waiting thread share in a kernel's work only on its own stack.
   static void run_on_large(std::size_t operations, Callback action);
 
  private:
@@ -48,4 +54,4 @@ class Stack {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace kiln::ir
+}  // namespace kiln::support

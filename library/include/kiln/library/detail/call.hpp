@@ -91,8 +91,8 @@ T checked_number(const Call& call, std::string_view name, X number) {
 // floating-point mode must not affect, and they allocate.
 template <class Body>
 auto run_call(const Body& body) {
-  const ir::DefaultFloatMode mode;
-  return ir::translating_errors(body);
+  const support::DefaultFloatMode mode;
+  return support::translating_errors(body);
 }
 
 }  // namespace kiln::library::detail

@@ -1,0 +1,40 @@
+#include "support/os/lasting_statics.hpp"
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+// NOLINTBEGIN(*-identifier-naming, *-avoid-non-const-global-variables)
+extern "C" void* __dso_handle;
+extern "C" int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept;
+
+namespace kiln::support {
+namespace {
+
+constinit thread_local unsigned lasting_scopes = 0;
+constinit std::atomic<bool> are_statics_destroyed = false;
+
+}  // namespace
+
+LastingStatics::LastingStatics() { ++lasting_scopes; }
+
+LastingStatics::~LastingStatics() { --lasting_scopes; }
+
+// If LLVM's registrations reach the function below, so does this one, and it is dropped like them.
+void LastingStatics::watch() {
+  [[maybe_unused]] static const int once =
+      __cxa_atexit([](void* /*unused*/) { are_statics_destroyed = true; }, nullptr, static_cast<void*>(&__dso_handle));
+}
+
+bool LastingStatics::were_destroyed() { return are_statics_destroyed; }
+
+}  // namespace kiln::support
+
+// A compiler registers each static's destructor with this function, which stands in front of the C library's.
+extern "C" [[gnu::weak]] int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept {
+  if (kiln::support::lasting_scopes != 0) return 0;
+  static constinit std::atomic<void*> next = nullptr;
+  if (next == nullptr) next = dlsym(RTLD_NEXT, "__cxa_atexit");
+  return reinterpret_cast<decltype(&__cxa_atexit)>(next.load())(destroy, object, library);
+}
+// NOLINTEND(*-identifier-naming, *-avoid-non-const-global-variables)
