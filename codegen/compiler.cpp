@@ -5,18 +5,12 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <kiln/support/isolated.hpp>
 
 namespace kiln::codegen {
 
 Origin::Origin(const ir::Function& prepared, Specialisation assumed)
     : function(std::make_shared<const ir::Function>(prepared)), specialisation(std::move(assumed)) {}
-
-void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place) {
-  const CubeDim cube = function.cube_dim;
-  if (cube.units() <= limit) return;
-  fail(function, {},
-       fmt::format("a cube of ({}, {}, {}) exceeds the limit of {} units on {}", cube.x, cube.y, cube.z, limit, place));
-}
 
 std::string to_string(const Specialisation& specialisation) {
   std::string text = specialisation.large_buffers ? "L" : "l";
@@ -33,6 +27,11 @@ std::string kernel_id(const ir::Function& function, const Specialisation& specia
   const std::string text = ir::print(function) + to_string(specialisation);
   return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
 }
+
+KernelIdentity::KernelIdentity(const ir::Function& function, const Specialisation& specialisation)
+    : name(function.name),
+      cube_dim(function.cube_dim),
+      id(support::isolated(function.nodes.size(), [&] { return kernel_id(function, specialisation); })) {}
 
 std::string safe_name(std::string_view name) {
   constexpr std::size_t kMaxLength = 64;

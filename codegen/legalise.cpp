@@ -1,147 +1,242 @@
 #include "codegen/legalise.hpp"
 
-#include "codegen/expansions/arithmetic.hpp"
-#include "codegen/expansions/atomics.hpp"
-#include "codegen/expansions/bits.hpp"
-#include "codegen/expansions/clears.hpp"
-#include "codegen/workarounds/guards.hpp"
-#include "codegen/expansions/integers.hpp"
-#include "codegen/expansions/lines.hpp"
-#include "codegen/expansions/math/math.hpp"
-#include "codegen/workarounds/padding.hpp"
-#include "codegen/expansions/planes.hpp"
-#include "codegen/expansions/positions.hpp"
-#include "ir/passes/expand_reports.hpp"
-#include "codegen/expansions/small_floats.hpp"
-#include "codegen/workarounds/varying.hpp"
-#include "codegen/workarounds/zeros.hpp"
-#include "codegen/workarounds/count_from_zero.hpp"
-#include "ir/passes/fuse_multiply_add.hpp"
-#include "ir/passes/saturate_counters.hpp"
-#include "codegen/workarounds/widen_indices.hpp"
-#include "ir/pipeline.hpp"
+#include <fmt/format.h>
 
+#include "codegen/explain/emulation.hpp"
 #include "codegen/explain/remarks.hpp"
-#include "codegen/emit/resource_facts.hpp"
+#include "codegen/passes.hpp"
+#include "codegen/refusals.hpp"
+#include "codegen/workarounds/control_flow.hpp"
+#include "ir/passes/specialise_interior.hpp"
 
 namespace kiln::codegen {
 namespace {
 
 using ir::Op;
+using ir::Pipeline;
 
-constexpr std::uint32_t kMaxBlockDepth = 64;
-
-std::optional<ir::InteriorBranch> find_branch(const ir::Function& function, InteriorTests tests, bool large_buffers) {
-  constexpr std::uint32_t kMostBoxBytes = 28;  // With padding.
-  const bool has_room =
-      lay_out_arguments(function, Packing::signature, large_buffers).bytes + kMostBoxBytes <= kMaxGpuArgumentBytes;
-  return branch_on_interior(function, tests == InteriorTests::by_launch_or_cube && has_room);
+// What `Target::supports` is asked about a node.
+Operation operation_of(const ir::Function& function, const ir::Node& node) {
+  Operation operation{node.op, node.type, function.math};
+  if (is_elementwise(node.op) && function[node.operands.back()].type.is_small_float())
+    operation.type = function[node.operands.back()].type;
+  if (is_atomic(node.op)) operation.is_in_shared_memory = function[node.resource()].space == ir::Space::shared;
+  if (info(node.op).form == ir::Form::shuffle) operation.amount = function.constant(node.operands[1]);
+  return operation;
 }
 
-ir::Function finish(ir::Pipeline pipeline, const GpuProfile& profile, const Specialisation& specialisation,
-                    bool is_one_row) {
-  const auto units = static_cast<std::uint32_t>(pipeline.function().cube_dim.units());
-  const auto lacks = [&](ir::Type type) { return ir::OpFilter([&, type](Op op) { return !profile.has(op, type); }); };
-  pipeline.run("saturate_counters", ir::saturate_counters);
-  pipeline.run("expand_small_floats", ir::expand_small_floats, profile.has_small_float);
-  pipeline.run("expand_integer_operations", ir::expand_integer_operations,
-               [&](Op op) { return profile.has(op, ir::kI32); });
-  if (!profile.has_math) {
-    pipeline.run("expand_f32_math", ir::expand_f32_math, lacks(ir::kF32));
-    pipeline.run("expand_f64_math", ir::expand_f64_math, lacks(ir::kF64));
-  }
-  pipeline.run("expand_bit_operations", ir::expand_bit_operations, 64U);
-  // The buffer of `expand_reports` is past those that the launch describes, and only has integers added to it.
-  const auto facts = facts_by_resource(pipeline.function(), specialisation);
-  pipeline.run("expand_atomics", ir::expand_atomics, [&](const ir::Node& atomic) {
-    const Op op = atomic.op;
-    if (profile.loses_fine_grained_atomics && facts[atomic.resource()].fine_grained)
-      return !atomic.type.is_float() &&
-             (op == Op::atomic_add || op == Op::atomic_swap || op == Op::atomic_compare_swap);
-    return !atomic.type.is_float() || profile.has(op == Op::atomic_sub ? Op::atomic_add : op, atomic.type);
-  });
-  if (profile.waits_at_branches) pipeline.run("clamp_guarded_loads", ir::clamp_guarded_loads);
-  pipeline.run("expand_clears", ir::expand_clears);
-  pipeline.run("expand_undefined_arithmetic", ir::expand_undefined_arithmetic);
-  if (profile.is_intels_for_cpus) {
-    pipeline.run("hide_uniform_accesses", ir::hide_uniform_accesses);
-    pipeline.run("hide_conditions", ir::hide_conditions);
-  }
-  if (profile.may_be_pocl)
-    pipeline.run("hide_strides", ir::hide_strides, overlapping_buffers(pipeline.function(), specialisation));
-  pipeline.run("scalarise_lines", ir::scalarise_lines);
-  if (profile.is_intels_for_cpus || profile.may_be_pocl) {
-    pipeline.run("hide_uniform_starts", ir::hide_uniform_starts,
-                 profile.may_be_pocl ? ir::Starts::in_divergent_code : ir::Starts::of_divergent_variables);
-    if (profile.is_intels_for_cpus) pipeline.run("hide_floats_of_positions", ir::hide_floats_of_positions);
-    // These passes hide values behind the unit's position. In a cube of one unit they read it along x, which needs no
-    // expansion. That would fold it to 0 and uncover the values, and Intel's runtime vectorises even such a cube.
-    if (units > 1)
-      pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
-  }
-  if (profile.vectorises_units && !specialisation.large_buffers) pipeline.run("widen_indices", ir::widen_indices);
-  if (profile.is_intels_for_cpus) pipeline.run("hide_negations", ir::hide_negations);
-  if (profile.vectorises_units) pipeline.run("hide_shifted_products", ir::hide_shifted_products);
-  if (profile.may_be_pocl) pipeline.run("hide_nans", ir::hide_nans);
-  if (is_one_row) pipeline.run("pad_cube", ir::pad_cube, units);
-  tidy(pipeline);
-  return pipeline.take();
-}
+class Legaliser {
+ public:
+  Legaliser(const ir::Function& function, const Target& target, const CompileOptions& options)
+      : function_(function),
+        target_(target),
+        lowering_(target.back_end->lowering),
+        faults_(target.workarounds),
+        transcript_(options.transcript),
+        context_(function, target, options) {}
 
-}  // namespace
+  Legalised run() && {
+    Pipeline pipeline(function_, watch(transcript_, function_));
+    expand_cooperation(pipeline);
+    optimise(pipeline, context_.options.specialisation.large_buffers, lowering_.invariants);
+    // Here an error can still name the operation that the kernel's author wrote.
+    check_features(pipeline.function(), target_);
+    remark_on_memory(pipeline.function());
+    run(pipeline, "count_from_zero", faults_.gathers_from_divergent_counters);
+    // Products are fused before the interior's copy is made, so that both copies round alike.
+    run(pipeline, "fuse_multiply_add", target_.features.fuses_fma && !faults_.rounds_fma_twice);
 
-ir::ResourceTable<bool> overlapping_buffers(const ir::Function& function, const Specialisation& specialisation) {
-  const auto facts = facts_by_resource(function, specialisation);
-  ir::ResourceTable<bool> may_overlap(function.resources.size());
-  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
-    const ir::ResourceId id{index};
-    may_overlap[id] = function[id].is_parameter() && !facts[id].exclusive;
+    if (lowering_.interior == Lowering::Interior::by_dispatch) {
+      finish_with_dispatch(std::move(pipeline));
+    } else {
+      add_interior_branch(pipeline);
+      result_.kernel = finish(std::move(pipeline));
+      if (transcript_ != nullptr) remark_on_slow_operations(result_.kernel, *transcript_);
+    }
+    return std::move(result_);
   }
-  return may_overlap;
-}
 
-Lowered lower_for_gpu(const ir::Function& function, const GpuProfile& profile, const Specialisation& specialisation,
-                      Transcript* transcript) {
-  const bool by_planes = profile.numbers_planes && uses_planes(function);
-  const bool large_buffers = specialisation.large_buffers;
-  std::vector<ir::MatrixInstruction> instructions;
-  for (const MatrixUnit& unit : profile.matrix_units) instructions.push_back(unit.instruction);
-  const bool is_one_row = by_planes || function.cube_dim.z > kMaxBlockDepth;
-  ir::Pipeline pipeline(function, watch(transcript, function));
-  pipeline.run("expand_reports", ir::expand_reports);
-  pipeline.run("expand_matrices", ir::expand_matrices, profile.plane_dim, instructions);
-  if (uses_planes(function)) pipeline.run("expand_planes", ir::expand_planes, profile.plane_dim, profile.planes);
-  pipeline.run("expand_positions", ir::expand_positions, ir::PositionBasis{.linear_units = is_one_row});
-  optimise(pipeline, large_buffers, ir::Invariants::left);
-  remark_on_gpu_kernel(pipeline.function(), {profile.plane_dim, profile.segment_bytes}, transcript);
-  if (profile.is_intels_for_cpus) pipeline.run("count_from_zero", ir::count_from_zero);
-  // Products are fused before the interior's copy is made, so that both copies round alike.
-  pipeline.run("fuse_multiply_add", ir::fuse_multiply_add);
+ private:
+  void run(Pipeline& pipeline, std::string_view name, bool is_wanted = true) const {
+    if (is_wanted) pipeline.run(name, find_pass(name, *target_.back_end).run, context_);
+  }
 
-  Lowered lowered{.is_placed_by_planes = by_planes};
-  std::optional<ir::InteriorBranch> branch;
-  if (profile.interior_tests != InteriorTests::none && function.bounds == Bounds::checked)
-    branch = find_branch(pipeline.function(), profile.interior_tests, large_buffers);
-  if (branch) {
+  // Expands what units do together, and their positions. This comes first, so that the optimiser sees the result.
+  void expand_cooperation(Pipeline& pipeline) const {
+    run(pipeline, "expand_reports");
+    if (context_.uses_planes) {
+      run(pipeline, "expand_matrices");
+      run(pipeline, "mark_plane_branches", context_.has_partial_plane);
+      run(pipeline, "expand_planes");
+      run(pipeline, "widen_plane_barriers", target_.features.plane_barrier == Features::PlaneBarrier::absent);
+    }
+    run(pipeline, "expand_positions");
+  }
+
+  // The CPU's remarks come from its plan instead.
+  void remark_on_memory(const ir::Function& function) const {
+    if (target_.features.runs_cubes_on_threads) return;
+    // Memory is fetched for a whole subgroup, however small the planes are that it is cut into.
+    constexpr std::uint32_t kUsualSubgroup = 32;
+    const bool is_cut = lowering_.planes == Lowering::Planes::part_subgroups && !context_.uses_planes;
+    remark_on_gpu_kernel(function, {is_cut ? kUsualSubgroup : target_.plane_dim, target_.features.segment_bytes},
+                         transcript_);
+  }
+
+  // The box of interior cubes takes parameters of its own, so it needs room among the arguments.
+  [[nodiscard]] bool launch_can_find_interior(const ir::Function& function) const {
+    constexpr std::uint32_t kMostBoxBytes = 28;  // With padding.
+    const bool large_buffers = context_.options.specialisation.large_buffers;
+    return context_.options.launch_finds_interior &&
+           lay_out_arguments(function, Packing::signature, large_buffers).bytes + kMostBoxBytes <=
+               target_.limits.argument_bytes;
+  }
+
+  void add_interior_branch(Pipeline& pipeline) {
+    std::optional<ir::InteriorBranch> branch;
+    if (lowering_.interior == Lowering::Interior::by_branch && function_.bounds == Bounds::checked)
+      branch = branch_on_interior(pipeline.function(), launch_can_find_interior(pipeline.function()));
+    if (!branch) {
+      remark_on_guards(pipeline.function(), transcript_);
+      return;
+    }
     const auto tidied_interior = [&] {
-      ir::Pipeline interior(std::move(branch->interior));
+      Pipeline interior(std::move(branch->interior));
       tidy(interior);
       return interior;
     };
     // A transcript leaves out the second entry point, since it only repeats the first one's code without the checks.
-    if (transcript != nullptr) {
-      remark_on_guards(tidied_interior().function(), transcript);
+    if (transcript_ != nullptr) {
+      remark_on_guards(tidied_interior().function(), transcript_);
     } else if (branch->box_may_be_whole_grid()) {
-      lowered.interior_only = finish(tidied_interior(), profile, specialisation, is_one_row);
+      result_.interior = finish(tidied_interior());
     }
     pipeline.run("branch_on_interior", [&](const ir::Function&) { return std::move(branch->kernel); });
     tidy(pipeline);
-    lowered.interior_box = std::move(branch->box);
-  } else {
-    remark_on_guards(pipeline.function(), transcript);
+    result_.interior_box = std::move(branch->box);
   }
-  lowered.function = finish(std::move(pipeline), profile, specialisation, is_one_row);
-  return lowered;
+
+  void finish_with_dispatch(Pipeline pipeline) {
+    std::optional<ir::Interior> interior = specialise_interior(pipeline.function());
+    if (!interior) {
+      result_.kernel = finish(std::move(pipeline));
+      return;
+    }
+    ir::PassObserver of_interior = watch(transcript_, pipeline.function(), "interior");
+    ir::PassObserver of_edge = watch(transcript_, pipeline.function(), "edge");
+    result_.kernel = finish(Pipeline(pipeline.take(), std::move(of_edge)));
+    if (of_interior) of_interior("specialise_interior", interior->kernel);
+    Pipeline inner(std::move(interior->kernel), std::move(of_interior));
+    tidy(inner);
+    result_.interior = finish(std::move(inner));
+
+    // Nothing reads the array that holds the test's answer, so `tidy` would sweep all of it away.
+    Pipeline test(std::move(interior->test));
+    for (const char* name : {"simplify", "eliminate_dead_values", "expand_integer_operations",
+                             "expand_undefined_arithmetic", "simplify", "eliminate_dead_values"})
+      run(test, name);
+    result_.interior_test = test.take();
+  }
+
+  // Takes one copy of the kernel the rest of the way.
+  ir::Function finish(Pipeline pipeline) {
+    expand_operations(pipeline);
+    if (faults_.mistakes_merged_values) {
+      run(pipeline, "hide_uniform_accesses");
+      run(pipeline, "hide_conditions");
+    }
+    run(pipeline, "hide_strides", faults_.merges_strided_accesses);
+    run(pipeline, "scalarise_lines", !lowering_.computes_on_lines);
+    protect_floats(pipeline);
+    protect_from_vectoriser(pipeline);
+    result_.cut_loop_errors = limit_control_flow(pipeline, target_);
+    run(pipeline, "pad_cube", context_.positions.linear_units && lowering_.positions == nullptr);
+    for (const Pass& pass : lowering_.memory_passes) run(pipeline, pass.name);
+    // These come after all expansions, since those make such patterns too.
+    run(pipeline, "hide_masks", faults_.miscompiles_bit_merges);
+    run(pipeline, "hide_shifted_products", faults_.loses_sign_of_products);
+    run(pipeline, "hide_signed_integers", faults_.misfolds_signed_integers);
+    // A GPU's own compiler hoists what the expansions have added. On the CPU, kiln's plan depends on it.
+    run(pipeline, "hoist_invariants", target_.features.runs_cubes_on_threads);
+    tidy(pipeline);
+    // These need to see what is left after the last folding.
+    run(pipeline, "hide_shift_counts", faults_.misfolds_wide_shifts);
+    run(pipeline, "hide_uniform_indices", faults_.loads_in_idle_units);
+    run(pipeline, "hide_uniform_operands", faults_.mishandles_uniform_operands);
+    for (const Pass& pass : lowering_.last_passes) run(pipeline, pass.name);
+    check(pipeline.function());
+    return pipeline.take();
+  }
+
+  // Each expansion may use the operations of those that follow it.
+  void expand_operations(Pipeline& pipeline) const {
+    run(pipeline, "replicate_loop_bodies", !lowering_.unrolls);
+    run(pipeline, "expand_long_clears", faults_.compiles_long_clears_slowly);
+    run(pipeline, "saturate_counters", !target_.features.runs_cubes_on_threads);
+    run(pipeline, "expand_small_floats");
+    run(pipeline, "expand_integer_operations");
+    run(pipeline, "expand_math");
+    run(pipeline, "expand_f64_rounding", faults_.misrounds_f64);
+    run(pipeline, "expand_bit_operations");
+    run(pipeline, "expand_atomics");
+    run(pipeline, "clamp_guarded_loads", faults_.waits_at_branches);
+    run(pipeline, "expand_clears", !target_.supports(Op::clear, ir::kNone));
+    run(pipeline, "expand_undefined_arithmetic");
+  }
+
+  // For the optimisers of graphics drivers, which do not keep to IEEE 754.
+  void protect_floats(Pipeline& pipeline) const {
+    if (function_.math != Math::fast) {
+      run(pipeline, "scale_divisors", faults_.divides_by_reciprocal);
+      run(pipeline, "hide_zeros", faults_.drops_constant_zeros && !faults_.reassociates);
+      run(pipeline, "expand_fma", faults_.rounds_fma_twice);
+    }
+    if (!faults_.reassociates) return;
+    run(pipeline, "simplify");       // What is hidden can no longer be folded.
+    run(pipeline, "hide_operands");  // The math expansions need their order even in `Math::fast`.
+  }
+
+  // For a driver that runs a GPU's kernel on a CPU, by vectorising across its units.
+  void protect_from_vectoriser(Pipeline& pipeline) const {
+    if (faults_.mistakes_merged_values || faults_.mistakes_divergent_loops) {
+      run(pipeline, "hide_uniform_starts");
+      run(pipeline, "hide_floats_of_positions", faults_.crashes_on_recomputed_floats);
+      // These passes hide values behind the unit's position. In a cube of one unit they read it along x, which needs no
+      // expansion. That would fold it to 0 and uncover the values, and a driver may vectorise even such a cube.
+      run(pipeline, "expand_positions", function_.cube_dim.units() > 1);
+    }
+    run(pipeline, "widen_indices",
+        faults_.gathers_from_narrow_indices && !context_.options.specialisation.large_buffers);
+    run(pipeline, "hide_negations", faults_.misfolds_negations);
+    run(pipeline, "hide_nans", faults_.misfolds_constant_nans);
+  }
+
+  void check(const ir::Function& function) const {
+    check_nesting(function, target_);
+    check_features(function, target_);
+    check_local_limits(function, target_);
+    walk(function, [&](ir::Id, const ir::Node& node) {
+      const Operation operation = operation_of(function, node);
+      if (target_.supports(operation)) return;
+      support::internal_error(fmt::format("no expansion has removed {} of {}, which {} lacks", info(node.op).name,
+                                          to_string(operation.type), target_.name));
+    });
+  }
+
+  const ir::Function& function_;
+  const Target& target_;
+  const Lowering& lowering_;
+  const Workarounds& faults_;
+  Transcript* transcript_;
+  PassContext context_;
+  Legalised result_;
+};
+
+}  // namespace
+
+Legalised legalise(const ir::Function& function, const Target& target, const CompileOptions& options) {
+  check_cube_limits(function, target);
+  return Legaliser(function, target, options).run();
 }
 
 }  // namespace kiln::codegen

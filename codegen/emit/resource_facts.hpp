@@ -22,6 +22,17 @@ inline ir::ResourceTable<Specialisation::BufferFacts> facts_by_resource(const ir
   return facts;
 }
 
+// The buffers that may share memory with another.
+inline ir::ResourceTable<bool> overlapping_buffers(const ir::Function& function, const Specialisation& specialisation) {
+  const auto facts = facts_by_resource(function, specialisation);
+  ir::ResourceTable<bool> may_overlap(function.resources.size());
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
+    const ir::ResourceId id{index};
+    may_overlap[id] = function[id].is_parameter() && !facts[id].exclusive;
+  }
+  return may_overlap;
+}
+
 // Its own name if it has one, and otherwise such as "buffer2".
 inline std::string resource_name(const ir::Function& function, ir::ResourceId id) {
   constexpr std::array kSpaces{"buffer", "scalar", "extent", "shared", "local", "table"};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <kiln/codegen/gpu_compiler.hpp>
 #include "support/os/exit_guard.hpp"
 #include <kiln/support/isolated.hpp>
 
@@ -9,8 +8,7 @@
 #include <vector>
 #include "support/os/memory.hpp"
 
-// The vendors' compilers, each opened on first use. A function throws an `Error` that says why if its library is
-// missing, and one with the vendor's log if the source is at fault.
+// What NVRTC, nvJitLink and HIPRTC have in common.
 namespace kiln::codegen {
 
 struct VendorSource {
@@ -32,39 +30,5 @@ auto using_vendor_compiler(std::string_view source, const Compile& compile) {
     return compile();
   });
 }
-
-struct NvrtcAbilities {
-  int major_version;
-  std::vector<int> architectures;  // Ascending, with 90 for sm_90.
-};
-
-const NvrtcAbilities& nvrtc_abilities();
-std::string nvrtc_identity();
-std::string run_nvrtc(const VendorSource& source, const GpuOptions& options);
-
-// By nvJitLink, which holds `ptxas`. `report` takes what that says of registers and memory.
-std::string assemble_ptx(const std::string& ptx, const std::string& arch, std::string* report = nullptr);
-
-struct NvidiaUsage {
-  std::uint32_t cube_units;
-  std::uint32_t registers;
-  std::uint64_t shared_bytes;
-};
-
-// By the toolkit's occupancy calculator, such as "75%: 6 cubes on a multiprocessor, limited by registers".
-std::string nvidia_occupancy(const GpuTarget& target, const NvidiaUsage& usage);
-
-// How many units a multiprocessor of this architecture holds.
-std::uint32_t nvidia_resident_units(const std::string& arch);
-
-void check_hiprtc_knows(const std::string& arch);
-std::string hiprtc_identity();
-std::string run_hiprtc(const VendorSource& source, const GpuOptions& options);
-
-// The settings and the compilers that decide what a target makes of a function.
-std::string identity_of(const GpuTarget& target);
-
-// The newest architecture that LLVM writes PTX for, up to `capability`.
-int newest_nvptx_architecture(int capability);
 
 }  // namespace kiln::codegen

@@ -2,6 +2,7 @@
 #include "ir/rewriter.hpp"
 
 #include "ir/expr.hpp"
+#include <algorithm>
 
 namespace kiln::ir {
 namespace {
@@ -58,12 +59,15 @@ Expr on_halves(Op op, Expr a, Expr b) {
 
 }  // namespace
 
-Function expand_bit_operations(const Function& function, std::uint32_t widest) {
-  return replace_nodes(function, [widest](Builder& out, const Node& node) {
+Function expand_bit_operations(const Function& function, const std::function<bool(Op, Type)>& is_native) {
+  const auto is_lacking = [&](const Node& node) {
+    return is_bit_operation(node.op) && !is_native(node.op, node.type.element());
+  };
+  if (std::ranges::none_of(function.nodes, is_lacking)) return function;
+  return replace_nodes(function, [&](Builder& out, const Node& node) {
+    if (!is_lacking(node)) return Id::none;
     const Op op = node.op;
-    const bool counts = op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros;
     const std::uint32_t width = node.type.width();
-    if (!(counts || op == Op::reverse_bits || op == Op::mul_hi) || (width >= 32 && width <= widest)) return Id::none;
     const Expr a(out, node.operands.front());
     const Expr b(out, node.operands.back());
     return cast(width < 32 ? on_narrow(op, a, b) : on_halves(op, a, b), node.type.scalar).id();

@@ -3,10 +3,18 @@
 #include <kiln/ir/function.hpp>
 
 #include <cstdint>
+#include <functional>
 
 namespace kiln::ir {
 
-// Leaves popcount, leading_zeros, trailing_zeros, reverse_bits and mul_hi only on integers of 32 up to `widest` bits.
-Function expand_bit_operations(const Function& function, std::uint32_t widest);
+// Whether it is one of those below.
+constexpr bool is_bit_operation(Op op) {
+  return op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros || op == Op::reverse_bits ||
+         op == Op::mul_hi;
+}
+
+// Writes popcount, leading_zeros, trailing_zeros, reverse_bits and mul_hi with those on 32 bits, but for the scalar
+// types that the target has them for.
+Function expand_bit_operations(const Function& function, const std::function<bool(Op, Type)>& is_native);
 
 }  // namespace kiln::ir

@@ -2,6 +2,7 @@
 #include "ir/rewriter.hpp"
 
 #include "ir/expr.hpp"
+#include <algorithm>
 
 namespace kiln::ir {
 namespace {
@@ -45,8 +46,10 @@ Expr packed_dot(Expr a, Expr b, Expr sum) {
 }  // namespace
 
 Function expand_integer_operations(const Function& function, const std::function<bool(Op)>& is_native) {
+  const auto is_lacking = [&](const Node& node) { return is_integer_operation(node.op) && !is_native(node.op); };
+  if (std::ranges::none_of(function.nodes, is_lacking)) return function;
   return replace_nodes(function, [&](Builder& out, const Node& node) {
-    if (is_native(node.op)) return Id::none;
+    if (!is_lacking(node)) return Id::none;
     const auto operand = [&](std::size_t index) { return Expr(out, node.operands[index]); };
     switch (node.op) {
       case Op::saturating_add: return saturating_add(operand(0), operand(1)).id();

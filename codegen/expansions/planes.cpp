@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "ir/expr.hpp"
+#include "ir/analysis/uniformity.hpp"
 
 namespace kiln::ir {
 namespace {
@@ -196,10 +197,6 @@ bool uses_planes(const Function& function) {
   });
 }
 
-bool is_constant_butterfly(Op op, Type /*type*/, std::optional<Bits> amount) {
-  return op == Op::plane_shuffle_xor && amount.has_value();
-}
-
 Function expand_planes(const Function& function, std::uint32_t plane_dim, const PlaneSupport& support) {
   return replace_nodes(function, [&](Builder& out, const Node& node) {
     if (!concerns_planes(node.op) || node.op == Op::plane_mma) return Id::none;
@@ -218,6 +215,16 @@ Function expand_planes(const Function& function, std::uint32_t plane_dim, const 
     }
     return result;
   });
+}
+
+Function widen_plane_barriers(const Function& function) {
+  Function widened = function;
+  if (std::ranges::count(function.nodes, Op::sync_plane, &Node::op) == 0) return widened;
+  const Uniformity uniformity(function, Structure(function));
+  walk(function, [&](Id id, const Node& node) {
+    if (node.op == Op::sync_plane && uniformity.reach[id].level == Level::cube) widened[id].op = Op::sync_cube;
+  });
+  return widened;
 }
 
 }  // namespace kiln::ir

@@ -27,13 +27,13 @@ struct PlaneSupport {
   bool has_one_nan = false;
 };
 
-// The `has_shuffle` of a target with a butterfly shuffle whose mask must be the same in all lanes.
-bool is_constant_butterfly(Op op, Type type, std::optional<Bits> amount);
-
 // For planes of `plane_dim` units, a power of two, writes every plane operation and query in terms of the linear
 // `unit_pos`, of `plane_ballot`, `plane_broadcast` and `plane_shuffle` on scalars, and of what the target has. A lane
 // that is asked for always exists, or else lies beyond an end of the plane. A relative shuffle's amount is below
 // `plane_dim`. Planes of one unit leave no operation but `sync_plane`, which then has nothing to do.
 Function expand_planes(const Function& function, std::uint32_t plane_dim, const PlaneSupport& support);
+
+// For a target with no barrier for one plane. Makes a `sync_cube` of each `sync_plane` that the whole cube reaches.
+Function widen_plane_barriers(const Function& function);
 
 }  // namespace kiln::ir

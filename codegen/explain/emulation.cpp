@@ -1,6 +1,5 @@
 #include "codegen/explain/emulation.hpp"
 
-#include "codegen/expansions/math/math.hpp"
 
 #include <fmt/format.h>
 
@@ -25,12 +24,12 @@ bool is_computation(Op op) {
          op == Op::matrix_multiply_add;
 }
 
-Census::Kind kind_of(const ir::Function& function, const ir::Node& node) {
+OperationCounts::Kind kind_of(const ir::Function& function, const ir::Node& node) {
   const bool from_operand = !node.operands.empty() && !is_atomic(node.op);
   return {node.op, (from_operand ? function[node.operands.back()] : node).type.scalar, node.type.scalar};
 }
 
-std::string describe(const Census::Kind& kind) {
+std::string describe(const OperationCounts::Kind& kind) {
   const auto [op, from, to] = kind;
   const std::string text = fmt::format("{} of {}", info(op).name, to_string(ir::Type{from}));
   return op == Op::cast ? fmt::format("{} to {}", text, to_string(ir::Type{to})) : text;
@@ -71,7 +70,7 @@ std::string describe_divisor(const ir::Function& function, ir::Id divisor, const
 
 }  // namespace
 
-Census::Census(const ir::Function& function) {
+OperationCounts::OperationCounts(const ir::Function& function) {
   walk(function, [&](ir::Id, const ir::Node& node) {
     if (is_free(node.op)) return;
     Line& line = lines[{node.location.file, node.location.line}];
@@ -80,7 +79,7 @@ Census::Census(const ir::Function& function) {
   });
 }
 
-void remark_on_expansion(const Census& before, const Census& after, Transcript& transcript) {
+void remark_on_expansion(const OperationCounts& before, const OperationCounts& after, Transcript& transcript) {
   for (const auto& [place, old] : before.lines) {
     const auto now = after.lines.find(place);
     if (now == after.lines.end()) continue;
@@ -113,7 +112,7 @@ void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcri
           node.location, Remark::Kind::emulated,
           fmt::format("{} by {} takes many instructions; a Divisor or a Comptime does not",
                       describe(kind_of(lowered, node)), describe_divisor(lowered, node.operands[1], transcript)));
-    } else if (ir::is_math_function(node.op) && lowered.math != Math::fast) {
+    } else if (is_math_function(node.op) && lowered.math != Math::fast) {
       transcript.remark(node.location, Remark::Kind::emulated,
                         fmt::format("{} is a routine of the vendor's math library", describe(kind_of(lowered, node))));
     }

@@ -8,7 +8,7 @@
 namespace kiln::codegen {
 
 // Which operations each C++ line has.
-struct Census {
+struct OperationCounts {
   using Kind = std::tuple<ir::Op, ir::Scalar, ir::Scalar>;  // With the types of its last operand and of its result.
 
   struct Line {
@@ -16,13 +16,13 @@ struct Census {
     std::uint32_t operations = 0;
   };
 
-  explicit Census(const ir::Function& function);
+  explicit OperationCounts(const ir::Function& function);
 
   std::map<std::pair<std::uint32_t, std::uint32_t>, Line> lines;
 };
 
 // Remarks on the operations that a pass has written as many others.
-void remark_on_expansion(const Census& before, const Census& after, Transcript& transcript);
+void remark_on_expansion(const OperationCounts& before, const OperationCounts& after, Transcript& transcript);
 
 // Remarks on the operations that are left, and that the target's compiler will write as many.
 void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript);

@@ -55,15 +55,28 @@ ir::PassObserver Transcript::watch(const ir::Function& start, std::string copy) 
     ir::Listing listing = list(function);
     return last && is_same(*last, listing) ? last : std::make_shared<const ir::Listing>(std::move(listing));
   };
-  return [=, this, copy = std::move(copy), census = Census(start),
+  return [=, this, copy = std::move(copy), counts = OperationCounts(start),
           last = listing_of(start, passes.empty() ? nullptr : passes.back().after)](
              std::string_view pass, const ir::Function& function) mutable {
-    const Census before = std::exchange(census, Census(function));
-    if (pass.starts_with("expand_")) remark_on_expansion(before, census, *this);
+    const OperationCounts before = std::exchange(counts, OperationCounts(function));
+    if (pass.starts_with("expand_")) remark_on_expansion(before, counts, *this);
     if (!keeps_passes_) return;
     passes.push_back({copy.empty() ? std::string(pass) : fmt::format("{}: {}", copy, pass), last});
     passes.back().after = last = listing_of(function, last);
   };
+}
+
+Transcript::Figure shared_memory_figure(std::uint64_t bytes) {
+  return {"shared memory", fmt::format("{} bytes", bytes)};
+}
+
+void explain_source(Transcript::Code source, std::uint64_t shared_bytes, std::string_view driver,
+                    Transcript& transcript) {
+  transcript.code.push_back(std::move(source));
+  transcript.resources = {shared_memory_figure(shared_bytes)};
+  transcript.resources_by = "kiln";
+  transcript.gaps.push_back(
+      fmt::format("{} makes the machine code, and so decides the registers and the occupancy.", driver));
 }
 
 ir::PassObserver watch(Transcript* transcript, const ir::Function& start, std::string copy) {

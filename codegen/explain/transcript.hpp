@@ -1,10 +1,5 @@
 #pragma once
 
-#include <kiln/targets/cpu.hpp>
-#include <kiln/codegen/gpu_compiler.hpp>
-#include <kiln/targets/opencl.hpp>
-#include <kiln/targets/spirv.hpp>
-#include <kiln/targets/wgsl.hpp>
 #include "ir/analysis/plane_probe.hpp"
 #include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
@@ -16,8 +11,9 @@
 #include <string_view>
 #include <tuple>
 #include <vector>
+#include <kiln/codegen/compiler.hpp>
 
-// What `kiln explain` asks of the compilers. It is not for other programs, and may change.
+// What `kiln explain` asks of the compilers.
 namespace kiln::codegen {
 
 // Something that may make a line slow.
@@ -121,12 +117,11 @@ enum class Marks : std::uint8_t {
 // Takes the marks out, with the directives that only serve debuggers and assemblers.
 ir::Listing read_listing(std::string_view text, Marks marks);
 
-// Each throws an `Error` where `compile` would for the source. What a missing vendor's tool prevents is a gap.
-void explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
-void explain_for_opencl(OpenClCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
-void explain_for_metal(MetalCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
-void explain_for_spirv(SpirvCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
-void explain_for_wgsl(WgslCompiler::Options options, const Specialisation& specialisation, Transcript& transcript);
-void explain_for_gpu(GpuTarget target, const Specialisation& specialisation, Transcript& transcript);
+Transcript::Figure shared_memory_figure(std::uint64_t bytes);
+
+// For a back end whose output a driver compiles further. It adds the source and the figures that kiln knows, and says
+// that `driver`, such as "A Vulkan driver", decides the rest.
+void explain_source(Transcript::Code source, std::uint64_t shared_bytes, std::string_view driver,
+                    Transcript& transcript);
 
 }  // namespace kiln::codegen

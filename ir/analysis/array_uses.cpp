@@ -1,27 +1,28 @@
 #include "ir/analysis/array_uses.hpp"
 
-namespace kiln::codegen {
+namespace kiln::ir {
 namespace {
 
-void count(const ir::Function& function, ir::RegionId region, bool repeats, ir::ResourceTable<Traffic>& traffic) {
-  for (const ir::Id id : function[region].nodes) {
-    const ir::Node& node = function[id];
-    for (const ir::RegionId inner : node.regions) count(function, inner, repeats || node.op == ir::Op::loop, traffic);
-    if (!uses_elements(node.op) && node.op != ir::Op::clear) continue;
-    Traffic& own = traffic[node.resource()];
-    if (own.accesses == 0) own.location = node.location;
-    own.accesses += repeats ? 2 : 1;
-    own.is_written |= info(node.op).effect == ir::Effect::writes;
-    own.has_atomics |= is_atomic(node.op);
+void note_array_uses(const Function& function, RegionId region, bool repeats, ResourceTable<ArrayUse>& uses) {
+  for (const Id id : function[region].nodes) {
+    const Node& node = function[id];
+    for (const RegionId inner : node.regions) note_array_uses(function, inner, repeats || node.op == Op::loop, uses);
+    if (!reads_array(node.op) && !writes_array(node.op)) continue;
+    ArrayUse& use = uses[node.resource()];
+    if (!use.is_used()) use.location = node.location;
+    use.accesses += repeats ? 2 : 1;
+    use.is_read |= reads_array(node.op);
+    use.is_written |= writes_array(node.op);
+    use.has_atomics |= is_atomic(node.op);
   }
 }
 
 }  // namespace
 
-ir::ResourceTable<Traffic> count_traffic(const ir::Function& function) {
-  ir::ResourceTable<Traffic> traffic(function.resources.size());
-  count(function, ir::RegionId::body, false, traffic);
-  return traffic;
+ResourceTable<ArrayUse> find_array_uses(const Function& function, RegionId region) {
+  ResourceTable<ArrayUse> uses(function.resources.size());
+  note_array_uses(function, region, false, uses);
+  return uses;
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::ir

@@ -2,19 +2,29 @@
 
 #include <kiln/ir/function.hpp>
 
-namespace kiln::codegen {
+#include <cstdint>
 
-// What a function does with the elements of one array.
-struct Traffic {
-  std::uint32_t accesses = 0;  // One in a loop counts as two.
+namespace kiln::ir {
+
+// What some code does with the elements of one array. An atomic both reads and writes, and a `clear` writes.
+struct ArrayUse {
+  bool is_read = false;
   bool is_written = false;
   bool has_atomics = false;
-  ir::Location location;  // Of the first access.
+  std::uint32_t accesses = 0;  // One in a loop counts as two.
+  Location location;           // Of the first access.
+
+  [[nodiscard]] bool is_used() const { return accesses > 0; }
 
   // Whether one unit may see what another wrote through this array.
   [[nodiscard]] bool may_conflict() const { return is_written && accesses > 1; }
 };
 
-ir::ResourceTable<Traffic> count_traffic(const ir::Function& function);
+// Whether the operation reads, or writes, elements of the array that it names.
+constexpr bool reads_array(Op op) { return uses_elements(op) && (info(op).effect != Effect::writes || is_atomic(op)); }
+constexpr bool writes_array(Op op) { return has_resource(op) && info(op).effect == Effect::writes; }
 
-}  // namespace kiln::codegen
+// For a region and all within it.
+ResourceTable<ArrayUse> find_array_uses(const Function& function, RegionId region = RegionId::body);
+
+}  // namespace kiln::ir

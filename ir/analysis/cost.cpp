@@ -1,5 +1,4 @@
 #include "ir/analysis/cost.hpp"
-#include "codegen/expansions/math/math.hpp"
 
 namespace kiln::ir {
 

@@ -92,6 +92,14 @@ SharedLayout lay_out_shared(const Function& function, std::uint32_t alignment) {
   return layout;
 }
 
+std::uint64_t separate_shared_bytes(const Function& function, std::uint32_t granule) {
+  std::uint64_t bytes = 0;
+  for (const Resource& resource : function.resources) {
+    if (resource.space == Space::shared) bytes += (resource.bytes() + granule - 1) / granule * granule;
+  }
+  return bytes;
+}
+
 void check_shared_limit(const Function& function, std::uint64_t limit, std::string_view place) {
   const std::uint64_t bytes = lay_out_shared(function).bytes;
   if (bytes <= limit) return;

@@ -15,6 +15,9 @@ struct SharedLayout {
 // arrays overlap only if a `sync_cube` that always runs lies between the last use of one and the first of the other.
 SharedLayout lay_out_shared(const Function& function, std::uint32_t alignment = 1);
 
+// What the shared arrays take if no two overlap, and each is rounded up to a multiple of `granule` bytes.
+std::uint64_t separate_shared_bytes(const Function& function, std::uint32_t granule);
+
 // Throws an `Error`, at the largest array's line, if the arrays need more than `limit` bytes on `place`.
 void check_shared_limit(const Function& function, std::uint64_t limit, std::string_view place);
 

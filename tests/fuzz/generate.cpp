@@ -1,7 +1,6 @@
 #include "tests/fuzz/generate.hpp"
 
 #include <kiln/support/error.hpp>
-#include "codegen/expansions/math/math.hpp"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,9 @@
-// CUDA C++ and HIP C++.
-#include <fmt/format.h>
+#include "codegen/emit/c_family/cuda_family.hpp"
 
-#include "codegen/emit/c_family/source_parts.hpp"
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace kiln::codegen::c_family {
+namespace kiln::codegen::c_family::cuda_family {
 namespace {
 
 using enum ir::Op;
@@ -60,115 +59,9 @@ __device__ inline T wrapping_abs(T value) {{ return value < 0 ? T(0ull - value) 
     {{fence_device}, kNoValue, "__threadfence()"},
 });
 
-// NVIDIA's atomic addition takes subnormals for zero, and so does that of AMD's CDNA 2. Beside a term of 2^-100 or more
-// they would be rounded away, and the sum cannot be one, so only smaller terms need the loop.
-constexpr std::string_view kAddKeepingSubnormals = R"(template <float (*kAdd)(float*, float)>
-__device__ inline float keeping_subnormals(float* place, float term) {{
-  if (!(fabsf(term) < 0x1p-100f)) return kAdd(place, term);
-  for (unsigned old = *(volatile unsigned*)place;;) {{
-    const unsigned sum = __float_as_uint(__uint_as_float(old) + term);
-    const unsigned seen = sum == old ? old : atomicCAS((unsigned*)place, old, sum);
-    if (seen == old) return __uint_as_float(old);
-    old = seen;
-  }}
-}})";
+}  // namespace
 
-constexpr auto kOnlyCuda = std::to_array<Spelling>({
-    // kiln has already fused what may be fused, and NVIDIA's compilers never fuse these.
-    {{mul}, kFloat, "__fmul_rn({all})"},
-    {{mul}, kDouble, "__dmul_rn({all})"},
-    {{atomic_add}, kFloat, "atomicAdd({all})", "", Math::fast},
-    {{atomic_add}, kFloat, "keeping_subnormals<atomicAdd>({all})", kAddKeepingSubnormals},
-    {{packed_dot}, kInts, "__dp4a({all})"},
-    {{plane_ballot},
-     kBools,
-     "plane_ballot({0})",
-     "__device__ inline unsigned long long plane_ballot(bool vote) {{ return __ballot_sync({mask}, vote); }}"},
-    {{plane_shuffle, plane_broadcast}, kWords, "plane_shuffle<{T}>({all})", R"(template <class T>
-__device__ inline T plane_shuffle(T value, unsigned lane) {{ return __shfl_sync({mask}, value, lane); }})"},
-    {{plane_shuffle_xor}, kWords, "__shfl_xor_sync({mask}, {T}({0}), {1})"},
-    {{plane_shuffle_up}, kWords, "__shfl_up_sync({mask}, {T}({0}), {1})"},
-    {{plane_shuffle_down}, kWords, "__shfl_down_sync({mask}, {T}({0}), {1})"},
-    {{plane_sum}, kInts, "__reduce_add_sync({mask}, {T}({0}))"},
-    {{plane_min}, kInts, "__reduce_min_sync({mask}, {T}({0}))"},
-    {{plane_max}, kInts, "__reduce_max_sync({mask}, {T}({0}))"},
-    {{sync_plane}, kNoValue, "sync_plane()", "__device__ inline void sync_plane() {{ __syncwarp({mask}); }}"},
-});
-
-// HIP's `atomicAdd` is a loop, since it must serve any memory. A buffer that may be fine-grained never comes here.
-constexpr std::string_view kAmdAddF32 = R"(__device__ inline float buffer_add(float* place, float term) {{
-#if __has_builtin(__builtin_amdgcn_global_atomic_fadd_f32)
-  return __builtin_amdgcn_global_atomic_fadd_f32((__attribute__((address_space(1))) float*)place, term);
-#else
-  return atomicAdd(place, term);
-#endif
-}})";
-constexpr std::string_view kAmdAddF64 = R"(__device__ inline double buffer_add(double* place, double term) {{
-#if __has_builtin(__builtin_amdgcn_global_atomic_fadd_f64)
-  return __builtin_amdgcn_global_atomic_fadd_f64((__attribute__((address_space(1))) double*)place, term);
-#else
-  return atomicAdd(place, term);
-#endif
-}})";
-
-constexpr std::string_view kAmdMoveWords = R"(template <class T, class Move>
-__device__ inline T move_words(T value, Move move) {{
-  int words[sizeof value / 4];
-  __builtin_memcpy(words, &value, sizeof value);
-  for (int& word : words) word = move(word);
-  __builtin_memcpy(&value, words, sizeof value);
-  return value;
-}})";
-
-// A lane with no source keeps its own value. Where all have one, saying so lets LLVM merge the move into its user.
-constexpr std::string_view kAmdMoveLanes = R"(template <class T, int kPattern, bool kAllHaveSources>
-__device__ inline T move_lanes(T value) {{
-  return move_words(value, [](int word) {{
-    if constexpr (kPattern >= 0x200) return __builtin_amdgcn_ds_swizzle(word, kPattern);
-    else return __builtin_amdgcn_update_dpp(word, word, kPattern, 0xf, 0xf, kAllHaveSources);
-  }});
-}})";
-
-constexpr std::string_view kAmdBroadcast = R"(template <class T>
-__device__ inline T plane_broadcast(T value, unsigned lane) {{
-  return move_words(value, [=](int word) {{ return __builtin_amdgcn_readlane(word, lane); }});
-}})";
-
-constexpr auto kOnlyHip = std::to_array<Spelling>({
-    {{load}, kNoValue, "or_zeros({0}, {1})[{2}]", R"(template <class T>
-static __device__ T zeros;
-
-// A load that is out of bounds takes the first element, so that it needs no branch. An empty buffer has none.
-template <class T>
-__device__ inline const T* or_zeros(bool has_elements, const T* buffer) {{
-  return has_elements ? buffer : &zeros<T>;
-}})"},
-    {{atomic_add}, kFloat, "buffer_add({all})", kAmdAddF32, Math::fast, true},
-    {{atomic_add}, kFloat, "keeping_subnormals<buffer_add>({all})", kAmdAddF32, {}, true, kAddKeepingSubnormals},
-    {{atomic_add}, kDouble, "buffer_add({all})", kAmdAddF64, {}, true},
-    {{plane_shuffle_xor}, kWords, "move_lanes<{T}, {pattern:#x}, true>({0})", kAmdMoveWords, {}, false, kAmdMoveLanes},
-    {{plane_shuffle_up, plane_shuffle_down},
-     kWords,
-     "move_lanes<{T}, {pattern:#x}, false>({0})",
-     kAmdMoveWords,
-     {},
-     false,
-     kAmdMoveLanes},
-    {{plane_broadcast}, kWords, "plane_broadcast<{T}>({all})", kAmdMoveWords, {}, false, kAmdBroadcast},
-    {{plane_ballot},
-     kBools,
-     "plane_ballot({0})",
-     "__device__ inline unsigned long long plane_ballot(bool vote) {{ return __ballot(vote); }}"},
-    {{plane_shuffle}, kWords, "plane_shuffle<{T}>({all})", R"(template <class T>
-__device__ inline T plane_shuffle(T value, unsigned lane) {{ return __shfl(value, lane); }})"},
-    {{sync_plane}, kNoValue, "sync_plane()", R"(#ifndef KILN_OWN_BUILTINS
-__device__ inline void sync_plane() {{
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-  __builtin_amdgcn_wave_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-}}
-#endif)"},
-});
+std::span<const Spelling> spellings() { return kFamily; }
 
 std::string frame(const SourceParts& parts, std::string opening) {
   const GpuKernel& kernel = parts.kernel;
@@ -184,7 +77,7 @@ std::string frame(const SourceParts& parts, std::string opening) {
       parts.follows_another
           ? "\n// For a launch in which no cube is at an edge of the data.\n"
           : fmt::format(
-                "// For {}, in blocks of ({}, {}, {}){}.\n\n{}", kernel.profile.name, block.x, block.y, block.z,
+                "// For {}, in blocks of ({}, {}, {}){}.\n\n{}", kernel.target.name, block.x, block.y, block.z,
                 kernel.shared_block ? fmt::format(" with {} bytes of dynamic shared memory", kernel.shared_bytes) : "",
                 parts.prelude.text());
   return fmt::format("{}extern \"C\" __global__ void __launch_bounds__({}) {}({}{}) {{\n{}{}}}\n", head, block.units(),
@@ -192,26 +85,26 @@ std::string frame(const SourceParts& parts, std::string opening) {
                      fmt::join(parts.lines(declare, ", "), ",\n    "), opening, parts.body);
 }
 
-}  // namespace
+std::string_view type_name(ir::Type type) {
+  if (type.is_small_float()) return "unsigned short";
+  return type.is_float() ? "float" : type.is_signed() ? "int" : "unsigned";
+}
 
-constexpr Dialect kCuda{
-    .spellings = kOnlyCuda,
-    .family_spellings = kFamily,
-    .has_short_type_names = false,
-    .shared_storage = "__shared__ ",
-    .frame = [](const SourceParts& parts) { return frame(parts, ""); },
-    .small_float = small_float_in_ptx,
-    .matrix_product = matrix_product_in_ptx,
-};
+std::string listed(std::string_view pattern, std::size_t count, std::size_t first) {
+  std::vector<std::string> items;
+  while (items.size() < count) items.push_back(fmt::format(fmt::runtime(pattern), first + items.size()));
+  return fmt::format("{}", fmt::join(items, ", "));
+}
 
-constexpr Dialect kHip{
-    .spellings = kOnlyHip,
-    .family_spellings = kFamily,
-    .has_short_type_names = false,
-    .shared_storage = "__shared__ ",
-    .frame = [](const SourceParts& parts) { return frame(parts, "  #pragma clang fp contract(off)\n"); },
-    .small_float = small_float_in_hip,
-    .matrix_product = matrix_product_in_hip,
-};
+std::string scalar_function(std::string_view name, ir::Op op, ir::Type from, ir::Type to, std::string_view body) {
+  return fmt::format("__device__ inline {} {}({}) {{\n{}}}\n", type_name(to), name,
+                     listed(std::string(type_name(from)) + " x{}", arity(op)), body);
+}
 
-}  // namespace kiln::codegen::c_family
+std::string matrix_function(std::string_view name, const ir::MatrixInstruction& instruction, FragmentSizes sizes, std::string_view body) {
+  return fmt::format(
+      "__device__ inline void {}({} (&c)[{}], const unsigned (&a)[{}], const unsigned (&b)[{}]) {{\n{}}}\n", name,
+      type_name({instruction.shape.accumulator}), sizes.sums, sizes.inputs_a, sizes.inputs_b, body);
+}
+
+}  // namespace kiln::codegen::c_family::cuda_family

@@ -20,7 +20,7 @@ bool has_word(std::string_view text, std::string_view name) {
 }  // namespace
 
 const Spelling* Dialect::find(ir::Op op, ir::Type type, Math math, bool is_in_buffer) const {
-  for (const std::span<const Spelling> rows : {spellings, family_spellings}) {
+  for (const std::span<const Spelling> rows : {spellings, family_spellings()}) {
     const auto row = std::ranges::find_if(rows, [&](const Spelling& each) {
       return each.ops.contains(op) && each.types.contains(type.scalar) && each.only.value_or(math) == math &&
              (is_in_buffer || !each.only_in_buffers);
@@ -30,6 +30,13 @@ const Spelling* Dialect::find(ir::Op op, ir::Type type, Math math, bool is_in_bu
   return nullptr;
 }
 
+bool Dialect::supports(const Target& target, const Operation& operation) const {
+  const ir::OpInfo& about = info(operation.op);
+  if (about.effect == ir::Effect::plane && target.plane_dim == 1) return false;
+  if (about.form == ir::Form::shuffle && !operation.amount) return false;
+  return find(operation.op, operation.type, operation.math) != nullptr;
+}
+
 bool Dialect::reserves(std::string_view name) const {
   // A row's `as_{T}` stands for every name that starts with `as_`.
   const std::string family = std::string(name.substr(0, name.rfind('_') + 1)) + '{';
@@ -37,7 +44,7 @@ bool Dialect::reserves(std::string_view name) const {
     return has_word(row.use, name) || (family.size() > 1 && row.use.find(family) != std::string_view::npos);
   };
   return has_word(reserved, name.substr(0, name.find_last_not_of("0123456789") + 1)) ||
-         std::ranges::any_of(spellings, is_in) || std::ranges::any_of(family_spellings, is_in);
+         std::ranges::any_of(spellings, is_in) || std::ranges::any_of(family_spellings(), is_in);
 }
 
 std::string_view function_name(ir::Op op) {

@@ -4,8 +4,10 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <kiln/codegen/target.hpp>
+#include "ir/passes/matrices/expand_matrices.hpp"
+#include <array>
 
-#include "codegen/emit/c_family/builtins.hpp"
 
 namespace kiln::codegen::c_family {
 
@@ -66,11 +68,18 @@ struct Spelling {
 
 struct SourceParts;
 
+// How many elements a unit has of each operand of a `plane_mma`. Those of a and b are packed into 32 bits.
+struct FragmentSizes {
+  std::uint32_t inputs_a;
+  std::uint32_t inputs_b;
+  std::uint32_t sums;
+};
+
 // What sets one language apart from the others that the walker prints.
 struct Dialect {
   // The first row that fits is taken. What has none is an operator of C, or must have been expanded.
   std::span<const Spelling> spellings;
-  std::span<const Spelling> family_spellings{};
+  std::span<const Spelling> (*family_spellings)() = [] { return std::span<const Spelling>(); };  // Looked at next.
 
   bool is_cpp = true;                // Or else C, with its casts, compound literals and `typedef`.
   bool has_short_type_names = true;  // `uchar` to `ulong`. Otherwise the IR's names are defined.
@@ -86,18 +95,19 @@ struct Dialect {
   // Puts the kernel's signature and the file's head around the parts.
   std::string (*frame)(const SourceParts& parts);
 
-  // Null if the rows have the target's small floats, and if it has no matrix instructions.
-  decltype(&small_float_in_ptx) small_float = nullptr;
-  decltype(&matrix_product_in_ptx) matrix_product = nullptr;
+  // Each of these two defines a function called `name` for one of the vendor's instructions. For `cast`, `to` is f32 or
+  // the small float. They are null if the rows have the target's small floats, and if it has no matrix instructions.
+  std::string (*small_float)(std::string_view name, ir::Op op, ir::Type from, ir::Type to) = nullptr;
+  std::string (*matrix_product)(std::string_view name, const ir::MatrixInstruction&, FragmentSizes) = nullptr;
+  // `{pattern}`. Null if no row has that.
+  std::uint32_t (*shuffle_pattern)(const Target& target, ir::Op op, ir::Bits amount) = nullptr;
+
+  // A back end's `supports`, for a language whose shuffles must be by the same amount in all lanes.
+  [[nodiscard]] bool supports(const Target& target, const Operation& operation) const;
 
   [[nodiscard]] const Spelling* find(ir::Op op, ir::Type type, Math math, bool is_in_buffer = false) const;
   [[nodiscard]] bool reserves(std::string_view name) const;
 };
-
-extern const Dialect kCuda;
-extern const Dialect kHip;
-extern const Dialect kOpenCl;
-extern const Dialect kMetal;
 
 // `{name}`.
 std::string_view function_name(ir::Op op);

@@ -71,7 +71,7 @@ Expression Prelude::cast(std::string_view type, const Expression& value) const {
 std::string Prelude::plane_mask() {
   const std::optional<std::uint64_t> partial = kernel_->partial_plane_mask();
   const std::uint64_t whole_units =
-      kernel_->function.cube_dim.units() / kernel_->profile.plane_dim * kernel_->profile.plane_dim;
+      kernel_->function.cube_dim.units() / kernel_->target.plane_dim * kernel_->target.plane_dim;
   if (!partial || whole_units == 0) return fmt::format("{:#x}u", partial.value_or(UINT32_MAX));
   mask_function_ = fmt::format(kPlaneMask, whole_units, *partial);
   return "plane_mask()";
@@ -119,11 +119,11 @@ std::string Prelude::small_float_function(ir::Op op, ir::Type from, ir::Type to)
 }
 
 std::string Prelude::matrix_function(const ir::Node& product) {
-  const MatrixUnit& unit = kernel_->profile.matrix_units[product.immediate];
-  const MatrixShape shape = unit.instruction.hardware_shape();
+  const ir::MatrixInstruction& instruction = kernel_->matrix_instructions[product.immediate];
+  const MatrixShape shape = instruction.hardware_shape();
   const auto lanes = [&](std::size_t operand) { return kernel_->function[product.operands[operand]].type.lanes; };
   std::string name = fmt::format("mma_m{}n{}k{}_{}", shape.m, shape.n, shape.k, to_string(ir::Type{shape.input}));
-  if (!builtins_.contains(name)) builtins_[name] = dialect_->matrix_product(name, unit, {lanes(0), lanes(1), lanes(2)});
+  if (!builtins_.contains(name)) builtins_[name] = dialect_->matrix_product(name, instruction, {lanes(0), lanes(1), lanes(2)});
   return name;
 }
 

@@ -9,27 +9,27 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-void plan_loop(const ir::Function& function, Id loop, Layout& layout) {
-  const ir::Structure& structure = layout.structure;
+void plan_loop(const ir::Function& function, Id loop, StatementPlan& plan) {
+  const ir::Structure& structure = plan.structure;
   for (const Id result : function[loop].results) {
     const Id source = structure.only_source(result);
     if (source != Id::none && function[source].op == Op::argument && structure.parent(source) == loop)
-      layout.continues_as[result] = source;
+      plan.continues_as[result] = source;
   }
   const std::optional<ir::CountedLoop> counted = find_counted_loop(function, structure, loop);
   if (!counted || (counted->step != 1 && function[counted->counter].type.is_signed())) return;
-  if (std::ranges::any_of(function[loop].results, [&](Id result) { return layout.continues_as[result] == Id::none; }))
+  if (std::ranges::any_of(function[loop].results, [&](Id result) { return plan.continues_as[result] == Id::none; }))
     return;
-  layout.for_loops.emplace(loop, *counted);
-  --layout.uses[function[counted->test].operands[0]];
-  layout.uses[structure.only_source(counted->counter)] -= static_cast<std::uint32_t>(structure.continues(loop).size());
+  plan.for_loops.emplace(loop, *counted);
+  --plan.uses[function[counted->test].operands[0]];
+  plan.uses[structure.only_source(counted->counter)] -= static_cast<std::uint32_t>(structure.continues(loop).size());
 }
 
 bool is_statement(Op op) { return !is_pure(op) && info(op).effect != ir::Effect::reads; }
 
 }  // namespace
 
-Layout::Layout(const ir::Function& function)
+StatementPlan::StatementPlan(const ir::Function& function)
     : structure(function),
       uses(count_uses(function)),
       may_inline(function.nodes.size()),

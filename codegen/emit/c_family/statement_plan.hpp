@@ -7,8 +7,8 @@
 namespace kiln::codegen::c_family {
 
 // How SSA becomes statements that a person might have written.
-struct Layout {
-  explicit Layout(const ir::Function& function);
+struct StatementPlan {
+  explicit StatementPlan(const ir::Function& function);
 
   ir::Structure structure;
   ir::NodeTable<std::uint32_t> uses;  // Less those that a `for` takes over.

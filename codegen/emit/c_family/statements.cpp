@@ -26,7 +26,7 @@ bool mentions(std::string_view text, const std::unordered_set<std::string_view>&
 
 Statements::Statements(const ir::Function& function, Syntax syntax, Names names, bool source_lines)
     : function_(&function),
-      layout_(function),
+      plan_(function),
       names_(std::move(names)),
       out_(source_lines ? &function.files : nullptr, syntax.line_mark),
       values_(function.nodes.size()),
@@ -45,7 +45,7 @@ Term Statements::name(ir::Type type, const Expression& expression) {
 }
 
 void Statements::bind(Id id, Term term) {
-  const bool stays = layout_.may_inline[id] && term.text.size() <= kMaxInlinedLength;
+  const bool stays = plan_.may_inline[id] && term.text.size() <= kMaxInlinedLength;
   values_[id] = {stays ? std::move(term) : name(type_of(id), term)};
 }
 
@@ -77,7 +77,7 @@ void Statements::write_value(Id id, const ir::Node& node) {
   // A lane that is to be used twice, or elsewhere, must not be an expression that was meant for one use.
   const auto lasting = [&](Id scalar) {
     const ir::Node& source = (*function_)[scalar];
-    return layout_.may_inline[scalar] && !source.operands.empty() && source.op != Op::extract
+    return plan_.may_inline[scalar] && !source.operands.empty() && source.op != Op::extract
                ? name(type_of(scalar), value(scalar))
                : value(scalar);
   };
@@ -97,7 +97,7 @@ void Statements::write_region(ir::RegionId region, Op implied, Id skipped) {
   for (const Id id : (*function_)[region].nodes) {
     const ir::Node& node = (*function_)[id];
     out_.set_location(node.location);
-    if (id == skipped || (is_pure(node.op) && layout_.uses[id] == 0)) continue;
+    if (id == skipped || (is_pure(node.op) && plan_.uses[id] == 0)) continue;
     if (node.op == Op::if_) {
       write_if(node);
     } else if (node.op == Op::loop) {
@@ -116,11 +116,11 @@ void Statements::write_region(ir::RegionId region, Op implied, Id skipped) {
 std::vector<Statements::Transfer> Statements::transfers_of(Id jump) const {
   const ir::Node& node = (*function_)[jump];
   if (node.operands.empty()) return {};
-  const auto counted = layout_.for_loops.find(layout_.structure.target(jump));
-  const std::span<const Id> receivers = layout_.structure.receivers(jump);
+  const auto counted = plan_.for_loops.find(plan_.structure.target(jump));
+  const std::span<const Id> receivers = plan_.structure.receivers(jump);
   std::vector<Transfer> transfers;
   for (std::size_t slot = 0; slot < receivers.size(); ++slot) {
-    if (counted != layout_.for_loops.end() && counted->second.counter == receivers[slot]) continue;
+    if (counted != plan_.for_loops.end() && counted->second.counter == receivers[slot]) continue;
     const Term& from = value(node.operands[slot]);
     if (from.text != value(receivers[slot]).text) transfers.push_back({receivers[slot], from});
   }
@@ -176,10 +176,10 @@ void Statements::write_if(const ir::Node& node) {
 }
 
 void Statements::write_loop(Id id, const ir::Node& node) {
-  const auto found = layout_.for_loops.find(id);
-  const ir::CountedLoop* counted = found == layout_.for_loops.end() ? nullptr : &found->second;
+  const auto found = plan_.for_loops.find(id);
+  const ir::CountedLoop* counted = found == plan_.for_loops.end() ? nullptr : &found->second;
   const bool counter_is_local = counted != nullptr && std::ranges::none_of(node.results, [&](Id result) {
-                                  return layout_.continues_as[result] == counted->counter;
+                                  return plan_.continues_as[result] == counted->counter;
                                 });
   const ir::Ids& arguments = function_->arguments(node);
   std::string start;
@@ -192,10 +192,10 @@ void Statements::write_loop(Id id, const ir::Node& node) {
     }
   }
   for (const Id result : node.results) {
-    if (layout_.continues_as[result] == Id::none) {
+    if (plan_.continues_as[result] == Id::none) {
       out_.line("{};", declare(result, nullptr));
     } else {
-      values_[result] = values_[layout_.continues_as[result]];
+      values_[result] = values_[plan_.continues_as[result]];
     }
   }
   if (syntax_.has_pragmas) out_.unroll_next(node.immediate);

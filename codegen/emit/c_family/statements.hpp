@@ -56,7 +56,7 @@ class Statements {
   void bind(ir::Id id, Term term);
 
   const ir::Function* function_;
-  Layout layout_;
+  StatementPlan plan_;
   Names names_;
   Writer out_;
   ir::NodeTable<std::vector<Term>> values_;  // A term for each lane.

@@ -17,7 +17,7 @@ class Walker final : public Statements {
   Walker(const GpuKernel& kernel, const Dialect& dialect, Prelude& prelude)
       : Statements(kernel.function, Syntax{},
                    Names([&](const std::string& name) { return is_reserved_in_c(name) || dialect.reserves(name); }),
-                   kernel.profile.source_lines),
+                   kernel.options.source_lines),
         kernel_(&kernel),
         prelude_(prelude),
         arithmetic_(prelude_),
@@ -81,7 +81,7 @@ class Walker final : public Statements {
       write_guarded(node, fmt::format("{} = {}", element.text, whole));
     } else if (is_atomic(node.op)) {
       const Term old = memory_.atomic(node, operands_of(node));
-      if (layout_.uses[id] == 0) {
+      if (plan_.uses[id] == 0) {
         write_guarded(node, old.text);
       } else {
         bind(id, or_zero(node, old, zero));
@@ -111,8 +111,15 @@ class Walker final : public Statements {
     if (node.op != Op::unit_pos || !kernel_->is_placed_by_planes)
       return prelude_.spell(node.op, node.type, {}, {node.axis()});
     const Expression first =
-        binary(prelude_.spell(Op::plane_pos, node.type, {}), "*", literal(node.type, kernel_->profile.plane_dim));
+        binary(prelude_.spell(Op::plane_pos, node.type, {}), "*", literal(node.type, kernel_->target.plane_dim));
     return binary(first, "+", prelude_.spell(Op::unit_pos_plane, node.type, {}));
+  }
+
+  [[nodiscard]] std::uint32_t shuffle_pattern(const ir::Node& node) const {
+    const auto pattern = prelude_.dialect().shuffle_pattern;
+    const bool is_relative = info(node.op).form == ir::Form::shuffle && node.op != Op::plane_shuffle && node.op != Op::plane_broadcast;
+    if (pattern == nullptr || !is_relative) return 0;
+    return pattern(kernel_->target, node.op, function_->constant(node.operands[1]).value_or(0));
   }
 
   void write_operation(Id id, const ir::Node& node) override {
@@ -122,13 +129,13 @@ class Walker final : public Statements {
       const Term place{position(node)};
       values_[id] = {place.precedence == Precedence::primary ? place : name(node.type, place)};
     } else if (info(node.op).form == ir::Form::barrier) {
-      if (node.op != Op::sync_plane || kernel_->profile.plane_dim > 1)
+      if (node.op != Op::sync_plane || kernel_->target.plane_dim > 1)
         out_.line("{};", prelude_.spell(node.op, node.type, {}).text);
     } else if (node.op == Op::plane_mma) {
       write_matrix_product(id, node);
     } else if (info(node.op).effect == ir::Effect::plane) {
       bind(id, arithmetic_.spell(node.op, type_of(node.operands[0]), operands_of(node),
-                                 {.lane_pattern = kernel_->lane_pattern(node)}));
+                                 {.lane_pattern = shuffle_pattern(node)}));
     } else {
       bind(id, arithmetic_.apply(node.op, type_of(node.operands.back()), node.type, operands_of(node)));
     }

@@ -24,9 +24,6 @@ llvm::GlobalVariable* add_table(llvm::Module& module, const ir::Resource& table,
 // must then be in a register of `register_class`, which is a constraint letter such as 'r'.
 llvm::CallInst* hide_origin(LlvmBuilder& builder, llvm::Value* value, char register_class);
 
-// The saturating operations that LLVM has for every target.
-constexpr bool is_llvm_saturation(ir::Op op) { return op == ir::Op::saturating_add || op == ir::Op::saturating_sub; }
-
 // An elementwise operation, for any LLVM target, on scalars or on vectors of one length. `from` is the type of the last
 // operand. Transcendental functions and undefined arithmetic must have been expanded.
 llvm::Value* emit_elementwise(LlvmBuilder& builder, ir::Op op, ir::Type from, ir::Type to,

@@ -27,7 +27,7 @@ class Emitter {
         b_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
         memory_(kernel, intrinsics, module, b_),
         values_(kernel.function.nodes.size()) {
-    if (kernel.profile.source_lines) lines_.emplace(*b_.GetInsertBlock()->getParent(), kernel.function);
+    if (kernel.options.source_lines) lines_.emplace(*b_.GetInsertBlock()->getParent(), kernel.function);
   }
 
   void emit_region(ir::RegionId region) {
@@ -155,8 +155,7 @@ class Emitter {
     llvm::Type* integer = b_.getIntNTy(type.width());
     Value* bits = b_.CreateBitCast(value, integer);
     const auto move = [&](Value* part) {
-      return b_.CreateZExtOrTrunc(intrinsics_->shuffle(b_, node.op, kernel_->lane_pattern(node),
-                                                       b_.CreateZExtOrTrunc(part, b_.getInt32Ty()), amount),
+      return b_.CreateZExtOrTrunc(intrinsics_->shuffle(b_, node.op, b_.CreateZExtOrTrunc(part, b_.getInt32Ty()), amount),
                                   integer);
     };
     Value* moved = move(bits);
@@ -166,11 +165,11 @@ class Emitter {
 
   // The intrinsic's parameters take the operands' words in order. Any that are left over choose its plain form.
   Value* matrix_product(const ir::Node& node, const Values& operands) {
-    const MatrixUnit& unit = kernel_->profile.matrix_units[node.immediate];
-    const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(unit.intrinsic);
+    const ir::MatrixInstruction& instruction = kernel_->matrix_instructions[node.immediate];
+    const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(instruction.intrinsic);
     llvm::SmallVector<llvm::Type*> overloads;
     if (llvm::Intrinsic::isOverloaded(id)) {
-      llvm::Type* input = unit.instruction.shape.input == ir::Scalar::f16 ? b_.getHalfTy() : b_.getInt16Ty();
+      llvm::Type* input = instruction.shape.input == ir::Scalar::f16 ? b_.getHalfTy() : b_.getInt16Ty();
       overloads = {type_of(node.type), vector_type(input, 2U * (*function_)[node.operands[0]].type.lanes)};
     }
     llvm::Function* callee = llvm::Intrinsic::getOrInsertDeclaration(b_.GetInsertBlock()->getModule(), id, overloads);

@@ -25,11 +25,8 @@ class GpuIntrinsics {
   virtual void barrier(LlvmBuilder& b, ir::Op op) const = 0;
   virtual llvm::Value* ballot(LlvmBuilder& b, llvm::Value* vote) const = 0;
 
-  // Any shuffle or broadcast that the profile allows, of 32 bits. `amount` is its second operand, and `pattern` its
-  // `GpuKernel::lane_pattern`.
-  virtual llvm::Value* shuffle(LlvmBuilder& b, ir::Op op, std::uint32_t pattern, llvm::Value* word,
-                               llvm::Value* amount) const = 0;
-
+  // Any shuffle or broadcast that the target supports, of 32 bits. `amount` is its second operand.
+  virtual llvm::Value* shuffle(LlvmBuilder& b, ir::Op op, llvm::Value* word, llvm::Value* amount) const = 0;
   // Null where `emit_elementwise` serves.
   virtual llvm::Value* own_function(LlvmBuilder& b, const ir::Node& node,
                                     llvm::ArrayRef<llvm::Value*> operands) const = 0;

@@ -62,6 +62,8 @@ Expr cbrt(Expr x) {
   return select(is_positive & (size < kInfinity), value, x);
 }
 
+Expr copysign(Expr x, Expr from) { return copy_sign(x, from); }
+
 Expr hypot(Expr x, Expr y) {
   const int safe = (format_of(x).bias / 2) - 3;  // Squares up to this exponent can be added.
   const int down = safe + 10;

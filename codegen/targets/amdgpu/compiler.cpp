@@ -9,11 +9,15 @@
 #include "codegen/emit/llvm/containment.hpp"
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_emitter.hpp"
-#include "codegen/emit/llvm/gpu_routes.hpp"
 #include "codegen/targets/amdgpu/linker.hpp"
 #include "codegen/emit/llvm/target_machine.hpp"
+#include <kiln/targets/amdgpu.hpp>
+#include "codegen/registry.hpp"
+#include "codegen/explain/vendor_report.hpp"
+#include "codegen/targets/hip/architectures.hpp"
+#include "codegen/targets/hip/explain.hpp"
 
-namespace kiln::codegen {
+namespace kiln::codegen::amdgpu {
 namespace {
 
 using ir::Op;
@@ -31,7 +35,7 @@ namespace intrinsic = llvm::Intrinsic;
 
 class Amdgpu final : public GpuIntrinsics {
  public:
-  explicit Amdgpu(const VendorKernel& kernel)
+  explicit Amdgpu(const GpuKernel& kernel)
       : kernel_(&kernel), block_{kernel.function.cube_dim.x, kernel.function.cube_dim.y, kernel.function.cube_dim.z} {}
 
   void mark_kernel(llvm::Function& entry) const override {
@@ -67,8 +71,10 @@ class Amdgpu final : public GpuIntrinsics {
     return b.CreateIntrinsic(intrinsic::amdgcn_ballot, {b.getIntNTy(kernel_->target.plane_dim)}, {vote});
   }
 
-  Value* shuffle(LlvmBuilder& b, Op op, std::uint32_t pattern, Value* word, Value* amount) const override {
-    if (pattern >= kFirstSwizzle) return b.CreateIntrinsic(intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
+  Value* shuffle(LlvmBuilder& b, Op op, Value* word, Value* amount) const override {
+    const bool is_relative = op != Op::plane_shuffle && op != Op::plane_broadcast;
+    const std::uint32_t pattern = is_relative ? hip::lane_pattern(kernel_->target, op, llvm::cast<llvm::ConstantInt>(amount)->getZExtValue()).value() : 0;
+    if (pattern >= hip::kFirstSwizzle) return b.CreateIntrinsic(intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
     if (pattern != 0) {
       // A lane with no source keeps its own value. Where all have one, saying so lets LLVM merge the move into its
       // user.
@@ -111,34 +117,61 @@ class Amdgpu final : public GpuIntrinsics {
   }
 
   [[nodiscard]] bool atomic_add_flushes() const override {
-    return kernel_->profile.amd_generation == AmdGeneration::cdna1 ||
-           kernel_->profile.amd_generation == AmdGeneration::cdna2;
+    const hip::Generation generation = hip::generation_of(kernel_->target);
+    return generation == hip::Generation::cdna1 || generation == hip::Generation::cdna2;
   }
 
  private:
-  const VendorKernel* kernel_;
+  const GpuKernel* kernel_;
   std::array<std::uint32_t, 3> block_;
 };
 
-}  // namespace
-
-GpuOutput emit_amdgpu(const VendorKernel& kernel) {
-  const MachineName name = amd_machine(kernel.target);
+Code emit(const GpuKernel& kernel) {
+  const CompileOptions& options = kernel.options;
+  const MachineName name = hip::llvm_name(kernel.target);
   if (!using_llvm(0, [&] { return is_known_processor(name); }))
     throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
-  GpuOutput output;
+  Code code{.repr = {.entry = kernel.entry_point(true)}, .shared_bytes = kernel.shared_bytes};
   Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
     module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
     emit_gpu_kernel(kernel, Amdgpu(kernel), module);
     machine.optimise_for_gpu(module);
-    if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
-    if (kernel.target.needs_source) {
-      // The context owns the copy too, and destroys it only if LLVM has not failed.
-      output.source = machine.emit_assembly(*llvm::CloneModule(module).release());
-    }
-    if (kernel.target.options.stage != GpuStage::source) output.image = link_shared_object(machine.emit_object(module));
+    if (options.transcript != nullptr) add_llvm_ir(module, *options.transcript);
+    // The context owns the copy too, and destroys it only if LLVM has not failed.
+    if (options.wants_source) code.source = machine.emit_assembly(*llvm::CloneModule(module).release());
+    if (options.stage != Stage::source) code.repr.bytes = link_shared_object(machine.emit_object(module));
   });
-  return output;
+  return code;
 }
 
-}  // namespace kiln::codegen
+// ROCm's device libraries are not linked, so all math functions are expanded.
+bool supports(const Target& target, const Operation& operation) { return hip::has_instruction(target, operation); }
+
+Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
+  return emit(GpuKernel(function, target, options));
+}
+
+void explain_kernel(const Target& target, const CompileOptions& options) {
+  const GpuKernel kernel(options.transcript->prepared(), target, options);
+  const std::string assembly = emit(kernel).source;
+  options.transcript->code.push_back({"GCN", "asm", read_listing(assembly, Marks::assembly)});
+  explain_with_vendor(kernel, [&] { hip::read_assembly_comments(kernel, assembly); });
+}
+
+}  // namespace
+
+extern constexpr BackEnd kBackEnd{
+    .name = Names::kName,
+    .language = Names::kLanguage,
+    .extension = Names::kExtension,
+    .arch_prefix = "gfx",
+    .find = [](const TargetOptions& options) { return hip::find_gpu(find_back_end(Names::kName), options); },
+    .supports = supports,
+    .compile = compile_kernel,
+    .explain = explain_kernel,
+    .lowering = {.interior = Lowering::Interior::by_branch, .invariants = ir::Invariants::left},
+    .matrix_instructions = hip::matrix_instructions,
+    .compiler_identity = llvm_identity,
+};
+
+}  // namespace kiln::codegen::amdgpu

@@ -13,7 +13,7 @@
 
 LLD_HAS_DRIVER(elf)
 
-namespace kiln::codegen {
+namespace kiln::codegen::amdgpu {
 namespace {
 
 void check(std::error_code code) {
@@ -60,4 +60,4 @@ std::string link_shared_object(std::string_view object) {
   return (*linked)->getBuffer().str();
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::codegen::amdgpu

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace kiln::codegen {
+namespace kiln::codegen::amdgpu {
 
 // Makes a shared object of one ELF object, with LLD, in this process.
 std::string link_shared_object(std::string_view object);
 
-}  // namespace kiln::codegen
+}  // namespace kiln::codegen::amdgpu

@@ -9,13 +9,17 @@
 #include "codegen/targets/cpu/emit/cube_flow.hpp"
 #include "codegen/targets/cpu/emit/dispatch.hpp"
 #include "codegen/targets/cpu/emit/long_code.hpp"
-#include "codegen/targets/cpu/plan/lowering.hpp"
 #include "codegen/targets/cpu/emit/miscompiles.hpp"
 #include "codegen/targets/cpu/remarks.hpp"
 #include "codegen/targets/cpu/emit/standalone_entry.hpp"
 #include "codegen/targets/cpu/emit/wide_masks.hpp"
 #include "codegen/emit/llvm/containment.hpp"
 #include <fmt/ranges.h>
+#include "codegen/targets/cpu/compiler.hpp"
+#include "codegen/legalise.hpp"
+#include "codegen/passes.hpp"
+#include "codegen/targets/cpu/plan/serial_loops.hpp"
+#include "codegen/targets/cpu/plan/fission.hpp"
 
 namespace kiln {
 namespace codegen::cpu {
@@ -51,7 +55,7 @@ void erase_contents(llvm::Module& module) {
 }
 
 // Gives the bytes of scratch that the code needs.
-std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::Module& module,
+std::uint64_t emit_kernel(const Legalised& lowered, const Setting& setting, llvm::Module& module,
                           const std::string& symbol) {
   std::uint64_t scratch_bytes = 0;
   const auto emit = [&](const ir::Function& function, Effort effort, const std::string& name) {
@@ -63,9 +67,9 @@ std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::
     return &frame.function();
   };
   if (lowered.interior) {
-    const Plan test(lowered.interior->test, setting, Effort::full);
+    const Plan test(*lowered.interior_test, setting, Effort::full);
     Frame entry(test, module, symbol);
-    llvm::Function* interior = emit(lowered.interior->kernel, Effort::full, symbol + ".interior");
+    llvm::Function* interior = emit(*lowered.interior, Effort::full, symbol + ".interior");
     emit_dispatch(entry, *interior, *emit(lowered.kernel, Effort::compact, symbol + ".edge"));
     if (module.getInstructionCount() <= kMaxSizeWithInterior) return scratch_bytes;
     erase_contents(module);
@@ -74,7 +78,7 @@ std::uint64_t emit_kernel(const Lowered& lowered, const Setting& setting, llvm::
   return scratch_bytes;
 }
 
-void optimise(Machine& machine, llvm::Module& module, const CpuTarget& target, const Tiling& tiling) {
+void optimise(Machine& machine, llvm::Module& module, const Processor& target, const Tiling& tiling) {
   pin_masked_loads(module);
   split_long_functions(module);
   machine.optimise(module);
@@ -95,14 +99,12 @@ struct Translation {
 };
 
 // The translation lasts only for the call of `finish`.
-void translate(const ir::Function& function, const Specialisation& specialisation, const CpuTarget& target,
-               Transcript* transcript, const std::function<void(const Translation&)>& finish) {
+void translate(const ir::Function& function, const Processor& target, const CompileOptions& options,
+               const std::function<void(const Translation&)>& finish) {
   support::isolated(function.nodes.size(), [&] {
-    check_cube_limit(function, kCpuMaxCubeUnits, "the CPU");
-    check_shared_limit(function, kCpuMaxSharedBytes, "the CPU");
+    const Legalised lowered = legalise(function, target.target(), options);
     const Tiling tiling = choose_tiling(function.cube_dim, target.plane_dim(), uses_planes(function));
-    const Lowered lowered = lower(function, specialisation, target, tiling, transcript);
-    const Setting setting{&target, &specialisation, tiling, choose_traversal(lowered.kernel, tiling), transcript};
+    const Setting setting{&target, &options, tiling, choose_traversal(lowered.kernel, tiling)};
     // The prefix keeps a kernel named `memset` from standing in for the C library's.
     const std::string symbol = "kiln_" + safe_name(function.name);
     Machine::with_module(target.machine(), symbol, lowered.kernel.nodes.size(),
@@ -136,51 +138,125 @@ std::vector<std::string_view> optimisations_in(const llvm::Module& module) {
   return names;
 }
 
+// The registry holds only the target, so the processor is looked up again.
+Processor processor_of(const Target& target) { return Processor({target.arch, target.plane_dim}); }
+
+// LLVM has every other operation for every processor, but its math functions would call the C library lane by lane.
+bool supports(const Target& target, const Operation& operation) {
+  const ir::Op op = operation.op;
+  if (info(op).effect == ir::Effect::plane || is_math_function(op)) return false;
+  if (operation.type.is_small_float())
+    return op == ir::Op::cast && operation.type.scalar == ir::Scalar::f16 && target.features.float16;
+  return op != ir::Op::saturating_mul && op != ir::Op::packed_dot;
+}
+
+ir::PositionBasis positions(const ir::Function& function, const Target& target) {
+  return {.linear_units = choose_tiling(function.cube_dim, target.plane_dim, uses_planes(function)).linear, .linear_cubes = true};
+}
+
+ir::Function with_serial_loops(const ir::Function& function, const PassContext& context) {
+  return serialise_loops(function, choose_tiling(function.cube_dim, context.target.plane_dim, context.uses_planes),
+                         context.options.transcript);
+}
+
+ir::Function with_tails_sunk(const ir::Function& function, const PassContext& /*context*/) { return sink_tails(function); }
+
+constexpr auto kLastPasses = std::to_array<Pass>({
+    {"serialise_loops", with_serial_loops, "expand_small_floats"},
+    {"sink_tails", with_tails_sunk, "expand_small_floats"},
+});
+
+Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
+  Compiled<CpuObject> compiled = compile_object(function, processor_of(target), options);
+  const std::vector<char>& bytes = compiled.repr.bytes;
+  Code code{std::move(compiled.source), {}, compiled.shared_bytes};
+  if (options.stage != Stage::source) code.repr.bytes.emplace(bytes.begin(), bytes.end());
+  return code;
+}
+
+void explain_kernel(const Target& target, const CompileOptions& options) {
+  Transcript& transcript = *options.transcript;
+  const Processor processor = processor_of(target);
+  transcript.processor = fmt::format("{}, {}", processor.machine().cpu, processor.isa().name);
+  translate(transcript.prepared(), processor, options, [&](const Translation& made) {
+    add_llvm_ir(made.module, transcript);
+    const std::vector<std::string_view> applied = optimisations_in(made.module);
+    const std::string assembly = made.machine.emit_assembly(made.module, kUnwantedPasses);
+    transcript.code.push_back({"Assembly", "asm", read_listing(assembly, Marks::assembly)});
+    count_resources(assembly, made.symbol, processor.isa(), transcript);
+    transcript.resources.push_back(shared_memory_figure(lay_out_shared(transcript.prepared()).bytes));
+    transcript.resources.push_back({"scratch", fmt::format("{} bytes for each thread", made.scratch_bytes)});
+    if (!applied.empty())
+      transcript.resources.push_back({"optimisations", fmt::format("{}", fmt::join(applied, ", "))});
+  });
+}
+
 }  // namespace
+
+Compiled<CpuObject> compile_object(const ir::Function& function, const Processor& processor, const CompileOptions& options) {
+  Compiled<CpuObject> compiled{.repr = {.runs_here = processor.runs_here(), .origin = {function, options.specialisation}}};
+  translate(function, processor, options, [&](const Translation& made) {
+    compiled.shared_bytes = lay_out_shared(function).bytes;
+    if (options.wants_source) compiled.source = print_module(made.module);
+    if (options.stage == Stage::source) return;
+    const std::string bytes = made.machine.emit_object(made.module, kUnwantedPasses);
+    CpuObject& object = compiled.repr;
+    object.bytes.assign(bytes.begin(), bytes.end());
+    object.symbol = made.symbol;
+    object.scratch_bytes = made.scratch_bytes;
+    object.cube_cost = made.cube_cost;
+    object.frame_bytes = made.machine.frame_bytes();
+  });
+  return compiled;
+}
+
+std::string compiler_identity(const Processor& processor) {
+  const MachineName& machine = processor.machine();
+  return fmt::format("{} {} {} {} {}", llvm_identity(), machine.triple, machine.cpu, machine.features, processor.plane_dim());
+}
+
+extern constexpr BackEnd kBackEnd{
+    .name = "cpu",
+    .language = CpuCompiler::kLanguage,
+    .extension = CpuCompiler::kExtension,
+    .arch_prefix = "",
+    .find = [](const TargetOptions& options) { return Processor(options).target(); },
+    .supports = supports,
+    .compile = compile_kernel,
+    .explain = explain_kernel,
+    .lowering = {.interior = Lowering::Interior::by_dispatch,
+                 .computes_on_lines = true,
+                 .unrolls = false,
+                 .positions = positions,
+                 .last_passes = kLastPasses},
+};
+
 }  // namespace codegen::cpu
 
 CpuCompiler::CpuCompiler(const Options& options)
-    : target_(codegen::using_llvm(0, [&] { return std::make_shared<const codegen::CpuTarget>(options); })) {}
+    : processor_(support::translating_errors([&] {
+        return std::make_shared<const codegen::Processor>(codegen::TargetOptions{options.arch, options.plane_dim});
+      })),
+      source_lines_(options.source_lines) {}
 
-const std::string& CpuCompiler::arch() const { return target_->machine().cpu; }
-std::string_view CpuCompiler::instruction_set() const { return target_->isa().name; }
-std::uint32_t CpuCompiler::plane_dim() const { return target_->plane_dim(); }
-bool CpuCompiler::runs_here() const { return target_->runs_here(); }
-
-std::string CpuCompiler::identity() const {
-  const codegen::MachineName& machine = target_->machine();
-  return fmt::format("{} {} {} {} {} {}", codegen::llvm_identity(), machine.triple, machine.cpu, machine.features,
-                     plane_dim(), target_->source_lines());
-}
+const std::string& CpuCompiler::arch() const { return processor_->machine().cpu; }
+std::string_view CpuCompiler::instruction_set() const { return processor_->isa().name; }
+std::uint32_t CpuCompiler::plane_dim() const { return processor_->plane_dim(); }
+bool CpuCompiler::runs_here() const { return processor_->runs_here(); }
 
 CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
                                                  const Specialisation& specialisation) const {
-  namespace cpu = codegen::cpu;
-  CompiledKernel<CpuCompiler> compiled;
-  cpu::translate(function, specialisation, *target_, nullptr, [&](const cpu::Translation& made) {
-    std::string source = codegen::print_module(made.module);
-    const std::string object = made.machine.emit_object(made.module, cpu::kUnwantedPasses);
-    compiled = {.name = function.name,
-                .source = std::move(source),
-                .repr = codegen::CpuObject{{object.begin(), object.end()},
-                                           made.symbol,
-                                           made.scratch_bytes,
-                                           made.cube_cost,
-                                           runs_here(),
-                                           {function, specialisation},
-                                           made.machine.frame_bytes()},
-                .cube_dim = function.cube_dim,
-                .shared_mem_bytes = lay_out_shared(function).bytes,
-                .debug_info = DebugInfo{std::string(kLanguage), codegen::kernel_id(function, specialisation)}};
+  return codegen::compile_publicly<CpuCompiler>(function, specialisation, [&] {
+    return codegen::cpu::compile_object(function, *processor_, {.specialisation = specialisation, .source_lines = source_lines_});
   });
-  return compiled;
 }
 
 codegen::StandaloneKernel codegen::compile_standalone(const CpuCompiler::Options& options, const ir::Function& function,
                                                       const Specialisation& specialisation,
                                                       StandaloneKernel::Form form) {
   StandaloneKernel kernel;
-  cpu::translate(function, specialisation, CpuTarget(options), nullptr, [&](const cpu::Translation& made) {
+  const CompileOptions settings{.specialisation = specialisation, .source_lines = options.source_lines};
+  cpu::translate(function, Processor({options.arch, options.plane_dim}), settings, [&](const cpu::Translation& made) {
     cpu::add_standalone_entry(made.module, made.symbol);
     kernel = {.code = form == StandaloneKernel::Form::object
                           ? made.machine.emit_object(made.module, cpu::kUnwantedPasses)
@@ -194,25 +270,6 @@ codegen::StandaloneKernel codegen::compile_standalone(const CpuCompiler::Options
     }
   });
   return kernel;
-}
-
-void codegen::explain_for_cpu(CpuCompiler::Options options, const Specialisation& specialisation,
-                              Transcript& transcript) {
-  options.source_lines = true;
-  const CpuTarget target(options);
-  transcript.processor = fmt::format("{}, {}", target.machine().cpu, target.isa().name);
-  cpu::translate(transcript.prepared(), specialisation, target, &transcript, [&](const cpu::Translation& made) {
-    add_llvm_ir(made.module, transcript);
-    const std::vector<std::string_view> applied = cpu::optimisations_in(made.module);
-    const std::string assembly = made.machine.emit_assembly(made.module, cpu::kUnwantedPasses);
-    transcript.code.push_back({"Assembly", "asm", read_listing(assembly, Marks::assembly)});
-    cpu::count_resources(assembly, made.symbol, target.isa(), transcript);
-    transcript.resources.push_back(
-        {"shared memory", fmt::format("{} bytes", lay_out_shared(transcript.prepared()).bytes)});
-    transcript.resources.push_back({"scratch", fmt::format("{} bytes for each thread", made.scratch_bytes)});
-    if (!applied.empty())
-      transcript.resources.push_back({"optimisations", fmt::format("{}", fmt::join(applied, ", "))});
-  });
 }
 
 }  // namespace kiln

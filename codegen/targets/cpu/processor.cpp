@@ -13,6 +13,8 @@
 #include <bit>
 #include <span>
 #include <fmt/ranges.h>
+#include "codegen/registry.hpp"
+#include "codegen/emit/llvm/containment.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -79,7 +81,7 @@ MachineName host_machine(const Family& family) {
 }
 
 std::optional<MachineName> find_machine(const Family& family, const std::string& arch) {
-  if (arch.empty()) return is_host(family.triple) ? std::optional(host_machine(family)) : std::nullopt;
+  if (arch == kNativeArch) return is_host(family.triple) ? std::optional(host_machine(family)) : std::nullopt;
   if (arch == "aarch64" && llvm::Triple(family.triple).isAArch64()) return MachineName{family.triple, "generic", ""};
   const MachineName named{family.triple, arch, ""};
   return is_known_processor(named) ? std::optional(named) : std::nullopt;
@@ -94,9 +96,9 @@ bool host_has_all(const llvm::MCSubtargetInfo& processor) {
 
 }  // namespace
 
-CpuTarget::CpuTarget(const CpuCompiler::Options& options) : source_lines_(options.source_lines) {
+void Processor::choose(const std::string& arch) {
   for (const Family& family : kFamilies) {
-    const std::optional<MachineName> machine = find_machine(family, options.arch);
+    const std::optional<MachineName> machine = find_machine(family, arch);
     if (!machine) continue;
     const auto processor = describe(*machine);
     const auto set = std::ranges::find_if(
@@ -107,18 +109,33 @@ CpuTarget::CpuTarget(const CpuCompiler::Options& options) : source_lines_(option
     // Otherwise LLVM writes a branch for each lane, on processors whose gathers it thinks slow.
     if (isa_->gathered_bytes != InstructionSet::kNever)
       machine_.features += machine_.features.empty() ? "+fast-gather" : ",+fast-gather";
-    runs_here_ = options.arch.empty() || (is_host(family.triple) && host_has_all(*processor));
+    runs_here_ = arch == kNativeArch || (is_host(family.triple) && host_has_all(*processor));
     break;
   }
   if (isa_ == nullptr) {
     throw Error(fmt::format(
         "unknown processor {:?}: give an x86-64 or AArch64 one by its LLVM name, such as x86-64-v3, znver4 or aarch64",
-        options.arch));
+        arch));
   }
-  plane_dim_ = options.plane_dim == 0 ? isa_->register_bytes / 4 : options.plane_dim;
-  if (!std::has_single_bit(plane_dim_) || plane_dim_ < 4 || plane_dim_ > 32) {
-    throw Error(fmt::format("a plane on the CPU has 4, 8, 16 or 32 units, not {}", plane_dim_));
-  }
+}
+
+Processor::Processor(const TargetOptions& options) {
+  const std::string arch = options.arch.empty() ? std::string(kNativeArch) : options.arch;
+  using_llvm(0, [&] { choose(arch); });
+  const std::uint32_t width = options.plane_dim == 0 ? isa_->register_bytes / 4 : options.plane_dim;
+  if (!std::has_single_bit(width) || width < 4 || width > 32)
+    throw Error(fmt::format("a plane on the CPU has 4, 8, 16 or 32 units, not {}", width));
+  target_ = {.back_end = &find_back_end("cpu"),
+             .name = "the CPU",
+             .arch = arch,
+             .plane_dim = width,
+             .limits = {.shared_bytes = std::uint64_t{1} << 20},
+             .features = {.float16 = isa_->converts_f16,
+                          .fuses_fma = isa_->has_fma,
+                          .divides_exactly = true,
+                          .keeps_subnormals = true,
+                          .runs_cubes_on_threads = true,
+                          .segment_bytes = kCacheLineBytes}};
 }
 
 }  // namespace kiln::codegen

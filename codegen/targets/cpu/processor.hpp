@@ -6,6 +6,8 @@
 #include <string_view>
 
 #include "codegen/emit/llvm/target_machine.hpp"
+#include <kiln/codegen/target.hpp>
+#include "codegen/targets/cpu/jit/loader.hpp"
 
 namespace kiln::codegen {
 
@@ -29,22 +31,29 @@ struct InstructionSet {
   bool has_rsqrt14 = false;         // An estimate that one Newton step makes good to 2 ULP.
 };
 
-// A processor, and the plane width to compile for.
-class CpuTarget {
- public:
-  explicit CpuTarget(const CpuCompiler::Options& options);
+// The `arch` of a target that is this machine's own processor, with just the instructions that it reports.
+inline constexpr std::string_view kNativeArch = "native";
 
+// A processor as LLVM knows it, and the `Target` that it is with one plane width.
+class Processor {
+ public:
+  // Throws an `Error` for an unknown processor or plane width.
+  explicit Processor(const TargetOptions& options);
+
+  [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] const MachineName& machine() const { return machine_; }
   [[nodiscard]] const InstructionSet& isa() const { return *isa_; }
-  [[nodiscard]] std::uint32_t plane_dim() const { return plane_dim_; }
-  [[nodiscard]] bool source_lines() const { return source_lines_; }
+  [[nodiscard]] std::uint32_t plane_dim() const { return target_.plane_dim; }
+
+  // Whether this machine has every instruction that the code may use.
   [[nodiscard]] bool runs_here() const { return runs_here_; }
 
  private:
+  void choose(const std::string& arch);
+
+  Target target_;
   MachineName machine_;
   const InstructionSet* isa_ = nullptr;
-  std::uint32_t plane_dim_ = 0;
-  bool source_lines_;
   bool runs_here_ = true;
 };
 

@@ -2,8 +2,7 @@
 
 #include <kiln/targets/cpu.hpp>
 
-// What the `kiln` command asks of the CPU compiler, for code that runs without kiln. It is not for other programs, and
-// may change.
+// What the `kiln` command asks of the CPU compiler, for code that runs without kiln.
 namespace kiln::codegen {
 
 // A `CpuEntry` that runs the kernel in the default floating-point mode, and then restores the caller's. Unless

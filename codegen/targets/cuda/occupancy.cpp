@@ -1,37 +1,37 @@
-#include "codegen/emit/vendor_compiler.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
 #include <kiln/support/error.hpp>
 
 #include <cuda_occupancy.h>
 #include <fmt/format.h>
 
-#include "codegen/gpu/architectures.hpp"
+#include "codegen/targets/cuda/architectures.hpp"
 #include <fmt/ranges.h>
 
-namespace kiln::codegen {
+namespace kiln::codegen::cuda {
 namespace {
 
 constexpr int kRegisters = 64 << 10;
 
-cudaOccDeviceProp properties_of(const GpuTarget& target) {
+cudaOccDeviceProp properties_of(const Target& target) {
   const int capability = compute_capability(target);
   cudaOccDeviceProp gpu;
   gpu.computeMajor = capability / 10;
   gpu.computeMinor = capability % 10;
   gpu.maxThreadsPerBlock = 1024;
-  gpu.maxThreadsPerMultiprocessor = static_cast<int>(nvidia_resident_units(target.options.arch));
+  gpu.maxThreadsPerMultiprocessor = static_cast<int>(resident_units(target));
   gpu.regsPerBlock = gpu.regsPerMultiprocessor = kRegisters;
   gpu.warpSize = static_cast<int>(target.plane_dim);
   gpu.numSms = 1;
   gpu.sharedMemPerBlock = 48 << 10;
-  gpu.sharedMemPerBlockOptin = target.max_shared_bytes;
+  gpu.sharedMemPerBlockOptin = target.limits.shared_bytes;
   gpu.reservedSharedMemPerBlock = capability >= 80 ? 1 << 10 : 0;
-  gpu.sharedMemPerMultiprocessor = target.max_shared_bytes + gpu.reservedSharedMemPerBlock;
+  gpu.sharedMemPerMultiprocessor = target.limits.shared_bytes + gpu.reservedSharedMemPerBlock;
   return gpu;
 }
 
 }  // namespace
 
-std::string nvidia_occupancy(const GpuTarget& target, const NvidiaUsage& usage) {
+std::string occupancy(const Target& target, const Usage& usage) {
   const cudaOccDeviceProp gpu = properties_of(target);
   cudaOccFuncAttributes kernel;
   kernel.maxThreadsPerBlock = static_cast<int>(usage.cube_units);
@@ -43,7 +43,7 @@ std::string nvidia_occupancy(const GpuTarget& target, const NvidiaUsage& usage) 
   cudaOccResult result{};
   if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &gpu, &kernel, &state, kernel.maxThreadsPerBlock,
                                               usage.shared_bytes) != CUDA_OCC_SUCCESS)
-    throw Error(fmt::format("this toolkit's occupancy calculator does not know {}", target.options.arch));
+    throw Error(fmt::format("this toolkit's occupancy calculator does not know {}", target.arch));
 
   const int cubes = result.activeBlocksPerMultiprocessor;
   const int planes = cubes * ((kernel.maxThreadsPerBlock + gpu.warpSize - 1) / gpu.warpSize);
@@ -56,4 +56,4 @@ std::string nvidia_occupancy(const GpuTarget& target, const NvidiaUsage& usage) 
   return planes == most || limits.empty() ? text : fmt::format("{}, limited by {}", text, fmt::join(limits, " and "));
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::codegen::cuda

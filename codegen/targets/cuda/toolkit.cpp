@@ -7,13 +7,14 @@
 #include <memory>
 
 #include "codegen/emit/rtc.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
 
-namespace kiln::codegen {
+namespace kiln::codegen::cuda {
 namespace {
 
 support::SharedLibrary open_from_toolkit(const char* variable, const std::string& name) {
-  std::vector<std::string> folders = cuda_folders("lib64");
-  for (std::string& folder : cuda_folders("lib")) folders.push_back(std::move(folder));
+  std::vector<std::string> folders = toolkit_paths("lib64");
+  for (std::string& folder : toolkit_paths("lib")) folders.push_back(std::move(folder));
   return {variable, support::library_paths({name + ".so.13", name + ".so.12"}, folders)};
 }
 
@@ -64,13 +65,13 @@ const NvrtcAbilities& nvrtc_abilities() {
 
 std::string nvrtc_identity() { return Nvrtc::get().library.identity(); }
 
-std::string run_nvrtc(const VendorSource& source, const GpuOptions& options) {
+std::string run_nvrtc(const VendorSource& source, const std::string& arch, Stage stage) {
   const Nvrtc& api = Nvrtc::get();
-  if (options.stage == GpuStage::binary) {
-    return RtcProgram(api, source, "--gpu-architecture=" + options.arch)
+  if (stage == Stage::binary) {
+    return RtcProgram(api, source, "--gpu-architecture=" + arch)
         .output(KILN_FIND(api.library, nvrtcGetCUBINSize), KILN_FIND(api.library, nvrtcGetCUBIN));
   }
-  return without_terminator(RtcProgram(api, source, "--gpu-architecture=compute_" + options.arch.substr(3))
+  return without_terminator(RtcProgram(api, source, "--gpu-architecture=compute_" + arch.substr(3))
                                 .output(KILN_FIND(api.library, nvrtcGetPTXSize), KILN_FIND(api.library, nvrtcGetPTX)));
 }
 
@@ -101,4 +102,4 @@ std::string assemble_ptx(const std::string& ptx, const std::string& arch, std::s
   return fetch(handle, KILN_FIND(library, nvJitLinkGetLinkedCubinSize), KILN_FIND(library, nvJitLinkGetLinkedCubin));
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::codegen::cuda

@@ -1,4 +1,5 @@
 #include "support/os/shared_library.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
 
 #if __has_include(<amd_comgr/amd_comgr.h>)
 #include <amd_comgr/amd_comgr.h>
@@ -12,7 +13,7 @@
 
 #include "codegen/emit/rtc.hpp"
 
-namespace kiln::codegen {
+namespace kiln::codegen::hip {
 namespace {
 
 struct Hiprtc {
@@ -20,7 +21,7 @@ struct Hiprtc {
   static constexpr std::string_view kName = "HIPRTC";
 
   // It brings an LLVM and a C++ library, which would clash with those of the process.
-  support::SharedLibrary library{"KILN_HIPRTC_LIBRARY", support::library_paths({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_folders("lib")),
+  support::SharedLibrary library{"KILN_HIPRTC_LIBRARY", support::library_paths({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_paths("lib")),
                   support::SharedLibrary::Linking::isolated};
   decltype(&hiprtcCreateProgram) create = KILN_FIND(library, hiprtcCreateProgram);
   decltype(&hiprtcDestroyProgram) destroy = KILN_FIND(library, hiprtcDestroyProgram);
@@ -89,7 +90,7 @@ std::string hiprtc_identity() {
   return lock.api().library.identity() + " " + comgr_of(lock.api()).identity();
 }
 
-std::string run_hiprtc(const VendorSource& source, const GpuOptions& options) {
+std::string run_hiprtc(const VendorSource& source, const std::string& arch) {
   for (const std::string& option : source.options) {
     if (option.starts_with("--offload-arch") || option.starts_with("--gpu-architecture") ||
         option.starts_with("-mllvm")) {
@@ -97,10 +98,10 @@ std::string run_hiprtc(const VendorSource& source, const GpuOptions& options) {
     }
   }
   const HiprtcLock lock;
-  lock.check_knows(options.arch);
+  lock.check_knows(arch);
   const Hiprtc& api = lock.api();
-  return RtcProgram(api, source, "--offload-arch=" + options.arch)
+  return RtcProgram(api, source, "--offload-arch=" + arch)
       .output(KILN_FIND(api.library, hiprtcGetCodeSize), KILN_FIND(api.library, hiprtcGetCode));
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::codegen::hip

@@ -3,10 +3,12 @@
 
 #include "codegen/emit/c_family/source_parts.hpp"
 #include <fmt/ranges.h>
+#include "codegen/targets/metal/dialect.hpp"
 
-namespace kiln::codegen::c_family {
+namespace kiln::codegen::metal {
 namespace {
 
+using namespace c_family;
 using enum ir::Op;
 
 constexpr auto kSpellings = std::to_array<Spelling>({
@@ -133,7 +135,7 @@ std::string frame(const SourceParts& parts) {
 
 }  // namespace
 
-constexpr Dialect kMetal{
+constexpr Dialect kDialect{
     .spellings = kSpellings,
     .buffer_space = "device ",
     .shared_space = "threadgroup ",
@@ -146,4 +148,4 @@ constexpr Dialect kMetal{
     .frame = frame,
 };
 
-}  // namespace kiln::codegen::c_family
+}  // namespace kiln::codegen::metal

@@ -2,7 +2,6 @@
 #include "codegen/emit/vendor_compiler.hpp"
 #include "support/environment.hpp"
 #include <kiln/support/error.hpp>
-#include "codegen/expansions/math/math.hpp"
 
 #include <fmt/format.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -12,10 +11,17 @@
 
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_emitter.hpp"
-#include "codegen/emit/llvm/gpu_routes.hpp"
 #include "codegen/emit/llvm/target_machine.hpp"
+#include <kiln/targets/nvptx.hpp>
+#include <kiln/ir/text.hpp>
+#include "codegen/registry.hpp"
+#include "codegen/explain/vendor_report.hpp"
+#include "codegen/targets/cuda/architectures.hpp"
+#include "codegen/targets/cuda/dialect.hpp"
+#include "codegen/targets/cuda/explain.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
 
-namespace kiln::codegen {
+namespace kiln::codegen::nvptx {
 namespace {
 
 using ir::Op;
@@ -24,7 +30,7 @@ namespace intrinsic = llvm::Intrinsic;
 
 class Nvptx final : public GpuIntrinsics {
  public:
-  explicit Nvptx(const VendorKernel& kernel) : kernel_(&kernel) {}
+  explicit Nvptx(const GpuKernel& kernel) : kernel_(&kernel) {}
 
   void mark_kernel(llvm::Function& entry) const override {
     const CubeDim block = kernel_->function.cube_dim;
@@ -54,7 +60,7 @@ class Nvptx final : public GpuIntrinsics {
     return b.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {plane_mask(b), vote});
   }
 
-  Value* shuffle(LlvmBuilder& b, Op op, std::uint32_t /*pattern*/, Value* word, Value* amount) const override {
+  Value* shuffle(LlvmBuilder& b, Op op, Value* word, Value* amount) const override {
     const auto form = op == Op::plane_shuffle_xor    ? intrinsic::nvvm_shfl_sync_bfly_i32
                       : op == Op::plane_shuffle_up   ? intrinsic::nvvm_shfl_sync_up_i32
                       : op == Op::plane_shuffle_down ? intrinsic::nvvm_shfl_sync_down_i32
@@ -74,7 +80,7 @@ class Nvptx final : public GpuIntrinsics {
     const bool is_rough = is_float && kernel_->function.math == Math::fast;
     if (op == Op::rsqrt && is_float) return b.CreateIntrinsic(intrinsic::nvvm_rsqrt_approx_f, operands);
     if (op == Op::div && is_rough) return b.CreateIntrinsic(intrinsic::nvvm_div_approx_f, operands);
-    if (!ir::is_math_function(op)) return nullptr;
+    if (!is_math_function(op)) return nullptr;
     const bool has_rough = op == Op::exp || op == Op::log || op == Op::sin || op == Op::cos;
     const std::string name =
         fmt::format("__nv_{}{}{}", is_rough && has_rough ? "fast_" : "", info(op).name, is_float ? "f" : "");
@@ -110,38 +116,72 @@ class Nvptx final : public GpuIntrinsics {
     return b.CreateSelect(in_whole_plane, b.getInt32(UINT32_MAX), b.getInt32(static_cast<std::uint32_t>(*partial)));
   }
 
-  const VendorKernel* kernel_;
+  const GpuKernel* kernel_;
 };
 
-}  // namespace
-
+// The path of NVIDIA's math library for LLVM. Empty if there is none, or KILN_LIBDEVICE is "off".
 std::string find_libdevice() {
   const std::string chosen = support::environment("KILN_LIBDEVICE");
   if (!chosen.empty()) return chosen == "off" ? "" : chosen;
-  for (const std::string& path : cuda_folders("nvvm/libdevice/libdevice.10.bc")) {
+  for (const std::string& path : cuda::toolkit_paths("nvvm/libdevice/libdevice.10.bc")) {
     if (std::error_code unreadable; std::filesystem::exists(path, unreadable)) return path;
   }
   return {};
 }
 
-GpuOutput emit_nvptx(const VendorKernel& kernel) {
-  const GpuOptions& options = kernel.target.options;
+// libdevice has the same math functions as CUDA C++.
+bool supports(const Target& target, const Operation& operation) {
+  if (!is_math_function(operation.op)) return cuda::has_instruction(target, operation);
+  return cuda::kDialect.supports(target, operation) && !find_libdevice().empty();
+}
+
+std::string write_ptx(GpuKernel& kernel) {
+  // LLVM copies paths into comments as they are, and `ptxas` takes only ASCII.
+  for (std::string& path : kernel.function.files) path = ir::safe_path(path, ir::Charset::ascii);
   // LLVM writes the oldest version of PTX that has the architecture.
-  const MachineName name{"nvptx64-nvidia-cuda", options.arch, ""};
-  GpuOutput output;
+  const MachineName name{"nvptx64-nvidia-cuda", kernel.target.arch, ""};
+  std::string ptx;
   Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
     emit_gpu_kernel(kernel, Nvptx(kernel), module);
     if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
       link_needed(module, find_libdevice());
     }
     machine.optimise_for_gpu(module);
-    if (kernel.transcript != nullptr) add_llvm_ir(module, *kernel.transcript);
-    output.source = machine.emit_assembly(module);
+    if (kernel.options.transcript != nullptr) add_llvm_ir(module, *kernel.options.transcript);
+    ptx = machine.emit_assembly(module);
   });
-  if (options.stage == GpuStage::loadable) output.image = output.source;
-  if (options.stage == GpuStage::binary)
-    output.image = using_vendor_compiler(output.source, [&] { return assemble_ptx(output.source, options.arch); });
-  return output;
+  return ptx;
 }
 
-}  // namespace kiln::codegen
+Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
+  GpuKernel kernel(function, target, options);
+  Code code{write_ptx(kernel), {.entry = kernel.entry_point(true)}, kernel.shared_bytes};
+  if (options.stage == Stage::loadable) code.repr.bytes = code.source;
+  if (options.stage == Stage::binary)
+    code.repr.bytes = using_vendor_compiler(code.source, [&] { return cuda::assemble_ptx(code.source, target.arch); });
+  return code;
+}
+
+void explain_kernel(const Target& target, const CompileOptions& options) {
+  GpuKernel kernel(options.transcript->prepared(), target, options);
+  const std::string ptx = write_ptx(kernel);
+  explain_with_vendor(kernel, [&] { cuda::explain_ptx(kernel, ptx); });
+}
+
+}  // namespace
+
+extern constexpr BackEnd kBackEnd{
+    .name = Names::kName,
+    .language = Names::kLanguage,
+    .extension = Names::kExtension,
+    .arch_prefix = "sm_",
+    .find = [](const TargetOptions& options) { return cuda::find_gpu(find_back_end(Names::kName), options); },
+    .supports = supports,
+    .compile = compile_kernel,
+    .explain = explain_kernel,
+    .lowering = {.interior = Lowering::Interior::by_branch, .invariants = ir::Invariants::left},
+    .matrix_instructions = cuda::matrix_instructions,
+    .compiler_identity = [] { return llvm_identity() + " " + support::file_identity(find_libdevice()); },
+};
+
+}  // namespace kiln::codegen::nvptx

@@ -2,7 +2,7 @@
 
 #include "ir/analysis/structure.hpp"
 
-namespace kiln::codegen::c_family {
+namespace kiln::codegen::opencl {
 namespace {
 
 using ir::Id;
@@ -33,7 +33,7 @@ bool defeats_usual_method(const ir::Function& function) {
 
 }  // namespace
 
-std::string_view pocl_prologue(const ir::Function& function) {
+std::string_view barrier_prologue(const ir::Function& function) {
   if (!defeats_usual_method(function)) return "";
   return R"(#ifdef POCL_DEVICE_ADDRESS_BITS
   // A barrier between two exits makes PoCL take its method for any control flow.
@@ -47,4 +47,4 @@ std::string_view pocl_prologue(const ir::Function& function) {
 )";
 }
 
-}  // namespace kiln::codegen::c_family
+}  // namespace kiln::codegen::opencl

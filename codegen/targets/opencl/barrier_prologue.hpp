@@ -4,9 +4,9 @@
 
 #include <string_view>
 
-namespace kiln::codegen::c_family {
+namespace kiln::codegen::opencl {
 
 // Statements that begin a kernel which PoCL 7 would take too long to compile. Other runtimes do not see them.
-std::string_view pocl_prologue(const ir::Function& function);
+std::string_view barrier_prologue(const ir::Function& function);
 
-}  // namespace kiln::codegen::c_family
+}  // namespace kiln::codegen::opencl

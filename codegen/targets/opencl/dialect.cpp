@@ -4,10 +4,12 @@
 #include "codegen/targets/opencl/barrier_prologue.hpp"
 #include "codegen/emit/c_family/source_parts.hpp"
 #include <fmt/ranges.h>
+#include "codegen/targets/opencl/dialect.hpp"
 
-namespace kiln::codegen::c_family {
+namespace kiln::codegen::opencl {
 namespace {
 
+using namespace c_family;
 using enum ir::Op;
 
 constexpr Scalars kIntegers =
@@ -138,21 +140,21 @@ std::string frame(const SourceParts& parts) {
                        name, offset);
   };
   const std::vector<std::string> parameters = parts.lines(declare, ", ");
-  if (kernel.profile.may_be_pocl) opening += pocl_prologue(kernel.function);
+  if (kernel.target.workarounds.copies_code_after_barriers) opening += barrier_prologue(kernel.function);
   const CubeDim block = kernel.function.cube_dim;
   return fmt::format(
       "// For OpenCL. Each buffer is followed by where it starts, in scalars, and by its length.\n\n{}\n{}"
       "__attribute__((reqd_work_group_size({}, {}, {})))\n{}kernel void {}({}{}) {{\n{}{}}}\n",
       pragmas(kernel.function), parts.prelude.text(), block.x, block.y, block.z,
       kernel.is_placed_by_planes
-          ? fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", kernel.profile.plane_dim)
+          ? fmt::format("__attribute__((intel_reqd_sub_group_size({})))\n", kernel.target.plane_dim)
           : "",
       kernel.symbol, parameters.empty() ? "void" : "\n    ", fmt::join(parameters, ",\n    "), opening, parts.body);
 }
 
 }  // namespace
 
-constexpr Dialect kOpenCl{
+constexpr Dialect kDialect{
     .spellings = kSpellings,
     .is_cpp = false,
     .buffer_space = "global ",
@@ -165,4 +167,4 @@ constexpr Dialect kOpenCl{
     .frame = frame,
 };
 
-}  // namespace kiln::codegen::c_family
+}  // namespace kiln::codegen::opencl

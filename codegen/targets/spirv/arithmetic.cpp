@@ -97,7 +97,7 @@ Word convert(Shader& shader, Op op, ir::Type from, ir::Type to, Word value) {
 // ignores that result: in `i = 0; loop { i = min(i, K) + 16; }` it replaces `i` by 0, and the loop never ends. A call
 // with an operand that is known to vary is handled rightly, so there the first operand is mixed with a hidden zero.
 Word call_glsl(Shader& shader, GLSLstd450 function, ir::Type type, Words operands) {
-  if (!shader.features().propagates_constants) {
+  if (shader.target().workarounds.misfolds_constant_calls) {
     const ir::Type bits = type.as_unsigned();
     const Word mixed = shader.emit(spv::OpBitwiseXor, shader.type_of(bits),
                                    {convert(shader, Op::bitcast, type, bits, operands[0]),

@@ -19,7 +19,7 @@ using ir::Op;
 
 class Emitter {
  public:
-  Emitter(const ir::Function& function, const Specialisation& specialisation, const SpirvCompiler::Options& options,
+  Emitter(const ir::Function& function, const Target& target, const CompileOptions& options,
           const SpirvModule& interface)
       : function_(&function),
         structure_(function),
@@ -39,7 +39,7 @@ class Emitter {
       shader_.require("SPV_KHR_subgroup_uniform_control_flow");
       shader_.add_mode(spv::ExecutionModeSubgroupUniformControlFlowKHR);
     }
-    if (!shader_.features().propagates_constants) define_hidden_zero();
+    if (shader_.target().workarounds.misfolds_constant_calls) define_hidden_zero();
     emit_region(ir::RegionId::body);
     return shader_.finish(safe_name(function_->name));
   }
@@ -220,7 +220,7 @@ class Emitter {
     if (!uses_planes_) return built_in(spv::BuiltInLocalInvocationId, axis == ir::Axis::linear ? ir::Axis::x : axis);
     const Word word = shader_.type_of(ir::kU32);
     const Word first =
-        shader_.emit(spv::OpIMul, word, {built_in(spv::BuiltInSubgroupId), shader_.word(shader_.options().plane_dim)});
+        shader_.emit(spv::OpIMul, word, {built_in(spv::BuiltInSubgroupId), shader_.word(shader_.target().plane_dim)});
     return shader_.emit(spv::OpIAdd, word, {first, built_in(spv::BuiltInSubgroupLocalInvocationId)});
   }
 
@@ -267,8 +267,7 @@ class Emitter {
 
 }  // namespace
 
-void emit_module(const ir::Function& function, const Specialisation& specialisation,
-                 const SpirvCompiler::Options& options, SpirvModule& module) {
+void emit_module(const ir::Function& function, const Target& target, const CompileOptions& options, SpirvModule& module) {
   module.words = Emitter(function, specialisation, options, module).run();
 }
 

@@ -40,13 +40,13 @@ void Resources::declare_arrays(const Specialisation& specialisation) {
   const auto facts = facts_by_resource(function, specialisation);
   const bool has_barrier = std::ranges::any_of(
       function.nodes, [](const ir::Node& node) { return info(node.op).effect == ir::Effect::barrier; });
-  const ir::ResourceTable<Traffic> traffic = count_traffic(function);
+  const ir::ResourceTable<ir::ArrayUse> uses = find_array_uses(function);
   for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
     const ir::ResourceId id{index};
-    if (traffic[id].accesses == 0) continue;
-    shader_->set_location(traffic[id].location);
-    declare(id, facts[id], traffic[id].is_written);
-    const bool may_conflict = !facts[id].exclusive || traffic[id].may_conflict();
+    if (uses[id].accesses == 0) continue;
+    shader_->set_location(uses[id].location);
+    declare(id, facts[id], uses[id].is_written);
+    const bool may_conflict = !facts[id].exclusive || uses[id].may_conflict();
     if (!has_barrier || !may_conflict || function[id].space == ir::Space::local) continue;
     arrays_[id].is_exchanged = true;
     exchanged_memory_ |= arrays_[id].storage == kByAddress ? spv::MemorySemanticsUniformMemoryMask
@@ -77,7 +77,7 @@ void Resources::declare(ir::ResourceId id, Specialisation::BufferFacts facts, bo
     shader.name(array.base, resource_name(shader.function(), id));
     return;
   }
-  const SpirvFeatures& has = shader.features();
+  const Features& has = shader.features();
   const std::uint32_t bytes = array.lane.bytes();
   if (bytes == 1)
     shader.need(has.storage8, "8-bit storage (storageBuffer8BitAccess)", spv::CapabilityStorageBuffer8BitAccess);
@@ -232,10 +232,7 @@ Word Resources::atomic(const ir::Node& node) {
     shader.require(node.type.width() == 32 ? spv::CapabilityAtomicFloat32AddEXT : spv::CapabilityAtomicFloat64AddEXT);
     shader.require("SPV_EXT_shader_atomic_float_add");
   } else if (node.type.width() == 64) {
-    shader.need(
-        in_buffer ? shader.features().buffer_atomics64 : shader.features().shared_atomics64,
-        in_buffer ? "64-bit atomics (shaderBufferInt64Atomics)" : "64-bit shared atomics (shaderSharedInt64Atomics)",
-        spv::CapabilityInt64Atomics);
+    shader.require(spv::CapabilityInt64Atomics);
   }
   const Word place = pointer(node.resource(), node.operands[0], 0);
   const Word scope = shader.word(in_buffer ? spv::ScopeQueueFamily : spv::ScopeWorkgroup);
@@ -267,7 +264,7 @@ Word Resources::semantics() {
 }
 
 void Resources::barrier(spv::Scope scope) {
-  if (scope == spv::ScopeSubgroup && !shader_->features().has_subgroup_barriers) {
+  if (scope == spv::ScopeSubgroup && shader_->features().plane_barrier == Features::PlaneBarrier::needless) {
     fence(scope);
     return;
   }
@@ -275,7 +272,7 @@ void Resources::barrier(spv::Scope scope) {
 }
 
 void Resources::fence(spv::Scope scope) {
-  if (scope == spv::ScopeWorkgroup && !shader_->features().has_workgroup_fences) scope = spv::ScopeQueueFamily;
+  if (scope == spv::ScopeWorkgroup && shader_->target().workarounds.waits_at_cube_fences) scope = spv::ScopeQueueFamily;
   if (exchanged_memory_ != 0) shader_->emit_statement(spv::OpMemoryBarrier, {shader_->word(scope), semantics()});
 }
 

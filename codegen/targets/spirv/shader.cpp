@@ -1,11 +1,11 @@
 #include "codegen/targets/spirv/shader.hpp"
+#include "codegen/refusals.hpp"
 
-#include "codegen/features.hpp"
 
 namespace kiln::codegen::spirv {
 
 void Shader::need(bool has, std::string_view feature, spv::Capability capability) {
-  if (!has) refuse(function(), location_, feature, options_->device_name);
+  if (!has) refuse_feature(function(), location_, feature, *target_);
   require(capability);
 }
 
@@ -13,7 +13,7 @@ Word Shader::type_of(ir::Type type) {
   const Word width = type.width();
   if (type.is_bool()) return this->type(spv::OpTypeBool);
   if (type.is_float()) {
-    if (width == 64) need(features().float64, "f64 (shaderFloat64)", spv::CapabilityFloat64);
+    if (width == 64) need(features().float64, target_->back_end->feature_names.float64, spv::CapabilityFloat64);
     if (width == 16) require(spv::CapabilityFloat16);
     const bool is_exact = function().math != Math::fast;
     const auto keep = [&](spv::Capability capability, spv::ExecutionMode mode) {
@@ -31,7 +31,7 @@ Word Shader::type_of(ir::Type type) {
   }
   if (width == 8) need(features().int8, "8-bit integers (shaderInt8)", spv::CapabilityInt8);
   if (width == 16) need(features().int16, "16-bit integers (shaderInt16)", spv::CapabilityInt16);
-  if (width == 64) need(features().int64, "64-bit integers (shaderInt64)", spv::CapabilityInt64);
+  if (width == 64) need(features().int64, target_->back_end->feature_names.int64, spv::CapabilityInt64);
   return this->type(spv::OpTypeInt, {width, 0});
 }
 

@@ -4,18 +4,20 @@
 #include <kiln/ir/function.hpp>
 
 #include "codegen/targets/spirv/module.hpp"
+#include "codegen/back_end.hpp"
 
 namespace kiln::codegen::spirv {
 
 // A module that is being written for a function. Asking for a type declares the capability that it needs.
 class Shader : public Module {
  public:
-  Shader(const ir::Function& function, const SpirvCompiler::Options& options)
-      : function_(&function), options_(&options), values_(function.nodes.size()) {}
+  Shader(const ir::Function& function, const Target& target, const CompileOptions& options)
+      : function_(&function), target_(&target), options_(&options), values_(function.nodes.size()) {}
 
   [[nodiscard]] const ir::Function& function() const { return *function_; }
-  [[nodiscard]] const SpirvCompiler::Options& options() const { return *options_; }
-  [[nodiscard]] const SpirvFeatures& features() const { return options_->features; }
+  [[nodiscard]] const Target& target() const { return *target_; }
+  [[nodiscard]] const Features& features() const { return target_->features; }
+  [[nodiscard]] const CompileOptions& options() const { return *options_; }
 
   // Where an error is reported.
   void set_location(ir::Location location) { location_ = location; }
@@ -28,7 +30,7 @@ class Shader : public Module {
   Word number(ir::Type type, ir::Bits bits);
   Word word(Word value) { return number(ir::kU32, value); }
 
-  // A u32 that is zero, though no optimiser can tell. It is there only if the device lacks `propagates_constants`.
+  // A u32 that is zero, though no optimiser can tell. It is there only if the driver `misfolds_constant_calls`.
   [[nodiscard]] Word hidden_zero() const { return hidden_zero_; }
   void set_hidden_zero(Word value) { hidden_zero_ = value; }
 
@@ -38,7 +40,8 @@ class Shader : public Module {
 
  private:
   const ir::Function* function_;
-  const SpirvCompiler::Options* options_;
+  const Target* target_;
+  const CompileOptions* options_;
   ir::Location location_;
   ir::NodeTable<Words> values_;
   Word hidden_zero_ = 0;

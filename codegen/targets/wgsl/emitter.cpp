@@ -53,10 +53,10 @@ std::string_view atomic_function(Op op) {
 
 class Emitter final : public c_family::Statements {
  public:
-  Emitter(const ir::Function& function, const WgslInterface& interface, const WgslCompiler::Options& options)
-      : Statements(function, kSyntax, c_family::Names(is_reserved), options.source_lines),
-        options_(&options),
-        helpers_(options.plane_dim),
+  Emitter(const ir::Function& function, const WgslInterface& interface, const Target& target, bool source_lines)
+      : Statements(function, kSyntax, c_family::Names(is_reserved), source_lines),
+        target_(&target),
+        helpers_(target.plane_dim),
         arithmetic_(helpers_, function.math),
         resources_(function, interface, arithmetic_, names_) {}
 
@@ -65,9 +65,9 @@ class Emitter final : public c_family::Statements {
     write_body();
     std::string text = fmt::format("// Kernel {}.\n", safe_name(function_->name));
     if (takes_[static_cast<std::size_t>(Input::lane)]) {
-      text += fmt::format("// It needs subgroups of at least {} units.\n", options_->plane_dim);
+      text += fmt::format("// It needs subgroups of at least {} units.\n", target_->plane_dim);
       // WGSL cannot tell that a branch is the same for a whole plane.
-      if (options_->features.enables_subgroups) text += "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
+      if (!target_->workarounds.rejects_subgroup_directive) text += "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
     }
     for (const std::string& part : {resources_.module_declarations(), helpers_.definitions()}) {
       if (!part.empty()) text += '\n' + part;
@@ -127,7 +127,7 @@ class Emitter final : public c_family::Statements {
   // WGSL's may fail though the element is as expected. The operands are named first, since they may hold loads.
   void write_compare_swap(Id id, const ir::Node& node) {
     const auto lasting = [&](Id operand) {
-      return layout_.may_inline[operand] ? name(type_of(operand), value(operand)) : value(operand);
+      return plan_.may_inline[operand] ? name(type_of(operand), value(operand)) : value(operand);
     };
     const std::string element = resources_.element(node, lasting(node.operands[0]));
     const Term expected = lasting(node.operands[1]);
@@ -155,7 +155,7 @@ class Emitter final : public c_family::Statements {
     } else {
       const Term old{
           call(atomic_function(node.op), {{'&' + resources_.element(node, index)}, value(node.operands[1])})};
-      if (layout_.uses[id] == 0) {
+      if (plan_.uses[id] == 0) {
         write_guarded(node, old.text);
       } else {
         give_result(id, node, old);
@@ -213,7 +213,7 @@ class Emitter final : public c_family::Statements {
     }
   }
 
-  const WgslCompiler::Options* options_;
+  const Target* target_;
   Helpers helpers_;
   Arithmetic arithmetic_;
   Resources resources_;
@@ -224,8 +224,8 @@ class Emitter final : public c_family::Statements {
 }  // namespace
 
 std::string print_shader(const ir::Function& function, const WgslInterface& interface,
-                         const WgslCompiler::Options& options) {
-  return Emitter(function, interface, options).run();
+                         const Target& target, bool source_lines) {
+  return Emitter(function, interface, target, source_lines).run();
 }
 
 }  // namespace kiln::codegen::wgsl

@@ -20,7 +20,7 @@ Resources::Resources(const ir::Function& function, const WgslInterface& interfac
     : function_(&function),
       interface_(&interface),
       arithmetic_(&arithmetic),
-      traffic_(count_traffic(function)),
+      uses_(find_array_uses(function)),
       names_(function.resources.size()),
       fields_(function.resources.size()),
       lists_bits_(function.resources.size()) {
@@ -29,7 +29,7 @@ Resources::Resources(const ir::Function& function, const WgslInterface& interfac
     const ResourceId id{index};
     const ir::Resource& resource = function[id];
     if (resource.is_parameter()) parameters.push_back(id);
-    if (traffic_[id].accesses > 0) names_[id] = names.like(resource_name(function, id));
+    if (uses_[id].accesses > 0) names_[id] = names.like(resource_name(function, id));
     lists_bits_[id] = !std::ranges::all_of(
         resource.contents, [&](ir::Bits bits) { return Arithmetic::has_plain_literal(resource.type, bits); });
   }
@@ -52,7 +52,7 @@ ir::Type Resources::stored_type(ResourceId id) const {
 
 std::string Resources::array_type(ResourceId id) const {
   const std::string plain = type_name(stored_type(id));
-  const std::string element = traffic_[id].has_atomics ? fmt::format("atomic<{}>", plain) : plain;
+  const std::string element = uses_[id].has_atomics ? fmt::format("atomic<{}>", plain) : plain;
   const ir::Resource& array = (*function_)[id];
   return array.is_parameter() ? fmt::format("array<{}>", element)
                               : fmt::format("array<{}, {}>", element, std::max(array.length, 1U));
@@ -79,10 +79,10 @@ std::string Resources::module_declarations() const {
   for (std::uint32_t index = 0; index < function_->resources.size(); ++index) {
     const ResourceId id{index};
     const Space space = (*function_)[id].space;
-    if (traffic_[id].accesses == 0) continue;
+    if (uses_[id].accesses == 0) continue;
     if (space == Space::buffer) {
       text += fmt::format("@group(0) @binding({}) var<storage, {}> {}: {};\n", binding++,
-                          traffic_[id].is_written ? "read_write" : "read", names_[id], array_type(id));
+                          uses_[id].is_written ? "read_write" : "read", names_[id], array_type(id));
     } else if (space == Space::shared) {
       variables += fmt::format("var<workgroup> {}: {};\n", names_[id], array_type(id));
     } else if (space == Space::table) {
@@ -103,7 +103,7 @@ std::vector<std::string> Resources::local_declarations() const {
   std::vector<std::string> lines;
   for (std::uint32_t index = 0; index < function_->resources.size(); ++index) {
     const ResourceId id{index};
-    if (traffic_[id].accesses > 0 && (*function_)[id].space == Space::local)
+    if (uses_[id].accesses > 0 && (*function_)[id].space == Space::local)
       lines.push_back(fmt::format("var {}: {};", names_[id], array_type(id)));
   }
   return lines;
@@ -124,12 +124,12 @@ std::string Resources::element(const ir::Node& access, const Term& index) const 
 Term Resources::load(const ir::Node& access, const Term& index) const {
   const ResourceId id = access.resource();
   if (access.op == ir::Op::uniform_load) return {{fmt::format("workgroupUniformLoad(&{})", element(access, index))}};
-  if (traffic_[id].has_atomics) return {{fmt::format("atomicLoad(&{})", element(access, index))}};
+  if (uses_[id].has_atomics) return {{fmt::format("atomicLoad(&{})", element(access, index))}};
   return arithmetic_->reinterpret(stored_type(id), access.type, {{element(access, index)}});
 }
 
 std::string Resources::store(const ir::Node& access, const Term& index, std::string_view value) const {
-  return traffic_[access.resource()].has_atomics ? fmt::format("atomicStore(&{}, {})", element(access, index), value)
+  return uses_[access.resource()].has_atomics ? fmt::format("atomicStore(&{}, {})", element(access, index), value)
                                                  : fmt::format("{} = {}", element(access, index), value);
 }
 
@@ -137,7 +137,7 @@ std::string Resources::clear(ResourceId id) const { return fmt::format("{} = {}(
 
 bool Resources::exchanges_through_buffers() const {
   for (std::uint32_t index = 0; index < function_->resources.size(); ++index) {
-    if (function_->resources[index].space == Space::buffer && traffic_[ResourceId{index}].may_conflict()) return true;
+    if (function_->resources[index].space == Space::buffer && uses_[ResourceId{index}].may_conflict()) return true;
   }
   return false;
 }

@@ -46,7 +46,7 @@ class Resources {
   const ir::Function* function_;
   const WgslInterface* interface_;
   Arithmetic* arithmetic_;
-  ir::ResourceTable<Traffic> traffic_;
+  ir::ResourceTable<ir::ArrayUse> uses_;
   ir::ResourceTable<std::string> names_;
   ir::ResourceTable<Field> fields_;
   ir::ResourceTable<bool> lists_bits_;  // A table with a float that has no literal.

@@ -189,16 +189,6 @@ class Prover : public ir::Rewriter {
 
 }  // namespace
 
-ir::Function widen_plane_barriers(const ir::Function& function) {
-  ir::Function widened = function;
-  if (!has(function, Op::sync_plane)) return widened;
-  const ir::Uniformity uniformity(function, ir::Structure(function));
-  walk(function, [&](Id id, const ir::Node& node) {
-    if (node.op == Op::sync_plane && uniformity.reach[id].level == Level::cube) widened[id].op = Op::sync_cube;
-  });
-  return widened;
-}
-
 ir::Function prove_uniformity(const ir::Function& function, const ir::ResourceTable<bool>& constant_arrays) {
   const bool is_concerned = has(function, Op::sync_cube) || has(function, Op::uniform_load);
   return is_concerned ? Prover(function, {&constant_arrays}).run() : function;

@@ -4,9 +4,6 @@
 
 namespace kiln::codegen::wgsl {
 
-// Makes a `sync_cube` of each `sync_plane` that the whole cube reaches, since standard WGSL has no other barrier.
-ir::Function widen_plane_barriers(const ir::Function& function);
-
 // WGSL refuses a barrier unless its own analysis finds the control flow uniform, and that is coarser than kiln's. It
 // takes loads for uniform only from `constant_arrays`, and does not see units meet again after a `continue`.
 //

@@ -21,6 +21,9 @@ struct MatrixInstruction {
 
   // Set if the product is made of a smaller instruction with wider inputs, which takes one slot of a and b at a time.
   std::optional<MatrixShape> step{};
+  // How the emitters reach it.
+  std::string_view name{};       // In PTX, or of the builtin in HIP.
+  std::string_view intrinsic{};  // LLVM's.
 
   [[nodiscard]] MatrixShape hardware_shape() const { return step.value_or(shape); }
 };

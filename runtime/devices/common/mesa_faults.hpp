@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/codegen/control_flow_limits.hpp>
+#include <kiln/codegen/target.hpp>
 
 #include <optional>
 #include <string_view>

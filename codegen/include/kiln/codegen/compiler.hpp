@@ -52,14 +52,34 @@ struct Origin {
   Specialisation specialisation;
 };
 
-// Throws an `Error` if the cube has more than `limit` units, which is the limit on `place`.
-void check_cube_limit(const ir::Function& function, std::uint32_t limit, std::string_view place);
-
 // A letter for each fact.
 std::string to_string(const Specialisation& specialisation);
 
 // Sixteen hex digits that stand for a function's text and a specialisation.
 std::string kernel_id(const ir::Function& function, const Specialisation& specialisation);
+
+// What a `CompiledKernel` says of its function.
+struct KernelIdentity {
+  KernelIdentity(const ir::Function& function, const Specialisation& specialisation);
+
+  std::string name;
+  CubeDim cube_dim;
+  std::string id;
+};
+
+// Puts a back end's result in the form that the compiler `C` gives to users.
+template <class C>
+CompiledKernel<C> publish(std::string source, std::optional<typename C::Representation> repr,
+                          std::uint64_t shared_bytes, const ir::Function& function,
+                          const Specialisation& specialisation) {
+  KernelIdentity kernel(function, specialisation);
+  return {.name = std::move(kernel.name),
+          .source = std::move(source),
+          .repr = std::move(repr),
+          .cube_dim = kernel.cube_dim,
+          .shared_mem_bytes = shared_bytes,
+          .debug_info = DebugInfo{std::string(C::kLanguage), std::move(kernel.id)}};
+}
 
 // Any kernel name as a short, non-empty run of ASCII letters, digits and underscores that starts with no digit.
 std::string safe_name(std::string_view name);

@@ -49,7 +49,7 @@ class PerfMap final : public orc::ObjectLinkingLayer::Plugin {
 
 }  // namespace
 
-void announce_objects(orc::ObjectLinkingLayer& layer) {
+void register_with_debuggers(orc::ObjectLinkingLayer& layer) {
   llvm::Error error = llvm::Error::success();
   auto debuggers =
       std::make_shared<orc::ELFDebugObjectPlugin>(layer.getExecutionSession(), /*RequireDebugSections=*/false,

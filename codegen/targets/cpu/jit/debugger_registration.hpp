@@ -8,6 +8,6 @@ namespace kiln::codegen {
 
 // Makes a layer tell debuggers of each object that it links, by GDB's JIT interface, and list its functions in the file
 // where `perf` looks for them.
-void announce_objects(llvm::orc::ObjectLinkingLayer& layer);
+void register_with_debuggers(llvm::orc::ObjectLinkingLayer& layer);
 
 }  // namespace kiln::codegen

@@ -1,4 +1,4 @@
-#include <kiln/targets/cpu.hpp>
+#include "codegen/targets/cpu/jit/loader.hpp"
 #include <kiln/support/error.hpp>
 
 #include <llvm/ExecutionEngine/Orc/Core.h>
@@ -40,7 +40,7 @@ class Linker {
         layer_(session_) {
     // The lookup that started the link reports its failure too.
     session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
-    if (announces) announce_objects(layer_);
+    if (announces) register_with_debuggers(layer_);
   }
   Linker(const Linker&) = delete;
   Linker& operator=(const Linker&) = delete;
@@ -132,10 +132,10 @@ struct LoadedCpuObject::Library {
   orc::JITDylib& symbols = linker->create();
 };
 
-LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool announced) {
+LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool registered) {
   using_llvm(0, [&] {
     support::require_memory(kMemoryToLoad + (8 * bytes.size()));
-    if (announced) {
+    if (registered) {
       entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
       return;
     }

@@ -26,7 +26,7 @@ enum class Effort : std::uint8_t { full, compact };
 
 // What the functions of one kernel share.
 struct Setting {
-  const CpuTarget* target;
+  const Processor* target;
   const Specialisation* specialisation;
   Tiling tiling;
   Traversal traversal;
@@ -66,7 +66,7 @@ struct Plan {
   ~Plan() = default;
 
   const ir::Function& function;
-  const CpuTarget& target;
+  const Processor& target;
   Tiling tiling;
   Traversal traversal;
   Effort effort;

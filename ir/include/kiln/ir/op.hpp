@@ -110,6 +110,15 @@ constexpr bool is_lane_access(Op op) { return op == Op::load_lane || op == Op::s
 constexpr bool is_fence(Op op) { return op == Op::fence_cube || op == Op::fence_device; }
 constexpr bool is_matrix_operation(Op op) { return info(op).effect == Effect::matrix || op == Op::matrix_store; }
 
+constexpr bool is_math_function(Op op) {
+  switch (op) {
+#define KILN_MATH(name, form) case Op::name:
+#include <kiln/ir/ops.def>
+    return true;
+    default: return false;
+  }
+}
+
 // What an atomic, other than a swap, does to the old element and its operand.
 constexpr Op arithmetic_of(Op atomic) {
   switch (atomic) {

@@ -2,7 +2,7 @@
 
 #include <kiln/codegen/arguments.hpp>
 #include <kiln/codegen/compiler.hpp>
-#include <kiln/codegen/control_flow_limits.hpp>
+#include <kiln/codegen/target.hpp>
 
 #include <cstdint>
 #include <string>
@@ -30,32 +30,6 @@ struct WgslInterface {
   std::string cut_loop_errors{};
 };
 
-// What a WebGPU device can do. By default, all that wgpu offers on a desktop GPU.
-struct WgslFeatures {
-  bool float64 = true;  // Neither this nor `int64` is standard WGSL.
-  bool int64 = true;
-  bool subgroups = true;
-  bool enables_subgroups = true;  // It wants `enable subgroups;`, which wgpu refuses.
-
-  // What `sync_plane` is where only some of a cube's planes reach it. wgpu's `subgroupBarrier` cannot serve: it
-  // orders neither buffers nor shared memory, and drivers do move loads across it.
-  enum class PlaneBarrier : std::uint8_t {
-    absent,
-    needless,  // A subgroup runs in step.
-  };
-  PlaneBarrier plane_barrier = PlaneBarrier::absent;
-
-  bool fuses_fma = true;
-  bool is_lavapipe = false;  // Whose known faults are then avoided.
-  std::uint32_t storage_buffers = UINT32_MAX;
-  bool folds_signed_integers = true;  // The driver's optimiser gets `abs`, and comparisons of a widened i32, right.
-  bool folds_wide_shifts = true;      // And it gets a 64-bit shift by -32 right.
-  ControlFlowLimits control_flow{};
-
-  // How deeply statements may nest. WGSL allows 127 levels, but Chromium counts a statement and its braces as two.
-  std::uint32_t nesting = 63;
-};
-
 }  // namespace codegen
 
 // Compiles for WebGPU.
@@ -74,8 +48,9 @@ class WgslCompiler {
     // this has a number for each buffer parameter: those with the same number share a binding.
     std::vector<std::uint32_t> binding_of{};
 
-    codegen::WgslFeatures features{};
-    std::string device_name = "the target";  // For errors.
+    // Neither `float64` nor `int64` is standard WGSL. The language has no barrier for one plane: wgpu's
+    // `subgroupBarrier` orders neither buffers nor shared memory. So any `plane_barrier` but `needless` is absent.
+    codegen::Features features{};
   };
 
   WgslCompiler() : WgslCompiler(Options{}) {}
@@ -86,6 +61,7 @@ class WgslCompiler {
                                                      const Specialisation& specialisation = {}) const;
 
  private:
+  codegen::Target target_;
   Options options_;
 };
 
