@@ -1,12 +1,12 @@
 // Prints the table of docs/accuracy.md for the default device.
-#include "tests/support/math_reference.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <fmt/format.h>
 
 #include <cstdio>
 #include <map>
+
+#include "tests/support/math_reference.hpp"
 
 namespace kiln {
 namespace {

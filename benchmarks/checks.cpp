@@ -1,5 +1,4 @@
 #include "benchmarks/checks.hpp"
-#include "benchmarks/expect.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -7,6 +6,8 @@
 #include <span>
 #include <tuple>
 #include <utility>
+
+#include "benchmarks/expect.hpp"
 
 namespace kiln::benchmarks {
 namespace {

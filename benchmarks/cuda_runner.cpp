@@ -1,16 +1,16 @@
 // Runs `kernels.cu` through NVIDIA's driver, with nothing of kiln between a launch and `cuLaunchKernel`.
 // It keeps to the calls that kiln's runtime makes, so that the stand-in can run it too.
 
-#include "benchmarks/runner.hpp"
-
-#include "support/os/shared_library.hpp"
-#include "codegen/emit/vendor_compiler.hpp"
-
 #include <cuda.h>
 #include <fmt/format.h>
 
 #include <cstring>
 #include <stdexcept>
+
+#include "benchmarks/runner.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
+#include "support/os/shared_library.hpp"
 
 namespace kiln::benchmarks {
 namespace {
@@ -111,7 +111,7 @@ class CudaRunner : public Runner {
     CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     arch_ = fmt::format("sm_{}{}", major, minor);
-    CUDA(cuModuleLoadDataEx, &module_, codegen::run_nvrtc({"kernels.cu", kSource}, {arch_}).data(), 0, nullptr,
+    CUDA(cuModuleLoadDataEx, &module_, codegen::cuda::run_nvrtc({"kernels.cu", kSource}, arch_).data(), 0, nullptr,
          nullptr);
   }
 

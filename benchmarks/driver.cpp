@@ -1,16 +1,16 @@
 // The `main` of every benchmark program.
 
-#include "benchmarks/runner.hpp"
-
-#include <benchmark/benchmark.h>
-#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <stdexcept>
 #include <string>
+
+#include "benchmarks/runner.hpp"
 
 namespace kiln::benchmarks {
 namespace {

@@ -2,14 +2,14 @@
 
 // What the checks share.
 
-#include "benchmarks/workload.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
+
+#include "benchmarks/workload.hpp"
 
 namespace kiln::benchmarks {
 

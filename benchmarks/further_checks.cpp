@@ -1,11 +1,11 @@
-#include "benchmarks/checks.hpp"
-#include "benchmarks/expect.hpp"
-
 #include <algorithm>
 #include <complex>
 #include <numbers>
 #include <numeric>
 #include <span>
+
+#include "benchmarks/checks.hpp"
+#include "benchmarks/expect.hpp"
 
 namespace kiln::benchmarks {
 namespace {

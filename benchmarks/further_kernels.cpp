@@ -1,9 +1,9 @@
 // The kernels of the further workloads, written as those of `kernels.cpp` are.
 
-#include "benchmarks/kernels.hpp"
-
 #include <limits>
 #include <numbers>
+
+#include "benchmarks/kernels.hpp"
 
 namespace kiln::benchmarks::kernels {
 namespace {

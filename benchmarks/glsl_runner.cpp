@@ -1,15 +1,15 @@
 // Runs the shaders of `glsl/` on a Vulkan device, with their buffers bound in the usual way. It borrows kiln's
 // plumbing.
 
-#include "benchmarks/runner.hpp"
-#include "runtime/devices/vulkan/pipeline.hpp"
-#include "runtime/devices/vulkan/queue.hpp"
-
 #include <kiln/support/error.hpp>
 
 #include <bit>
 #include <cstring>
 #include <map>
+
+#include "benchmarks/runner.hpp"
+#include "runtime/devices/vulkan/pipeline.hpp"
+#include "runtime/devices/vulkan/queue.hpp"
 
 namespace kiln::benchmarks {
 namespace {

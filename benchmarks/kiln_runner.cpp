@@ -1,14 +1,14 @@
 // Runs `kernels.cpp` on a kiln device, through the public interface.
 
-#include "benchmarks/kernels.hpp"
-#include "benchmarks/runner.hpp"
-
 #include <fmt/format.h>
 
 #include <map>
 #include <tuple>
 #include <type_traits>
 #include <utility>
+
+#include "benchmarks/kernels.hpp"
+#include "benchmarks/runner.hpp"
 
 namespace kiln::benchmarks {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <kiln/library.hpp>
 
-#include <fmt/format.h>
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <random>

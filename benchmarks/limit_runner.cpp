@@ -1,14 +1,14 @@
 // Times what no way of running a workload can avoid on this processor: with --device=memory, one pass in order over its
 // buffers; with --device=arithmetic, its multiplications at the peak rate.
 
-#include "benchmarks/runner.hpp"
-
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <type_traits>
+
+#include "benchmarks/runner.hpp"
 
 namespace kiln::benchmarks {
 namespace {

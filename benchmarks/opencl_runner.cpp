@@ -1,14 +1,14 @@
 // Runs `kernels.cl` on an OpenCL device.
 
-#include "benchmarks/runner.hpp"
-
-#include <fmt/format.h>
 #include <CL/opencl.hpp>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
 #include <type_traits>
+
+#include "benchmarks/runner.hpp"
 
 namespace kiln::benchmarks {
 namespace {

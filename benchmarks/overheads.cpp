@@ -1,9 +1,6 @@
 // What kiln itself spends on a compile, on a first launch and on a graph, whether memory stays flat, and how
 // the `cpu` device takes more data and no work.
 
-#include "benchmarks/kernels.hpp"
-
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <benchmark/benchmark.h>
@@ -13,6 +10,10 @@
 #include <cstring>
 #include <fstream>
 #include <random>
+
+#include "benchmarks/kernels.hpp"
+#include "ir/pipeline.hpp"
+#include "codegen/back_end.hpp"
 
 namespace kiln::benchmarks {
 namespace {
@@ -64,20 +65,17 @@ BENCHMARK_CAPTURE(from_trace, spirv, SpirvCompiler{})->Unit(benchmark::kMillisec
 
 #ifdef KILN_HAS_NVPTX
 // As the `cuda` device compiles a kernel that it will launch on an H100.
-codegen::GpuImage compile_to_launch(void (*body)(Array<f32>, Array<const f32>, Val<u32>), codegen::GpuRoute route,
+codegen::EntryPoint compile_to_launch(void (*body)(Array<f32>, Array<const f32>, Val<u32>), std::string_view back_end,
                                     Bounds bounds) {
   const Matrices m;
   const std::string text = Kernel{"k", body, {.bounds = bounds}}.kir(kTile, m.c, m.a, 16);
-  codegen::GpuTarget target = find_gpu_target(route, {.arch = "sm_90"});
-  target.needs_source = false;
-  target.launch_finds_interior = true;
   const Specialisation usual{.buffers = {2, {.exclusive = true, .aligned = true}}};
-  return compile_for_gpu(target, ir::prepare(ir::parse(text, "k.kir")), usual).image.value();
+  return compile(ir::prepare(ir::parse(text, "k.kir")), codegen::find_target(back_end, {"sm_90"}), {.specialisation = usual, .wants_source = false, .launch_finds_interior = true}).repr.entry;
 }
 
 void transpose_to_cubin(benchmark::State& state, Bounds bounds) {
   for ([[maybe_unused]] auto iteration : state)
-    benchmark::DoNotOptimize(compile_to_launch(kernels::transpose, codegen::GpuRoute::cuda, bounds));
+    benchmark::DoNotOptimize(compile_to_launch(kernels::transpose, "cuda", bounds));
 }
 BENCHMARK_CAPTURE(transpose_to_cubin, checked, Bounds::checked)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(transpose_to_cubin, unchecked, Bounds::unchecked)->Unit(benchmark::kMillisecond);
@@ -85,7 +83,7 @@ BENCHMARK_CAPTURE(transpose_to_cubin, unchecked, Bounds::unchecked)->Unit(benchm
 // What the first launch with each size pays to find the cubes that are away from a stencil's edges.
 void find_interior(benchmark::State& state) {
   constexpr u32 kSide = 4000;
-  const codegen::GpuImage image = compile_to_launch(kernels::stencil, codegen::GpuRoute::nvptx, Bounds::checked);
+  const codegen::EntryPoint image = compile_to_launch(kernels::stencil, "nvptx", Bounds::checked);
   std::vector<std::byte> arguments(image.arguments.bytes);
   for (const codegen::ArgumentLayout::Field& field : image.arguments.fields) {
     const u32 number = field.parameter < 2 ? kSide * kSide : kSide;

@@ -2,10 +2,10 @@
 
 // What a benchmark program supplies. `driver.cpp` has its `main`, so all are checked and timed by the same code.
 
-#include "benchmarks/workload.hpp"
-
 #include <memory>
 #include <string>
+
+#include "benchmarks/workload.hpp"
 
 namespace kiln::benchmarks {
 

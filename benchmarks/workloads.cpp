@@ -1,10 +1,10 @@
 // The size and inputs of each workload. Matrices are row-major.
 
-#include "benchmarks/checks.hpp"
-#include "benchmarks/workload.hpp"
-
 #include <limits>
 #include <utility>
+
+#include "benchmarks/checks.hpp"
+#include "benchmarks/workload.hpp"
 
 namespace kiln::benchmarks {
 namespace {

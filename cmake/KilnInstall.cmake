@@ -1,20 +1,8 @@
 include(CMakePackageConfigHelpers)
 
-get_property(kiln_layers GLOBAL PROPERTY KILN_LAYERS)
-foreach(layer IN LISTS kiln_layers)
-  install(TARGETS kiln_${layer} EXPORT kiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(DIRECTORY ${layer}/include/ TYPE INCLUDE)
-endforeach()
-install(TARGETS kiln_kiln EXPORT kiln)
-
-if(KILN_LLVM)
-  # LLVM's own package needs a C compiler and takes the global name LLVM, which the consumer may want for another
-  # version. The installed package finds the one shared library instead.
-  get_target_property(kiln_links kiln_codegen INTERFACE_LINK_LIBRARIES)
-  string(REPLACE "$<LINK_ONLY:LLVM>" "$<LINK_ONLY:$<BUILD_INTERFACE:LLVM>$<INSTALL_INTERFACE:kiln::llvm>>"
-                 kiln_links "${kiln_links}")
-  set_target_properties(kiln_codegen PROPERTIES INTERFACE_LINK_LIBRARIES "${kiln_links}")
-endif()
+install(TARGETS kiln_kiln EXPORT kiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+get_property(kiln_header_folders GLOBAL PROPERTY KILN_HEADER_FOLDERS)
+install(DIRECTORY ${kiln_header_folders} TYPE INCLUDE)
 
 set(kiln_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 install(EXPORT kiln NAMESPACE kiln:: FILE kilnTargets.cmake DESTINATION ${kiln_package_dir})
@@ -22,3 +10,14 @@ configure_file(cmake/kilnConfig.cmake.in package/kilnConfig.cmake @ONLY)
 write_basic_package_version_file(package/kilnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${kiln_package_dir})
 install(FILES LICENSE TYPE DOC)
+
+# `cpack` makes an archive, and `cpack -G DEB` a Debian package. Neither is stripped, since gdb learns of compiled
+# kernels through two symbols that the library does not export.
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_CONTACT "The kiln project")
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  include(CPack)
+endif()

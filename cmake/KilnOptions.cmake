@@ -2,6 +2,8 @@ option(KILN_COMMAND "Build the kiln command (needs CLI11)" ${PROJECT_IS_TOP_LEVE
 option(KILN_C_LIBRARY "Build libkiln.so, with the C interface" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add the install rules and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_EXAMPLES "Build the examples even without the tests" OFF)
+option(KILN_SHARED_LLVM "Link LLVM's shared library, and not a private copy of LLVM" OFF)
+option(KILN_UNITY "Compile each part of kiln as one file, which halves a full build" ON)
 option(KILN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(KILN_ALLOW_SKIPS "Let a test skip when a tool that it needs is not installed" ON)
 
@@ -21,6 +23,15 @@ else()
   set(KILN_DEV_CACHE "$ENV{HOME}/.cache/kiln-dev")
 endif()
 
+# Where kiln looks for vendors' libraries while it runs, and where `./dev setup` links those that it installs.
+if(NOT "$ENV{KILN_TOOLS_DIR}" STREQUAL "")
+  set(KILN_TOOLS_DIR "$ENV{KILN_TOOLS_DIR}")
+elseif(IS_ABSOLUTE "$ENV{XDG_DATA_HOME}")
+  set(KILN_TOOLS_DIR "$ENV{XDG_DATA_HOME}/kiln/tools")
+else()
+  set(KILN_TOOLS_DIR "$ENV{HOME}/.local/share/kiln/tools")
+endif()
+
 # kiln compiles kernels while its user's program runs, so it is optimised unless someone says otherwise.
 get_property(kiln_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
 if(NOT CMAKE_BUILD_TYPE AND NOT kiln_multi_config)
@@ -31,12 +42,13 @@ if(NOT CMAKE_BUILD_TYPE AND NOT kiln_multi_config)
   endif()
 endif()
 
-# A back end is the option KILN_<NAME>: on if the variable named by FOUND is true, unless the user has set it. The
+# An optional part has the option KILN_<NAME>: on if the variable named by FOUND is true, unless the user has set it. The
 # default is not cached, so the next configure notices a package that has been installed since.
-function(kiln_add_back_end name)
+function(kiln_add_option name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOUND;NEEDS" "")
-  string(TOUPPER KILN_${name} option)
-  set(${option} AUTO CACHE STRING "Build the ${name} back end, which needs ${arg_NEEDS}: ON, OFF or AUTO")
+  string(TOUPPER ${name} upper)
+  set(option KILN_${upper})
+  set(${option} AUTO CACHE STRING "Build kiln with ${name}, which needs ${arg_NEEDS}: ON, OFF or AUTO")
   set(enabled OFF)
   if(NOT ${option})
     set(state "off: ${option} is ${${option}}")
@@ -49,10 +61,19 @@ function(kiln_add_back_end name)
     message(FATAL_ERROR "${option} is ${${option}}, but ${arg_NEEDS} was not found")
   endif()
   set(${option} ${enabled} PARENT_SCOPE)
+  set(${option}_NEEDS "${arg_NEEDS}, and -D${option}=ON" PARENT_SCOPE)
+  if(enabled)
+    target_compile_definitions(kiln_internal INTERFACE KILN_HAS_${upper})
+  endif()
   set_property(GLOBAL APPEND_STRING PROPERTY KILN_SUMMARY "\n     ${name}: ${state}")
 endfunction()
 
 function(kiln_print_summary)
   get_property(summary GLOBAL PROPERTY KILN_SUMMARY)
-  message(STATUS "kiln ${PROJECT_VERSION}, back ends:\n     interp: on${summary}")
+  message(STATUS "kiln ${PROJECT_VERSION}, optional parts:${summary}")
+  if(NOT KILN_CPU AND "$CACHE{KILN_CPU}" STREQUAL "AUTO")
+    message(WARNING "kiln found no usable LLVM, so it is built WITHOUT THE CPU DEVICE, and Client::open() will fail on a "
+                    "machine with no GPU. Install ${KILN_LLVM_NEEDS}, or give its folder as LLVM_DIR. "
+                    "${KILN_LLVM_PROBLEM} To build without it and hide this warning, pass -DKILN_CPU=OFF.")
+  endif()
 endfunction()

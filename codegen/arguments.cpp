@@ -3,47 +3,43 @@
 
 #include <algorithm>
 
+#include "ir/analysis/array_uses.hpp"
+
 namespace kiln::codegen {
 namespace {
 
-struct Use {
-  bool reads = false;
-  bool writes = false;
-  std::uint32_t queried_bytes = 0;  // The widest `read` or `length`.
-};
-
-ir::ResourceTable<Use> find_uses(const ir::Function& function) {
-  ir::ResourceTable<Use> uses(function.resources.size());
+// For each resource, the size of the widest `read` or `length` of it. 0 if there is none.
+ir::ResourceTable<std::uint32_t> find_queried_bytes(const ir::Function& function) {
+  ir::ResourceTable<std::uint32_t> bytes(function.resources.size());
   walk(function, [&](ir::Id, const ir::Node& node) {
-    if (!has_resource(node.op)) return;
-    Use& use = uses[node.resource()];
-    use.reads |= uses_elements(node.op) && (info(node.op).effect != ir::Effect::writes || is_atomic(node.op));
-    use.writes |= info(node.op).effect == ir::Effect::writes;
-    if (is_pure(node.op)) use.queried_bytes = std::max({use.queried_bytes, node.type.bytes(), 4U});
+    if (node.op == ir::Op::read || node.op == ir::Op::length)
+      bytes[node.resource()] = std::max({bytes[node.resource()], node.type.bytes(), 4U});
   });
-  return uses;
+  return bytes;
 }
 
 }  // namespace
 
 ArgumentLayout lay_out_arguments(const ir::Function& function, Packing packing, bool large_buffers) {
   using Kind = ArgumentLayout::Kind;
-  const ir::ResourceTable<Use> uses = find_uses(function);
+  const ir::ResourceTable<ir::ArrayUse> uses = find_array_uses(function);
+  const ir::ResourceTable<std::uint32_t> queries = find_queried_bytes(function);
   const bool everything = packing == Packing::signature;
   ArgumentLayout layout;
   std::uint32_t parameter = 0;
   for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
     const ir::Resource& resource = function.resources[index];
     if (!resource.is_parameter()) continue;
-    const Use& use = uses[ir::ResourceId{index}];
+    const ir::ArrayUse& use = uses[ir::ResourceId{index}];
+    const std::uint32_t queried_bytes = queries[ir::ResourceId{index}];
     const auto add = [&](Kind kind, std::uint32_t bytes) {
-      layout.fields.push_back({kind, parameter, index, 0, bytes, use.reads, use.writes});
+      layout.fields.push_back({kind, parameter, index, 0, bytes, use.is_read, use.is_written});
     };
     if (resource.space != ir::Space::buffer) {
-      if (everything || use.queried_bytes > 0) add(Kind::value, everything ? resource.type.bytes() : use.queried_bytes);
+      if (everything || queried_bytes > 0) add(Kind::value, everything ? resource.type.bytes() : queried_bytes);
     } else {
-      if (everything || use.reads || use.writes) add(Kind::address, 8);
-      if (everything || use.queried_bytes > 0) add(Kind::length, large_buffers ? 8 : 4);
+      if (everything || use.is_used()) add(Kind::address, 8);
+      if (everything || queried_bytes > 0) add(Kind::length, large_buffers ? 8 : 4);
     }
     ++parameter;
   }

@@ -4,6 +4,7 @@
 #include <kiln/codegen/entry_point.hpp>
 #include <kiln/codegen/target.hpp>
 #include <kiln/ir/function.hpp>
+#include <kiln/support/isolated.hpp>
 
 #include <optional>
 #include <span>
@@ -14,7 +15,6 @@
 #include "codegen/expansions/positions.hpp"
 #include "ir/passes/matrices/expand_matrices.hpp"
 #include "ir/pipeline.hpp"
-#include <kiln/support/isolated.hpp>
 
 // What each folder of codegen/targets/ supplies, and how it is called.
 namespace kiln::codegen {
@@ -61,9 +61,9 @@ struct Lowering {
   // How planes lie in a cube.
   enum class Planes : std::uint8_t {
     runs_of_units,
-    numbered,         // They need not be runs of units, so a unit's place is worked out from its plane's.
-    full_subgroups,   // The cube must be one row of whole planes.
-    part_subgroups,   // The cube must be one row, and a plane is an aligned part of a wider subgroup.
+    numbered,        // They need not be runs of units, so a unit's place is worked out from its plane's.
+    full_subgroups,  // The cube must be one row of whole planes.
+    part_subgroups,  // The cube must be one row, and a plane is an aligned part of a wider subgroup.
   };
 
   Interior interior = Interior::none;
@@ -90,10 +90,11 @@ struct FeatureNames {
 };
 
 struct BackEnd {
-  std::string_view name;         // What `kiln compile --target` takes.
-  std::string_view language;     // The tag of a block of its source.
-  std::string_view extension;    // Of a source file, without the dot.
-  std::string_view arch_prefix;  // What the names of its architectures start with. Empty if they have nothing in common.
+  std::string_view name;       // What `kiln compile --target` takes.
+  std::string_view language;   // The tag of a block of its source.
+  std::string_view extension;  // Of a source file, without the dot.
+  std::string_view
+      arch_prefix;  // What the names of its architectures start with. Empty if they have nothing in common.
 
   // Throws an `Error`, with the choices, for an unknown architecture or plane width.
   Target (*find)(const TargetOptions& options);

@@ -4,13 +4,20 @@
 #include <fmt/format.h>
 
 #define XXH_INLINE_ALL
-#include <xxhash.h>
 #include <kiln/support/isolated.hpp>
+
+#include <xxhash.h>
 
 namespace kiln::codegen {
 
 Origin::Origin(const ir::Function& prepared, Specialisation assumed)
     : function(std::make_shared<const ir::Function>(prepared)), specialisation(std::move(assumed)) {}
+
+Specialisation assume_of_buffers(const ir::Function& function, Specialisation::BufferFacts facts, bool large_buffers) {
+  Specialisation specialisation{.large_buffers = large_buffers};
+  specialisation.buffers.assign(std::ranges::count(function.resources, ir::Space::buffer, &ir::Resource::space), facts);
+  return specialisation;
+}
 
 std::string to_string(const Specialisation& specialisation) {
   std::string text = specialisation.large_buffers ? "L" : "l";

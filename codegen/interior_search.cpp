@@ -1,9 +1,10 @@
 #include <kiln/codegen/interior_search.hpp>
-#include "ir/evaluate.hpp"
-#include "ir/passes/branch_on_interior.hpp"
 
 #include <algorithm>
 #include <cstring>
+
+#include "ir/evaluate.hpp"
+#include "ir/passes/branch_on_interior.hpp"
 
 namespace kiln::codegen {
 namespace {

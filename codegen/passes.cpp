@@ -91,7 +91,8 @@ Function without_positions(const Function& function, const PassContext& context)
 
 Function without_small_floats(const Function& function, const PassContext& context) {
   return expand_small_floats(function, [&](Op op, ir::Scalar scalar) {
-    return !context.target.workarounds.mixes_up_half_temporaries && context.target.supports({op, {scalar}, function.math});
+    return !context.target.workarounds.mixes_up_half_temporaries &&
+           context.target.supports({op, {scalar}, function.math});
   });
 }
 
@@ -100,7 +101,8 @@ Function without_integer_operations(const Function& function, const PassContext&
 }
 
 Function without_math(const Function& function, const PassContext& context) {
-  return expand_math(function, [&](Op op, ir::Type type) { return context.target.supports({op, type, function.math}); });
+  return expand_math(function,
+                     [&](Op op, ir::Type type) { return context.target.supports({op, type, function.math}); });
 }
 
 Function without_bit_operations(const Function& function, const PassContext& context) {
@@ -114,7 +116,8 @@ Function without_atomics(const Function& function, const PassContext& context) {
   return expand_atomics(function, [&](const ir::Node& atomic) {
     const Op op = atomic.op;
     if (target.workarounds.loses_fine_grained_atomics && facts[atomic.resource()].fine_grained)
-      return !atomic.type.is_float() && (op == Op::atomic_add || op == Op::atomic_swap || op == Op::atomic_compare_swap);
+      return !atomic.type.is_float() &&
+             (op == Op::atomic_add || op == Op::atomic_swap || op == Op::atomic_compare_swap);
     return target.supports({op, atomic.type, function.math, function[atomic.resource()].space == ir::Space::shared});
   });
 }
@@ -254,7 +257,8 @@ PassContext::PassContext(const Function& function, const Target& chosen, const C
 
 std::vector<const Pass*> passes_of(const BackEnd& back_end) {
   std::vector<const Pass*> all;
-  for (const auto table : {std::span<const Pass>(kSharedPasses), back_end.lowering.memory_passes, back_end.lowering.last_passes}) {
+  for (const auto table :
+       {std::span<const Pass>(kSharedPasses), back_end.lowering.memory_passes, back_end.lowering.last_passes}) {
     for (const Pass& pass : table) all.push_back(&pass);
   }
   return all;
@@ -268,7 +272,8 @@ const Pass& find_pass(std::string_view name, const BackEnd& back_end) {
     if (pass->name == name) return *pass;
     names.push_back(pass->name);
   }
-  throw Error(fmt::format("the target {} has no pass {:?}; its passes are {}", back_end.name, name, fmt::join(names, ", ")));
+  throw Error(
+      fmt::format("the target {} has no pass {:?}; its passes are {}", back_end.name, name, fmt::join(names, ", ")));
 }
 
 Function run_passes(Function function, std::span<const std::string> names, const Target& target,

@@ -1,12 +1,12 @@
 #include <kiln/frontend/kernel.hpp>
-#include <kiln/support/isolated.hpp>
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
-#include "ir/verifier/verifier.hpp"
+#include <kiln/support/isolated.hpp>
 
 #include <array>
 
 #include "frontend/trace/tracer.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/verifier/verifier.hpp"
 
 namespace kiln::detail {
 

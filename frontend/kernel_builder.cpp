@@ -1,10 +1,10 @@
 #include <kiln/frontend/kernel_builder.hpp>
 #include <kiln/support/isolated.hpp>
-#include "ir/pipeline.hpp"
 
 #include <fmt/format.h>
 
 #include "frontend/trace/tracer.hpp"
+#include "ir/pipeline.hpp"
 
 namespace kiln {
 

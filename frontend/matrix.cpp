@@ -1,9 +1,9 @@
 #include <kiln/frontend/matrix.hpp>
-#include "ir/limits.hpp"
 
 #include <fmt/format.h>
 
 #include "frontend/trace/tracer.hpp"
+#include "ir/limits.hpp"
 
 namespace kiln::detail {
 namespace {

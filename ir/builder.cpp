@@ -1,9 +1,10 @@
 #include "ir/builder.hpp"
-#include "ir/evaluate.hpp"
-#include "ir/verifier/verifier.hpp"
 
 #include <bit>
 #include <utility>
+
+#include "ir/evaluate.hpp"
+#include "ir/verifier/verifier.hpp"
 
 namespace kiln::ir {
 

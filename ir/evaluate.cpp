@@ -1,5 +1,6 @@
-#include <kiln/support/error.hpp>
 #include "ir/evaluate.hpp"
+
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 

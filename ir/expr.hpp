@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ir/builder.hpp"
-
 #include <concepts>
 #include <initializer_list>
 #include <variant>
+
+#include "ir/builder.hpp"
 
 namespace kiln::ir {
 

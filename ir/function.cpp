@@ -1,5 +1,5 @@
-#include <kiln/support/error.hpp>
 #include <kiln/ir/function.hpp>
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 

@@ -1,15 +1,14 @@
 #include "ir/message.hpp"
 
-#include "ir/limits.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "ir/limits.hpp"
 #include "ir/scalar_bits.hpp"
 #include "ir/spelling.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::ir {
 namespace {

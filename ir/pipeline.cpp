@@ -1,21 +1,23 @@
-#include "ir/analysis/uniformity.hpp"
+#include "ir/pipeline.hpp"
+
 #include <kiln/support/error.hpp>
-#include "ir/passes/expand_lane_accesses.hpp"
 #include <kiln/support/isolated.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "ir/analysis/uniformity.hpp"
 #include "ir/passes/eliminate_dead_code.hpp"
+#include "ir/passes/expand_lane_accesses.hpp"
 #include "ir/passes/fold_ranges.hpp"
 #include "ir/passes/hoist_invariants.hpp"
 #include "ir/passes/insert_bounds_checks.hpp"
 #include "ir/passes/promote_locals.hpp"
 #include "ir/passes/simplify.hpp"
 #include "ir/passes/unroll_loops.hpp"
-#include "ir/pipeline.hpp"
 #include "ir/verifier/verifier.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cstdlib>
 
 namespace kiln::ir {
 namespace {

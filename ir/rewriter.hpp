@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ir/builder.hpp"
-
 #include <functional>
 #include <span>
 #include <vector>
+
+#include "ir/builder.hpp"
 
 namespace kiln::ir {
 

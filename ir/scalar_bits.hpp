@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/support/error.hpp>
 #include <kiln/ir/small_float.hpp>
+#include <kiln/support/error.hpp>
 
 #include <bit>
 #include <concepts>

@@ -1,4 +1,3 @@
-#include "ir/limits.hpp"
 #include <kiln/ir/type.hpp>
 
 #include <fmt/format.h>
@@ -6,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+
+#include "ir/limits.hpp"
 
 namespace kiln::ir {
 namespace {

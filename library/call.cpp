@@ -1,11 +1,11 @@
-#include <kiln/support/error.hpp>
 #include <kiln/library/detail/call.hpp>
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
-#include <fmt/ranges.h>
 
 namespace kiln::library::detail {
 namespace {

@@ -1,9 +1,9 @@
 #include <kiln/library/copy.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
-#include <fmt/ranges.h>
 
 namespace kiln::library::detail {
 

@@ -13,21 +13,21 @@ constexpr u32 kCpuItems = 32;
 
 }  // namespace
 
-ReduceTile choose_reduce_tile(const Machine& machine, const Operand& in, u32 axis, bool in_order) {
+ReduceTile choose_reduce_tile(const DeviceModel& device, const Operand& in, u32 axis, bool in_order) {
   const Space space = Space::along(axis, {&in, 1});
   const u64 length = space.x().size;
-  if (space.favours_unit_per_row(machine)) return {1, length <= kFewItems ? kFewItems : kManyItems, true};
+  if (space.favours_unit_per_row(device)) return {1, length <= kFewItems ? kFewItems : kManyItems, true};
   for (const u32 items : {kFewItems, kManyItems}) {
-    if (length <= machine.plane * items) return {machine.plane, items, in_order};
+    if (length <= device.plane * items) return {device.plane, items, in_order};
   }
-  if (machine.is_cpu) return {machine.plane, kCpuItems, in_order};
-  return {machine.cube, length <= machine.cube * kFewItems ? kFewItems : kManyItems, in_order};
+  if (device.is_cpu) return {device.plane, kCpuItems, in_order};
+  return {device.cube, length <= device.cube * kFewItems ? kFewItems : kManyItems, in_order};
 }
 
-Geometry reduce_geometry(const Machine& machine, const Space& space, const ReduceTile& tile) {
+Geometry reduce_geometry(const DeviceModel& device, const Space& space, const ReduceTile& tile) {
   const u64 tiles = parts_in(space.x().size, tile.size());
   if (tile.units > 1) return {{tiles, space.y().size, space.depth()}, {tile.units}};
-  const u32 rows = space.y().size <= 2 * machine.plane ? machine.plane : machine.cube;
+  const u32 rows = space.y().size <= 2 * device.plane ? device.plane : device.cube;
   return {{parts_in(space.y().size, rows), tiles, space.depth()}, {rows}};
 }
 

@@ -79,8 +79,8 @@ u64 Space::depth() const {
   return sheets;
 }
 
-bool Space::favours_unit_per_row(const Machine& machine) const {
-  return x_.size < machine.plane || (y_.strides[0] < x_.strides[0] && 2 * y_.size >= machine.plane);
+bool Space::favours_unit_per_row(const DeviceModel& device) const {
+  return x_.size < device.plane || (y_.strides[0] < x_.strides[0] && 2 * y_.size >= device.plane);
 }
 
 u32 Space::line_size(std::size_t operand, u64 size_along, u32 most) const {
@@ -91,10 +91,10 @@ u32 Space::line_size(std::size_t operand, u64 size_along, u32 most) const {
   return u32{1} << std::countr_zero(multiples);
 }
 
-Geometry Space::cover(const Machine& machine) const {
-  const u32 x = side_for(x_.size, machine.cube);
-  const u32 y = depth() == 1 && y_.size > 1 ? machine.cube / x : y_.size == 1 ? 1 : side_for(y_.size, machine.cube / x);
-  const u32 z = depth() == 1 ? 1 : machine.cube / (x * y);
+Geometry Space::cover(const DeviceModel& device) const {
+  const u32 x = side_for(x_.size, device.cube);
+  const u32 y = depth() == 1 && y_.size > 1 ? device.cube / x : y_.size == 1 ? 1 : side_for(y_.size, device.cube / x);
+  const u32 z = depth() == 1 ? 1 : device.cube / (x * y);
   return {{parts_in(x_.size, x), parts_in(y_.size, y), parts_in(depth(), z)}, {x, y, z}};
 }
 

@@ -1,5 +1,6 @@
-#include <kiln/support/error.hpp>
 #include "support/files.hpp"
+
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 
@@ -11,6 +12,7 @@
 #include <random>
 #include <system_error>
 #include <vector>
+
 #include "support/os/process.hpp"
 
 namespace kiln::support {

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
-
 #include <string>
 #include <string_view>
-#include <chrono>
 
 // Numbers for people, in three digits and a unit.
 namespace kiln::support {

@@ -1,12 +1,13 @@
 #include "tools/c_header.hpp"
 
-#include "runtime/launch/narrow_uses.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <fstream>
-#include <fmt/ranges.h>
+
+#include "codegen/targets/cpu/jit/loader.hpp"
+#include "runtime/launch/narrow_uses.hpp"
 
 namespace kiln::tools {
 namespace {

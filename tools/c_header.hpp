@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codegen/targets/cpu/standalone.hpp"
-
 #include <filesystem>
 #include <string>
+
+#include "codegen/targets/cpu/standalone.hpp"
 
 namespace kiln::tools {
 

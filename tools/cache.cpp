@@ -1,8 +1,7 @@
-#include "runtime/cache/disk_cache.hpp"
-#include "support/files.hpp"
-
 #include <fmt/format.h>
 
+#include "runtime/cache/disk_cache.hpp"
+#include "support/files.hpp"
 #include "tools/commands.hpp"
 
 namespace kiln::tools {

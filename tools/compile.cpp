@@ -1,25 +1,29 @@
+#include <kiln/ir/text.hpp>
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "codegen/registry.hpp"
 #include "ir/limits.hpp"
 #include "ir/pipeline.hpp"
-#include <kiln/ir/text.hpp>
 #include "support/files.hpp"
-
-
+#include "support/os/process.hpp"
 #include "tools/c_header.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/sources.hpp"
 #include "tools/outputs.hpp"
-#include "support/os/process.hpp"
 
 namespace kiln::tools {
 namespace {
 
 // With no launch to look at, nothing is known of the buffers but what the user promises.
 Specialisation specialisation_for(const ir::Function& function, const CompileOptions& options) {
-  return assume_of_buffers(function,
-                           {.exclusive = options.assume_exclusive,
-                            .aligned = options.assume_aligned,
-                            .fine_grained = !options.assume_device_memory},
-                           !options.assume_small);
+  return codegen::assume_of_buffers(function,
+                                    {.exclusive = options.assume_exclusive,
+                                     .aligned = options.assume_aligned,
+                                     .fine_grained = !options.assume_device_memory},
+                                    !options.assume_small);
 }
 
 std::filesystem::path header_path(const CompileOptions& options) {
@@ -41,13 +45,33 @@ void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused
   if (std::error_code missing; exists(header, missing) && !is_c_header(header)) refuse_users_file(header);
   const CpuCompiler::Options target{.arch = options.target_options.arch,
                                     .plane_dim = options.target_options.plane_dim,
-                                    .source_lines = options.target_options.source_lines};
+                                    .source_lines = options.source_lines};
   const codegen::Origin origin(function, specialisation_for(function, options));
   const codegen::StandaloneKernel kernel =
       compile_standalone(target, function, origin.specialisation, codegen::StandaloneKernel::Form::object);
   const std::string declarations = c_header_for(kernel, origin, CpuCompiler(target).arch());
   support::write_files({{{options.output, kernel.code}, {header, declarations}}});
 #endif
+}
+
+std::string emit(const ir::Function& function, const codegen::Target& target, const CompileOptions& options) {
+  const bool is_binary = options.emit == Emit::binary;
+  const Specialisation specialisation = specialisation_for(function, options);
+  codegen::Code code = compile(function, target,
+                               {.specialisation = specialisation,
+                                .stage = is_binary ? codegen::Stage::binary : codegen::Stage::source,
+                                .wants_source = !is_binary,
+                                .source_lines = options.source_lines});
+  const std::string language(target.back_end->language);
+  if (options.emit == Emit::source) return std::move(code.source);
+  if (is_binary && !code.repr.bytes)
+    throw Error(fmt::format("{} has no binary form: a driver compiles its source", language));
+  if (is_binary) return std::move(*code.repr.bytes);
+  std::ostringstream report;
+  detail::print_compiled_kernel(report, function.name, function.cube_dim, code.shared_bytes,
+                                DebugInfo{language, codegen::kernel_id(function, specialisation)}, language,
+                                code.source);
+  return std::move(report).str();
 }
 
 void check_output(const CompileOptions& options) {
@@ -65,14 +89,13 @@ void run_compile(const CompileOptions& options) {
   const ir::Function function =
       ir::prepare(ir::parse(support::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
   refuse_to_replace_sources("-o", options.output, function, {options.input});
-  const Target& target = find_target(options.target);
+  const codegen::Target target = codegen::find_target(options.target, options.target_options);
   if (options.emit == Emit::library) {
     refuse_to_replace_sources("the header", header_path(options), function, {options.input});
     write_library(function, options);
     return;
   }
-  const std::string bytes =
-      target.compile(function, specialisation_for(function, options), options.target_options, options.emit);
+  const std::string bytes = emit(function, target, options);
   if (options.output.empty()) {
     support::write_standard_output(bytes);
   } else {

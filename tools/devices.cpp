@@ -1,8 +1,8 @@
 #include <kiln/runtime/devices.hpp>
-#include "support/files.hpp"
 
 #include <fmt/format.h>
 
+#include "support/files.hpp"
 #include "tools/commands.hpp"
 
 namespace kiln::tools {

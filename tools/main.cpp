@@ -1,10 +1,9 @@
 #include <kiln/support/isolated.hpp>
-#include "support/files.hpp"
 
-#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -12,12 +11,14 @@
 #include <memory>
 #include <sstream>
 
+#include "codegen/registry.hpp"
+#include "support/files.hpp"
+#include "support/os/process.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/measure/commands.hpp"
 #include "tools/package/subcommands.hpp"
 #include "tools/printable.hpp"
-#include "support/os/process.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -32,6 +33,20 @@ void refuse_empty(CLI::App& app) {
       option->check([](const std::string& value) -> std::string { return value.empty() ? "the value is empty" : ""; });
   }
   for (CLI::App* command : app.get_subcommands({})) refuse_empty(*command);
+}
+
+// With those that this build lacks, so that asking for one is answered with the reason.
+std::vector<std::string> target_names() {
+  std::vector<std::string> names;
+  for (const codegen::RegisteredBackEnd& known : codegen::back_ends()) names.emplace_back(known.name);
+  return names;
+}
+
+void add_target_options(CLI::App& command, codegen::TargetOptions& options) {
+  command.add_option("--arch", options.arch,
+                     "The processor, such as x86-64-v3, sm_90 or gfx942; by default the target's usual one");
+  command.add_option("--plane-dim", options.plane_dim, "The units in a plane; by default the processor's")
+      ->check(CLI::Range(1, 64));
 }
 
 void add_devices(CLI::App& app) {
@@ -49,12 +64,8 @@ void add_compile(CLI::App& app) {
   command.add_option("--target", options->target, "What to compile for")
       ->required()
       ->check(CLI::IsMember(target_names()));
-  command.add_option("--arch", options->target_options.arch,
-                     "The processor, such as x86-64-v3, sm_90 or gfx942; by default the target's usual one");
-  command
-      .add_option("--plane-dim", options->target_options.plane_dim, "The units in a plane; by default the processor's")
-      ->check(CLI::Range(1, 64));
-  command.add_flag("--source-lines", options->target_options.source_lines, "Mark the code with its C++ lines");
+  add_target_options(command, options->target_options);
+  command.add_flag("--source-lines", options->source_lines, "Mark the code with its C++ lines");
   command
       .add_option_function<std::string>(
           "--emit", [options](const std::string& name) { options->emit = emits.at(name); },
@@ -68,6 +79,23 @@ void add_compile(CLI::App& app) {
                    "On AMD, no buffer is pinned or managed memory");
   command.footer("Example:\n  kiln compile axpy.kir --target cpu --arch x86-64-v3 --emit binary -o axpy.o");
   command.callback([options] { run_compile(*options); });
+}
+
+void add_opt(CLI::App& app) {
+  const auto options = std::make_shared<OptOptions>();
+  CLI::App& command = *app.add_subcommand("opt", "Run the compiler's passes on a .kir file, and print the result");
+  command.add_option("FILE", options->input, "The kernel")->type_name("");
+  command.add_option("--pass", options->passes, "A pass to run. Several run in the order given")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command.add_option("--target", options->target, "What the expansions are for; by default cuda")
+      ->check(CLI::IsMember(target_names()));
+  add_target_options(command, options->target_options);
+  command.add_option("-o,--output", options->output, "Write here, not to the standard output")->type_name("OUT");
+  command.add_flag("--list", options->lists_passes, "List the target's passes");
+  command.footer("Example:\n  kiln opt axpy.kir --pass insert_bounds_checks --pass fold_ranges");
+  command.callback([options] { run_opt(*options); });
 }
 
 void add_explain(CLI::App& app) {
@@ -244,6 +272,7 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  kiln compile axpy.kir --target cpu");
   add_devices(app);
   add_compile(app);
+  add_opt(app);
   add_explain(app);
   add_cache(app);
   add_run(app);

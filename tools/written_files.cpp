@@ -1,14 +1,14 @@
 #include "tools/written_files.hpp"
 
-#include "support/files.hpp"
-
 #include <fmt/format.h>
 
 #include <sstream>
 
+#include "support/files.hpp"
+
 #define XXH_INLINE_ALL
-#include <xxhash.h>
 #include <fmt/ranges.h>
+#include <xxhash.h>
 
 namespace kiln::tools {
 namespace {

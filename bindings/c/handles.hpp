@@ -1,9 +1,8 @@
 #pragma once
 
+#include <kiln.h>
 #include <kiln/runtime/dlpack.hpp>
 #include <kiln/runtime/dynamic_kernel.hpp>
-
-#include <kiln.h>
 
 // NOLINTBEGIN(*-identifier-naming): these are C's names.
 struct kiln_client {

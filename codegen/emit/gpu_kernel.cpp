@@ -1,5 +1,7 @@
 #include "codegen/emit/gpu_kernel.hpp"
 
+#include <kiln/ir/text.hpp>
+
 #include <algorithm>
 #include <bit>
 
@@ -9,12 +11,11 @@
 #include "codegen/refusals.hpp"
 #include "codegen/workarounds/lasting_loads.hpp"
 #include "ir/analysis/array_uses.hpp"
-#include <kiln/ir/text.hpp>
 
 namespace kiln::codegen {
 namespace {
 
-constexpr std::uint32_t kWidestAccess = 16;
+constexpr std::uint32_t kMostAlignment = 16;
 
 }  // namespace
 
@@ -59,7 +60,7 @@ void GpuKernel::adopt(ir::Function legalised, std::uint64_t separate_shared_byte
                   .is_written = uses[id].is_written,
                   // A compiler may move a restricted pointer's accesses across a barrier or a fence.
                   .is_restricted = facts[id].exclusive && !(uses[id].is_written && has_barrier),
-                  .alignment = facts[id].aligned ? std::min(1U << std::countr_zero(type.bytes()), kWidestAccess)
+                  .alignment = facts[id].aligned ? std::min(1U << std::countr_zero(type.bytes()), kMostAlignment)
                                                  : type.scalar_bytes()};
   }
 
@@ -72,7 +73,7 @@ void GpuKernel::adopt(ir::Function legalised, std::uint64_t separate_shared_byte
     });
   }
 
-  shared_bytes = ir::separate_shared_bytes(function, kWidestAccess);
+  shared_bytes = ir::separate_shared_bytes(function, kMostAlignment);
   if (shared_bytes > separate_shared_bytes) {
     shared_block = lay_out_shared(function);
     shared_bytes = shared_block->bytes;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "codegen/emit/vendor_compiler.hpp"
 
 namespace kiln::codegen {
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "support/os/exit_guard.hpp"
 #include <kiln/support/isolated.hpp>
 
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/os/exit_guard.hpp"
 #include "support/os/memory.hpp"
 
 // What NVRTC, nvJitLink and HIPRTC have in common.

@@ -1,9 +1,9 @@
 #include "codegen/expansions/arithmetic.hpp"
-#include "ir/rewriter.hpp"
 
 #include <cmath>
 
 #include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include "codegen/expansions/atomics.hpp"
-#include "ir/rewriter.hpp"
 
 #include "codegen/expansions/retry.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

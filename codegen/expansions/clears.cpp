@@ -1,9 +1,9 @@
 #include "codegen/expansions/clears.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 
 #include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,4 +1,5 @@
 #include "codegen/expansions/grid.hpp"
+
 #include "codegen/expansions/positions.hpp"
 #include "ir/rewriter.hpp"
 

@@ -1,8 +1,9 @@
 #include "codegen/expansions/integers.hpp"
-#include "ir/rewriter.hpp"
+
+#include <algorithm>
 
 #include "ir/expr.hpp"
-#include <algorithm>
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

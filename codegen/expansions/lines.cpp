@@ -1,8 +1,9 @@
 #include "codegen/expansions/lines.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <utility>
+
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

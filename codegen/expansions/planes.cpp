@@ -1,11 +1,11 @@
 #include "codegen/expansions/planes.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <bit>
 
-#include "ir/expr.hpp"
 #include "ir/analysis/uniformity.hpp"
+#include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,10 +1,10 @@
 #include "codegen/expansions/small_floats.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 
 #include "codegen/expansions/math/support.hpp"
 #include "codegen/expansions/small_conversions.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,10 +1,10 @@
 #include "codegen/expansions/words.hpp"
-#include "ir/rewriter.hpp"
 
 #include <vector>
 
-#include "ir/expr.hpp"
 #include "codegen/expansions/retry.hpp"
+#include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,10 +1,9 @@
 #include "codegen/explain/emulation.hpp"
 
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/explain/remarks.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::codegen {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codegen/explain/transcript.hpp"
-
 #include <map>
 #include <utility>
+
+#include "codegen/explain/transcript.hpp"
 
 namespace kiln::codegen {
 

@@ -1,10 +1,9 @@
-#include "codegen/explain/transcript.hpp"
-
 #include <algorithm>
 #include <map>
 #include <ranges>
 
 #include "codegen/explain/file_names.hpp"
+#include "codegen/explain/transcript.hpp"
 
 namespace kiln::codegen {
 namespace {

@@ -1,12 +1,12 @@
 #include "codegen/explain/remarks.hpp"
 
-#include "ir/analysis/plane_probe.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <map>
+
+#include "ir/analysis/plane_probe.hpp"
 
 namespace kiln::codegen {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "ir/analysis/plane_probe.hpp"
-#include "ir/pipeline.hpp"
+#include <kiln/codegen/compiler.hpp>
 #include <kiln/ir/text.hpp>
 
 #include <cstdint>
@@ -11,7 +10,9 @@
 #include <string_view>
 #include <tuple>
 #include <vector>
-#include <kiln/codegen/compiler.hpp>
+
+#include "ir/analysis/plane_probe.hpp"
+#include "ir/pipeline.hpp"
 
 // What `kiln explain` asks of the compilers.
 namespace kiln::codegen {

@@ -1,13 +1,13 @@
 #include "codegen/workarounds/control_flow.hpp"
 
-#include "ir/analysis/structure.hpp"
-#include "ir/analysis/trip_bounds.hpp"
-#include "codegen/workarounds/loops.hpp"
-#include "codegen/workarounds/nesting.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "codegen/workarounds/loops.hpp"
+#include "codegen/workarounds/nesting.hpp"
+#include "ir/analysis/structure.hpp"
+#include "ir/analysis/trip_bounds.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -59,7 +59,8 @@ bool continues_early(const ir::Function& function) {
   return found;
 }
 
-void check_depths(const ir::Function& function, std::string_view target, std::uint32_t mask_stack_depth, std::uint32_t language_nesting) {
+void check_depths(const ir::Function& function, std::string_view target, std::uint32_t mask_stack_depth,
+                  std::uint32_t language_nesting) {
   if (mask_stack_depth == Limits::kNone && language_nesting == Limits::kNone) return;
   walk_with_depth(function, ir::RegionId::body, {}, [&](const ir::Node& node, Depth depth) {
     const bool overflows_masks = depth.loops > mask_stack_depth;
@@ -79,11 +80,11 @@ bool spare_lanes_may_spend_trips(const ir::Function& function, std::uint32_t lan
 std::string limit_control_flow(ir::Pipeline& pipeline, const Target& target) {
   const Limits& limits = target.limits;
   const ir::Function& function = pipeline.function();
-  check_depths(function, target.name, limits.mask_stack_depth, Limits::kNone);  // No pass can help loops that overflow the masks.
+  check_depths(function, target.name, limits.mask_stack_depth,
+               Limits::kNone);  // No pass can help loops that overflow the masks.
   const bool may_be_cut = may_run_out_of_trips(function, limits);
   // A `continue` would skip the other copies of a lengthened trip, and the driver would run them all the same.
-  const bool flattens =
-      nests_too_deeply(function, limits) || (may_be_cut && continues_early(function));
+  const bool flattens = nests_too_deeply(function, limits) || (may_be_cut && continues_early(function));
   if (flattens || may_be_cut) pipeline.run("move_returns_out_of_loops", ir::move_returns_out_of_loops);
   if (flattens) pipeline.run("flatten_branches", ir::flatten_branches);
   if (flattens || may_be_cut) tidy(pipeline);

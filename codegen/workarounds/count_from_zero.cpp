@@ -1,9 +1,10 @@
-#include "ir/analysis/counted_loop.hpp"
-#include "ir/analysis/uniformity.hpp"
 #include "codegen/workarounds/count_from_zero.hpp"
-#include "ir/rewriter.hpp"
 
 #include <unordered_map>
+
+#include "ir/analysis/counted_loop.hpp"
+#include "ir/analysis/uniformity.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include "codegen/workarounds/fma.hpp"
-#include "ir/rewriter.hpp"
 
 #include "codegen/expansions/math/support.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

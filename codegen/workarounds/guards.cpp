@@ -1,7 +1,7 @@
 #include "codegen/workarounds/guards.hpp"
-#include "ir/rewriter.hpp"
 
 #include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 

@@ -1,9 +1,9 @@
 #include "codegen/workarounds/lasting_loads.hpp"
 
-#include "ir/analysis/uniformity.hpp"
-
 #include <algorithm>
 #include <ranges>
+
+#include "ir/analysis/uniformity.hpp"
 
 namespace kiln::codegen {
 

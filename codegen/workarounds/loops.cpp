@@ -1,9 +1,4 @@
-#include "ir/analysis/cost.hpp"
-#include "ir/analysis/structure.hpp"
-#include "ir/analysis/trip_bounds.hpp"
 #include "codegen/workarounds/loops.hpp"
-#include "ir/passes/unroll_loops.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -11,6 +6,11 @@
 
 #include "codegen/workarounds/hidden_zero.hpp"
 #include "codegen/workarounds/zero_results.hpp"
+#include "ir/analysis/cost.hpp"
+#include "ir/analysis/structure.hpp"
+#include "ir/analysis/trip_bounds.hpp"
+#include "ir/passes/unroll_loops.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,12 +1,12 @@
-#include "ir/analysis/structure.hpp"
 #include "codegen/workarounds/nesting.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "codegen/workarounds/zero_results.hpp"
+#include "ir/analysis/structure.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

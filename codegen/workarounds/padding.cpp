@@ -1,8 +1,9 @@
-#include "ir/analysis/uniformity.hpp"
 #include "codegen/workarounds/padding.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
+
+#include "ir/analysis/uniformity.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

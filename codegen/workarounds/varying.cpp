@@ -1,13 +1,13 @@
-#include "ir/analysis/counted_loop.hpp"
-#include "ir/analysis/uniformity.hpp"
 #include "codegen/workarounds/varying.hpp"
-#include "ir/rewriter.hpp"
 
 #include <map>
 #include <optional>
 #include <utility>
 
 #include "codegen/workarounds/hidden_zero.hpp"
+#include "ir/analysis/counted_loop.hpp"
+#include "ir/analysis/uniformity.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

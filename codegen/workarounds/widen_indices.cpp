@@ -1,7 +1,7 @@
 #include "codegen/workarounds/widen_indices.hpp"
-#include "ir/rewriter.hpp"
 
 #include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

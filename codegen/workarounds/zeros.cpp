@@ -1,12 +1,12 @@
-#include "ir/analysis/uniformity.hpp"
-#include "ir/evaluate.hpp"
 #include "codegen/workarounds/zeros.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "codegen/workarounds/hidden_zero.hpp"
+#include "ir/analysis/uniformity.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,11 +1,11 @@
 #include <kiln/frontend/view.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "frontend/layouts/formulas.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln {
 

@@ -1,7 +1,6 @@
 // The layouts that place elements in memory.
 #include <kiln/frontend/layout_family.hpp>
 #include <kiln/support/error.hpp>
-#include "ir/limits.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +8,7 @@
 #include <bit>
 
 #include "frontend/layouts/formulas.hpp"
+#include "ir/limits.hpp"
 
 namespace kiln {
 namespace {

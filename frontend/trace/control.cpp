@@ -1,5 +1,4 @@
 #include <kiln/frontend/trace/control.hpp>
-#include "ir/analysis/difference.hpp"
 
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "frontend/trace/tracer.hpp"
+#include "ir/analysis/difference.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -1,10 +1,10 @@
 #include <kiln/frontend/trace/memory.hpp>
-#include "ir/limits.hpp"
 
 #include <fmt/format.h>
 
 #include "frontend/trace/lines.hpp"
 #include "frontend/trace/tracer.hpp"
+#include "ir/limits.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -1,13 +1,14 @@
 #include "frontend/trace/tracer.hpp"
 
 #include <kiln/support/error.hpp>
-#include "ir/limits.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <utility>
+
+#include "ir/limits.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <kiln/frontend/trace/control.hpp>
-#include "ir/builder.hpp"
 #include <kiln/runtime/request.hpp>
 
 #include <functional>
@@ -11,6 +10,8 @@
 #include <tuple>
 #include <unordered_map>
 #include <vector>
+
+#include "ir/builder.hpp"
 
 namespace kiln::detail {
 

@@ -1,7 +1,5 @@
 #include <kiln/frontend/trace/values.hpp>
-#include "ir/evaluate.hpp"
 #include <kiln/support/float_mode.hpp>
-#include "ir/limits.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +7,8 @@
 
 #include "frontend/trace/lines.hpp"
 #include "frontend/trace/tracer.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/limits.hpp"
 
 namespace kiln::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ir/analysis/structure.hpp"
-
 #include <optional>
+
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::ir {
 

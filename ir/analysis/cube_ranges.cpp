@@ -1,8 +1,8 @@
 #include "ir/analysis/cube_ranges.hpp"
 
-#include "ir/evaluate.hpp"
-
 #include <algorithm>
+
+#include "ir/evaluate.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "ir/analysis/counted_loop.hpp"
-
 #include <optional>
 
+#include "ir/analysis/counted_loop.hpp"
 #include "ir/expr.hpp"
 
 namespace kiln::ir {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ir/analysis/structure.hpp"
-
 #include <algorithm>
 #include <cstdint>
 #include <vector>
+
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::ir {
 

@@ -1,9 +1,8 @@
 #include "ir/analysis/interior.hpp"
 
-#include "ir/analysis/cost.hpp"
-
 #include <algorithm>
 
+#include "ir/analysis/cost.hpp"
 #include "ir/analysis/cube_ranges.hpp"
 
 namespace kiln::ir {

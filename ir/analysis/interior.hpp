@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ir/rewriter.hpp"
-
 #include <optional>
+
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 

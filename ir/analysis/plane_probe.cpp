@@ -1,13 +1,13 @@
 #include "ir/analysis/plane_probe.hpp"
-#include "ir/evaluate.hpp"
-#include "ir/limits.hpp"
 
 #include <algorithm>
 #include <deque>
 #include <vector>
 
 #include "ir/analysis/trends.hpp"
+#include "ir/evaluate.hpp"
 #include "ir/interpreter/plane.hpp"
+#include "ir/limits.hpp"
 
 namespace kiln::ir {
 namespace {

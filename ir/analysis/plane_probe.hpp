@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ir/analysis/structure.hpp"
-
 #include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::ir {
 

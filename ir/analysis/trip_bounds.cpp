@@ -1,13 +1,13 @@
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/trip_bounds.hpp"
-#include "ir/evaluate.hpp"
 
 #include <array>
 #include <limits>
 #include <map>
 #include <vector>
 
+#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/interval.hpp"
+#include "ir/evaluate.hpp"
 
 namespace kiln::ir {
 namespace {

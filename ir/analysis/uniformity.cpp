@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ir/analysis/array_uses.hpp"
+
 namespace kiln::ir {
 namespace {
 
@@ -9,11 +11,7 @@ class UniformityRules {
  public:
   using Fact = Level;
 
-  explicit UniformityRules(const Function& function) : function_(&function), written_(function.resources.size()) {
-    walk(function, [&](Id, const Node& node) {
-      if (info(node.op).effect == Effect::writes) written_[node.resource()] = true;
-    });
-  }
+  explicit UniformityRules(const Function& function) : function_(&function), uses_(find_array_uses(function)) {}
 
   [[nodiscard]] Level transfer(const Node& node, const NodeTable<Level>& levels) const {
     Level operands = Level::cube;
@@ -43,11 +41,11 @@ class UniformityRules {
  private:
   [[nodiscard]] bool is_read_only(ResourceId resource) const {
     const Space space = (*function_)[resource].space;
-    return space == Space::table || (space == Space::buffer && !written_[resource]);
+    return space == Space::table || (space == Space::buffer && !uses_[resource].is_written);
   }
 
   const Function* function_;
-  ResourceTable<bool> written_;
+  ResourceTable<ArrayUse> uses_;
 };
 
 Reach narrower(Reach a, Reach b) { return b.level > a.level ? b : a; }

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "ir/interpreter/work.hpp"
-
 #include <vector>
 
 #include "ir/interpreter/memory.hpp"
+#include "ir/interpreter/work.hpp"
 
 namespace kiln::ir::interpreter {
 

@@ -18,7 +18,7 @@ constexpr std::uint64_t kMaxCubeStateBytes = std::uint64_t{4} << 30;
 
 }  // namespace
 
-Machine::Machine(Program program, std::uint32_t plane_dim, std::optional<Checks> checks)
+Executor::Executor(Program program, std::uint32_t plane_dim, std::optional<Checks> checks)
     : program_(std::move(program)), cube_{.plane_dim = plane_dim}, memory_(program_, cube_) {
   const CubeDim dim = program_.header.cube_dim;
   cube_.dim = {dim.x, dim.y, dim.z};
@@ -26,7 +26,7 @@ Machine::Machine(Program program, std::uint32_t plane_dim, std::optional<Checks>
   allocate(checks);
 }
 
-void Machine::allocate(std::optional<Checks> checks) {
+void Executor::allocate(std::optional<Checks> checks) {
   // Without a `sync_cube` each plane finishes before the next starts, so they can use the same storage in turn.
   const std::size_t live = program_.syncs_cube ? units_.size() : std::min<std::size_t>(units_.size(), cube_.plane_dim);
   const std::uint64_t bytes =
@@ -52,8 +52,8 @@ void Machine::allocate(std::optional<Checks> checks) {
   if (checks) checker_ = std::make_unique<Checker>(program_, cube_, memory_, *checks, frames_, shared_);
 }
 
-void Machine::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
-                  std::span<const BufferHistory> histories) {
+void Executor::run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+                   std::span<const BufferHistory> histories) {
   memory_.bind(arguments, shared_.data());
   if (std::ranges::find(cube_count, 0U) != cube_count.end()) return;
   cube_.count = cube_count;
@@ -64,8 +64,8 @@ void Machine::run(std::span<const std::uint64_t> arguments, std::array<std::uint
   }
 }
 
-Work Machine::count(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
-                    std::size_t own_resources, std::uint64_t steps) {
+Work Executor::count(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
+                     std::size_t own_resources, std::uint64_t steps) {
   constexpr std::uint64_t kMaxSampledCubes = 1 << 16;
   const std::uint64_t layer = std::uint64_t{cube_count[0]} * cube_count[1];
   const std::uint64_t cubes = layer * cube_count[2];
@@ -85,7 +85,7 @@ Work Machine::count(std::span<const std::uint64_t> arguments, std::array<std::ui
   return std::exchange(counter_, nullptr)->estimate(static_cast<double>(cubes));
 }
 
-void Machine::run_cubes() {
+void Executor::run_cubes() {
   auto& [x, y, z] = cube_.pos;
   for (z = 0; z < cube_.count[2]; ++z) {
     for (y = 0; y < cube_.count[1]; ++y) {
@@ -94,7 +94,7 @@ void Machine::run_cubes() {
   }
 }
 
-void Machine::run_cube() {
+void Executor::run_cube() {
   std::ranges::fill(shared_, kJunk);
   if (checker_) checker_->start_cube();
   for (Unit& unit : units_) unit.next = program_.instructions.data();
@@ -111,7 +111,7 @@ void Machine::run_cube() {
   }
 }
 
-void Machine::run_plane(std::span<Unit> plane) {
+void Executor::run_plane(std::span<Unit> plane) {
   while (true) {
     for (Unit& unit : plane) {
       counter_ ? advance(program_, cube_, memory_, *counter_, unit)
@@ -126,7 +126,7 @@ void Machine::run_plane(std::span<Unit> plane) {
   }
 }
 
-void Machine::check_together(const Unit& first, const Unit& other) const {
+void Executor::check_together(const Unit& first, const Unit& other) const {
   const bool first_finished = first.next->code == Code::finish;
   if (first.next == other.next || (first_finished && other.next->code == Code::finish)) return;
 

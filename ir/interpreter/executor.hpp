@@ -17,12 +17,12 @@ namespace kiln::ir::interpreter {
 
 // Holds the state of one cube, and decides which unit runs: cube after cube, plane after plane up to each `sync_cube`,
 // and unit after unit up to each plane operation.
-class Machine {
+class Executor {
  public:
-  Machine(Program program, std::uint32_t plane_dim, std::optional<Checks> checks);
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  ~Machine() = default;
+  Executor(Program program, std::uint32_t plane_dim, std::optional<Checks> checks);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor() = default;
 
   void run(std::span<const std::uint64_t> arguments, std::array<std::uint32_t, 3> cube_count,
            std::span<const BufferHistory> histories);

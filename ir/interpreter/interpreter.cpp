@@ -1,9 +1,5 @@
-#include "ir/passes/matrices/expand_matrices.hpp"
-#include "ir/passes/expand_reports.hpp"
 #include <kiln/ir/interpreter.hpp>
 #include <kiln/support/isolated.hpp>
-#include "ir/report_log.hpp"
-#include "ir/interpreter/work.hpp"
 
 #include <fmt/format.h>
 
@@ -11,6 +7,10 @@
 #include <mutex>
 
 #include "ir/interpreter/executor.hpp"
+#include "ir/interpreter/work.hpp"
+#include "ir/passes/expand_reports.hpp"
+#include "ir/passes/matrices/expand_matrices.hpp"
+#include "ir/report_log.hpp"
 
 namespace kiln::ir {
 namespace {
@@ -33,14 +33,15 @@ interpreter::Program program_of(const Function& function, std::uint32_t plane_di
 
 struct Interpreter::State {
   State(const Function& function, std::uint32_t plane_dim, std::optional<Checks> checks)
-      : machine(program_of(function, plane_dim), plane_dim, checks) {}
+      : executor(program_of(function, plane_dim), plane_dim, checks) {}
 
   std::mutex mutex;
-  interpreter::Machine machine;
+  interpreter::Executor executor;
 };
 
 Interpreter::Interpreter(const Function& function, std::uint32_t plane_dim, std::optional<Checks> checks)
-    : state_(support::isolated(function.nodes.size(), [&] { return std::make_unique<State>(function, plane_dim, checks); })) {}
+    : state_(support::isolated(function.nodes.size(),
+                               [&] { return std::make_unique<State>(function, plane_dim, checks); })) {}
 
 Interpreter::Interpreter(Interpreter&& other) noexcept = default;
 Interpreter& Interpreter::operator=(Interpreter&& other) noexcept = default;
@@ -50,7 +51,7 @@ void Interpreter::run(std::span<const std::uint64_t> arguments, std::array<std::
                       std::span<const BufferHistory> histories) const {
   const std::scoped_lock lock(state_->mutex);
   const support::DefaultFloatMode mode;
-  support::translating_errors([&] { state_->machine.run(arguments, cube_count, histories); });
+  support::translating_errors([&] { state_->executor.run(arguments, cube_count, histories); });
 }
 
 Work count_work(const Function& function, std::uint32_t plane_dim, std::span<const std::uint64_t> arguments,
@@ -59,8 +60,8 @@ Work count_work(const Function& function, std::uint32_t plane_dim, std::span<con
     std::vector<std::uint64_t> all(arguments.begin(), arguments.end());
     std::vector<std::uint32_t> reports(has_reports(function) ? ReportLog(function).words() : 0);
     if (!reports.empty()) all.insert(all.end(), {std::bit_cast<std::uintptr_t>(reports.data()), reports.size()});
-    interpreter::Machine machine(program_of(function, plane_dim), plane_dim, std::nullopt);
-    return machine.count(all, cube_count, function.resources.size(), steps);
+    interpreter::Executor executor(program_of(function, plane_dim), plane_dim, std::nullopt);
+    return executor.count(all, cube_count, function.resources.size(), steps);
   });
 }
 

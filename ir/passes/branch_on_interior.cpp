@@ -1,13 +1,13 @@
-#include "ir/analysis/cost.hpp"
-#include "ir/limits.hpp"
 #include "ir/passes/branch_on_interior.hpp"
-#include "ir/passes/eliminate_dead_code.hpp"
-#include "ir/passes/simplify.hpp"
 
 #include <algorithm>
 
+#include "ir/analysis/cost.hpp"
 #include "ir/analysis/interior.hpp"
 #include "ir/expr.hpp"
+#include "ir/limits.hpp"
+#include "ir/passes/eliminate_dead_code.hpp"
+#include "ir/passes/simplify.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,5 +1,6 @@
-#include "ir/analysis/structure.hpp"
 #include "ir/passes/eliminate_dead_code.hpp"
+
+#include "ir/analysis/structure.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::ir {

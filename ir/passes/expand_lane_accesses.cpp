@@ -1,10 +1,10 @@
-#include "ir/analysis/structure.hpp"
 #include "ir/passes/expand_lane_accesses.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 
+#include "ir/analysis/structure.hpp"
 #include "ir/expr.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

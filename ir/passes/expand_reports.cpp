@@ -1,10 +1,10 @@
 #include "ir/passes/expand_reports.hpp"
-#include "ir/report_log.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 
 #include "ir/expr.hpp"
+#include "ir/report_log.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

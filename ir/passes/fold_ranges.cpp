@@ -1,12 +1,12 @@
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/passes/fold_ranges.hpp"
-#include "ir/rewriter.hpp"
 
 #include <array>
 #include <set>
 #include <tuple>
 
+#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/interval.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

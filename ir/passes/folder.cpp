@@ -1,11 +1,11 @@
 #include "ir/passes/folder.hpp"
 
-#include "ir/evaluate.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
+
+#include "ir/evaluate.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ir/builder.hpp"
-
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
+
+#include "ir/builder.hpp"
 
 namespace kiln::ir {
 

@@ -1,8 +1,9 @@
-#include "ir/analysis/structure.hpp"
 #include "ir/passes/fuse_multiply_add.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
+
+#include "ir/analysis/structure.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

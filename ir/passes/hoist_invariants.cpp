@@ -1,8 +1,9 @@
-#include "ir/analysis/cost.hpp"
 #include "ir/passes/hoist_invariants.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
+
+#include "ir/analysis/cost.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,4 +1,5 @@
 #include "ir/passes/insert_bounds_checks.hpp"
+
 #include "ir/rewriter.hpp"
 
 namespace kiln::ir {

@@ -1,9 +1,10 @@
-#include "ir/analysis/structure.hpp"
 #include "ir/passes/promote_locals.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <utility>
+
+#include "ir/analysis/structure.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,9 +1,10 @@
-#include "ir/analysis/structure.hpp"
 #include "ir/passes/saturate_counters.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 #include <unordered_map>
+
+#include "ir/analysis/structure.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

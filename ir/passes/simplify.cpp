@@ -1,11 +1,11 @@
-#include "ir/analysis/cost.hpp"
-#include "ir/analysis/structure.hpp"
 #include "ir/passes/simplify.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 
+#include "ir/analysis/cost.hpp"
+#include "ir/analysis/structure.hpp"
 #include "ir/passes/folder.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,10 +1,10 @@
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/passes/unroll_loops.hpp"
-#include "ir/rewriter.hpp"
 
 #include <algorithm>
 
+#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/interval.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -1,7 +1,6 @@
 #include "ir/text/header_parser.hpp"
 
 #include "ir/limits.hpp"
-
 #include "ir/spelling.hpp"
 #include "ir/verifier/rules.hpp"
 

@@ -1,8 +1,8 @@
 #include "ir/text/lexer.hpp"
 
 #include <kiln/support/error.hpp>
-#include "ir/limits.hpp"
 
+#include "ir/limits.hpp"
 #include "ir/spelling.hpp"
 #include "ir/text/constants.hpp"
 

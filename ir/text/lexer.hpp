@@ -3,13 +3,13 @@
 #include <kiln/ir/function.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <fmt/ranges.h>
 
 namespace kiln::ir {
 

@@ -1,15 +1,15 @@
-#include <kiln/support/isolated.hpp>
-#include "ir/limits.hpp"
 #include <kiln/ir/text.hpp>
-#include "ir/verifier/verifier.hpp"
+#include <kiln/support/isolated.hpp>
 
 #include <unordered_map>
 #include <utility>
 
+#include "ir/limits.hpp"
 #include "ir/spelling.hpp"
 #include "ir/text/header_parser.hpp"
 #include "ir/text/lexer.hpp"
 #include "ir/verifier/rules.hpp"
+#include "ir/verifier/verifier.hpp"
 
 namespace kiln::ir {
 namespace {

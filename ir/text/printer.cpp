@@ -1,5 +1,5 @@
-#include <kiln/support/isolated.hpp>
 #include <kiln/ir/text.hpp>
+#include <kiln/support/isolated.hpp>
 
 #include <fmt/format.h>
 

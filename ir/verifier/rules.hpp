@@ -1,9 +1,10 @@
 #pragma once
 
 #include <kiln/ir/function.hpp>
-#include "ir/limits.hpp"
 
 #include <string>
+
+#include "ir/limits.hpp"
 
 namespace kiln::ir {
 

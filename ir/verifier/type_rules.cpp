@@ -1,14 +1,13 @@
-#include "ir/builder.hpp"
-#include "ir/verifier/verifier.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <initializer_list>
 
+#include "ir/builder.hpp"
 #include "ir/message.hpp"
 #include "ir/spelling.hpp"
 #include "ir/verifier/rules.hpp"
+#include "ir/verifier/verifier.hpp"
 
 namespace kiln::ir {
 namespace {

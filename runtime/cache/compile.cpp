@@ -1,14 +1,15 @@
 #include "runtime/cache/compile.hpp"
 
-#include "ir/analysis/shared_layout.hpp"
-#include "codegen/expansions/grid.hpp"
-#include "ir/passes/expand_reports.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <fmt/format.h>
 
-#include "runtime/devices/common/driver_call.hpp"
+#include "codegen/expansions/grid.hpp"
+#include "ir/analysis/shared_layout.hpp"
+#include "ir/passes/expand_reports.hpp"
 #include "runtime/cache/dump.hpp"
+#include "runtime/client/settings.hpp"
+#include "runtime/devices/common/driver_call.hpp"
 
 namespace kiln::runtime {
 
@@ -25,8 +26,8 @@ CompileJob::CompileJob(ClientState& state, const Request& request, const KernelS
 std::string CompileJob::disk_key() const {
   const std::string compiler = state_->disk.is_on() ? state_->device->compiler_identity() : "";
   if (compiler.empty()) return "";
-  return fmt::format("{}\n{}\n{}\n{}\n{}", kBuildId, compiler, codegen::to_string(specialisation_), in_pieces_,
-                     ir::print(*function_));
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", kBuildId, compiler, wants_debug_info(),
+                     codegen::to_string(specialisation_), in_pieces_, ir::print(*function_));
 }
 
 // A dump needs the source, which is not stored.

@@ -1,4 +1,3 @@
-#include "support/environment.hpp"
 #include "runtime/cache/disk_cache.hpp"
 
 #include <fmt/format.h>
@@ -11,11 +10,13 @@
 #include <vector>
 
 #include "runtime/client/settings.hpp"
+#include "support/environment.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-#include "support/os/process.hpp"
+
 #include "support/os/private_file.hpp"
+#include "support/os/process.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -32,14 +33,14 @@ constexpr std::string_view kPartial = ".partial-XXXXXX";
 constexpr const char* kTally = "kiln.tally";
 
 // What comes before an entry's payload. docs/caches.md has the format.
-struct Header {
-  Header() = default;
-  Header(XXH128_hash_t of_key, std::string_view payload)
+struct EntryHeader {
+  EntryHeader() = default;
+  EntryHeader(XXH128_hash_t of_key, std::string_view payload)
       : key{of_key.low64, of_key.high64},
         bytes(payload.size()),
         checksum(XXH3_64bits(payload.data(), payload.size())) {}
 
-  bool operator==(const Header&) const = default;
+  bool operator==(const EntryHeader&) const = default;
 
   std::array<char, 4> magic{'k', 'i', 'l', 'n'};
   u32 version = 1;
@@ -47,7 +48,7 @@ struct Header {
   u64 bytes = 0;
   u64 checksum = 0;
 };
-static_assert(std::has_unique_object_representations_v<Header> && std::endian::native == std::endian::little);
+static_assert(std::has_unique_object_representations_v<EntryHeader> && std::endian::native == std::endian::little);
 
 struct Found {
   std::optional<DiskCache::Kind> kind;  // Nothing for what a writer has not finished.
@@ -103,7 +104,8 @@ bool is_allowed() {
 }  // namespace
 
 DiskCache::DiskCache(const std::string& folder, bool is_wanted)
-    : limit_bytes_(u64{support::number_from_environment("KILN_CACHE_LIMIT_MIB").value_or(kDefaultLimitMebibytes)} << 20) {
+    : limit_bytes_(u64{support::number_from_environment("KILN_CACHE_LIMIT_MIB").value_or(kDefaultLimitMebibytes)}
+                   << 20) {
   std::error_code unknown;  // It is made absolute since the program may change its folder.
   folder_ = fs::absolute(choose_folder(folder), unknown);
   is_on_ = is_allowed() && is_wanted && !folder_.empty();
@@ -114,18 +116,18 @@ std::optional<std::string> DiskCache::load(Kind kind, std::string_view key) cons
   const XXH128_hash_t digest = XXH3_128bits(key.data(), key.size());
   const auto file = support::PrivateFile::to_read(folder_ / name_of(kind, digest));
   const u64 size = file.trusted_size().value_or(0);
-  Header header;
+  EntryHeader header;
   if (size < sizeof header || size > limit_bytes_ || !file.read(&header, sizeof header)) return {};
   if (header.bytes != size - sizeof header) return {};
   std::string payload(header.bytes, 0);
-  if (!file.read(payload.data(), payload.size()) || header != Header(digest, payload)) return {};
+  if (!file.read(payload.data(), payload.size()) || header != EntryHeader(digest, payload)) return {};
   file.touch();
   return payload;
 }
 
 // A reader sees a whole entry or none. After a power cut it may see neither, which is what the checksum is for.
 void DiskCache::store(Kind kind, std::string_view key, std::string_view payload) const try {
-  const u64 bytes = sizeof(Header) + payload.size();
+  const u64 bytes = sizeof(EntryHeader) + payload.size();
   if (!is_on_ || bytes > limit_bytes_ / 2 || !support::is_within_file_size_limit(bytes)) return;
   support::create_private_folder(folder_);
   if (!reserve(bytes)) return;
@@ -134,7 +136,7 @@ void DiskCache::store(Kind kind, std::string_view key, std::string_view payload)
   std::string partial = fs::path(path).replace_extension(kPartial);
   const auto file = support::PrivateFile::create_unique(partial);
   if (!file.is_open()) return;
-  const Header header(digest, payload);
+  const EntryHeader header(digest, payload);
   const bool is_whole = file.write(&header, sizeof header) && file.write(payload.data(), payload.size());
   if (!is_whole || std::rename(partial.c_str(), path.c_str()) != 0) std::remove(partial.c_str());
 } catch (const fs::filesystem_error&) {  // NOLINT(*-empty-catch): it costs only speed.
@@ -152,7 +154,8 @@ bool DiskCache::reserve(u64 bytes) const {
     if (!support::is_within_file_size_limit(left + added_meanwhile) || !tally.resize(left + added_meanwhile))
       return false;
   }
-  return support::is_within_file_size_limit(tally.trusted_size().value_or(0) + marks.size()) && tally.write(marks.data(), marks.size());
+  return support::is_within_file_size_limit(tally.trusted_size().value_or(0) + marks.size()) &&
+         tally.write(marks.data(), marks.size());
 }
 
 u64 DiskCache::trim(u64 most_bytes) const {

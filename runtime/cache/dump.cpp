@@ -1,14 +1,14 @@
 #include "runtime/cache/dump.hpp"
 
-#include "support/environment.hpp"
-#include <kiln/support/error.hpp>
 #include <kiln/ir/function.hpp>
 #include <kiln/ir/text.hpp>
-#include "support/files.hpp"
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 
 #include "runtime/client/settings.hpp"
+#include "support/environment.hpp"
+#include "support/files.hpp"
 
 namespace kiln::runtime {
 

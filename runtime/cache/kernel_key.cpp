@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+
 #include "support/os/memory.hpp"
 
 namespace kiln::runtime {

@@ -2,7 +2,6 @@
 
 #include <kiln/ir/text.hpp>
 
-
 #include <mutex>
 
 namespace kiln::runtime {

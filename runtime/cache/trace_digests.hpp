@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <shared_mutex>
+
 #include "support/os/shared_library.hpp"
 
 namespace kiln::runtime {

@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
-#include "runtime/devices/registry.hpp"
 #include "runtime/client/destination.hpp"
 #include "runtime/client/settings.hpp"
+#include "runtime/devices/registry.hpp"
 #include "runtime/observe/log.hpp"
 #include "support/environment.hpp"
 

@@ -1,21 +1,21 @@
 #pragma once
 
 #include <kiln/runtime/client.hpp>
-#include "runtime/cache/disk_cache.hpp"
 
 #include <atomic>
 #include <memory>
 #include <string_view>
 
+#include "runtime/cache/disk_cache.hpp"
 #include "runtime/cache/kernel_cache.hpp"
 #include "runtime/cache/trace_digests.hpp"
-#include "runtime/devices/device.hpp"
-#include "runtime/streams/outcomes.hpp"
 #include "runtime/client/process.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/observe/watcher.hpp"
+#include "runtime/streams/outcomes.hpp"
 #include "runtime/streams/suspects.hpp"
 #include "runtime/streams/thread_stream.hpp"
 #include "runtime/tuning/winners.hpp"
-#include "runtime/observe/watcher.hpp"
 
 namespace kiln::runtime {
 
@@ -37,7 +37,7 @@ struct ClientState {
   // Waits for all work. No call is left to throw a failure, so each goes to the standard error.
   void finish() noexcept;
 
-  u32 fork_depth = runtime::fork_depth();
+  u32 fork_depth = support::fork_depth();
   std::shared_ptr<Device> device;
   bool is_asynchronous = device->is_asynchronous();
   u64 most_cached_bytes = device->most_cached_bytes();

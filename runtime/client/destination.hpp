@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "runtime/client/client_state.hpp"
-#include "runtime/devices/common/driver_call.hpp"
 #include "runtime/client/given_client.hpp"
+#include "runtime/devices/common/driver_call.hpp"
 #include "runtime/streams/command_list.hpp"
 
 namespace kiln::runtime {

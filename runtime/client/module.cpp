@@ -2,8 +2,8 @@
 #include <kiln/runtime/module.hpp>
 
 #include "runtime/client/client_state.hpp"
-#include "runtime/devices/common/driver_call.hpp"
 #include "runtime/client/module_state.hpp"
+#include "runtime/devices/common/driver_call.hpp"
 
 namespace kiln {
 namespace {

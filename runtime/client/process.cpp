@@ -1,13 +1,11 @@
 #include "runtime/client/process.hpp"
 
-#include "support/os/exit_guard.hpp"
-
-
 #include <atomic>
 #include <mutex>
 #include <vector>
 
 #include "runtime/client/client_state.hpp"
+#include "support/os/exit_guard.hpp"
 
 namespace kiln::runtime {
 namespace {

@@ -3,6 +3,7 @@
 #include <kiln/runtime/element_types.hpp>
 
 #include <memory>
+
 #include "support/os/fork.hpp"
 
 // What `fork` and `exit` do to a client. A child has none of its parent's other threads, and a lock may be held for

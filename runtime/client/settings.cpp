@@ -1,8 +1,7 @@
 #include "runtime/client/settings.hpp"
 
+#include "runtime/cache/dump.hpp"
 #include "support/environment.hpp"
-
-
 
 namespace kiln::runtime {
 
@@ -17,6 +16,13 @@ ClientOptions with_environment(ClientOptions options) {
   }
   if (options.threads == 0) options.threads = support::number_from_environment("KILN_CPU_THREADS").value_or(0);
   return options;
+}
+
+codegen::CompileOptions compile_options(const Specialisation& specialisation) {
+  return {.specialisation = specialisation,
+          .wants_source = Dump::is_on(),
+          .source_lines = wants_debug_info(),
+          .launch_finds_interior = true};
 }
 
 bool wants_debug_info() { return support::is_set("KILN_DEBUG_INFO"); }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <kiln/targets/cpu.hpp>
 #include <kiln/codegen/gpu_compiler.hpp>
+#include <kiln/runtime/client.hpp>
 #include <kiln/runtime/devices.hpp>
 #include <kiln/support/error.hpp>
+#include <kiln/targets/cpu.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -13,9 +14,9 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/streams/commands.hpp"
 #include "runtime/launch/local_room.hpp"
 #include "runtime/memory/memory_pool.hpp"
+#include "runtime/streams/commands.hpp"
 
 namespace kiln::runtime {
 
@@ -155,6 +156,8 @@ class Device : public Commands, public std::enable_shared_from_this<Device> {
 
   // Lets go of the owners of borrowed memory that had to wait for work. It is called on the user's threads alone.
   virtual void return_loans() {}
+  // DLPack's number for the memory that `pointer_to` gives. By default, that of the host's.
+  [[nodiscard]] virtual int dlpack_device_type() const { return 1; }
 
   // Both are done with the host's bytes when they return.
   virtual void write(const Memory& to, std::span<const std::byte> from) = 0;
@@ -199,10 +202,23 @@ class Device : public Commands, public std::enable_shared_from_this<Device> {
   CubeCount grid_limit_;
 };
 
-// What a back end finds on this machine.
-struct Census {
+// What a kind of device finds on this machine.
+struct Inventory {
   u32 devices = 1;
-  bool outruns_cpu = false;  // The first of them does.
+  bool is_good_default = false;  // The first of them is the CPU, or is likely to outrun it.
+};
+
+// What each folder of runtime/devices/ supplies, in a `std::span` that is named `kDeviceKinds`.
+struct DeviceKind {
+  std::string_view name;  // What `Client::open` takes.
+  std::shared_ptr<Device> (*open)(u32 index, const ClientOptions& options);
+  // Starts the driver, and throws an `Error` that says why if there is no device. Null for one that needs no driver.
+  Inventory (*count)() = nullptr;
+  // Gives the properties that `open` would, but takes nothing of a GPU, which may be busy with another program's work.
+  // Null where opening the device costs nothing.
+  DeviceProperties (*describe)(u32 index, const ClientOptions& options) = nullptr;
+  // Whether `Client::open()` may take it when no device is named.
+  bool may_be_default = true;
 };
 
 }  // namespace kiln::runtime

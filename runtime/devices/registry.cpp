@@ -1,120 +1,113 @@
 #include "runtime/devices/registry.hpp"
 
-#include "support/environment.hpp"
-#include "support/os/exit_guard.hpp"
 #include <kiln/support/isolated.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <deque>
 #include <optional>
 
-#include "runtime/devices/cpu/cpu_device.hpp"
-#include "runtime/devices/common/driver/devices.hpp"
-#include "runtime/devices/interp/interp_device.hpp"
-#include "runtime/devices/opencl/opencl_device.hpp"
 #include "runtime/client/process.hpp"
 #include "runtime/client/settings.hpp"
-#include "support/os/threads.hpp"
-#include "runtime/devices/vulkan/vulkan_device.hpp"
-#include "runtime/devices/webgpu/webgpu_device.hpp"
+#include "support/environment.hpp"
+#include "support/os/exit_guard.hpp"
 #include "support/os/memory.hpp"
-#include <fmt/ranges.h>
+#include "support/os/threads.hpp"
 
 namespace kiln {
 namespace runtime {
+
+// CMake writes devices.def, with a KILN_BUILT or a KILN_ABSENT for each folder. The default is the first that is fit.
+#define KILN_BUILT(folder, name)                         \
+  namespace folder {                                     \
+  extern const std::span<const DeviceKind> kDeviceKinds; \
+  }
+#define KILN_ABSENT(name, needs)
+#include "devices.def"
+#undef KILN_BUILT
+#undef KILN_ABSENT
+
 namespace {
 
-struct BackEnd {
-  std::string_view name;
-  // Throws an `Error` that says why if there is no device.
-  Census (*count)();
-  std::shared_ptr<Device> (*open)(u32 index, const ClientOptions& options);
-  // Gives the properties that `open` would, but takes nothing of a GPU, which may be busy with another program's work.
-  // Null where opening the device costs nothing.
-  DeviceProperties (*describe)(u32 index, const ClientOptions& options) = nullptr;
+struct Registered {
+  DeviceKind kind;
+  std::string_view needs{};     // Empty unless this build leaves the device out.
+  std::atomic<u32> started{0};  // One more than the fork depth at which its driver was started.
 };
 
-Census just_one() { return {}; }
-
-// GPUs come first.
-constexpr std::array kBackEnds{
-#ifdef KILN_HAS_CUDA
-    BackEnd{"cuda", count_cuda_devices, open_cuda_device, describe_cuda_device},
-#else
-    BackEnd{"cuda", []() -> Census { throw Error("kiln was built with KILN_CUDA off"); }, nullptr},
-#endif
-#ifdef KILN_HAS_HIP
-    BackEnd{"hip", count_hip_devices, open_hip_device, describe_hip_device},
-#else
-    BackEnd{"hip", []() -> Census { throw Error("kiln was built with KILN_HIP off"); }, nullptr},
-#endif
-#ifdef KILN_HAS_VULKAN
-    BackEnd{"vulkan", count_vulkan_devices, open_vulkan_device, describe_vulkan_device},
-#else
-    BackEnd{"vulkan", []() -> Census { throw Error("kiln was built with KILN_VULKAN off"); }, nullptr},
-#endif
-#ifdef KILN_HAS_CPU
-    BackEnd{"cpu", just_one, [](u32, const ClientOptions& options) { return open_cpu_device(options); }},
-#else
-    BackEnd{"cpu", []() -> Census { throw Error("kiln was built with KILN_CPU off; it needs LLVM 22"); }, nullptr},
-#endif
-#ifdef KILN_HAS_OPENCL
-    BackEnd{"opencl", count_opencl_devices, open_opencl_device, describe_opencl_device},
-#else
-    BackEnd{"opencl", []() -> Census { throw Error("kiln was built with KILN_OPENCL off"); }, nullptr},
-#endif
-    BackEnd{"interp", just_one, [](u32, const ClientOptions& options) { return open_interp_device(options); }},
-    BackEnd{"check", just_one, [](u32, const ClientOptions& options) { return open_check_device(options); }},
-    // After the interpreter, so that the search for a default never starts it.
-    BackEnd{"webgpu", count_webgpu_devices, open_webgpu_device, describe_webgpu_device},
-};
-
-// A GPU's driver has threads and mappings that a child does not inherit.
-Census take_census(const BackEnd& back_end) {
-  static std::array<std::atomic<u32>, kBackEnds.size()> started;  // One more than the fork depth at which it was.
-  std::atomic<u32>& own = started[&back_end - kBackEnds.data()];
-  if (own != 0 && own != support::fork_depth() + 1)
-    throw Error("its driver was started before a fork, and cannot be used in the child; start a new program instead");
-  constexpr std::size_t kDriverMemory = std::size_t{384} << 20;  // Most of it is for libraries and threads' stacks.
-  if (back_end.count != just_one && own == 0) support::require_memory(kDriverMemory);
-  const Census census = back_end.count();
-  if (back_end.count != just_one) own = support::fork_depth() + 1;
-  return census;
+// It is never destroyed, since a static destructor may open a client.
+std::deque<Registered>& registry() {
+  static auto& all = *[] {
+    auto* list = new std::deque<Registered>;
+#define KILN_BUILT(folder, name) \
+  for (const DeviceKind& kind : folder::kDeviceKinds) list->emplace_back(kind);
+#define KILN_ABSENT(name, needs) list->emplace_back(DeviceKind{name, nullptr}, needs);
+#include "devices.def"  // NOLINT(*-duplicate-include)
+#undef KILN_BUILT
+#undef KILN_ABSENT
+    return list;
+  }();
+  return all;
 }
 
-const BackEnd& find_back_end(std::string_view name) {
-  const auto* found = std::ranges::find(kBackEnds, name, &BackEnd::name);
-  if (found != kBackEnds.end()) return *found;
-  std::array<std::string_view, kBackEnds.size()> names;
-  std::ranges::transform(kBackEnds, names.begin(), &BackEnd::name);
+Inventory take_inventory(Registered& entry) {
+  if (!entry.needs.empty()) throw Error(fmt::format("kiln was built without it; it needs {}", entry.needs));
+  if (entry.kind.count == nullptr) return {.is_good_default = true};
+  // A GPU's driver has threads and mappings that a child does not inherit.
+  if (entry.started != 0 && entry.started != support::fork_depth() + 1)
+    throw Error("its driver was started before a fork, and cannot be used in the child; start a new program instead");
+  constexpr std::size_t kDriverMemory = std::size_t{384} << 20;  // Most of it is for libraries and threads' stacks.
+  if (entry.started == 0) support::require_memory(kDriverMemory);
+  const Inventory found = entry.kind.count();
+  entry.started = support::fork_depth() + 1;
+  return found;
+}
+
+Registered& find_kind(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (Registered& entry : registry()) {
+    if (entry.kind.name == name) return entry;
+    names.push_back(entry.kind.name);
+  }
   throw Error(fmt::format("there is no such device; the devices are {}", fmt::join(names, ", ")));
 }
 
-bool is_good_default(const BackEnd& back_end) {
-  try {
-    return take_census(back_end).outruns_cpu || back_end.name == "cpu" || back_end.name == "interp";
-  } catch (const Error&) {
-    return false;
+// The interpreter is hundreds of times slower than the CPU, so it is never taken unasked.
+std::string_view choose_default() {
+  std::string reasons;
+  for (Registered& entry : registry()) {
+    if (!entry.kind.may_be_default) continue;
+    try {
+      if (take_inventory(entry).is_good_default) return entry.kind.name;
+      reasons += fmt::format("\n  {}: it has no discrete GPU", entry.kind.name);
+    } catch (const Error& error) {
+      reasons += fmt::format("\n  {}: {}", entry.kind.name, error.what());
+    }
   }
+  throw Error(
+      fmt::format("no device is fit to be the default. Name one, such as \"interp\", to Client::open or in "
+                  "KILN_DEVICE.{}",
+                  reasons));
 }
 
-DeviceStatus status_of(const BackEnd& back_end, u32 index, const std::string& name) try {
+DeviceStatus status_of(const DeviceKind& kind, u32 index, const std::string& name) try {
   const ClientOptions options = with_environment({});
-  if (back_end.describe != nullptr) return {name, back_end.describe(index, options), ""};
-  return {name, back_end.open(index, options)->properties(), ""};
+  if (kind.describe != nullptr) return {name, kind.describe(index, options), ""};
+  return {name, kind.open(index, options)->properties(), ""};
 } catch (const Error& error) {
   return {name, std::nullopt, error.what()};
 }
 
-void list_devices(const BackEnd& back_end, std::vector<DeviceStatus>& list) {
-  const std::string name(back_end.name);
+void list_devices(Registered& entry, std::vector<DeviceStatus>& list) {
+  const std::string name(entry.kind.name);
   try {
-    const u32 count = take_census(back_end).devices;
+    const u32 count = take_inventory(entry).devices;
     for (u32 index = 0; index < count; ++index)
-      list.push_back(status_of(back_end, index, count > 1 ? fmt::format("{}:{}", name, index) : name));
+      list.push_back(status_of(entry.kind, index, count > 1 ? fmt::format("{}:{}", name, index) : name));
   } catch (const Error& error) {
     list.push_back({name, std::nullopt, error.what()});
   }
@@ -135,12 +128,14 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
   return starting_drivers([&] {
     try {
       const std::size_t colon = name.find(':');
-      const BackEnd& back_end = find_back_end(name.substr(0, colon));
-      const std::optional<u32> index = colon == std::string_view::npos ? 0 : support::parse_number(name.substr(colon + 1));
+      Registered& entry = find_kind(name.substr(0, colon));
+      const std::optional<u32> index =
+          colon == std::string_view::npos ? 0 : support::parse_number(name.substr(colon + 1));
       if (!index) throw Error("what follows the colon must be a device's index");
-      const u32 count = take_census(back_end).devices;
-      if (*index >= count) throw Error(fmt::format("the last device of this kind is {}:{}", back_end.name, count - 1));
-      return back_end.open(*index, with_environment(options));
+      const u32 count = take_inventory(entry).devices;
+      if (*index >= count)
+        throw Error(fmt::format("the last device of this kind is {}:{}", entry.kind.name, count - 1));
+      return entry.kind.open(*index, with_environment(options));
     } catch (const OutOfMemory& error) {
       throw OutOfMemory(fmt::format("cannot open device {:?}: {}", name, error.what()));
     } catch (const Error& error) {
@@ -152,8 +147,7 @@ std::shared_ptr<Device> open_device(std::string_view name, const ClientOptions& 
 std::shared_ptr<Device> open_default_device() {
   return starting_drivers([] {
     const std::string chosen = support::environment("KILN_DEVICE");
-    // The interpreter needs nothing, so it is always present.
-    return open_device(chosen.empty() ? std::ranges::find_if(kBackEnds, is_good_default)->name : chosen, {});
+    return open_device(chosen.empty() ? choose_default() : chosen, {});
   });
 }
 
@@ -162,7 +156,7 @@ std::shared_ptr<Device> open_default_device() {
 std::vector<DeviceStatus> devices() {
   return runtime::starting_drivers([] {
     std::vector<DeviceStatus> list;
-    for (const runtime::BackEnd& back_end : runtime::kBackEnds) runtime::list_devices(back_end, list);
+    for (runtime::Registered& entry : runtime::registry()) runtime::list_devices(entry, list);
     return list;
   });
 }

@@ -1,12 +1,11 @@
 #include "runtime/launch/buffer_facts.hpp"
 
-#include "ir/limits.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
 
+#include "ir/limits.hpp"
 #include "runtime/devices/device.hpp"
 
 namespace kiln::runtime {

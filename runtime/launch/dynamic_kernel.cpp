@@ -1,15 +1,16 @@
-#include <kiln/support/isolated.hpp>
-#include "ir/limits.hpp"
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
-#include "ir/verifier/verifier.hpp"
 #include <kiln/runtime/dynamic_kernel.hpp>
-#include "support/files.hpp"
+#include <kiln/support/isolated.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
+
+#include "ir/limits.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/verifier/verifier.hpp"
+#include "support/files.hpp"
 
 namespace kiln {
 namespace {
@@ -74,8 +75,8 @@ class DynamicKernel::Source final : public runtime::KernelSource {
   }
 
   [[nodiscard]] std::shared_ptr<const ir::Function> build_for_checking(const Request& /*request*/) const override {
-    return support::isolated(0,
-                        [&] { return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_)); });
+    return support::isolated(
+        0, [&] { return std::make_shared<const ir::Function>(ir::prepare_for_checking(for_checking_)); });
   }
 
   // Gives each slot its parameter's type, or refuses it.
@@ -134,7 +135,8 @@ void DynamicKernel::launch(const Client& client, CubeCount cube_count, std::span
       // The code is fixed, so what an argument adds to the key is left out.
       Request own(name(), {}, cube_dim(), at);
       KernelLauncher launcher(own, ++number);
-      argument.add_ ? support::calling_user([&] { argument.add_(launcher); }) : argument.buffer_.register_with(launcher);
+      argument.add_ ? support::calling_user([&] { argument.add_(launcher); })
+                    : argument.buffer_.register_with(launcher);
       for (Slot slot : own.slots.span()) {
         if (slot.kind == Slot::Kind::buffer) slot.value += request.buffers.span().size();
         request.slots.push_back(slot);

@@ -2,15 +2,16 @@
 #include <kiln/runtime/typed_kernel.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "runtime/launch/buffer_facts.hpp"
+#include "ir/analysis/array_uses.hpp"
+#include "runtime/client/module_state.hpp"
 #include "runtime/devices/common/driver_call.hpp"
+#include "runtime/launch/buffer_facts.hpp"
 #include "runtime/launch/launch_checks.hpp"
 #include "runtime/launch/launchable.hpp"
-#include "runtime/client/module_state.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::runtime {
 namespace {
@@ -58,13 +59,11 @@ codegen::ArgumentLayout lay_out(std::span<const ParameterPlace> places, std::spa
 
 // For each buffer parameter in order, whether the function has an atomic operation on it.
 std::vector<bool> find_atomic_buffers(const ir::Function& function) {
-  ir::ResourceTable<bool> has_atomics(function.resources.size());
-  walk(function, [&](ir::Id, const ir::Node& node) {
-    if (is_atomic(node.op)) has_atomics[node.resource()] = true;
-  });
+  const ir::ResourceTable<ir::ArrayUse> uses = find_array_uses(function);
   std::vector<bool> buffers;
   for (u32 index = 0; index < function.resources.size(); ++index) {
-    if (function.resources[index].space == ir::Space::buffer) buffers.push_back(has_atomics[ir::ResourceId{index}]);
+    if (function.resources[index].space == ir::Space::buffer)
+      buffers.push_back(uses[ir::ResourceId{index}].has_atomics);
   }
   return buffers;
 }

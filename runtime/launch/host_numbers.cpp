@@ -1,10 +1,11 @@
-#include "ir/evaluate.hpp"
-#include <kiln/support/float_mode.hpp>
 #include <kiln/runtime/host_numbers.hpp>
+#include <kiln/support/float_mode.hpp>
 
 #include <fmt/format.h>
 
 #include <cmath>
+
+#include "ir/evaluate.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -1,9 +1,9 @@
 #include <kiln/runtime/request.hpp>
 
-#include "runtime/launch/buffer_facts.hpp"
 #include "runtime/cache/compile.hpp"
-#include "runtime/launch/launch_checks.hpp"
 #include "runtime/client/destination.hpp"
+#include "runtime/launch/buffer_facts.hpp"
+#include "runtime/launch/launch_checks.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -72,7 +72,8 @@ void find_and_enqueue(const Client& client, CubeCount cube_count, Request& reque
   }
   KernelCache::Kernel kernel = state.cache.find(request);
   if (!kernel) {
-    kernel = to.blaming([&] { return support::isolated(0, [&] { return compile(state, request, source, in_pieces); }); });
+    kernel =
+        to.blaming([&] { return support::isolated(0, [&] { return compile(state, request, source, in_pieces); }); });
   } else if (state.is_logged) [[unlikely]] {
     log_hit(state, request, *kernel);
   }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "runtime/launch/narrow_uses.hpp"
-
 #include <atomic>
 
+#include "runtime/launch/narrow_uses.hpp"
 #include "runtime/launch/reports.hpp"
 #include "runtime/streams/suspects.hpp"
 

@@ -1,9 +1,9 @@
-#include <kiln/support/error.hpp>
-#include "ir/limits.hpp"
 #include <kiln/runtime/launcher.hpp>
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 
+#include "ir/limits.hpp"
 #include "runtime/client/client_state.hpp"
 
 namespace kiln {

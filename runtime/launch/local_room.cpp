@@ -1,11 +1,10 @@
 #include "runtime/launch/local_room.hpp"
 
-#include "ir/analysis/locals.hpp"
-#include "support/quantities.hpp"
-
 #include <fmt/format.h>
 
+#include "ir/analysis/locals.hpp"
 #include "runtime/devices/device.hpp"
+#include "support/quantities.hpp"
 
 namespace kiln::runtime {
 

@@ -1,9 +1,10 @@
 #include "runtime/launch/reports.hpp"
 
-#include "ir/passes/expand_reports.hpp"
 #include <kiln/support/float_mode.hpp>
 
 #include <algorithm>
+
+#include "ir/passes/expand_reports.hpp"
 
 namespace kiln::runtime {
 

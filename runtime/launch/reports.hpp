@@ -1,10 +1,9 @@
 #pragma once
 
-#include "ir/report_log.hpp"
-
 #include <functional>
 #include <memory>
 
+#include "ir/report_log.hpp"
 #include "runtime/devices/device.hpp"
 
 namespace kiln::runtime {

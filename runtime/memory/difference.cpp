@@ -1,4 +1,3 @@
-#include "ir/evaluate.hpp"
 #include "runtime/memory/difference.hpp"
 
 #include <fmt/format.h>
@@ -7,6 +6,8 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+
+#include "ir/evaluate.hpp"
 
 namespace kiln::runtime {
 namespace {

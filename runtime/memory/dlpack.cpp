@@ -1,13 +1,15 @@
+#ifdef KILN_HAS_DLPACK
+
 #include <kiln/runtime/dlpack.hpp>
 
 #include <dlpack/dlpack.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>
 
 #include "runtime/client/destination.hpp"
-#include <fmt/ranges.h>
 
 static_assert(DLPACK_MAJOR_VERSION == 1 && DLPACK_MINOR_VERSION >= 1, "kiln needs DLPack 1.1 or later, for fp8");
 
@@ -34,9 +36,8 @@ ir::Scalar scalar_of(DLDataType given) {
       fmt::format("kiln has no type for code {} with {} bits and {} lanes", given.code, given.bits, given.lanes));
 }
 
-DLDevice place_of(const DeviceProperties& device) {
-  const DLDeviceType type = device.name == "cuda" ? kDLCUDA : device.name == "hip" ? kDLROCM : kDLCPU;
-  return {type, static_cast<i32>(device.index)};
+DLDevice place_of(const Device& device) {
+  return {static_cast<DLDeviceType>(device.dlpack_device_type()), static_cast<i32>(device.properties().index)};
 }
 
 // Pinned and managed memory is within reach of the host and of that vendor's GPUs.
@@ -98,7 +99,7 @@ AnyTensor take(const Client& client, DLManagedTensorVersioned* tensor, ir::Scala
   if (wanted != ir::Scalar::none && scalar != wanted)
     throw Error(fmt::format("it holds {}, not {}", to_string(ir::Type{scalar}), to_string(ir::Type{wanted})));
   const DeviceProperties& device = client.properties();
-  if (!can_reach(place_of(device), given.device)) {
+  if (!can_reach(place_of(*state_of(client).device), given.device)) {
     throw Error(fmt::format("device \"{}:{}\" cannot reach its memory, which is on device {} of DLDeviceType {}",
                             device.name, device.index, given.device.device_id, i32{given.device.device_type}));
   }
@@ -137,7 +138,7 @@ DLManagedTensorVersioned* share(const Client& client, const AnyTensor& tensor) {
                   .deleter = [](DLManagedTensorVersioned* self) { delete static_cast<Exported*>(self->manager_ctx); },
                   .flags = memory.allocation->is_read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
                   .dl_tensor = {.data = elements_spanned(tensor.shape, tensor.strides) == 0 ? nullptr : data,
-                                .device = place_of(client.properties()),
+                                .device = place_of(*state_of(client).device),
                                 .ndim = static_cast<i32>(own->shape.size()),
                                 .dtype = type_of({tensor.buffer.scalar}),
                                 .shape = own->shape.data(),
@@ -157,3 +158,5 @@ DLManagedTensorVersioned* export_dlpack(const Client& client, const AnyTensor& t
 }
 
 }  // namespace kiln::runtime
+
+#endif

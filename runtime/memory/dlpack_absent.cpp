@@ -1,3 +1,5 @@
+#ifndef KILN_HAS_DLPACK
+
 // Stands for dlpack.cpp in a build without DLPack's header.
 #include <kiln/runtime/dlpack.hpp>
 
@@ -15,3 +17,5 @@ AnyTensor import_dlpack(const Client& /*client*/, DLManagedTensorVersioned* /*te
 DLManagedTensorVersioned* export_dlpack(const Client& /*client*/, const AnyTensor& /*tensor*/) { refuse(); }
 
 }  // namespace kiln::runtime
+
+#endif

@@ -1,10 +1,10 @@
-#include <kiln/support/error.hpp>
 #include <kiln/runtime/tensor_handle.hpp>
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
 
 namespace kiln {
 namespace {

@@ -1,8 +1,5 @@
 #include "runtime/observe/capture.hpp"
 
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +9,8 @@
 #include "runtime/cache/dump.hpp"
 #include "runtime/client/process.hpp"
 #include "runtime/observe/log.hpp"
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
 
 namespace kiln::runtime {
 namespace {

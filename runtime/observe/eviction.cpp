@@ -1,12 +1,11 @@
 #include "runtime/observe/eviction.hpp"
 
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
-
 
 #include <algorithm>
 #include <array>
 
+#include "ir/pipeline.hpp"
 #include "runtime/client/client_state.hpp"
 #include "runtime/devices/common/driver_call.hpp"
 #include "support/os/cores.hpp"

@@ -1,8 +1,7 @@
 #include "runtime/observe/log.hpp"
 
-#include "support/quantities.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <deque>
@@ -10,7 +9,7 @@
 #include <mutex>
 
 #include "runtime/client/client_state.hpp"
-#include <fmt/ranges.h>
+#include "support/quantities.hpp"
 
 namespace kiln::runtime {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/observe/eviction.hpp"
 #include "runtime/client/destination.hpp"
+#include "runtime/observe/eviction.hpp"
 
 namespace kiln {
 namespace runtime {

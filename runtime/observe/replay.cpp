@@ -1,10 +1,9 @@
-#include "ir/pipeline.hpp"
-#include "runtime/observe/saved_launch.hpp"
-
 #include <atomic>
 
+#include "ir/pipeline.hpp"
 #include "runtime/launch/launchable.hpp"
 #include "runtime/observe/arguments.hpp"
+#include "runtime/observe/saved_launch.hpp"
 
 namespace kiln::runtime {
 namespace {

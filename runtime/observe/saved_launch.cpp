@@ -1,16 +1,17 @@
-#include "ir/limits.hpp"
-#include "ir/pipeline.hpp"
-#include <kiln/ir/text.hpp>
-#include "support/files.hpp"
 #include "runtime/observe/saved_launch.hpp"
+
+#include <kiln/ir/text.hpp>
 
 #include <fmt/format.h>
 
 #include <bit>
 
+#include "ir/limits.hpp"
+#include "ir/pipeline.hpp"
 #include "runtime/cache/binary.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/observe/arguments.hpp"
+#include "support/files.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

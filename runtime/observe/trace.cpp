@@ -1,8 +1,6 @@
 #include "runtime/observe/trace.hpp"
 
-#include "support/environment.hpp"
 #include <kiln/support/float_mode.hpp>
-#include "support/files.hpp"
 
 #include <fmt/format.h>
 
@@ -11,6 +9,8 @@
 #include "runtime/client/process.hpp"
 #include "runtime/observe/log.hpp"
 #include "runtime/observe/trace_text.hpp"
+#include "support/environment.hpp"
+#include "support/files.hpp"
 #include "support/os/process.hpp"
 #include "support/os/threads.hpp"
 

@@ -1,13 +1,13 @@
 #include "runtime/observe/trace_text.hpp"
 
-#include "support/quantities.hpp"
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+
+#include "support/quantities.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -130,8 +130,9 @@ std::string summary_table(const Trace::Contents& trace) {
     const Trace::Totals& runs = subject->runs;
     const Trace::Totals& compiles = subject->compiles;
     has_enqueues |= subject->is_only_enqueued;
-    text += '\n' + fmt::format(kRow, support::duration_text(runs.time), subject->is_only_enqueued ? "*" : "", runs.count,
-                               support::duration_text(runs.time / std::max<u64>(runs.count, 1)), support::duration_text(runs.longest),
+    text += '\n' + fmt::format(kRow, support::duration_text(runs.time), subject->is_only_enqueued ? "*" : "",
+                               runs.count, support::duration_text(runs.time / std::max<u64>(runs.count, 1)),
+                               support::duration_text(runs.longest),
                                compiles.count == 0 ? "" : std::to_string(compiles.count),
                                compiles.count == 0 ? "" : support::duration_text(compiles.time), subject->device,
                                label_of(*subject));

@@ -1,15 +1,14 @@
 #include "runtime/observe/variant.hpp"
 
-#include "runtime/memory/difference.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
 
-#include "runtime/launch/buffer_facts.hpp"
 #include "runtime/client/client_state.hpp"
+#include "runtime/launch/buffer_facts.hpp"
+#include "runtime/memory/difference.hpp"
 
 namespace kiln::runtime {
 namespace {

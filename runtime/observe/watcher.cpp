@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "runtime/observe/capture.hpp"
 #include "runtime/client/settings.hpp"
+#include "runtime/observe/capture.hpp"
 #include "support/environment.hpp"
 
 namespace kiln::runtime {

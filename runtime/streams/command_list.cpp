@@ -1,7 +1,7 @@
 #include "runtime/streams/command_list.hpp"
 
-#include "support/os/cores.hpp"
 #include "runtime/client/destination.hpp"
+#include "support/os/cores.hpp"
 #include "support/os/threads.hpp"
 
 namespace kiln::runtime {

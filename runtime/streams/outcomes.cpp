@@ -54,7 +54,8 @@ std::optional<Outcomes::Pending> Outcomes::take_finished(const StreamFailures* s
 }
 
 void Outcomes::deliver_finished(const StreamFailures* stream) {
-  const support::ExitGuard no_exit;  // `exit` needs the lock too, so this thread must not stop for `exit` while it has it.
+  const support::ExitGuard
+      no_exit;  // `exit` needs the lock too, so this thread must not stop for `exit` while it has it.
   const std::scoped_lock turn(delivering_);
   while (const std::optional<Pending> finished = call_driver(*device_, [&] { return take_finished(stream); })) {
     try {

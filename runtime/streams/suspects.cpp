@@ -1,10 +1,10 @@
 #include "runtime/streams/suspects.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>
-#include <fmt/ranges.h>
 
 namespace kiln::runtime {
 

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "runtime/devices/common/driver_call.hpp"
-#include "support/os/threads.hpp"
 #include "runtime/observe/watcher.hpp"
+#include "support/os/threads.hpp"
 
 namespace kiln::runtime {
 namespace {

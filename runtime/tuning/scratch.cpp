@@ -1,12 +1,11 @@
 #include "runtime/tuning/scratch.hpp"
 
-#include "runtime/memory/difference.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "runtime/client/client_state.hpp"
+#include "runtime/memory/difference.hpp"
 
 namespace kiln::runtime {
 namespace {

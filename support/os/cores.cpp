@@ -1,12 +1,12 @@
 #include "support/os/cores.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <fstream>
 #include <string>
-#include <unistd.h>
 
 namespace kiln::support {
 namespace {
@@ -71,7 +71,8 @@ std::optional<std::uint64_t> last_level_bytes(std::uint32_t threads, const fs::p
   std::uint64_t kib = 0;
   if (!(std::ifstream(processors / "cpu0/cache/index3/size") >> kib)) return {};
   const std::uint64_t sharers = count_listed(processors / "cpu0/cache/index3/shared_cpu_list");
-  return (kib << 10) * std::clamp<std::uint64_t>(count_listed(processors / "online") / std::max<std::uint64_t>(sharers, 1), 1, threads);
+  return (kib << 10) * std::clamp<std::uint64_t>(
+                           count_listed(processors / "online") / std::max<std::uint64_t>(sharers, 1), 1, threads);
 }
 
 std::uint64_t package_cache_bytes() { return std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L); }

@@ -5,7 +5,7 @@
 #include <atomic>
 
 // NOLINTBEGIN(*-identifier-naming, *-avoid-non-const-global-variables)
-extern "C" void* __dso_handle;
+extern "C" void* kiln_dso_handle asm("__dso_handle");
 extern "C" int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept;
 
 namespace kiln::support {
@@ -22,8 +22,8 @@ LastingStatics::~LastingStatics() { --lasting_scopes; }
 
 // If LLVM's registrations reach the function below, so does this one, and it is dropped like them.
 void LastingStatics::watch() {
-  [[maybe_unused]] static const int once =
-      __cxa_atexit([](void* /*unused*/) { are_statics_destroyed = true; }, nullptr, static_cast<void*>(&__dso_handle));
+  [[maybe_unused]] static const int once = __cxa_atexit([](void* /*unused*/) { are_statics_destroyed = true; }, nullptr,
+                                                        static_cast<void*>(&kiln_dso_handle));
 }
 
 bool LastingStatics::were_destroyed() { return are_statics_destroyed; }

@@ -1,19 +1,21 @@
 #include "support/os/shared_library.hpp"
-#include "support/environment.hpp"
+
 #include <kiln/support/error.hpp>
 #include <kiln/support/float_mode.hpp>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <link.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
-#include <filesystem>
-#include <unistd.h>
 #include <clocale>
+#include <filesystem>
 #include <span>
-#include <algorithm>
+
+#include "support/environment.hpp"
 
 namespace kiln::support {
 namespace {

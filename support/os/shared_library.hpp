@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
-#include <array>
 
 // A function's symbol, once the vendor's macros have chosen its version.
 #define KILN_SYMBOL(function) KILN_SYMBOL_TEXT(function)

@@ -2,13 +2,13 @@
 #include <kiln/support/stack.hpp>
 
 #include <fmt/format.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
-#include <pthread.h>
 #include <span>
 
 // Calls `function(argument)` with the stack pointer at `top`. The frame pointer leads back to the caller's stack, and

@@ -1,8 +1,6 @@
 #include "support/os/subprocess.hpp"
 
-#include "support/environment.hpp"
 #include <kiln/support/error.hpp>
-#include "support/files.hpp"
 
 #include <fmt/format.h>
 #include <spawn.h>
@@ -13,6 +11,9 @@
 #include <cerrno>
 #include <ranges>
 #include <system_error>
+
+#include "support/environment.hpp"
+#include "support/files.hpp"
 
 namespace kiln::support {
 namespace {
@@ -32,9 +33,7 @@ class MemoryFile {
       throw std::system_error(errno, std::generic_category(), "pwrite");
   }
 
-  [[nodiscard]] std::string read() const {
-    return read_file(fmt::format("/proc/self/fd/{}", descriptor_), UINT32_MAX);
-  }
+  [[nodiscard]] std::string read() const { return read_file(fmt::format("/proc/self/fd/{}", descriptor_), UINT32_MAX); }
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:

@@ -2,25 +2,22 @@ find_program(KILN_QEMU qemu-aarch64)
 find_program(KILN_LLD ld.lld-22)
 find_path(KILN_GUEST_ROOT lib/ld-linux-aarch64.so.1 PATHS /usr/aarch64-linux-gnu NO_DEFAULT_PATH)
 if(NOT (KILN_QEMU AND KILN_LLD AND KILN_CLANG AND KILN_GUEST_ROOT))
-  add_test(NAME aarch64 COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs qemu-user, clang 22, lld 22 and a C library for AArch64")
-  kiln_skip_test_on(aarch64 "Skipped: ")
+  kiln_add_skipped_test(aarch64 "qemu-user, clang 22, lld 22 and a C library for AArch64")
   return()
 endif()
-set(KILN_EMULATES_AARCH64 ON PARENT_SCOPE)
+kiln_add_test_device(aarch64 ENVIRONMENT KILN_DEVICE=aarch64 SUITES conformance fuzz)
 
 set(guest ${CMAKE_CURRENT_BINARY_DIR}/guest)
 add_custom_command(OUTPUT ${guest} DEPENDS guest.c launch.h
-  COMMAND ${KILN_CLANG} -x c --target=aarch64-linux-gnu -nostdlib++ --ld-path=${KILN_LLD} -I${PROJECT_SOURCE_DIR}/tests
+  COMMAND ${KILN_CLANG} -x c --target=aarch64-linux-gnu -nostdlib++ --ld-path=${KILN_LLD} -I${PROJECT_SOURCE_DIR}
           ${CMAKE_CURRENT_SOURCE_DIR}/guest.c -o ${guest})
 add_custom_target(aarch64_guest DEPENDS ${guest})
 
 # For the warnings and the linter.
 add_library(aarch64_guest_on_host OBJECT guest.c)
 kiln_configure_target(aarch64_guest_on_host)
-target_include_directories(aarch64_guest_on_host PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
 target_sources(test_client PRIVATE emulated_device.cpp)
-target_include_directories(test_client PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_compile_definitions(test_client PRIVATE KILN_HAS_QEMU KILN_QEMU="${KILN_QEMU}" KILN_LLD="${KILN_LLD}"
                            KILN_GUEST="${guest}" KILN_GUEST_ROOT="${KILN_GUEST_ROOT}")
 add_dependencies(test_client aarch64_guest)

@@ -13,9 +13,9 @@
 #include <fstream>
 #include <map>
 
-#include "tests/aarch64/launch.h"
 #include "runtime/client/client_state.hpp"
 #include "runtime/devices/common/host_device.hpp"
+#include "tests/aarch64/launch.h"
 
 namespace kiln::runtime {
 namespace {
@@ -118,11 +118,9 @@ class EmulatedDevice final : public HostDevice {
   explicit EmulatedDevice(CpuCompiler compiler)
       : HostDevice({.name = "aarch64",
                     .description = fmt::format("{}, under qemu", compiler.instruction_set()),
-                    .plane_dim = compiler.plane_dim(),
                     .compute_units = 2,
-                    .max_cube_units = codegen::kCpuMaxCubeUnits,
-                    .max_shared_bytes = codegen::kCpuMaxSharedBytes,
-                    .max_buffer_bytes = support::HostMemory::capacity()}),
+                    .max_buffer_bytes = support::HostMemory::capacity(),
+                    .target = codegen::find_target("cpu", {.arch = "aarch64"})}),
         compiler_(std::move(compiler)) {}
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "aarch64/launch.h"
+#include "tests/aarch64/launch.h"
 
 struct Share {
   void (*entry)(const uint64_t*, const uint32_t*, uint64_t, uint64_t, void*);

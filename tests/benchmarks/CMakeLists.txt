@@ -1,6 +1,6 @@
 kiln_add_test(workloads_test SOURCES workloads_test.cpp LINKS kiln_workloads)
 
-add_test(NAME workloads_check COMMAND kiln_benchmarks --check --small --device check)
+kiln_add_suite(workloads COMMAND sh -c [[exec "$0" --check --small --device "$KILN_DEVICE"]] $<TARGET_FILE:kiln_benchmarks>)
 
 if(KILN_CPU)
   add_test(NAME workloads_cpu COMMAND kiln_benchmarks --check --device cpu)
@@ -19,14 +19,6 @@ if(KILN_CPU)
   kiln_skip_test_on(workloads_beside_peers " is left out: ")
 endif()
 
-if(KILN_VULKAN)
-  add_test(NAME workloads_vulkan COMMAND kiln_benchmarks --check --small --device vulkan)
-  kiln_validate_vulkan(workloads_vulkan)
-endif()
-if(KILN_WEBGPU)
-  add_test(NAME workloads_webgpu COMMAND kiln_benchmarks --check --small --device webgpu)
-  kiln_use_webgpu(workloads_webgpu)
-endif()
 if(TARGET glsl_benchmarks)
   add_test(NAME workloads_glsl COMMAND glsl_benchmarks --check --small)
 endif()

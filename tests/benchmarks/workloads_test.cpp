@@ -1,8 +1,8 @@
-#include "benchmarks/workload.hpp"
-
 #include <gmock/gmock.h>
 
 #include <stdexcept>
+
+#include "benchmarks/workload.hpp"
 
 namespace kiln::benchmarks {
 namespace {

@@ -13,16 +13,15 @@ endif()
 set(pack ${PROJECT_SOURCE_DIR}/scripts/bundle/pack.sh)
 add_custom_target(bundle COMMAND ${pack} ${PROJECT_BINARY_DIR}/kiln-bundle.tar.xz ${files} DEPENDS ${programs} USES_TERMINAL)
 
-if(NOT (KILN_STAND_IN_ARCHS AND KILN_NVPTX AND KILN_VULKAN AND KILN_WEBGPU AND KILN_CPU AND KILN_DEV_PYTHON
+if(NOT (KILN_HAS_STAND_IN AND KILN_NVPTX AND KILN_VULKAN AND KILN_WEBGPU AND KILN_CPU AND KILN_DEV_PYTHON
         AND TARGET library_benchmarks AND TARGET glsl_benchmarks))
-  add_test(NAME bundle COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs every back end, and what ./dev setup installs")
-  kiln_skip_test_on(bundle "Skipped: ")
+  kiln_add_skipped_test(bundle "every back end, and what ./dev setup installs")
   return()
 endif()
 
 # The kernels that the bundle sets beside kiln's must be right before they meet a GPU.
 add_test(NAME bundle_cuda_by_hand COMMAND cuda_benchmarks --check --small)
-kiln_use_stand_in(bundle_cuda_by_hand sm_80)
+kiln_use_device(bundle_cuda_by_hand stand_in_sm_80)
 
 # Packing fails if the archive is over its limit.
 add_test(NAME bundle_pack COMMAND ${pack} test.tar.xz ${files})

@@ -1,7 +1,6 @@
 find_program(KILN_PKG_CONFIG pkg-config)
 if(NOT (KILN_PKG_CONFIG AND KILN_DEV_PYTHON AND KILN_DLPACK AND KILN_CPU))
-  add_test(NAME c_library COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs pkg-config, NumPy, KILN_DLPACK and KILN_CPU")
-  kiln_skip_test_on(c_library "Skipped: ")
+  kiln_add_skipped_test(c_library "pkg-config, NumPy, KILN_DLPACK and KILN_CPU")
   return()
 endif()
 

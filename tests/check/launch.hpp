@@ -1,12 +1,12 @@
 #pragma once
 
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
 
 #include <string>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 

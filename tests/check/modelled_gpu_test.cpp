@@ -1,7 +1,7 @@
 // `check` as a model of a named GPU.
-#include "tests/check/launch.hpp"
-
 #include <cstdlib>
+
+#include "tests/check/launch.hpp"
 
 namespace kiln {
 namespace {

@@ -1,7 +1,7 @@
 // Data races on the `check` device, and the orders that rule them out.
-#include "tests/check/launch.hpp"
-
 #include <random>
+
+#include "tests/check/launch.hpp"
 
 namespace kiln {
 namespace {

@@ -1,13 +1,13 @@
 // Every atomic on every type, in buffers and in shared memory. Indices out of bounds are in index_test.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/numbers.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <set>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,10 +1,10 @@
 // Shared memory, and barriers in every place that allows one.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/probe.hpp"
-
 #include <gtest/gtest.h>
 
 #include <bit>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,9 +1,9 @@
 // Structs, sequences and optionals as launch arguments.
-#include "tests/conformance/support/device.hpp"
-
 #include <gmock/gmock.h>
 
 #include <set>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,10 +1,10 @@
 // Branches, loops and jumps that units take differently.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/probe.hpp"
-
 #include <gtest/gtest.h>
 
 #include <limits>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 namespace kiln::conformance {
 namespace {

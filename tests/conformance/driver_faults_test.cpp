@@ -1,12 +1,12 @@
 // Kernels that some drivers get wrong unless kiln helps them: deep nesting, long loops, and a few smaller faults.
-#include "tests/conformance/support/device.hpp"
-
 #include <gmock/gmock.h>
 
 #include <functional>
 #include <limits>
 #include <numeric>
 #include <vector>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

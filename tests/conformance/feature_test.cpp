@@ -1,7 +1,7 @@
 // A kernel that needs an optional feature is refused just where the device's properties say that it is absent.
-#include "tests/conformance/support/device.hpp"
-
 #include <gmock/gmock.h>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

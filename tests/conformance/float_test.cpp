@@ -1,13 +1,13 @@
 // Every operation on f32 and f64, and the math modes.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/elementwise.hpp"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <limits>
 #include <map>
 #include <numbers>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/elementwise.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,11 +1,11 @@
 // Loads, stores and atomics at every kind of index, in and out of bounds, in every kind of array.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/numbers.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <variant>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,12 +1,12 @@
 // Every operation on every integer type, and on bool.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/elementwise.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <bit>
 #include <map>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/elementwise.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,9 +1,9 @@
 // Compilers drop the bounds checks of cubes that are away from the edges. Which cubes those are depends on the launch.
-#include "tests/conformance/support/device.hpp"
-
 #include <gtest/gtest.h>
 
 #include <numeric>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

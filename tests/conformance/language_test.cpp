@@ -1,11 +1,11 @@
 // Lines as wholes, `switch_`, unroll hints, tables, structs as values, divisors and fences.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/probe.hpp"
-
 #include <gmock/gmock.h>
 
 #include <cmath>
 #include <numeric>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 namespace kiln::conformance {
 namespace {

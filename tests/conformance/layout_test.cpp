@@ -1,9 +1,9 @@
 // Layouts and views.
-#include "tests/conformance/support/device.hpp"
-
 #include <gmock/gmock.h>
 
 #include <numeric>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

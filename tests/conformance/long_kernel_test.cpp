@@ -1,11 +1,11 @@
 // Kernels that are long enough for the compilers to handle them in another way.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/probe.hpp"
-
 #include <gmock/gmock.h>
 
 #include <deque>
 #include <numeric>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 namespace kiln::conformance {
 namespace {

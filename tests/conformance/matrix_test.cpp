@@ -1,8 +1,8 @@
 // Cooperative matrices. The numbers are small integers, so every order of summing gives the same.
+#include <gmock/gmock.h>
+
 #include "tests/conformance/support/device.hpp"
 #include "tests/conformance/support/numbers.hpp"
-
-#include <gmock/gmock.h>
 
 namespace kiln::conformance {
 namespace {

@@ -1,11 +1,11 @@
 // Ordinary kernels that a compiler is known to get wrong unless kiln steers around the fault. A number is that of the
 // report in llvm-project's tracker.
-#include "tests/conformance/support/device.hpp"
-
 #include <gmock/gmock.h>
 
 #include <bit>
 #include <cmath>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

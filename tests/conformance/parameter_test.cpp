@@ -1,11 +1,11 @@
 // What a launch can pass: lines, tensors, slices, overlapping buffers, scalars and names.
-#include "tests/conformance/support/device.hpp"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <numeric>
 #include <sstream>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

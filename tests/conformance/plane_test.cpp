@@ -1,12 +1,12 @@
 // Plane operations on every type, in whole and partial planes.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/probe.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <limits>
 #include <numeric>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 namespace kiln::conformance {
 namespace {

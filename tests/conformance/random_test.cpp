@@ -1,11 +1,11 @@
 // KILN_TEST_PROGRAMS sets how many random programs run, and KILN_TEST_SEED the seed of the first.
-#include "tests/conformance/random/program.hpp"
-#include "tests/conformance/support/device.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cstdlib>
+
+#include "tests/conformance/random/program.hpp"
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance::random {
 namespace {

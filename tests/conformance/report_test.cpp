@@ -1,10 +1,10 @@
 // `print` and `assert_`.
-#include "tests/conformance/support/device.hpp"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,12 +1,12 @@
 // f16, bf16 and the floats of 8 bits.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/elementwise.hpp"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <map>
 #include <numeric>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/elementwise.hpp"
 
 namespace kiln::conformance {
 namespace {

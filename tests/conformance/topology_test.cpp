@@ -1,10 +1,10 @@
 // Positions, and the shapes of cubes and grids.
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/probe.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/probe.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,8 +1,7 @@
-#include "tests/embedding/support.hpp"
+#include <limits>
 
 #include "runtime/cache/disk_cache.hpp"
-
-#include <limits>
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,10 +1,10 @@
 // Other people's memory. `Pointers` is for devices that have them, and `Host` for those that use the host's.
-#include "tests/embedding/support.hpp"
-
 #include <dlpack/dlpack.h>
 #include <sys/mman.h>
 
 #include <random>
+
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

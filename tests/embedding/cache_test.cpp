@@ -1,11 +1,10 @@
 // The disk cache, the bound on the memory cache, and compiling ahead.
-#include "tests/embedding/support.hpp"
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "runtime/cache/disk_cache.hpp"
 #include "support/files.hpp"
-
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,6 +1,5 @@
 // The processes that process_test.cpp starts. Each exits with 0 if its results were right.
 #include <kiln/kiln.hpp>
-#include "runtime/cache/disk_cache.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,6 +9,8 @@
 #include <optional>
 #include <semaphore>
 #include <thread>
+
+#include "runtime/cache/disk_cache.hpp"
 
 namespace kiln {
 namespace {

@@ -1,6 +1,6 @@
-#include "tests/embedding/support.hpp"
-
 #include <thread>
+
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,7 +1,4 @@
 // The host thread's floating-point mode, stack and signals, and the exceptions that reach it.
-#include "tests/embedding/support.hpp"
-#include "tests/support/large_frame.hpp"
-
 #include <kiln/support/error_boundary.hpp>
 
 #include <fmt/format.h>
@@ -11,6 +8,9 @@
 #include <cfenv>
 #include <csignal>
 #include <thread>
+
+#include "tests/embedding/support.hpp"
+#include "tests/support/large_frame.hpp"
 
 namespace kiln {
 namespace {

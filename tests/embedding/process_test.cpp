@@ -1,8 +1,4 @@
 // Many processes, `fork`, `kill` and `exit`.
-#include "tests/embedding/support.hpp"
-
-#include "runtime/cache/disk_cache.hpp"
-
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -10,6 +6,9 @@
 
 #include <csignal>
 #include <thread>
+
+#include "runtime/cache/disk_cache.hpp"
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

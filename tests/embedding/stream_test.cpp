@@ -1,9 +1,9 @@
 // Streams, copies and the allocator.
-#include "tests/embedding/support.hpp"
-
 #include <future>
 #include <numeric>
 #include <thread>
+
+#include "tests/embedding/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
@@ -10,6 +8,8 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 

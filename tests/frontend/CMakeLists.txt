@@ -1,11 +1,10 @@
 kiln_add_test(frontend_test LINKS kiln::kiln SOURCES keys_test.cpp trace_errors_test.cpp)
 
-# Two versions of one plug-in. They take kiln's code from the program that loads them.
-set_target_properties(frontend_test PROPERTIES ENABLE_EXPORTS ON)
+# Two versions of one plug-in.
 foreach(version 1 2)
   add_library(plug_in_${version} MODULE plug_in.cpp)
   kiln_configure_target(plug_in_${version})
-  target_include_directories(plug_in_${version} PRIVATE $<TARGET_PROPERTY:frontend_test,INCLUDE_DIRECTORIES>)
+  target_link_libraries(plug_in_${version} PRIVATE kiln::kiln)
   target_compile_definitions(plug_in_${version} PRIVATE VERSION=${version})
   # A library that exports one of g++'s unique symbols is never unloaded.
   target_link_options(plug_in_${version} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plug_in.map)

@@ -1,11 +1,11 @@
 // Mistakes that only show while a kernel is traced.
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
 
 #include <optional>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

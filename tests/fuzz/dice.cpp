@@ -1,9 +1,9 @@
 #include "tests/fuzz/dice.hpp"
 
-#include "ir/evaluate.hpp"
-
 #include <bit>
 #include <limits>
+
+#include "ir/evaluate.hpp"
 
 namespace kiln::fuzz {
 

@@ -1,13 +1,13 @@
 // The fuzzer itself: that it finds a fault, and leaves little of the kernel around it.
-#include <kiln/targets/cpu.hpp>
-#include "ir/pipeline.hpp"
-#include "ir/rewriter.hpp"
 #include <kiln/ir/text.hpp>
+#include <kiln/targets/cpu.hpp>
 
 #include <gmock/gmock.h>
 
 #include <set>
 
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
 #include "tests/fuzz/generate.hpp"
 #include "tests/fuzz/shrink.hpp"
 

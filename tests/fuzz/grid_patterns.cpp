@@ -1,13 +1,12 @@
 #include "tests/fuzz/grid_patterns.hpp"
 
-#include "ir/builder.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <vector>
 
+#include "ir/builder.hpp"
 #include "tests/fuzz/generate.hpp"
 
 namespace kiln::fuzz {

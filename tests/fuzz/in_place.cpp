@@ -1,15 +1,15 @@
 #include "tests/fuzz/in_place.hpp"
 
 #include <kiln/frontend/view.hpp>
-#include "ir/passes/promote_locals.hpp"
 
 #include <fmt/format.h>
 
 #include <functional>
 
+#include "frontend/trace/tracer.hpp"
+#include "ir/passes/promote_locals.hpp"
 #include "tests/fuzz/generate.hpp"
 #include "tests/fuzz/values.hpp"
-#include "frontend/trace/tracer.hpp"
 
 namespace kiln::fuzz {
 namespace {

@@ -1,10 +1,10 @@
 // Compares the default device with the unoptimised interpreter on generated kernels, and shrinks those that differ.
 #include <kiln/ir/text.hpp>
 
-#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

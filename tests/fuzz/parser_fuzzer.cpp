@@ -1,14 +1,14 @@
 // A libFuzzer target. Text is refused with an `Error`, or it is a kernel that prints, parses again, and that every
 // compiler takes or refuses with an `Error` of the user's.
-#include <kiln/targets/cpu.hpp>
-#include <kiln/codegen/gpu_compiler.hpp>
-#include "codegen/explain/transcript.hpp"
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <optional>
 #include <string_view>
 #include <unordered_set>
+
+#include "codegen/explain/transcript.hpp"
+#include "ir/pipeline.hpp"
+#include "codegen/registry.hpp"
 
 namespace kiln {
 namespace {
@@ -23,30 +23,17 @@ void may_refuse(const Action& action) {
   }
 }
 
-template <class C>
-void compile_with(const C& compiler, const ir::Function& function) {
-  may_refuse([&] { static_cast<void>(compiler.compile(function)); });
-}
-
 void compile_everywhere(const ir::Function& function) {
-  const codegen::GpuOptions nvidia{"sm_90", codegen::GpuStage::source};
-  const codegen::GpuOptions amd{"gfx942", codegen::GpuStage::source};
-  compile_with(CudaCompiler(nvidia), function);
-  compile_with(HipCompiler(amd), function);
-  compile_with(NvptxCompiler(nvidia), function);
-  compile_with(AmdgpuCompiler(amd), function);
-  compile_with(WgslCompiler(), function);
-  compile_with(OpenClCompiler{}, function);
-  compile_with(MetalCompiler{}, function);
-#ifdef KILN_HAS_VULKAN
+  for (const codegen::RegisteredBackEnd& known : codegen::back_ends()) {
+    if (known.back_end == nullptr) continue;
+    // The CPU's whole compiler is kiln's or LLVM's. Past the source, the others' are their vendors'.
+    const codegen::Stage stage = known.back_end->compiler_identity == nullptr ? codegen::Stage::binary : codegen::Stage::source;
+    may_refuse([&] { compile(function, known.back_end->find({}), {.stage = stage}); });
+  }
   may_refuse([&] {
     codegen::Transcript transcript(function, true);
-    explain_for_spirv({}, {}, transcript);
+    explain(codegen::find_target("wgsl"), {}, transcript);
   });
-#endif
-#ifdef KILN_HAS_CPU
-  compile_with(CpuCompiler({.arch = "x86-64-v3"}), function);
-#endif
 }
 
 void take(std::string_view text) {

@@ -1,11 +1,11 @@
 #include "tests/fuzz/shrink.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "ir/analysis/structure.hpp"
 #include "ir/passes/eliminate_dead_code.hpp"
 #include "ir/rewriter.hpp"
-
-#include <algorithm>
-#include <set>
 
 namespace kiln::fuzz {
 namespace {

@@ -1,12 +1,6 @@
 #include "tests/fuzz/trial.hpp"
 
-#include "ir/evaluate.hpp"
-#include "ir/passes/expand_lane_accesses.hpp"
 #include <kiln/ir/interpreter.hpp>
-#include "ir/passes/insert_bounds_checks.hpp"
-#include "ir/pipeline.hpp"
-#include "ir/rewriter.hpp"
-#include "ir/verifier/verifier.hpp"
 
 #include <fmt/format.h>
 
@@ -15,6 +9,12 @@
 #include <cstring>
 #include <map>
 
+#include "ir/evaluate.hpp"
+#include "ir/passes/expand_lane_accesses.hpp"
+#include "ir/passes/insert_bounds_checks.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
+#include "ir/verifier/verifier.hpp"
 #include "tests/fuzz/dice.hpp"
 #include "tests/fuzz/generate.hpp"
 

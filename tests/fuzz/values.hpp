@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ir/analysis/divergence.hpp"
-#include "ir/builder.hpp"
 #include <kiln/runtime/devices.hpp>
 
 #include <map>
 #include <string>
 #include <vector>
 
+#include "ir/analysis/divergence.hpp"
+#include "ir/builder.hpp"
 #include "tests/fuzz/dice.hpp"
 
 namespace kiln::fuzz {

@@ -1,20 +1,16 @@
 kiln_add_test_program(module_test LINKS kiln::kiln SOURCES module_test.cpp)
-foreach(arch IN LISTS KILN_STAND_IN_ARCHS)
-  add_test(NAME module_stand_in_${arch} COMMAND module_test --gtest_brief=1)
-  kiln_use_stand_in(module_stand_in_${arch} ${arch})
-endforeach()
+kiln_add_suite(module COMMAND module_test --gtest_brief=1)
 
-if(KILN_STAND_IN_ARCHS)
+if(KILN_HAS_STAND_IN)
   kiln_add_test(stand_in_test LINKS kiln::kiln stand_in SOURCES stand_in_test.cpp)
   target_include_directories(stand_in_test SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
-  kiln_use_stand_in(stand_in_test sm_80)
+  kiln_use_device(stand_in_test stand_in_sm_80)
 endif()
 
 find_path(KILN_CUDA_TOOLS nvcc PATHS ${KILN_CUDA_ROOT}/bin ${KILN_DEV_CACHE}/cuda/bin NO_DEFAULT_PATH)
 find_library(KILN_HIPRTC NAMES libhiprtc.so.7 libhiprtc.so.6 PATHS /opt/rocm/lib ${KILN_DEV_CACHE}/hip-runtime-amd/lib)
-if(NOT (KILN_STAND_IN_ARCHS AND KILN_NVPTX AND KILN_AMDGPU AND KILN_CUDA_TOOLS AND KILN_HIPRTC))
-  add_test(NAME vendor_compilers COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs every GPU back end, nvcc and HIPRTC")
-  kiln_skip_test_on(vendor_compilers "Skipped: ")
+if(NOT (KILN_HAS_STAND_IN AND KILN_NVPTX AND KILN_AMDGPU AND KILN_CUDA_TOOLS AND KILN_HIPRTC))
+  kiln_add_skipped_test(vendor_compilers "every GPU back end, nvcc and HIPRTC")
   return()
 endif()
 
@@ -31,18 +27,16 @@ if(KILN_NVDISASM AND KILN_OBJDUMP)
   target_compile_definitions(machine_code_test PRIVATE KILN_NVDISASM="${KILN_NVDISASM}" KILN_OBJDUMP="${KILN_OBJDUMP}")
   set_tests_properties(machine_code_test PROPERTIES COST 60)
 else()
-  add_test(NAME machine_code_test COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs nvdisasm and llvm-objdump-22")
-  kiln_skip_test_on(machine_code_test "Skipped: ")
+  kiln_add_skipped_test(machine_code_test "nvdisasm and llvm-objdump-22")
 endif()
 
 kiln_add_test(amd_test LINKS kiln::kiln Threads::Threads SOURCES amd_test.cpp)
-target_include_directories(amd_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 
 # Every kernel of the conformance suite goes through each route and the vendors' tools. They come from the run whose GPU
 # has the least shared memory.
 add_executable(every_route every_route.cpp)
 kiln_configure_target(every_route)
-target_link_libraries(every_route PRIVATE kiln::codegen fmt::fmt)
+target_link_libraries(every_route PRIVATE kiln::kiln fmt::fmt)
 
 # Some of the fuzzer's kernels take the same routes. The fuzzer itself reaches the vendors' compilers only on a real GPU.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

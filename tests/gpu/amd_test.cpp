@@ -1,15 +1,16 @@
 // The two routes' real code objects, and what the `hip` device reads from them.
-#include "runtime/devices/common/driver/images.hpp"
-#include "tests/support/errors.hpp"
-
-#include "codegen/emit/vendor_compiler.hpp"
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
 
 #include <future>
+
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
+#include "ir/pipeline.hpp"
+#include "runtime/devices/common/driver/images.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {
@@ -79,13 +80,13 @@ TEST(Amdgpu, ReportsWhatTheGpuCannotHold) {
 }
 
 TEST(Hiprtc, IsKeptFromArchitecturesThatWouldKillTheProcess) {
-  EXPECT_THAT(error_of([] { codegen::run_hiprtc({"k", ""}, {"gfx9999"}); }),
+  EXPECT_THAT(error_of([] { codegen::hip::run_hiprtc({"k", ""}, "gfx9999"); }),
               HasSubstr("does not know the architecture gfx9999"));
-  EXPECT_THAT(error_of([] { codegen::run_hiprtc({"k", "", {"--offload-arch=gfx9999"}}, {"gfx90a"}); }),
+  EXPECT_THAT(error_of([] { codegen::hip::run_hiprtc({"k", "", {"--offload-arch=gfx9999"}}, "gfx90a"); }),
               HasSubstr("cannot be given"));
   EXPECT_THAT(error_of([] { compile<HipCompiler>("gfx950"); }),
               ::testing::AnyOf("no error", HasSubstr("does not know")));
-  EXPECT_THAT(error_of([] { codegen::run_hiprtc({"bad.hip", "\nint x = y;"}, {"gfx90a"}); }),
+  EXPECT_THAT(error_of([] { codegen::hip::run_hiprtc({"bad.hip", "\nint x = y;"}, "gfx90a"); }),
               AllOf(HasSubstr("bad.hip:2"), HasSubstr("undeclared identifier 'y'")));
 }
 

@@ -1,21 +1,22 @@
 // Compiles each `.kir` of a folder to a binary with one of the GPU compilers: every_route FOLDER TARGET ARCH...
 // The kernels are dealt out to the architectures in turn. With KILN_EVERY_ARCH set, each gets them all.
 #include <kiln/codegen/gpu_compiler.hpp>
-#include "codegen/emit/vendor_compiler.hpp"
-#include <kiln/support/error.hpp>
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <set>
 #include <span>
 #include <sstream>
 #include <vector>
+
+#include "codegen/targets/hip/hiprtc.hpp"
+#include "ir/pipeline.hpp"
+#include "codegen/back_end.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -34,32 +35,31 @@ std::string set_apart(const std::string& source, const ir::Function& function, c
       safe_name(function.name), number, path, source);
 }
 
-int compile_all(const std::vector<std::string>& paths, GpuRoute route, const std::string& arch) {
-  const bool is_batched = route == GpuRoute::hip;
-  GpuTarget target = find_gpu_target(route, {arch, is_batched ? GpuStage::source : GpuStage::binary});
-  target.needs_source = false;
+int compile_all(const std::vector<std::string>& paths, const std::string& back_end, const std::string& arch) {
+  const bool is_batched = back_end == "hip";
+  const Target target = find_target(back_end, {arch});
   // Of a vendor's architectures, one gets the code of a usual launch and the others that which assumes nothing.
   const bool is_usual = arch == "sm_90" || arch == "gfx942";
   const Specialisation specialisation{
       .buffers = {1024, {.exclusive = is_usual, .aligned = is_usual, .fine_grained = arch == "gfx1100"}},
       .large_buffers = !is_usual};
-  target.launch_finds_interior = is_usual;
+  const CompileOptions options{.specialisation = specialisation, .stage = is_batched ? Stage::source : Stage::binary, .wants_source = false, .launch_finds_interior = is_usual};
 
   int compiled = 0;
   std::string batch;
   const auto finish_batch = [&] {
-    if (!batch.empty()) check_binary(run_hiprtc({"batch", batch, hip_options()}, {.arch = arch}));
+    if (!batch.empty()) check_binary(hip::run_hiprtc({"batch", batch, hip::required_options()}, arch));
     batch.clear();
   };
   for (const std::string& path : paths) {
     const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
     const ir::Function function = ir::prepare(ir::parse(text, path));
     try {
-      const GpuCode code = compile_for_gpu(target, function, specialisation);
+      const Code code = compile(function, target, options);
       if (is_batched) {
         batch += set_apart(code.source, function, path, compiled);
       } else {
-        check_binary(code.image.value().bytes);
+        check_binary(code.repr.bytes.value());
       }
     } catch (const Error& error) {
       // The suite launches one such kernel to see it refused.
@@ -89,15 +89,11 @@ std::vector<std::string> share_of(const std::string& folder, std::size_t share, 
 }  // namespace kiln::codegen
 
 int main(int argc, char** argv) try {
-  using kiln::codegen::GpuRoute;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const std::map<std::string, GpuRoute> routes{
-      {"cuda", GpuRoute::cuda}, {"nvptx", GpuRoute::nvptx}, {"hip", GpuRoute::hip}, {"amdgpu", GpuRoute::amdgpu}};
-  const GpuRoute route = routes.at(arguments.at(1));
   const std::span archs = std::span(arguments).subspan(2);
   for (std::size_t index = 0; index < archs.size(); ++index) {
     const std::vector<std::string> paths = kiln::codegen::share_of(arguments[0], index, archs.size());
-    const int compiled = kiln::codegen::compile_all(paths, route, archs[index]);
+    const int compiled = kiln::codegen::compile_all(paths, arguments[1], archs[index]);
     fmt::print("{} compiled for {}\n", compiled, archs[index]);
     if (compiled == 0) return 1;
   }

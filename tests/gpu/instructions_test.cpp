@@ -1,8 +1,10 @@
 // Matrices, small floats and packed dot products become the GPUs' own instructions.
-#include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
+
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
 
 namespace kiln {
 namespace {
@@ -34,7 +36,7 @@ void expect_in_ptx(void (*function)(Array<Out>, Array<const In>), const char* ar
   for (const std::string& ptx :
        {compile<CudaCompiler>(function, arch).repr->bytes, compile<NvptxCompiler>(function, arch).repr->bytes}) {
     EXPECT_THAT(ptx, matcher);
-    EXPECT_THAT(codegen::assemble_ptx(ptx, arch), testing::StartsWith("\177ELF"));
+    EXPECT_THAT(codegen::cuda::assemble_ptx(ptx, arch), testing::StartsWith("\177ELF"));
   }
 }
 

@@ -1,12 +1,13 @@
 // The box of cubes that a launch on NVIDIA or AMD lets skip their bounds checks.
-#include "tests/gpu/workloads.hpp"
-
 #include <kiln/codegen/gpu_compiler.hpp>
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cstring>
+
+#include "tests/gpu/workloads.hpp"
+#include "codegen/back_end.hpp"
 
 namespace kiln {
 namespace {
@@ -20,12 +21,11 @@ class Launchable {
   template <class... Parameters>
   Launchable(void (*function)(Parameters...), CubeDim cube)
       : image_(Kernel{"k", function}
-                   .compile(NvptxCompiler({.stage = codegen::GpuStage::loadable}), cube,
+                   .compile(NvptxCompiler({.stage = codegen::Stage::loadable}), cube,
                             argument_for(std::type_identity<Parameters>{})...)
                    .repr.value()) {
-    codegen::GpuTarget target = find_gpu_target(codegen::GpuRoute::nvptx, {.stage = codegen::GpuStage::loadable});
-    target.launch_finds_interior = true;
-    image_ = compile_for_gpu(target, *image_.origin.function, image_.origin.specialisation).image.value();
+    const codegen::CompileOptions options{.specialisation = image_.origin.specialisation, .stage = codegen::Stage::source, .launch_finds_interior = true};
+    static_cast<codegen::EntryPoint&>(image_) = compile(*image_.origin.function, codegen::find_target("nvptx"), options).repr.entry;
   }
 
   [[nodiscard]] bool takes_a_box() const { return !image_.interior.steps.empty(); }
@@ -94,7 +94,7 @@ void tile_sums(Array<f32> out, Array<const f32> in, Val<u32> across, Val<u32> tr
 TEST(InteriorBox, IsLeftToALongKernelThatTakesItsCubeApart) { EXPECT_FALSE(Launchable(tile_sums, {16}).takes_a_box()); }
 
 TEST(InteriorBox, IsNoParameterOfCodeThatUsersLaunch) {
-  const auto all = compile_workloads(CudaCompiler({.stage = codegen::GpuStage::source}), Bounds::checked);
+  const auto all = compile_workloads(CudaCompiler({.stage = codegen::Stage::source}), Bounds::checked);
   for (const auto& [name, kernel] : all) EXPECT_THAT(kernel.source, Not(HasSubstr("interior"))) << name;
   // A long kernel has a second copy all the same, and each cube finds out for itself whether it may take that.
   const std::string& matmul = all.at("matmul_register").source;

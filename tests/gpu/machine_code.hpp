@@ -18,7 +18,9 @@ struct LaunchedCompiler {
   [[nodiscard]] CompiledKernel<LaunchedCompiler> compile(const ir::Function& function,
                                                          Specialisation specialisation) const;
 
-  codegen::GpuRoute route;
+  [[nodiscard]] bool is_nvidia() const { return arch.starts_with("sm_"); }
+
+  std::string_view back_end;
   std::string arch;
   bool fine_grained = false;  // Of every buffer.
 };

@@ -1,16 +1,14 @@
 // What no machine here can run is checked in the machine code of all four routes.
-#include "tests/gpu/machine_code.hpp"
-
-#include "tests/gpu/workloads.hpp"
-#include "tests/support/errors.hpp"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
+#include "tests/gpu/machine_code.hpp"
+#include "tests/gpu/workloads.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {
 
-using codegen::GpuRoute;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
@@ -46,22 +44,24 @@ void product(Array<f32> out, Array<const Input> in) {
   sums.store(out, 0, 16);
 }
 
-class OnRoute : public ::testing::TestWithParam<GpuRoute> {
+bool is_for_nvidia(std::string_view back_end) { return back_end == "cuda" || back_end == "nvptx"; }
+
+class OnBackEnd : public ::testing::TestWithParam<std::string_view> {
  protected:
   static LaunchedCompiler on(const char* arch) { return {GetParam(), arch}; }
 };
 
-using EveryGpu = ::testing::TestWithParam<GpuRoute>;
-using NvidiaGpu = OnRoute;
-using AmdGpu = OnRoute;
+using EveryGpu = ::testing::TestWithParam<std::string_view>;
+using NvidiaGpu = OnBackEnd;
+using AmdGpu = OnBackEnd;
 
-std::string name_of(const ::testing::TestParamInfo<GpuRoute>& route) {
-  return std::string(language_of(route.param).tag);
+std::string name_of(const ::testing::TestParamInfo<std::string_view>& back_end) {
+  return std::string(back_end.param);
 }
 INSTANTIATE_TEST_SUITE_P(, EveryGpu,
-                         ::testing::Values(GpuRoute::cuda, GpuRoute::nvptx, GpuRoute::hip, GpuRoute::amdgpu), name_of);
-INSTANTIATE_TEST_SUITE_P(, NvidiaGpu, ::testing::Values(GpuRoute::cuda, GpuRoute::nvptx), name_of);
-INSTANTIATE_TEST_SUITE_P(, AmdGpu, ::testing::Values(GpuRoute::hip, GpuRoute::amdgpu), name_of);
+                         ::testing::Values("cuda", "nvptx", "hip", "amdgpu"), name_of);
+INSTANTIATE_TEST_SUITE_P(, NvidiaGpu, ::testing::Values("cuda", "nvptx"), name_of);
+INSTANTIATE_TEST_SUITE_P(, AmdGpu, ::testing::Values("hip", "amdgpu"), name_of);
 
 // The instructions on a workload's path away from the edges.
 struct PathLengths {
@@ -70,8 +70,8 @@ struct PathLengths {
   int beside_edges;     // Checked, in a launch in which some are.
 };
 
-std::map<std::string, PathLengths> path_lengths(GpuRoute route, Workloads which) {
-  const LaunchedCompiler compiler{route, is_nvidia(route) ? "sm_90" : "gfx942"};
+std::map<std::string, PathLengths> path_lengths(std::string_view back_end, Workloads which) {
+  const LaunchedCompiler compiler{back_end, is_for_nvidia(back_end) ? "sm_90" : "gfx942"};
   const auto unchecked = compile_workloads(compiler, Bounds::unchecked, which);
   std::map<std::string, PathLengths> all;
   for (const auto& [name, kernel] : compile_workloads(compiler, Bounds::checked, which)) {
@@ -85,7 +85,7 @@ std::map<std::string, PathLengths> path_lengths(GpuRoute route, Workloads which)
                                                              : whole.back() * static_cast<double>(accesses) /
                                                                    static_cast<double>(whole.size() - 1);
     fmt::print("{} {}: {} instructions unchecked, {:.0f} in a launch with no edge, and {} in one with edges\n",
-               language_of(route).tag, name, without.back(), with_no_edge, beside_edges);
+               language_of(back_end).tag, name, without.back(), with_no_edge, beside_edges);
     all.emplace(name, PathLengths{without.back(), with_no_edge, beside_edges});
   }
   return all;
@@ -216,11 +216,11 @@ TEST_P(AmdGpu, KeepsSubnormalsInTheMatricesOfMi200) {
 }
 
 TEST(UnlistedAmdGpu, GetsPortableCodeOrAnError) {
-  const LaunchedCompiler gfx1250{GpuRoute::amdgpu, "gfx1250"};
+  const LaunchedCompiler gfx1250{"amdgpu", "gfx1250"};
   EXPECT_THAT(code_of(product<f16>, gfx1250), AllOf(HasSubstr("v_fma"), Not(HasSubstr("wmma"))));
   EXPECT_THAT(code_of(sum<f32>, gfx1250), AllOf(HasSubstr("ds_bpermute"), Not(HasSubstr("_dpp"))));
-  for (const GpuRoute route : {GpuRoute::hip, GpuRoute::amdgpu})
-    EXPECT_THAT(error_of([&] { code_of(product<f16>, {route, "gfx1299"}); }),
+  for (const std::string_view back_end : {"hip", "amdgpu"})
+    EXPECT_THAT(error_of([&] { code_of(product<f16>, {back_end, "gfx1299"}); }),
                 HasSubstr("does not know the architecture gfx1299"));
 }
 

@@ -1,10 +1,11 @@
 // Modules from CUDA or HIP source and from binaries, on the device that the environment selects.
-#include "tests/support/errors.hpp"
-
-#include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
+
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {
@@ -42,9 +43,9 @@ class Modules : public ::testing::Test {
  protected:
   [[nodiscard]] bool is_cuda() const { return client_.properties().name == "cuda"; }
 
-  [[nodiscard]] std::string image(codegen::GpuStage stage = codegen::GpuStage::binary) const {
-    return (is_cuda() ? codegen::run_nvrtc : codegen::run_hiprtc)({"test", kSource},
-                                                                  {client_.properties().arch, stage});
+  [[nodiscard]] std::string image(codegen::Stage stage = codegen::Stage::binary) const {
+    const std::string& arch = client_.properties().arch;
+    return is_cuda() ? codegen::cuda::run_nvrtc({"test", kSource}, arch, stage) : codegen::hip::run_hiprtc({"test", kSource}, arch);
   }
 
   void expect_works(const Module& module) const {
@@ -67,7 +68,7 @@ TEST_F(Modules, ComeFromSourceAsPeopleSaveIt) {
 
 TEST_F(Modules, ComeFromBinariesAndPtx) {
   expect_works(Module::from_binary(client_, image()));
-  expect_works(Module::from_binary(client_, image(codegen::GpuStage::loadable)));
+  expect_works(Module::from_binary(client_, image(codegen::Stage::loadable)));
 }
 
 TEST_F(Modules, PassOptionsToTheCompiler) {
@@ -120,8 +121,8 @@ TEST_F(Modules, RefuseCorruptImages) {
 TEST_F(Modules, OfAnotherArchitectureAreRefused) {
   const std::string own = client_.properties().arch;
   const std::string other = is_cuda()
-                                ? codegen::run_nvrtc({"test", kSource}, {own == "sm_90" ? "sm_80" : "sm_90"})
-                                : codegen::run_hiprtc({"test", kSource}, {own == "gfx90a" ? "gfx1100" : "gfx90a"});
+                                ? codegen::cuda::run_nvrtc({"test", kSource}, own == "sm_90" ? "sm_80" : "sm_90")
+                                : codegen::hip::run_hiprtc({"test", kSource}, own == "gfx90a" ? "gfx1100" : "gfx90a");
   EXPECT_THAT(error_of([&] { Module::from_binary(client_, other); }), HasSubstr("ModuleLoadData"));
 }
 

@@ -1,9 +1,4 @@
 // What NVIDIA's own tools make of the two routes' code.
-#include "tests/gpu/workloads.hpp"
-#include "tests/support/errors.hpp"
-
-#include "codegen/emit/vendor_compiler.hpp"
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <fmt/format.h>
@@ -13,6 +8,12 @@
 #include <fstream>
 #include <regex>
 #include <sstream>
+
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
+#include "ir/pipeline.hpp"
+#include "tests/gpu/workloads.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {
@@ -62,7 +63,7 @@ TYPED_TEST_SUITE(Nvidia, Compilers, );
 
 TYPED_TEST(Nvidia, NeedsAboutTheRegistersOfHandWrittenCode) {
   for (const std::string arch : {"sm_80", "sm_90"}) {
-    const std::string by_hand = codegen::run_nvrtc({"kernels.cu", kHandWritten}, {arch, Stage::loadable});
+    const std::string by_hand = codegen::cuda::run_nvrtc({"kernels.cu", kHandWritten}, arch, Stage::loadable);
     for (const auto& [name, kernel] : compile_workloads(TypeParam({arch, Stage::loadable}), Bounds::unchecked)) {
       const Usage theirs = usage_of(by_hand, name, arch);
       const Usage ours = usage_of(kernel.repr->bytes, kernel.repr->symbol, arch);
@@ -150,10 +151,10 @@ TEST(Nvptx, HasMathOfItsOwnWhereThereIsNoLibdevice) {
 }
 
 TEST(NvidiaErrors, CarryTheVendorsMessage) {
-  EXPECT_THAT(error_of([] { codegen::run_nvrtc({"bad.cu", "\nint x = y;"}, {"sm_80"}); }),
+  EXPECT_THAT(error_of([] { codegen::cuda::run_nvrtc({"bad.cu", "\nint x = y;"}, "sm_80"); }),
               AllOf(HasSubstr("bad.cu(2)"), HasSubstr("\"y\" is undefined")));
-  EXPECT_THAT(error_of([] { codegen::run_nvrtc({"k", ""}, {"sm_999"}); }), HasSubstr("--gpu-architecture"));
-  EXPECT_THAT(error_of([] { codegen::assemble_ptx(".version 7.0\n.target sm_80\nnonsense", "sm_80"); }),
+  EXPECT_THAT(error_of([] { codegen::cuda::run_nvrtc({"k", ""}, "sm_999"); }), HasSubstr("--gpu-architecture"));
+  EXPECT_THAT(error_of([] { codegen::cuda::assemble_ptx(".version 7.0\n.target sm_80\nnonsense", "sm_80"); }),
               HasSubstr("nonsense"));
 }
 

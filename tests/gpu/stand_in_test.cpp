@@ -1,11 +1,11 @@
 // What needs a pretended machine: other GPUs than the one at hand, and proof that the stand-in catches faults.
-#include "tests/stand_in/observed.hpp"
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <cuda.h>
 #include <gmock/gmock.h>
+
+#include "tests/stand_in/observed.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "benchmarks/kernels.hpp"
-
 #include <map>
 #include <string>
+
+#include "benchmarks/kernels.hpp"
 
 namespace kiln {
 

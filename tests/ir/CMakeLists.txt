@@ -1,6 +1,6 @@
-kiln_add_test(ir_math_test LINKS kiln::ir SOURCES math_test.cpp)
+kiln_add_test(ir_math_test LINKS kiln::kiln SOURCES math_test.cpp)
 
-kiln_add_test(ir_core_test LINKS kiln::ir Threads::Threads SOURCES
+kiln_add_test(ir_core_test LINKS kiln::kiln Threads::Threads SOURCES
   ../support/allocations.cpp
   evaluate_test.cpp
   interior_test.cpp interpreter_test.cpp

@@ -1,5 +1,3 @@
-#include "ir/evaluate.hpp"
-
 #include <gmock/gmock.h>
 
 #include <bit>
@@ -7,6 +5,7 @@
 #include <initializer_list>
 #include <limits>
 
+#include "ir/evaluate.hpp"
 #include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {

@@ -1,14 +1,15 @@
 // Which cubes a kernel's interior has. The conformance suite and the fuzzer show that it does the same there.
 #include <kiln/ir/interpreter.hpp>
-#include "ir/passes/specialise_interior.hpp"
-#include "ir/pipeline.hpp"
-#include "ir/rewriter.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <gtest/gtest.h>
 
 #include <array>
 #include <bit>
+
+#include "ir/passes/specialise_interior.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {

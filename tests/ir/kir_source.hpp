@@ -1,7 +1,5 @@
 #pragma once
 
-#include "tests/support/errors.hpp"
-
 #include <kiln/ir/text.hpp>
 
 #include <fmt/format.h>
@@ -11,6 +9,8 @@
 #include <iterator>
 #include <string>
 #include <string_view>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln::ir {
 

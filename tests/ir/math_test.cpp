@@ -1,11 +1,11 @@
-#include "ir/builder.hpp"
-#include "codegen/expansions/math/math.hpp"
 #include <kiln/ir/interpreter.hpp>
-#include "ir/verifier/verifier.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "codegen/expansions/math/math.hpp"
+#include "ir/builder.hpp"
+#include "ir/verifier/verifier.hpp"
 #include "tests/support/math_reference.hpp"
 
 namespace kiln::ir {
@@ -43,7 +43,7 @@ bool contains(const Function& function, Op op) {
 
 template <class T>
 std::vector<T> run_expanded(Op op, const Arguments<T>& arguments, std::uint32_t lanes = 1) {
-  const Function function = expand_f64_math(expand_f32_math(map_kernel(op, kTypeOf<T>.with_lanes(lanes))));
+  const Function function = expand_math(map_kernel(op, kTypeOf<T>.with_lanes(lanes)), [](Op, Type) { return false; });
   verify(function);
   for (const Op library_op : kExpanded) EXPECT_FALSE(contains(function, library_op));
 
@@ -172,21 +172,22 @@ TYPED_TEST(MathExpansion, KeepsCosineWithinOne) {
 
 TEST(MathExpansionScope, F32UsesNo64BitType) {
   for (const Op op : kExpanded) {
-    for (const Node& node : expand_f32_math(map_kernel(op, kF32)).nodes)
+    const Function expanded = expand_math(map_kernel(op, kF32), [](Op, Type) { return false; });
+    for (const Node& node : expanded.nodes)
       EXPECT_LE(node.type.width(), 32U) << info(op).name;
   }
 }
 
 TEST(MathExpansionScope, LeavesTheOtherFormat) {
-  EXPECT_TRUE(contains(expand_f32_math(map_kernel(Op::exp, kF64)), Op::exp));
-  EXPECT_TRUE(contains(expand_f64_math(map_kernel(Op::exp, kF32)), Op::exp));
+  EXPECT_TRUE(contains(expand_math(map_kernel(Op::exp, kF64), [](Op, Type type) { return type == kF64; }), Op::exp));
+  EXPECT_FALSE(contains(expand_math(map_kernel(Op::exp, kF32), [](Op, Type type) { return type == kF64; }), Op::exp));
 }
 
 TEST(MathExpansionScope, ExpandsOnlyWhatIsWanted) {
-  const OpFilter only_erf = [](Op op) { return op == Op::erf; };
+  const auto all_but_erf = [](Op op, Type) { return op != Op::erf; };
   for (const Op op : kExpanded) {
-    EXPECT_EQ(contains(expand_f32_math(map_kernel(op, kF32), only_erf), op), op != Op::erf);
-    EXPECT_EQ(contains(expand_f64_math(map_kernel(op, kF64), only_erf), op), op != Op::erf);
+    EXPECT_EQ(contains(expand_math(map_kernel(op, kF32), all_but_erf), op), op != Op::erf);
+    EXPECT_EQ(contains(expand_math(map_kernel(op, kF64), all_but_erf), op), op != Op::erf);
   }
 }
 

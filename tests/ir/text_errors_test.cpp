@@ -1,5 +1,4 @@
 #include <kiln/ir/interpreter.hpp>
-#include "ir/limits.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,6 +6,7 @@
 #include <random>
 #include <utility>
 
+#include "ir/limits.hpp"
 #include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {

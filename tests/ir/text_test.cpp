@@ -1,6 +1,4 @@
-#include "ir/builder.hpp"
 #include <kiln/ir/interpreter.hpp>
-#include "ir/report_log.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <gmock/gmock.h>
@@ -11,6 +9,8 @@
 #include <locale>
 #include <random>
 
+#include "ir/builder.hpp"
+#include "ir/report_log.hpp"
 #include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {

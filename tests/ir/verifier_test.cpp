@@ -1,14 +1,13 @@
-#include "ir/builder.hpp"
-#include "ir/evaluate.hpp"
-#include "ir/limits.hpp"
-#include "ir/verifier/verifier.hpp"
-
 #include <gmock/gmock.h>
 
 #include <functional>
 #include <initializer_list>
 #include <utility>
 
+#include "ir/builder.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/limits.hpp"
+#include "ir/verifier/verifier.hpp"
 #include "tests/ir/kir_source.hpp"
 
 namespace kiln::ir {

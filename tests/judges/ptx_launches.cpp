@@ -2,14 +2,15 @@
 // Each recording gives a `.ptx` file for each NVIDIA route, and beside it a `.json` file with the grid and the
 // arguments.
 #include <kiln/codegen/gpu_compiler.hpp>
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <bit>
+
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
 
 namespace kiln {
 namespace {

@@ -3,11 +3,9 @@
 //
 // This is for RADV's null device, which has AMD's real compiler but crashes when work is submitted. A kiln client
 // submits work to learn about its device, so this program uses the parts of the runtime that lie below the client.
-#include <kiln/support/error.hpp>
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 #include <kiln/runtime/element_types.hpp>
-#include "support/files.hpp"
+#include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 #include <spirv/unified1/spirv.hpp>
@@ -15,7 +13,10 @@
 #include <string>
 #include <vector>
 
+#include "ir/pipeline.hpp"
 #include "runtime/devices/vulkan/pipeline.hpp"
+#include "support/files.hpp"
+#include "codegen/targets/spirv/compiler.hpp"
 
 namespace kiln::runtime::vulkan {
 namespace {
@@ -33,7 +34,7 @@ void plant_fault(std::vector<u32>& words) {
 class Radeon {
  public:
   Radeon() : vk_(open()) {
-    const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, vk_.adapter.features.push_constant_bytes};
+    const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, vk_.adapter.push_constant_bytes()};
     const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                           .pushConstantRangeCount = 1,
                                           .pPushConstantRanges = &range};
@@ -42,13 +43,10 @@ class Radeon {
 
   // `is_usual` chooses the code of a usual launch, and otherwise the code that assumes nothing of its buffers.
   void compile(const ir::Function& function, u32 plane_dim, bool is_usual, std::string_view mode) const {
-    codegen::SpirvFeatures features = vk_.adapter.features;
-    features.takes_uniform_operands |= mode == "trusting";
-    const SpirvCompiler compiler({.plane_dim = plane_dim, .features = features});
-    auto kernel = compiler.compile(function, {.buffers = {1024, {is_usual, is_usual}}, .large_buffers = !is_usual});
-    if (kernel.shared_mem_bytes > vk_.adapter.core.limits.maxComputeSharedMemorySize)
-      throw Error("it has too much shared memory");
-    codegen::SpirvModule& module = kernel.repr.value();
+    codegen::Target target = vk_.adapter.target(plane_dim);
+    target.workarounds.mishandles_uniform_operands &= mode != "trusting";
+    const Specialisation assumed{.buffers = {1024, {is_usual, is_usual}}, .large_buffers = !is_usual};
+    codegen::SpirvModule module = codegen::spirv::compile_module(function, target, {.specialisation = assumed, .wants_source = false}).repr;
     if (mode == "faulty") plant_fault(module.words);
     const auto planes = static_cast<u32>((function.cube_dim.units() + plane_dim - 1) / plane_dim);
     std::string binary;

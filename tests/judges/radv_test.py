@@ -8,7 +8,7 @@ from pathlib import Path
 
 KERNELS = sorted(Path(os.environ["KERNELS"]).glob("*.kir"))
 # A kernel that kiln itself refuses on such a GPU never reaches the driver.
-REFUSALS = "needs whole planes|too much shared memory"
+REFUSALS = "needs whole planes|bytes of shared memory exceed"
 
 
 def first_complaints(kernels: list[Path], family: str, plane_dim: int, mode: str = "sound") -> dict[str, str]:

@@ -1,9 +1,9 @@
-#include "ir/analysis/shared_layout.hpp"
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <numeric>
 
+#include "ir/analysis/shared_layout.hpp"
+#include "ir/pipeline.hpp"
 #include "tests/library/support.hpp"
 
 namespace kiln::library::test {

@@ -38,7 +38,7 @@ TEST_P(Plans, CutRowsIntoPiecesOnlyWhereThereAreFew) {
     const std::vector<u64> shape{rows, length};
     const detail::Operand in{
         .shape = shape, .strides = TensorDims(shape).dense_strides(), .buffer_size = rows * length};
-    return detail::RowPlan(detail::Machine(gpu_), detail::Space::along(1, {&in, 1}));
+    return detail::RowPlan(detail::DeviceModel(gpu_), detail::Space::along(1, {&in, 1}));
   };
   EXPECT_GE(cubes_in(plan_for(16, 128'000).geometry.count), compute_units_);
   EXPECT_GE(cubes_in(plan_for(1, 4'000'000).geometry.count), compute_units_);

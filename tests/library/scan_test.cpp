@@ -6,10 +6,10 @@
 namespace kiln::library::test {
 namespace {
 
-u64 past_two_tiles() { return std::max(35'003U, (2 * detail::scan_tile(detail::Machine(client())).size()) + 61); }
+u64 past_two_tiles() { return std::max(35'003U, (2 * detail::scan_tile(detail::DeviceModel(client())).size()) + 61); }
 
 TEST(Scan, SumsBuffersOfAnySize) {
-  const int past_a_slab = detail::Machine(client()).is_cpu ? 600'011 : 40'009;
+  const int past_a_slab = detail::DeviceModel(client()).is_cpu ? 600'011 : 40'009;
   for (const u64 size : {0, 1, 61, 16384, 16387, past_a_slab}) {
     std::vector<u32> values = random_values<u32>(size);
     const Buffer<u32> out = client().zeros<u32>(size + 1);
@@ -87,7 +87,7 @@ TEST(Scan, OfFloatsOverflowsOnlyWhereTheTrueSumDoes) {
 
 // The devices here that may wait all run one cube at a time, so they never find a post missing or go back far.
 TEST(Scan, LooksBackToTheLastRunningTotal) {
-  const Client on = detail::Machine(client()).cubes_may_wait ? client() : Client::open("interp", {.plane_dim = 8});
+  const Client on = detail::DeviceModel(client()).cubes_may_wait ? client() : Client::open("interp", {.plane_dim = 8});
   using Compose = detail::Function<std::remove_const_t<decltype(kCompose)>>;
   const Kernel look{"look", [](Array<u64> posts, Array<u32> found) {
                       const Val<u32> total = detail::look_back<u32>(posts, cube_pos() + 1, Compose(kCompose));

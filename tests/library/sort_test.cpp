@@ -68,7 +68,7 @@ void expect_tiles_to_fit() {
   const Client host = Client::open("interp");
   const Buffer<T> data = host.empty<T>(1);
   const detail::MoveArgument<T> move{data, data};
-  detail::Machine gpu(host);
+  detail::DeviceModel gpu(host);
   gpu.is_cpu = false;
   for (const auto [plane, kib] : {std::array{16U, 32U}, {32U, 16U}, {32U, 32U}, {32U, 48U}, {64U, 32U}, {64U, 48U}}) {
     gpu.plane = plane;

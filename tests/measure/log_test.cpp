@@ -1,8 +1,8 @@
-#include "tests/measure/support.hpp"
-
 #include <fmt/format.h>
 
 #include <sstream>
+
+#include "tests/measure/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,6 +1,6 @@
-#include "tests/measure/support.hpp"
-
 #include <kiln/runtime/google_benchmark.hpp>
+
+#include "tests/measure/support.hpp"
 
 namespace kiln {
 namespace {

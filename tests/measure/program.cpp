@@ -1,7 +1,5 @@
 // The programs that the scripts here trace and record. None knows that it is watched.
 #include <kiln/kiln.hpp>
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +7,9 @@
 #include <filesystem>
 #include <map>
 #include <thread>
+
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
 
 namespace kiln {
 namespace {

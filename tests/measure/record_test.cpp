@@ -1,9 +1,8 @@
-#include "tests/measure/support.hpp"
-
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
-
 #include <cstring>
+
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
+#include "tests/measure/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,9 @@
-#include "tests/measure/support.hpp"
-
 #include <kiln/ir/text.hpp>
-#include "ir/interpreter/work.hpp"
 
 #include <bit>
+
+#include "ir/interpreter/work.hpp"
+#include "tests/measure/support.hpp"
 
 namespace kiln {
 namespace {

@@ -1,7 +1,7 @@
 target_sources(test_client PRIVATE stand_in_device.cpp)
-target_include_directories(test_client PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_compile_definitions(test_client PRIVATE KILN_METAL_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp")
 target_link_libraries(test_client PRIVATE host_kernels)
+kiln_add_test_device(metal ENVIRONMENT KILN_DEVICE=metal SUITES conformance fuzz)
 
 kiln_add_test(metal_test LINKS kiln::kiln SOURCES source_test.cpp)
 

@@ -30,28 +30,31 @@ std::string as_cpp(const std::string& source, const std::string& symbol) {
 }
 
 struct Pipeline final : DeviceKernel {
-  Pipeline(std::string_view object, codegen::SourceEntry own) : program(object), entry(std::move(own)) {}
+  Pipeline(std::string_view object, codegen::EntryPoint own) : program(object), entry(std::move(own)) {}
 
   stand_in::Program program;
-  codegen::SourceEntry entry;
+  codegen::EntryPoint entry;
 };
+
+// The host computes floats more exactly than Metal promises to.
+codegen::Target host_target() {
+  codegen::Target target = codegen::find_target("msl");
+  target.features.divides_exactly = target.features.keeps_subnormals = true;
+  return target;
+}
 
 class MetalStandIn final : public HostDevice {
  public:
   MetalStandIn()
       : HostDevice({.name = "metal",
                     .description = "Metal's source, compiled for the host",
-                    .plane_dim = MetalCompiler::kPlaneDim,
                     .compute_units = 1,
-                    .max_cube_units = 1024,
-                    .max_shared_bytes = 32 << 10,
                     .max_buffer_bytes = support::HostMemory::capacity(),
-                    .has_f64 = false,
-                    .has_64_bit_atomics = false}) {}
+                    .target = host_target()}) {}
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
     CompiledKernel<MetalCompiler> compiled = MetalCompiler().compile(function, specialisation);
-    const codegen::SourceEntry& entry = compiled.repr.value();
+    const codegen::EntryPoint& entry = compiled.repr.value();
     const stand_in::Compiled built =
         stand_in::compile_with_shim(as_cpp(compiled.source, entry.symbol), {"entry"}, KILN_METAL_SHIM, {});
     if (built.object.empty()) throw std::runtime_error(built.log + compiled.source);

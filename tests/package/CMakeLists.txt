@@ -1,7 +1,7 @@
-kiln_add_test(manifest_test LINKS kiln::package SOURCES manifest_test.cpp)
+kiln_add_test(manifest_test LINKS kiln::kiln SOURCES manifest_test.cpp)
 
 # The pool of an exported package is one header, which these use as it is. A fault there shows as a hang.
-set(templates ${PROJECT_SOURCE_DIR}/tools/src/package/templates)
+set(templates ${PROJECT_SOURCE_DIR}/tools/package/templates)
 add_library(exported_pool MODULE pool_library.cpp)
 kiln_configure_target(exported_pool)
 target_include_directories(exported_pool PRIVATE ${templates})
@@ -24,8 +24,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 if(NOT (KILN_COMMAND AND KILN_DEV_PYTHON AND KILN_CPU AND KILN_CUDA_TOOLS))
-  add_test(NAME package COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs the command, cpu, and what ./dev setup installs")
-  kiln_skip_test_on(package "Skipped: ")
+  kiln_add_skipped_test(package "the command, cpu, and what ./dev setup installs")
   return()
 endif()
 
@@ -35,7 +34,7 @@ target_link_libraries(exported_kernels PRIVATE kiln::kiln)
 
 add_executable(manifest_verdicts verdicts.cpp)
 kiln_configure_target(manifest_verdicts)
-target_link_libraries(manifest_verdicts PRIVATE kiln::package)
+target_link_libraries(manifest_verdicts PRIVATE kiln::kiln)
 
 foreach(topic build export plan published upstream)
   kiln_add_python_test(package_${topic} ${topic}_test.py KERNELS=$<TARGET_FILE:exported_kernels>

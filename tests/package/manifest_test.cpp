@@ -1,8 +1,8 @@
-#include "tests/support/errors.hpp"
-
 #include <kiln/package/manifest.hpp>
 
 #include <gmock/gmock.h>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln::package {
 namespace {

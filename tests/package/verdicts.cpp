@@ -2,12 +2,12 @@
 //
 // Each line of input names a manifest. The answer is a line with the error, or else an empty line, after the manifest
 // has been written again in the latest edition to the file that the argument names.
-#include "tools/package/model/document.hpp"
-
 #include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <sstream>
+
+#include "tools/package/model/document.hpp"
 
 using namespace kiln::package;
 

@@ -12,7 +12,7 @@ set(CXX_FLAGS [[@CMAKE_CXX_FLAGS@]])
 set(CXX_CONFIG_FLAGS [[@config_flags@]])
 set(WARNINGS_AS_ERRORS @KILN_WARNINGS_AS_ERRORS@)
 set(HAS_COMMAND @KILN_COMMAND@)
-set(DEVICES @KILN_TEST_DEVICES@)
+set(HAS_CPU @KILN_CPU@)
 ]=])
 
 function(add_packaging_test name script)

@@ -1,10 +1,9 @@
-#include "support/os/cores.hpp"
-
-#include "tests/embedding/support.hpp"
-
 #include <sched.h>
 
 #include <map>
+
+#include "support/os/cores.hpp"
+#include "tests/embedding/support.hpp"
 
 namespace kiln::runtime {
 namespace {

@@ -1,6 +1,4 @@
 // When the CPU compiler gives a kernel a second copy, and when it writes past the caches.
-#include "codegen/targets/cpu/standalone.hpp"
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
 #include <kiln/kiln.hpp>
 
@@ -11,6 +9,8 @@
 #include <numeric>
 
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/targets/cpu/standalone.hpp"
+#include "ir/pipeline.hpp"
 #include "tests/support/errors.hpp"
 
 // LLVM's headers take long to compile.

@@ -1,11 +1,11 @@
 // Which memory `hip` takes for fine-grained, on the stand-in.
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <dlpack/dlpack.h>
 #include <gmock/gmock.h>
 #include <hip/hip_runtime_api.h>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

@@ -1,7 +1,4 @@
 // The kernel cache, arguments of users' own, and threads.
-#include "tests/support/allocations.hpp"
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
@@ -10,6 +7,9 @@
 #include <filesystem>
 #include <latch>
 #include <thread>
+
+#include "tests/support/allocations.hpp"
+#include "tests/support/errors.hpp"
 
 namespace {
 

@@ -1,9 +1,9 @@
-#include "runtime/memory/memory_pool.hpp"
-
 #include <gmock/gmock.h>
 
 #include <random>
 #include <vector>
+
+#include "runtime/memory/memory_pool.hpp"
 
 namespace kiln::runtime {
 namespace {

@@ -1,12 +1,12 @@
 // Typed launches of kiln's own compiled kernels, and streams. One program serves `cpu`, `cuda` and `hip`.
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
 
 #include <numeric>
 #include <thread>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

@@ -7,7 +7,7 @@ target_link_libraries(host_kernels PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 # A sanitizer cannot follow its fibres.
 target_compile_options(host_kernels PRIVATE -fno-sanitize=all)
 
-if(NOT KILN_STAND_IN_ARCHS)
+if(NOT KILN_HAS_STAND_IN)
   return()
 endif()
 

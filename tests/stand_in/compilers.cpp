@@ -1,8 +1,8 @@
 // Stands in for NVRTC and HIPRTC.
 #include <amd_comgr.h>
 #include <hip/hiprtc.h>
-#include <nvrtc.h>
 #include <nlohmann/json.hpp>
+#include <nvrtc.h>
 
 #include <algorithm>
 #include <array>

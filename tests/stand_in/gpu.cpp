@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "tests/support/allocations.hpp"
 #include "tests/stand_in/image.hpp"
+#include "tests/support/allocations.hpp"
 
 namespace stand_in {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <elf.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <sstream>
 #include <vector>
-#include <fmt/ranges.h>
 
 namespace stand_in {
 namespace {

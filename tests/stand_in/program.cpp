@@ -2,12 +2,12 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <fstream>
 #include <regex>
 #include <sstream>
-#include <fmt/ranges.h>
 
 namespace stand_in {
 namespace {

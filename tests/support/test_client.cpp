@@ -1,7 +1,6 @@
 #include "tests/support/test_client.hpp"
 
 #include "support/environment.hpp"
-
 #include "tests/aarch64/emulated_device.hpp"
 #include "tests/metal/stand_in_device.hpp"
 

@@ -1,7 +1,3 @@
-#include "tests/support/large_frame.hpp"
-
-#include "ir/limits.hpp"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
@@ -12,6 +8,9 @@
 #include <iterator>
 #include <string>
 #include <vector>
+
+#include "ir/limits.hpp"
+#include "tests/support/large_frame.hpp"
 
 namespace kiln {
 namespace {

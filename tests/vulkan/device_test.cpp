@@ -1,7 +1,4 @@
 // What the `vulkan` device asks of a driver, and how it takes a poor one.
-#include "tests/support/errors.hpp"
-#include "tests/vulkan/spy.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
@@ -11,6 +8,9 @@
 #include <numeric>
 #include <random>
 #include <thread>
+
+#include "tests/support/errors.hpp"
+#include "tests/vulkan/spy.hpp"
 
 namespace kiln {
 namespace {

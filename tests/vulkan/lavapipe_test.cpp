@@ -1,6 +1,4 @@
 // How the `vulkan` and `webgpu` devices deal with lavapipe's limits and faults. KILN_DEVICE chooses between them.
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <fmt/format.h>
@@ -10,6 +8,8 @@
 #include <functional>
 #include <limits>
 #include <thread>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

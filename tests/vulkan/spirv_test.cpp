@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <sstream>
+#include "tests/support/target_compiler.hpp"
 
 namespace kiln {
 namespace {
@@ -57,7 +58,11 @@ TEST(Spirv, FindsAUnitByItsSubgroupWhereItUsesPlanes) {
 }
 
 TEST(Spirv, WatchesOnlyLoopsThatMayRunOutOfTrips) {
-  const SpirvCompiler::Options limited{.features = {.control_flow = {.loop_trips = 65'535}}};
+  const auto limited = [](void (*function)(Array<u32>)) {
+    TargetCompiler compiler{codegen::find_target("spirv")};
+    compiler.target.limits.loop_trips = 65'535;
+    return Kernel{"k", function}.compile(compiler, {64}, Client::open("interp").zeros<u32>(64));
+  };
   const auto few = +[](Array<u32> a) {
     for (const Val<u32> i : range(min(a[0], 1000))) {
       Var<u32> distance = 32;
@@ -67,8 +72,8 @@ TEST(Spirv, WatchesOnlyLoopsThatMayRunOutOfTrips) {
   const auto many = +[](Array<u32> a) {
     for (const Val<u32> i : range(a[0])) a[1] += i;
   };
-  EXPECT_EQ(compile(few, limited).source, compile(few).source);
-  EXPECT_THAT(compile(many, limited).source, HasSubstr("%cut_loop"));
+  EXPECT_EQ(limited(few).source, compile(few).source);
+  EXPECT_THAT(limited(many).source, HasSubstr("%cut_loop"));
   EXPECT_THAT(compile(many).source, Not(HasSubstr("%cut_loop")));
 }
 

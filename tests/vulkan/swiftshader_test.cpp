@@ -1,10 +1,10 @@
 // Kernels that SwiftShader gets wrong unless kiln helps it. It has no 64-bit integers, which most of the conformance
 // suite needs.
-#include "tests/support/errors.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
+
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

@@ -1,4 +1,4 @@
-kiln_add_test(wgsl_test LINKS kiln::codegen SOURCES wgsl_test.cpp)
+kiln_add_test(wgsl_test LINKS kiln::kiln SOURCES wgsl_test.cpp)
 set_tests_properties(wgsl_test PROPERTIES ENVIRONMENT KILN_VERIFY=1)
 
 if(KILN_COMMAND AND KILN_DEV_PYTHON)
@@ -7,13 +7,11 @@ if(KILN_COMMAND AND KILN_DEV_PYTHON)
   target_link_libraries(wgsl_samples PRIVATE kiln_fuzzing)
   kiln_add_python_test(wgsl_in_chromium chromium_test.py SAMPLES=$<TARGET_FILE:wgsl_samples> KILN_VERIFY=1)
 else()
-  add_test(NAME wgsl_in_chromium COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs the command, and what ./dev setup installs")
-  kiln_skip_test_on(wgsl_in_chromium "Skipped: ")
+  kiln_add_skipped_test(wgsl_in_chromium "the command, and what ./dev setup installs")
 endif()
 
 if(NOT KILN_WEBGPU)
-  add_test(NAME webgpu_test COMMAND ${CMAKE_COMMAND} -E echo "Skipped: it needs KILN_WEBGPU")
-  kiln_skip_test_on(webgpu_test "Skipped: ")
+  kiln_add_skipped_test(webgpu_test "KILN_WEBGPU")
   return()
 endif()
 
@@ -28,7 +26,4 @@ target_link_libraries(webgpu_spy PRIVATE ${CMAKE_DL_LIBS} -Wl,--no-as-needed ${K
 kiln_add_test(webgpu_test LINKS kiln::kiln webgpu_spy SOURCES device_test.cpp)
 target_compile_definitions(webgpu_test PRIVATE KILN_SPY="$<TARGET_FILE:webgpu_spy>")
 set_tests_properties(webgpu_test PROPERTIES ENVIRONMENT KILN_VERIFY=1)
-kiln_use_webgpu(webgpu_test)
-
-add_test(NAME example_tour_webgpu COMMAND kiln_tour)
-kiln_use_webgpu(example_tour_webgpu)
+kiln_use_device(webgpu_test webgpu)

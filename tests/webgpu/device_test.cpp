@@ -1,7 +1,4 @@
 // What the `webgpu` device does about bindings and whole words, and how it takes a poor driver.
-#include "tests/support/errors.hpp"
-#include "tests/webgpu/spy.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <gmock/gmock.h>
@@ -9,6 +6,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
+
+#include "tests/support/errors.hpp"
+#include "tests/webgpu/spy.hpp"
 
 namespace kiln {
 namespace {

@@ -1,11 +1,11 @@
 // Writes generated kernels that need no extension into a folder, as WGSL for planes of 4.
 #include <kiln/targets/wgsl.hpp>
-#include "ir/pipeline.hpp"
 
 #include <fmt/format.h>
 
 #include <fstream>
 
+#include "ir/pipeline.hpp"
 #include "tests/fuzz/generate.hpp"
 
 int main(int argc, char** argv) try {

@@ -1,13 +1,13 @@
 // What `WgslCompiler` writes, with no driver.
-#include "tests/support/errors.hpp"
-
-#include <kiln/targets/wgsl.hpp>
-#include "ir/pipeline.hpp"
 #include <kiln/ir/text.hpp>
+#include <kiln/targets/wgsl.hpp>
 
 #include <gmock/gmock.h>
 
 #include <regex>
+
+#include "ir/pipeline.hpp"
+#include "tests/support/errors.hpp"
 
 namespace kiln {
 namespace {

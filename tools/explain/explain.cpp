@@ -1,22 +1,24 @@
 #include "tools/explain/explain.hpp"
 
-#include "support/os/shared_library.hpp"
-#include "codegen/expansions/planes.hpp"
 #include <kiln/support/isolated.hpp>
-#include "ir/limits.hpp"
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <future>
 
+#include "codegen/expansions/planes.hpp"
+#include "codegen/registry.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "ir/limits.hpp"
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
+#include "support/os/shared_library.hpp"
+#include "support/os/subprocess.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/explanation.hpp"
 #include "tools/outputs.hpp"
-#include "support/os/subprocess.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {
@@ -56,8 +58,8 @@ Subject read_text(std::string_view text, const ExplainOptions& options) {
   ir::Function function = ir::parse(text, options.input.string());
   ir::prepare(function);  // Refuses a kernel while its places are still those of the file.
   trace_to_text_if_handwritten(function);
-  Specialisation assumed =
-      assume_of_buffers(function, {.exclusive = !options.overlapping, .aligned = !options.unaligned}, options.large);
+  Specialisation assumed = codegen::assume_of_buffers(
+      function, {.exclusive = !options.overlapping, .aligned = !options.unaligned}, options.large);
   return {std::move(function), std::move(assumed)};
 }
 
@@ -85,13 +87,13 @@ std::string describe_setting(const Subject& subject) {
 }
 
 // A mistake in the options ends the command before any compile.
-std::vector<std::pair<const Target*, TargetOptions>> choose_targets(const ExplainOptions& options) {
-  std::vector<std::pair<const Target*, TargetOptions>> chosen;
-  for (const Target* target : built_targets()) {
-    if (options.targets.empty() || std::ranges::count(options.targets, target->name) > 0)
+std::vector<std::pair<const codegen::BackEnd*, codegen::TargetOptions>> choose_targets(const ExplainOptions& options) {
+  std::vector<std::pair<const codegen::BackEnd*, codegen::TargetOptions>> chosen;
+  for (const auto& [name, target, needs] : codegen::back_ends()) {
+    if (target != nullptr && (options.targets.empty() || std::ranges::count(options.targets, name) > 0))
       chosen.push_back({target, {}});
   }
-  for (const std::string& name : options.targets) find_target(name);
+  for (const std::string& name : options.targets) codegen::find_back_end(name);
   for (const std::string& arch : options.archs) {
     bool is_used = false;
     for (auto& [target, settings] : chosen) {
@@ -107,10 +109,10 @@ std::vector<std::pair<const Target*, TargetOptions>> choose_targets(const Explai
 }
 
 void add_sass(codegen::Transcript& transcript) {
-  const auto program = support::find_program("nvdisasm", codegen::cuda_folders("bin"));
+  const auto program = support::find_program("nvdisasm", codegen::cuda::toolkit_paths("bin"));
   if (!program) throw Error("There is no SASS, since nvdisasm is not on the PATH or in the CUDA toolkit.");
-  const support::Finished run =
-      support::capture_program({program->string(), "--print-code", "--print-line-info-inline", "/dev/stdin"}, transcript.cubin);
+  const support::Finished run = support::capture_program(
+      {program->string(), "--print-code", "--print-line-info-inline", "/dev/stdin"}, transcript.cubin);
   if (!run.succeeded) throw Error("nvdisasm failed: " + run.output);
   transcript.code.push_back({"SASS", "asm", read_listing(run.output, codegen::Marks::assembly)});
 }
@@ -150,8 +152,7 @@ void run_explain(const ExplainOptions& options) {
     transcript.launch = subject.launch;
     transcript.argument_numbers = subject.argument_numbers;
     compiles.push_back(std::async(std::launch::async, [&] {
-      support::isolated(function.nodes.size(),
-                   [&] { choice.first->explain(subject.specialisation, choice.second, transcript); });
+      explain(choice.first->find(choice.second), subject.specialisation, transcript);
       if (has_page && !transcript.cubin.empty()) add_sass(transcript);
     }));
   }

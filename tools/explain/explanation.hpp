@@ -1,11 +1,10 @@
 #pragma once
 
-#include "codegen/explain/transcript.hpp"
-
 #include <deque>
 #include <string>
 #include <vector>
 
+#include "codegen/explain/transcript.hpp"
 #include "tools/explain/sources.hpp"
 
 namespace kiln::tools {

@@ -1,7 +1,5 @@
 #include "tools/explain/sources.hpp"
 
-#include "support/files.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "support/files.hpp"
 #include "tools/explain/declarations.hpp"
 #include "tools/outputs.hpp"
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
 #include "tools/explain/explanation.hpp"
 #include "tools/printable.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -1,13 +1,13 @@
 #include "tools/measure/baseline.hpp"
 
-#include "support/files.hpp"
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "support/files.hpp"
 
 namespace kiln::tools {
 namespace {

@@ -1,13 +1,13 @@
-#include "runtime/memory/difference.hpp"
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
+#include "runtime/memory/difference.hpp"
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
 #include "tools/measure/baseline.hpp"
 #include "tools/measure/clients.hpp"
 #include "tools/measure/commands.hpp"
@@ -16,7 +16,6 @@
 #include "tools/measure/repeats.hpp"
 #include "tools/outputs.hpp"
 #include "tools/printable.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -1,11 +1,11 @@
 #include "tools/measure/clients.hpp"
 
-#include "support/environment.hpp"
-#include "codegen/expansions/planes.hpp"
-
 #include <fmt/format.h>
 
 #include <cstdlib>
+
+#include "codegen/expansions/planes.hpp"
+#include "support/environment.hpp"
 
 namespace kiln::tools {
 namespace {

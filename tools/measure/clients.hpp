@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/observe/saved_launch.hpp"
-
 #include <map>
 #include <string>
+
+#include "runtime/observe/saved_launch.hpp"
 
 namespace kiln::tools {
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "support/environment.hpp"
-
 #include <fmt/format.h>
 
 #include <cstdio>
 #include <string>
+
+#include "support/environment.hpp"
 #include "support/os/process.hpp"
 
 namespace kiln::tools {

@@ -1,8 +1,8 @@
 #include "tools/measure/repeats.hpp"
 
-#include "ir/analysis/structure.hpp"
-
 #include <algorithm>
+
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::tools {
 namespace {

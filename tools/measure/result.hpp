@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ir/interpreter/work.hpp"
 #include <kiln/runtime/measure.hpp>
 
 #include <array>
@@ -8,6 +7,8 @@
 #include <span>
 #include <string>
 #include <vector>
+
+#include "ir/interpreter/work.hpp"
 
 namespace kiln::tools {
 

@@ -1,11 +1,10 @@
-#include "support/quantities.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "support/quantities.hpp"
 #include "tools/measure/result.hpp"
 
 namespace kiln::tools {

@@ -1,13 +1,12 @@
-#include "codegen/expansions/planes.hpp"
-#include "runtime/memory/difference.hpp"
-#include "support/files.hpp"
-#include "runtime/observe/saved_launch.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "codegen/expansions/planes.hpp"
+#include "runtime/memory/difference.hpp"
+#include "runtime/observe/saved_launch.hpp"
+#include "support/files.hpp"
 #include "tools/measure/clients.hpp"
 #include "tools/measure/commands.hpp"
 #include "tools/outputs.hpp"

@@ -1,13 +1,12 @@
-#include "support/quantities.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
+#include "support/quantities.hpp"
 #include "tools/measure/result.hpp"
 #include "tools/printable.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -1,15 +1,14 @@
 // `kiln package check`, `kiln package plan` and `kiln package build`.
-#include "support/files.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <iostream>
 
+#include "support/files.hpp"
 #include "tools/package/layout.hpp"
 #include "tools/package/ninja.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::tools {
 namespace {

@@ -1,18 +1,19 @@
 #include "tools/package/environment.hpp"
 
-#include "support/os/shared_library.hpp"
-#include "support/environment.hpp"
-#include "support/files.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <iterator>
 #include <sstream>
 
-#include "tools/commands.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
+#include "support/environment.hpp"
+#include "support/files.hpp"
+#include "support/os/shared_library.hpp"
 #include "support/os/subprocess.hpp"
-#include <fmt/ranges.h>
+#include "tools/commands.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -53,9 +54,9 @@ struct Vendor {
 
 Vendor vendor_of(Backend backend) {
   if (backend == Backend::cuda)
-    return {"nvcc", "release ", codegen::cuda_folders("bin"), "the CUDA toolkit, or set CUDA_HOME"};
+    return {"nvcc", "release ", codegen::cuda::toolkit_paths("bin"), "the CUDA toolkit, or set CUDA_HOME"};
   if (backend == Backend::rocm)
-    return {"hipcc", "HIP version: ", codegen::rocm_folders("bin"), "ROCm, or set ROCM_PATH"};
+    return {"hipcc", "HIP version: ", codegen::hip::rocm_paths("bin"), "ROCm, or set ROCM_PATH"};
   if (backend == Backend::xpu) return {"icpx", "Compiler ", {}, "oneAPI's DPC++ compiler, and put it on the PATH"};
   return {"xcrun", "version ", {}, "Xcode, on macOS"};
 }
@@ -85,7 +86,8 @@ void find_compilers(Environment& found) {
   }
   found.toolkit = canonical(*compiler).parent_path().parent_path();
   try {
-    found.toolkit_version = version_after(support::capture_program({*compiler, "--version"}).output, vendor.before_version);
+    found.toolkit_version =
+        version_after(support::capture_program({*compiler, "--version"}).output, vendor.before_version);
   } catch (const Error& error) {
     found.missing.push_back(fmt::format("{} does not say its version: {}", compiler->string(), error.what()));
   }
@@ -138,9 +140,9 @@ std::map<Dependency, fs::path> given_dependencies(const Strings& options) {
 
 void check_python_packages(const Package& package, Environment& found) {
   const auto lack = [&](const std::string& key, std::string_view name) {
-    found.missing.push_back(fmt::format("{}: {} was not found by {}{} choose another Python with --python",
-                                        package.place_of(key), name, found.python,
-                                        support::find_program(found.python) ? ": install it, or" : ", which is no program:"));
+    found.missing.push_back(
+        fmt::format("{}: {} was not found by {}{} choose another Python with --python", package.place_of(key), name,
+                    found.python, support::find_program(found.python) ? ": install it, or" : ", which is no program:"));
   };
   const package::Framework& framework = package.manifest.framework;
   if (holds_alternative<package::TvmFfi>(framework) && !found.tvm_ffi) lack("tvm-ffi", "apache-tvm-ffi");

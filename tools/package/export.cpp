@@ -1,15 +1,15 @@
 #include "tools/package/export.hpp"
 
-#include "ir/limits.hpp"
-#include "ir/pipeline.hpp"
-#include "ir/rewriter.hpp"
 #include <kiln/ir/text.hpp>
-#include "support/files.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "ir/limits.hpp"
+#include "ir/pipeline.hpp"
+#include "ir/rewriter.hpp"
+#include "support/files.hpp"
 #include "tools/commands.hpp"
 #include "tools/package/subcommands.hpp"
 

@@ -1,18 +1,18 @@
 #include <kiln/codegen/arguments.hpp>
 #include <kiln/codegen/compiler.hpp>
 #include <kiln/runtime/host_numbers.hpp>
-#include "runtime/launch/narrow_uses.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 #include <set>
 
-#include "tools/package/export.hpp"
 #include "package_templates.hpp"
-#include <fmt/ranges.h>
+#include "runtime/launch/narrow_uses.hpp"
+#include "tools/package/export.hpp"
 
 namespace kiln::tools {
 namespace {

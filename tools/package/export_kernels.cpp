@@ -1,27 +1,26 @@
 // Each back end's sources in an exported package.
-#include "codegen/targets/cpu/standalone.hpp"
 #include <kiln/codegen/gpu_compiler.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "tools/package/export.hpp"
+#include "codegen/registry.hpp"
+#include "codegen/targets/cpu/standalone.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
 #include "package_templates.hpp"
-#include "tools/targets.hpp"
-#include <fmt/ranges.h>
+#include "tools/package/export.hpp"
 
 namespace kiln::tools {
 namespace {
-
-using codegen::GpuRoute;
 
 struct Specialised {
   Specialised(const ir::Function& kernel, const Copy& copy, std::string_view variant)
       : function(kernel),
         // A framework's allocator may hand out managed memory, and the package does not ask the driver.
-        assumed(assume_of_buffers(kernel, {.exclusive = copy.is_usual, .aligned = copy.is_usual, .fine_grained = true},
-                                  !copy.is_usual)) {
+        assumed(codegen::assume_of_buffers(
+            kernel, {.exclusive = copy.is_usual, .aligned = copy.is_usual, .fine_grained = true}, !copy.is_usual)) {
     // A symbol keeps only the start of a long name.
     function.name = fmt::format("{}{}_{}", variant, copy.name, kernel.name);
   }
@@ -97,28 +96,28 @@ struct Architecture {
 };
 
 // Gives the architectures that take the kernel. Most get the same source, which is then written once.
-Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::vector<Architecture>& architectures,
-                       std::string& source) {
+Strings add_gpu_source(const ir::Function& kernel, std::string_view back_end,
+                       const std::vector<Architecture>& architectures, std::string& source) {
   Strings accepted;
   Strings entries;
   std::string code;
   for (const Copy& copy : kCopies) {
     const Specialised own(kernel, copy, "");
     std::vector<std::pair<std::string, Strings>> texts;  // With their tests.
-    codegen::GpuCode made;
+    codegen::Code made;
     std::uint32_t shared_bytes = 0;
     std::pair<std::uint64_t, std::string> refusal;  // Of the GPU with the most shared memory.
     accepted.clear();
     for (const Architecture& architecture : architectures) {
-      const codegen::GpuTarget target = find_gpu_target(route, {architecture.target, codegen::GpuStage::source});
+      const codegen::Target target = codegen::find_target(back_end, {architecture.target});
       try {
-        made = compile_for_gpu(target, own.function, own.assumed);
+        made = compile(own.function, target, {.specialisation = own.assumed, .stage = codegen::Stage::source});
       } catch (const Error& error) {
-        if (target.max_shared_bytes > refusal.first) refusal = {target.max_shared_bytes, error.what()};
+        if (target.limits.shared_bytes > refusal.first) refusal = {target.limits.shared_bytes, error.what()};
         continue;
       }
       accepted.push_back(architecture.name);
-      shared_bytes = std::max(shared_bytes, made.entry.dynamic_shared_bytes);
+      shared_bytes = std::max(shared_bytes, made.repr.entry.dynamic_shared_bytes);
       const std::string text = made.source.substr(made.source.find('\n'));
       auto same = std::ranges::find(texts, text, &decltype(texts)::value_type::first);
       if (same == texts.end()) same = texts.insert(same, {text, {}});
@@ -131,9 +130,9 @@ Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::ve
                           texts[index].first);
     code += texts.size() == 1 ? texts[0].first : fmt::format("#else{}#endif\n", texts.back().first);
     code += "\n}  // namespace\n\n";
-    const CubeDim block = made.entry.block;
+    const CubeDim block = made.repr.entry.block;
     entries.push_back(fmt::format("GpuCode{{reinterpret_cast<const void*>({}_{}::{}), {{{}, {}, {}}}, {}}}", copy.name,
-                                  kernel.name, made.entry.symbol, block.x, block.y, block.z, shared_bytes));
+                                  kernel.name, made.repr.entry.symbol, block.x, block.y, block.z, shared_bytes));
   }
   source = fmt::format(
       R"(// Written by kiln package export.
@@ -151,16 +150,16 @@ Strings add_gpu_source(const ir::Function& kernel, GpuRoute route, const std::ve
 }
 
 // Gives those that take every kernel.
-Strings add_gpu_sources(std::span<const ir::Function> kernels, GpuRoute route,
+Strings add_gpu_sources(std::span<const ir::Function> kernels, std::string_view back_end,
                         const std::vector<Architecture>& architectures, Files& files, Strings& sources) {
   files["gpu_launch.h"] = templates::kGpuLaunch;
   sources = {"call.h", "gpu_launch.h"};
   Strings common;
   for (const Architecture& architecture : architectures) common.push_back(architecture.name);
   for (const ir::Function& kernel : kernels) {
-    sources.push_back(route == GpuRoute::cuda ? fmt::format("cuda/{}.cu", kernel.name)
-                                              : fmt::format("rocm/{}.hip", kernel.name));
-    const Strings accepted = add_gpu_source(kernel, route, architectures, files[sources.back()]);
+    sources.push_back(back_end == "cuda" ? fmt::format("cuda/{}.cu", kernel.name)
+                                         : fmt::format("rocm/{}.hip", kernel.name));
+    const Strings accepted = add_gpu_source(kernel, back_end, architectures, files[sources.back()]);
     std::erase_if(common, [&](const std::string& name) { return std::ranges::count(accepted, name) == 0; });
   }
   if (common.empty()) throw Error("no one GPU takes all these kernels: export them as several packages");
@@ -170,7 +169,7 @@ Strings add_gpu_sources(std::span<const ir::Function> kernels, GpuRoute route,
 }  // namespace
 
 package::Cpu export_for_cpu([[maybe_unused]] std::span<const ir::Function> kernels, Files& files) {
-  find_target("cpu");
+  codegen::find_back_end("cpu");
   files["cpu_launch.h"] = templates::kCpuLaunch;
   package::Cpu table{.src = {"call.h", "cpu_launch.h"}};
 #ifdef KILN_HAS_CPU
@@ -191,18 +190,18 @@ package::Cuda export_for_cuda(std::span<const ir::Function> kernels, Files& file
     architectures.push_back({to_string(all[index]), fmt::format("sm_{}", number_of(index)), test});
   }
   package::Cuda table;
-  const Strings accepted = add_gpu_sources(kernels, GpuRoute::cuda, architectures, files, table.src);
+  const Strings accepted = add_gpu_sources(kernels, "cuda", architectures, files, table.src);
   if (std::erase_if(all, [&](const auto& gpu) { return std::ranges::count(accepted, to_string(gpu)) == 0; }) > 0)
     table.cuda_capabilities = all;
   return table;
 }
 
 package::Rocm export_for_rocm(std::span<const ir::Function> kernels, Files& files) {
-  package::Rocm table{.hip_flags = codegen::hip_options()};
+  package::Rocm table{.hip_flags = codegen::hip::required_options()};
   std::vector<Architecture> architectures;
   for (const std::string& name : package::detail::default_rocm_archs())
     architectures.push_back({name, name, fmt::format("defined(__{}__)", name)});
-  table.rocm_archs = add_gpu_sources(kernels, GpuRoute::hip, architectures, files, table.src);
+  table.rocm_archs = add_gpu_sources(kernels, "hip", architectures, files, table.src);
   return table;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "support/files.hpp"
-
 #include <fmt/format.h>
 
 #include <iostream>
 #include <set>
 
+#include "support/files.hpp"
 #include "tools/package/package.hpp"
 #include "tools/written_files.hpp"
 

@@ -1,7 +1,5 @@
 #include "tools/package/layout.hpp"
 
-#include "support/files.hpp"
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +7,7 @@
 #include <iostream>
 
 #include "package_templates.hpp"
+#include "support/files.hpp"
 #include "support/os/process.hpp"
 
 namespace kiln::tools {

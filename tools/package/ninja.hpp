@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "support/os/subprocess.hpp"
 #include "tools/package/folders.hpp"
 #include "tools/package/plan.hpp"
-#include "support/os/subprocess.hpp"
 
 // Runs a plan.
 namespace kiln::tools {

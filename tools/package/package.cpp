@@ -1,11 +1,11 @@
 #include "tools/package/package.hpp"
 
-#include "support/files.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fmt/ranges.h>
+
+#include "support/files.hpp"
 
 namespace kiln::tools {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tools/package/model/document.hpp"
-
 #include <filesystem>
+
+#include "tools/package/model/document.hpp"
 
 namespace kiln::tools {
 

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
+#include "package_templates.hpp"
 #include "tools/package/quoting.hpp"
 #include "tools/package/vendor_flags.hpp"
-#include "package_templates.hpp"
 
 namespace kiln::tools {
 namespace {

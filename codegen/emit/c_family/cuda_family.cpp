@@ -101,7 +101,8 @@ std::string scalar_function(std::string_view name, ir::Op op, ir::Type from, ir:
                      listed(std::string(type_name(from)) + " x{}", arity(op)), body);
 }
 
-std::string matrix_function(std::string_view name, const ir::MatrixInstruction& instruction, FragmentSizes sizes, std::string_view body) {
+std::string matrix_function(std::string_view name, const ir::MatrixInstruction& instruction, FragmentSizes sizes,
+                            std::string_view body) {
   return fmt::format(
       "__device__ inline void {}({} (&c)[{}], const unsigned (&a)[{}], const unsigned (&b)[{}]) {{\n{}}}\n", name,
       type_name({instruction.shape.accumulator}), sizes.sums, sizes.inputs_a, sizes.inputs_b, body);

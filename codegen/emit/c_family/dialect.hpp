@@ -1,13 +1,14 @@
 #pragma once
 
+#include <kiln/codegen/target.hpp>
+
+#include <array>
 #include <initializer_list>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <kiln/codegen/target.hpp>
-#include "ir/passes/matrices/expand_matrices.hpp"
-#include <array>
 
+#include "ir/passes/matrices/expand_matrices.hpp"
 
 namespace kiln::codegen::c_family {
 

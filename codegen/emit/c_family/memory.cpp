@@ -1,9 +1,9 @@
 #include "codegen/emit/c_family/memory.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/emit/resource_facts.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 

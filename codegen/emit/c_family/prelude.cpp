@@ -123,7 +123,8 @@ std::string Prelude::matrix_function(const ir::Node& product) {
   const MatrixShape shape = instruction.hardware_shape();
   const auto lanes = [&](std::size_t operand) { return kernel_->function[product.operands[operand]].type.lanes; };
   std::string name = fmt::format("mma_m{}n{}k{}_{}", shape.m, shape.n, shape.k, to_string(ir::Type{shape.input}));
-  if (!builtins_.contains(name)) builtins_[name] = dialect_->matrix_product(name, instruction, {lanes(0), lanes(1), lanes(2)});
+  if (!builtins_.contains(name))
+    builtins_[name] = dialect_->matrix_product(name, instruction, {lanes(0), lanes(1), lanes(2)});
   return name;
 }
 

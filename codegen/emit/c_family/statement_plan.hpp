@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ir/analysis/counted_loop.hpp"
-
 #include <unordered_map>
+
+#include "ir/analysis/counted_loop.hpp"
 
 namespace kiln::codegen::c_family {
 

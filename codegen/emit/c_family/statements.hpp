@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "codegen/emit/c_family/expression.hpp"
-#include "codegen/emit/c_family/statement_plan.hpp"
 #include "codegen/emit/c_family/names.hpp"
+#include "codegen/emit/c_family/statement_plan.hpp"
 #include "codegen/emit/c_family/writer.hpp"
 
 namespace kiln::codegen::c_family {

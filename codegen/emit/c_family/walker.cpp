@@ -1,10 +1,10 @@
 #include "codegen/emit/c_family/walker.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/emit/c_family/memory.hpp"
 #include "codegen/emit/c_family/statements.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::codegen::c_family {
 namespace {
@@ -117,7 +117,8 @@ class Walker final : public Statements {
 
   [[nodiscard]] std::uint32_t shuffle_pattern(const ir::Node& node) const {
     const auto pattern = prelude_.dialect().shuffle_pattern;
-    const bool is_relative = info(node.op).form == ir::Form::shuffle && node.op != Op::plane_shuffle && node.op != Op::plane_broadcast;
+    const bool is_relative =
+        info(node.op).form == ir::Form::shuffle && node.op != Op::plane_shuffle && node.op != Op::plane_broadcast;
     if (pattern == nullptr || !is_relative) return 0;
     return pattern(kernel_->target, node.op, function_->constant(node.operands[1]).value_or(0));
   }

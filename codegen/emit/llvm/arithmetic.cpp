@@ -13,7 +13,9 @@ using ir::Op;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-[[noreturn]] void not_lowered(Op op) { support::internal_error(fmt::format("{} reached LLVM unexpanded", info(op).name)); }
+[[noreturn]] void not_lowered(Op op) {
+  support::internal_error(fmt::format("{} reached LLVM unexpanded", info(op).name));
+}
 
 Value* convert(LlvmBuilder& b, Op op, ir::Type from, ir::Type to, Value* value) {
   llvm::Type* type = value->getType()->getWithNewType(lane_type(b.getContext(), to));

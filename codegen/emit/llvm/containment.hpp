@@ -1,9 +1,10 @@
 #pragma once
 
-#include "support/os/exit_guard.hpp"
 #include <kiln/support/isolated.hpp>
 
 #include <stdexcept>
+
+#include "support/os/exit_guard.hpp"
 #include "support/os/lasting_statics.hpp"
 
 // Keeps LLVM from ending the process, or from being destroyed while it runs.

@@ -1,6 +1,5 @@
 #include "codegen/emit/llvm/debug_lines.hpp"
 
-#include "codegen/explain/transcript.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <llvm/IR/AssemblyAnnotationWriter.h>
@@ -10,6 +9,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FormattedStream.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+
+#include "codegen/explain/transcript.hpp"
 
 namespace kiln::codegen {
 namespace {

@@ -1,13 +1,12 @@
 #include "codegen/emit/llvm/gpu_emitter.hpp"
 
-#include "ir/analysis/structure.hpp"
-
 #include <llvm/IR/Module.h>
 
 #include <unordered_map>
 
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_memory.hpp"
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -155,8 +154,8 @@ class Emitter {
     llvm::Type* integer = b_.getIntNTy(type.width());
     Value* bits = b_.CreateBitCast(value, integer);
     const auto move = [&](Value* part) {
-      return b_.CreateZExtOrTrunc(intrinsics_->shuffle(b_, node.op, b_.CreateZExtOrTrunc(part, b_.getInt32Ty()), amount),
-                                  integer);
+      return b_.CreateZExtOrTrunc(
+          intrinsics_->shuffle(b_, node.op, b_.CreateZExtOrTrunc(part, b_.getInt32Ty()), amount), integer);
     };
     Value* moved = move(bits);
     if (type.width() == 64) moved = b_.CreateOr(moved, b_.CreateShl(move(b_.CreateLShr(bits, 32)), 32));

@@ -82,7 +82,7 @@ class Diagnostics {
 // LLVM's own switches for leaving a pass out would hold for the whole process.
 class SelectivePasses final : public llvm::legacy::PassManager {
  public:
-  explicit SelectivePasses(Machine::PassNames left_out) : left_out_(left_out) {}
+  explicit SelectivePasses(LlvmMachine::PassNames left_out) : left_out_(left_out) {}
 
   void add(llvm::Pass* pass) override {
     std::unique_ptr<llvm::Pass> owned(pass);
@@ -92,7 +92,7 @@ class SelectivePasses final : public llvm::legacy::PassManager {
   }
 
  private:
-  Machine::PassNames left_out_;
+  LlvmMachine::PassNames left_out_;
 };
 
 // An object that LLVM works on. If an exception passes, LLVM may have left it half changed, so it is not destroyed.
@@ -158,7 +158,7 @@ bool is_known_processor(const MachineName& name) {
   return generic->isCPUStringValid(name.cpu);
 }
 
-Machine::Machine(const MachineName& name) {
+LlvmMachine::LlvmMachine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   machine_.reset(find_llvm_target(name.triple)
@@ -166,14 +166,14 @@ Machine::Machine(const MachineName& name) {
                                           llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
 
-Machine::~Machine() = default;
+LlvmMachine::~LlvmMachine() = default;
 
-void Machine::with_module(const MachineName& name, const std::string& module_name, std::size_t operations,
-                          const std::function<void(Machine&, llvm::Module&)>& build) {
+void LlvmMachine::with_module(const MachineName& name, const std::string& module_name, std::size_t operations,
+                              const std::function<void(LlvmMachine&, llvm::Module&)>& build) {
   using_llvm(operations, [&] {
     support::require_memory(kLeastMemory + (operations * kMemoryToEmit));
     // Plain pointers, since only an `Error` leaves these fit to be destroyed. The context owns the module.
-    auto* machine = new Machine(name);
+    auto* machine = new LlvmMachine(name);
     auto* context = new llvm::LLVMContext;
     auto* module = new llvm::Module(module_name, *context);
     module->setTargetTriple(machine->machine_->getTargetTriple());
@@ -192,20 +192,20 @@ void Machine::with_module(const MachineName& name, const std::string& module_nam
   });
 }
 
-void Machine::optimise(llvm::Module& module) {
+void LlvmMachine::optimise(llvm::Module& module) {
   require_memory_for(module, kMemoryToTidy);
   verify(module);
   run_passes(module, kPasses);
 }
 
-void Machine::optimise_for_gpu(llvm::Module& module) {
+void LlvmMachine::optimise_for_gpu(llvm::Module& module) {
   require_memory_for(module, kMemoryToOptimise);
   verify(module);
   // The higher levels remove partial redundancies, which keeps more values alive across loops.
   run_passes(module, "default<O1>,function(gvn<no-pre>,instcombine<no-verify-fixpoint>,simplifycfg)");
 }
 
-void Machine::run_passes(llvm::Module& module, const char* pipeline) {
+void LlvmMachine::run_passes(llvm::Module& module, const char* pipeline) {
   const Diagnostics diagnostics(module.getContext());
   const Abandonable<PassPipeline> own(machine_.get());
   auto& [loops, functions, call_graphs, modules, builder, passes] = *own;
@@ -214,12 +214,13 @@ void Machine::run_passes(llvm::Module& module, const char* pipeline) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graphs, modules);
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) support::internal_error(toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
+    support::internal_error(toString(std::move(error)));
   passes.run(module, modules);
   diagnostics.check();
 }
 
-std::string Machine::emit(llvm::Module& module, bool as_text, PassNames left_out) {
+std::string LlvmMachine::emit(llvm::Module& module, bool as_text, PassNames left_out) {
   const bool is_gpu = machine_->getTargetTriple().isGPU();
   require_memory_for(module, is_gpu ? kMemoryToOptimise : kMemoryToEmit);
   for (llvm::Function& function : module) {
@@ -242,9 +243,9 @@ std::string Machine::emit(llvm::Module& module, bool as_text, PassNames left_out
   return {bytes.begin(), bytes.end()};
 }
 
-std::string Machine::emit_object(llvm::Module& module, PassNames left_out) { return emit(module, false, left_out); }
+std::string LlvmMachine::emit_object(llvm::Module& module, PassNames left_out) { return emit(module, false, left_out); }
 
-std::string Machine::emit_assembly(llvm::Module& module, PassNames left_out, Reader reader) {
+std::string LlvmMachine::emit_assembly(llvm::Module& module, PassNames left_out, Reader reader) {
   llvm::MCTargetOptions& options = machine_->Options.MCOptions;
   options.AsmVerbose = reader == Reader::person;
   if (reader == Reader::person && machine_->getTargetTriple().isX86()) options.OutputAsmVariant = 1;

@@ -30,7 +30,7 @@ bool is_known_processor(const MachineName& name);
 std::string llvm_identity();
 
 // Takes one module from LLVM IR to machine code. Not to be shared between threads.
-class Machine {
+class LlvmMachine {
  public:
   using PassNames = std::span<const std::string_view>;  // As `llc` knows them.
 
@@ -39,11 +39,11 @@ class Machine {
 
   // Calls `build` with a machine and an empty module for it, within `using_llvm`. `operations` is the kernel's size.
   static void with_module(const MachineName& name, const std::string& module_name, std::size_t operations,
-                          const std::function<void(Machine&, llvm::Module&)>& build);
+                          const std::function<void(LlvmMachine&, llvm::Module&)>& build);
 
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  ~Machine();
+  LlvmMachine(const LlvmMachine&) = delete;
+  LlvmMachine& operator=(const LlvmMachine&) = delete;
+  ~LlvmMachine();
 
   // Verifies the module and tidies it. The passes are few, since kiln's own have done the large things.
   void optimise(llvm::Module& module);
@@ -62,7 +62,7 @@ class Machine {
   [[nodiscard]] std::uint64_t frame_bytes() const { return frame_bytes_; }
 
  private:
-  explicit Machine(const MachineName& name);
+  explicit LlvmMachine(const MachineName& name);
 
   std::string emit(llvm::Module& module, bool as_text, PassNames left_out);
 

@@ -1,7 +1,7 @@
-#include "codegen/expansions/math/formulas.hpp"
-
 #include <numbers>
 #include <vector>
+
+#include "codegen/expansions/math/formulas.hpp"
 
 namespace kiln::ir::math {
 namespace {

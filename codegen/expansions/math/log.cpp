@@ -1,6 +1,6 @@
-#include "codegen/expansions/math/formulas.hpp"
-
 #include <numbers>
+
+#include "codegen/expansions/math/formulas.hpp"
 
 namespace kiln::ir::math {
 namespace {

@@ -1,13 +1,16 @@
 #include "codegen/expansions/math/math.hpp"
-#include "ir/rewriter.hpp"
+
+#include <algorithm>
 
 #include "codegen/expansions/math/formulas.hpp"
-#include <algorithm>
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {
 
-Id write_formula(Expr (*formula)(Expr), Builder& out, const Node& node) { return formula({out, node.operands[0]}).id(); }
+Id write_formula(Expr (*formula)(Expr), Builder& out, const Node& node) {
+  return formula({out, node.operands[0]}).id();
+}
 
 Id write_formula(Expr (*formula)(Expr, Expr), Builder& out, const Node& node) {
   return formula({out, node.operands[0]}, {out, node.operands[1]}).id();

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ir/expr.hpp"
-#include "codegen/expansions/math/constants.hpp"
-
 #include <cmath>
 #include <iterator>
 #include <limits>
+
+#include "codegen/expansions/math/constants.hpp"
+#include "ir/expr.hpp"
 
 // What the formulas of the math functions share. Each formula serves both f32 and f64.
 namespace kiln::ir::math {

@@ -1,8 +1,8 @@
-#include "codegen/expansions/math/formulas.hpp"
-
 #include <bit>
 #include <numbers>
 #include <vector>
+
+#include "codegen/expansions/math/formulas.hpp"
 
 namespace kiln::ir::math {
 namespace {

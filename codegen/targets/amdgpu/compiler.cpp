@@ -1,4 +1,5 @@
 #include <kiln/support/error.hpp>
+#include <kiln/targets/amdgpu.hpp>
 
 #include <fmt/format.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
@@ -9,11 +10,10 @@
 #include "codegen/emit/llvm/containment.hpp"
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_emitter.hpp"
-#include "codegen/targets/amdgpu/linker.hpp"
 #include "codegen/emit/llvm/target_machine.hpp"
-#include <kiln/targets/amdgpu.hpp>
-#include "codegen/registry.hpp"
 #include "codegen/explain/vendor_report.hpp"
+#include "codegen/registry.hpp"
+#include "codegen/targets/amdgpu/linker.hpp"
 #include "codegen/targets/hip/architectures.hpp"
 #include "codegen/targets/hip/explain.hpp"
 
@@ -73,8 +73,12 @@ class Amdgpu final : public GpuIntrinsics {
 
   Value* shuffle(LlvmBuilder& b, Op op, Value* word, Value* amount) const override {
     const bool is_relative = op != Op::plane_shuffle && op != Op::plane_broadcast;
-    const std::uint32_t pattern = is_relative ? hip::lane_pattern(kernel_->target, op, llvm::cast<llvm::ConstantInt>(amount)->getZExtValue()).value() : 0;
-    if (pattern >= hip::kFirstSwizzle) return b.CreateIntrinsic(intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
+    const std::uint32_t pattern =
+        is_relative
+            ? hip::lane_pattern(kernel_->target, op, llvm::cast<llvm::ConstantInt>(amount)->getZExtValue()).value()
+            : 0;
+    if (pattern >= hip::kFirstSwizzle)
+      return b.CreateIntrinsic(intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
     if (pattern != 0) {
       // A lane with no source keeps its own value. Where all have one, saying so lets LLVM merge the move into its
       // user.
@@ -132,15 +136,19 @@ Code emit(const GpuKernel& kernel) {
   if (!using_llvm(0, [&] { return is_known_processor(name); }))
     throw Error(fmt::format("LLVM does not know the architecture {}", name.cpu));
   Code code{.repr = {.entry = kernel.entry_point(true)}, .shared_bytes = kernel.shared_bytes};
-  Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
-    module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);  // ROCm has loaded these since 5.3.
-    emit_gpu_kernel(kernel, Amdgpu(kernel), module);
-    machine.optimise_for_gpu(module);
-    if (options.transcript != nullptr) add_llvm_ir(module, *options.transcript);
-    // The context owns the copy too, and destroys it only if LLVM has not failed.
-    if (options.wants_source) code.source = machine.emit_assembly(*llvm::CloneModule(module).release());
-    if (options.stage != Stage::source) code.repr.bytes = link_shared_object(machine.emit_object(module));
-  });
+  LlvmMachine::with_module(name, kernel.symbol, kernel.function.nodes.size(),
+                           [&](LlvmMachine& machine, llvm::Module& module) {
+                             module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
+                                                  500);  // ROCm has loaded these since 5.3.
+                             emit_gpu_kernel(kernel, Amdgpu(kernel), module);
+                             machine.optimise_for_gpu(module);
+                             if (options.transcript != nullptr) add_llvm_ir(module, *options.transcript);
+                             // The context owns the copy too, and destroys it only if LLVM has not failed.
+                             if (options.wants_source)
+                               code.source = machine.emit_assembly(*llvm::CloneModule(module).release());
+                             if (options.stage != Stage::source)
+                               code.repr.bytes = link_shared_object(machine.emit_object(module));
+                           });
   return code;
 }
 

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <mutex>
+
 #include "support/os/memory.hpp"
 
 LLD_HAS_DRIVER(elf)

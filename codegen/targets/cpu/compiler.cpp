@@ -1,25 +1,25 @@
-#include "codegen/targets/cpu/standalone.hpp"
-#include "ir/analysis/cost.hpp"
-#include "codegen/expansions/planes.hpp"
+#include "codegen/targets/cpu/compiler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 
+#include "codegen/emit/llvm/containment.hpp"
+#include "codegen/expansions/planes.hpp"
+#include "codegen/legalise.hpp"
+#include "codegen/passes.hpp"
 #include "codegen/targets/cpu/emit/cube_flow.hpp"
 #include "codegen/targets/cpu/emit/dispatch.hpp"
 #include "codegen/targets/cpu/emit/long_code.hpp"
 #include "codegen/targets/cpu/emit/miscompiles.hpp"
-#include "codegen/targets/cpu/remarks.hpp"
 #include "codegen/targets/cpu/emit/standalone_entry.hpp"
 #include "codegen/targets/cpu/emit/wide_masks.hpp"
-#include "codegen/emit/llvm/containment.hpp"
-#include <fmt/ranges.h>
-#include "codegen/targets/cpu/compiler.hpp"
-#include "codegen/legalise.hpp"
-#include "codegen/passes.hpp"
+#include "codegen/targets/cpu/plan/cube_level.hpp"
 #include "codegen/targets/cpu/plan/serial_loops.hpp"
-#include "codegen/targets/cpu/plan/fission.hpp"
+#include "codegen/targets/cpu/remarks.hpp"
+#include "codegen/targets/cpu/standalone.hpp"
+#include "ir/analysis/cost.hpp"
 
 namespace kiln {
 namespace codegen::cpu {
@@ -78,7 +78,7 @@ std::uint64_t emit_kernel(const Legalised& lowered, const Setting& setting, llvm
   return scratch_bytes;
 }
 
-void optimise(Machine& machine, llvm::Module& module, const Processor& target, const Tiling& tiling) {
+void optimise(LlvmMachine& machine, llvm::Module& module, const Processor& target, const Tiling& tiling) {
   pin_masked_loads(module);
   split_long_functions(module);
   machine.optimise(module);
@@ -91,7 +91,7 @@ void optimise(Machine& machine, llvm::Module& module, const Processor& target, c
 
 // A kernel as LLVM IR that is ready for instruction selection.
 struct Translation {
-  Machine& machine;
+  LlvmMachine& machine;
   llvm::Module& module;
   std::string symbol;
   std::uint64_t scratch_bytes = 0;
@@ -107,19 +107,19 @@ void translate(const ir::Function& function, const Processor& target, const Comp
     const Setting setting{&target, &options, tiling, choose_traversal(lowered.kernel, tiling)};
     // The prefix keeps a kernel named `memset` from standing in for the C library's.
     const std::string symbol = "kiln_" + safe_name(function.name);
-    Machine::with_module(target.machine(), symbol, lowered.kernel.nodes.size(),
-                         [&](Machine& machine, llvm::Module& module) {
-                           const std::uint64_t scratch_bytes = emit_kernel(lowered, setting, module, symbol);
-                           optimise(machine, module, target, tiling);
-                           finish({machine, module, symbol, scratch_bytes, estimate_cube_cost(lowered.kernel, tiling)});
-                         });
+    LlvmMachine::with_module(
+        target.machine(), symbol, lowered.kernel.nodes.size(), [&](LlvmMachine& machine, llvm::Module& module) {
+          const std::uint64_t scratch_bytes = emit_kernel(lowered, setting, module, symbol);
+          optimise(machine, module, target, tiling);
+          finish({machine, module, symbol, scratch_bytes, estimate_cube_cost(lowered.kernel, tiling)});
+        });
   });
 }
 
 // As text that can stand in one file with other kernels' and with a C++ compiler's own.
 std::string embeddable_assembly(const Translation& made) {
   made.module.getFunction(made.symbol)->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  const std::string assembly = made.machine.emit_assembly(made.module, kUnwantedPasses, Machine::Reader::assembler);
+  const std::string assembly = made.machine.emit_assembly(made.module, kUnwantedPasses, LlvmMachine::Reader::assembler);
   llvm::SmallVector<llvm::StringRef> parts;
   llvm::StringRef(assembly).split(parts, ".L");
   // Local labels must differ from any other function's, and what follows must find its section as it left it.
@@ -151,7 +151,8 @@ bool supports(const Target& target, const Operation& operation) {
 }
 
 ir::PositionBasis positions(const ir::Function& function, const Target& target) {
-  return {.linear_units = choose_tiling(function.cube_dim, target.plane_dim, uses_planes(function)).linear, .linear_cubes = true};
+  return {.linear_units = choose_tiling(function.cube_dim, target.plane_dim, uses_planes(function)).linear,
+          .linear_cubes = true};
 }
 
 ir::Function with_serial_loops(const ir::Function& function, const PassContext& context) {
@@ -159,7 +160,9 @@ ir::Function with_serial_loops(const ir::Function& function, const PassContext& 
                          context.options.transcript);
 }
 
-ir::Function with_tails_sunk(const ir::Function& function, const PassContext& /*context*/) { return sink_tails(function); }
+ir::Function with_tails_sunk(const ir::Function& function, const PassContext& /*context*/) {
+  return sink_tails(function);
+}
 
 constexpr auto kLastPasses = std::to_array<Pass>({
     {"serialise_loops", with_serial_loops, "expand_small_floats"},
@@ -193,8 +196,10 @@ void explain_kernel(const Target& target, const CompileOptions& options) {
 
 }  // namespace
 
-Compiled<CpuObject> compile_object(const ir::Function& function, const Processor& processor, const CompileOptions& options) {
-  Compiled<CpuObject> compiled{.repr = {.runs_here = processor.runs_here(), .origin = {function, options.specialisation}}};
+Compiled<CpuObject> compile_object(const ir::Function& function, const Processor& processor,
+                                   const CompileOptions& options) {
+  Compiled<CpuObject> compiled{
+      .repr = {.runs_here = processor.runs_here(), .origin = {function, options.specialisation}}};
   translate(function, processor, options, [&](const Translation& made) {
     compiled.shared_bytes = lay_out_shared(function).bytes;
     if (options.wants_source) compiled.source = print_module(made.module);
@@ -212,7 +217,8 @@ Compiled<CpuObject> compile_object(const ir::Function& function, const Processor
 
 std::string compiler_identity(const Processor& processor) {
   const MachineName& machine = processor.machine();
-  return fmt::format("{} {} {} {} {}", llvm_identity(), machine.triple, machine.cpu, machine.features, processor.plane_dim());
+  return fmt::format("{} {} {} {} {}", llvm_identity(), machine.triple, machine.cpu, machine.features,
+                     processor.plane_dim());
 }
 
 extern constexpr BackEnd kBackEnd{
@@ -247,7 +253,8 @@ bool CpuCompiler::runs_here() const { return processor_->runs_here(); }
 CompiledKernel<CpuCompiler> CpuCompiler::compile(const ir::Function& function,
                                                  const Specialisation& specialisation) const {
   return codegen::compile_publicly<CpuCompiler>(function, specialisation, [&] {
-    return codegen::cpu::compile_object(function, *processor_, {.specialisation = specialisation, .source_lines = source_lines_});
+    return codegen::cpu::compile_object(function, *processor_,
+                                        {.specialisation = specialisation, .source_lines = source_lines_});
   });
 }
 

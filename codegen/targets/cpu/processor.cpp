@@ -3,6 +3,7 @@
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -12,9 +13,9 @@
 #include <array>
 #include <bit>
 #include <span>
-#include <fmt/ranges.h>
-#include "codegen/registry.hpp"
+
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/registry.hpp"
 
 namespace kiln::codegen {
 namespace {

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <kiln/codegen/target.hpp>
 #include <kiln/targets/cpu.hpp>
 
 #include <cstdint>
 #include <string_view>
 
 #include "codegen/emit/llvm/target_machine.hpp"
-#include <kiln/codegen/target.hpp>
 #include "codegen/targets/cpu/jit/loader.hpp"
 
 namespace kiln::codegen {

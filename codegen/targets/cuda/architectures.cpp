@@ -45,18 +45,26 @@ constexpr Fragments kMmaBytes{"c2 c3 r0 r1 r2 | c0 c1 r3", "r2 r3 c0 c1 c2 | r0 
 
 using enum ir::Scalar;
 constexpr std::array kAmpere{
-    MatrixInstruction{{16, 8, 16, f16, f32}, kMmaHalves, {},
-               "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32",
-               "llvm.nvvm.mma.m16n8k16.row.col.f32.f32"},
-    MatrixInstruction{{16, 8, 16, bf16, f32}, kMmaHalves, {},
-               "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32",
-               "llvm.nvvm.mma.m16n8k16.row.col.bf16"},
-    MatrixInstruction{{16, 8, 16, i8, i32}, kMmaBytes, {},
-               "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32",
-               "llvm.nvvm.mma.m16n8k16.row.col.s8"},
-    MatrixInstruction{{16, 8, 16, u8, u32}, kMmaBytes, {},
-               "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32",
-               "llvm.nvvm.mma.m16n8k16.row.col.u8"},
+    MatrixInstruction{{16, 8, 16, f16, f32},
+                      kMmaHalves,
+                      {},
+                      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32",
+                      "llvm.nvvm.mma.m16n8k16.row.col.f32.f32"},
+    MatrixInstruction{{16, 8, 16, bf16, f32},
+                      kMmaHalves,
+                      {},
+                      "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32",
+                      "llvm.nvvm.mma.m16n8k16.row.col.bf16"},
+    MatrixInstruction{{16, 8, 16, i8, i32},
+                      kMmaBytes,
+                      {},
+                      "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32",
+                      "llvm.nvvm.mma.m16n8k16.row.col.s8"},
+    MatrixInstruction{{16, 8, 16, u8, u32},
+                      kMmaBytes,
+                      {},
+                      "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32",
+                      "llvm.nvvm.mma.m16n8k16.row.col.u8"},
 };
 int capability_of(std::string_view arch) { return std::stoi(std::string(arch.substr(3))); }
 

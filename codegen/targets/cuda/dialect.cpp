@@ -4,7 +4,6 @@
 
 #include "codegen/emit/c_family/cuda_family.hpp"
 
-
 namespace kiln::codegen::cuda {
 namespace {
 
@@ -46,7 +45,8 @@ std::string small_float_in_ptx(std::string_view name, Op op, ir::Type from, ir::
                                      listed(fmt::format("\"{}\"(x{{}})", constraint(from)), arity(op))));
 }
 
-std::string matrix_product_in_ptx(std::string_view name, const ir::MatrixInstruction& instruction, FragmentSizes sizes) {
+std::string matrix_product_in_ptx(std::string_view name, const ir::MatrixInstruction& instruction,
+                                  FragmentSizes sizes) {
   const auto [a, b, sums] = sizes;
   const bool is_float = ir::Type{instruction.shape.accumulator}.is_float();
   return matrix_function(

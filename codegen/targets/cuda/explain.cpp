@@ -14,7 +14,7 @@ void explain_ptx(const GpuKernel& kernel, const std::string& ptx) {
   const VendorReport report(
       std::string_view(log).substr(std::min(log.find("Function properties for " + kernel.symbol), log.size())));
   const Usage usage{static_cast<std::uint32_t>(kernel.function.cube_dim.units()), report.number("Used"),
-                          kernel.shared_bytes};
+                    kernel.shared_bytes};
   transcript.resources_by = "ptxas";
   transcript.resources = {
       {"registers", std::to_string(usage.registers)},

@@ -1,11 +1,11 @@
-#include "codegen/targets/cuda/toolkit.hpp"
 #include <kiln/support/error.hpp>
 
 #include <cuda_occupancy.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/targets/cuda/architectures.hpp"
-#include <fmt/ranges.h>
+#include "codegen/targets/cuda/toolkit.hpp"
 
 namespace kiln::codegen::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "support/os/shared_library.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
 
 #include <fmt/format.h>
 #include <nvJitLink.h>
@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "codegen/emit/rtc.hpp"
-#include "codegen/targets/cuda/toolkit.hpp"
+#include "support/os/shared_library.hpp"
 
 namespace kiln::codegen::cuda {
 namespace {

@@ -15,8 +15,8 @@ namespace kiln::codegen::cuda {
 
 // Where a file or folder of the toolkit may be.
 inline std::vector<std::string> toolkit_paths(std::string_view inside) {
-  return support::search_paths({support::environment("CUDA_HOME"), support::environment("CUDA_PATH"), "/usr/local/cuda"},
-                               inside);
+  return support::search_paths(
+      {support::environment("CUDA_HOME"), support::environment("CUDA_PATH"), "/usr/local/cuda"}, inside);
 }
 
 struct NvrtcAbilities {
@@ -28,7 +28,7 @@ const NvrtcAbilities& nvrtc_abilities();
 std::string nvrtc_identity();
 
 // Gives a cubin at `Stage::binary`, and otherwise PTX.
-std::string run_nvrtc(const VendorSource& source, const std::string& arch, Stage stage);
+std::string run_nvrtc(const VendorSource& source, const std::string& arch, Stage stage = Stage::binary);
 
 // By nvJitLink, which holds `ptxas`. `report` takes what that says of registers and memory.
 std::string assemble_ptx(const std::string& ptx, const std::string& arch, std::string* report = nullptr);

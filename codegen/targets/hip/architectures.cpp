@@ -24,14 +24,12 @@ struct Architecture {
 };
 
 constexpr auto kArchitectures = std::to_array<Architecture>({
-    {"gfx900", 64, 64, gcn5},   {"gfx906", 64, 64, gcn5},   {"gfx90c", 64, 64, gcn5},
-    {"gfx908", 64, 64, cdna1},  {"gfx90a", 64, 64, cdna2},  {"gfx942", 64, 64, cdna3},
-    {"gfx950", 64, 160, cdna3}, {"gfx1010", 32, 64, rdna1}, {"gfx1011", 32, 64, rdna1},
-    {"gfx1012", 32, 64, rdna1}, {"gfx1030", 32, 64, rdna2}, {"gfx1031", 32, 64, rdna2},
-    {"gfx1032", 32, 64, rdna2}, {"gfx1033", 32, 64, rdna2}, {"gfx1034", 32, 64, rdna2},
-    {"gfx1035", 32, 64, rdna2}, {"gfx1036", 32, 64, rdna2}, {"gfx1100", 32, 64, rdna3},
-    {"gfx1101", 32, 64, rdna3}, {"gfx1102", 32, 64, rdna3}, {"gfx1103", 32, 64, rdna3},
-    {"gfx1150", 32, 64, rdna3}, {"gfx1151", 32, 64, rdna3}, {"gfx1152", 32, 64, rdna3},
+    {"gfx900", 64, 64, gcn5},   {"gfx906", 64, 64, gcn5},   {"gfx90c", 64, 64, gcn5},   {"gfx908", 64, 64, cdna1},
+    {"gfx90a", 64, 64, cdna2},  {"gfx942", 64, 64, cdna3},  {"gfx950", 64, 160, cdna3}, {"gfx1010", 32, 64, rdna1},
+    {"gfx1011", 32, 64, rdna1}, {"gfx1012", 32, 64, rdna1}, {"gfx1030", 32, 64, rdna2}, {"gfx1031", 32, 64, rdna2},
+    {"gfx1032", 32, 64, rdna2}, {"gfx1033", 32, 64, rdna2}, {"gfx1034", 32, 64, rdna2}, {"gfx1035", 32, 64, rdna2},
+    {"gfx1036", 32, 64, rdna2}, {"gfx1100", 32, 64, rdna3}, {"gfx1101", 32, 64, rdna3}, {"gfx1102", 32, 64, rdna3},
+    {"gfx1103", 32, 64, rdna3}, {"gfx1150", 32, 64, rdna3}, {"gfx1151", 32, 64, rdna3}, {"gfx1152", 32, 64, rdna3},
     {"gfx1153", 32, 64, rdna3}, {"gfx1200", 32, 64, rdna4}, {"gfx1201", 32, 64, rdna4},
 });
 
@@ -47,33 +45,37 @@ constexpr Fragments kWmma12{"r0 r1 r2 r3 c3 | c0 c1 c2", "c0 c1 c2 c3 r3 | r0 r1
 
 using enum ir::Scalar;
 constexpr std::array kCdna{
-    MatrixInstruction{{16, 16, 16, f16, f32}, kMfma, {}, "__builtin_amdgcn_mfma_f32_16x16x16f16", "llvm.amdgcn.mfma.f32.16x16x16f16"},
-    MatrixInstruction{{16, 16, 16, bf16, f32}, kMfma, {},
-               "__builtin_amdgcn_mfma_f32_16x16x16bf16_1k",
-               "llvm.amdgcn.mfma.f32.16x16x16bf16.1k"},
+    MatrixInstruction{
+        {16, 16, 16, f16, f32}, kMfma, {}, "__builtin_amdgcn_mfma_f32_16x16x16f16", "llvm.amdgcn.mfma.f32.16x16x16f16"},
+    MatrixInstruction{{16, 16, 16, bf16, f32},
+                      kMfma,
+                      {},
+                      "__builtin_amdgcn_mfma_f32_16x16x16bf16_1k",
+                      "llvm.amdgcn.mfma.f32.16x16x16bf16.1k"},
 };
 // On CDNA 2 those two take subnormal inputs and results for zero, while the instruction for f32 keeps them. It wants
 // the same elements in each lane, one at a time, and is a quarter as fast.
 constexpr MatrixInstruction in_f32_steps(const MatrixInstruction& whole) {
-  return {whole.shape, kMfma, MatrixShape{16, 16, 4, f32, f32},
-          "__builtin_amdgcn_mfma_f32_16x16x4f32",
+  return {whole.shape, kMfma, MatrixShape{16, 16, 4, f32, f32}, "__builtin_amdgcn_mfma_f32_16x16x4f32",
           "llvm.amdgcn.mfma.f32.16x16x4f32"};
 }
 constexpr std::array kRdna3{
-    MatrixInstruction{{16, 16, 16, f16, f32}, kWmma11, {},
-               "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32",
-               "llvm.amdgcn.wmma.f32.16x16x16.f16"},
-    MatrixInstruction{{16, 16, 16, bf16, f32}, kWmma11, {},
-               "__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32",
-               "llvm.amdgcn.wmma.f32.16x16x16.bf16"},
+    MatrixInstruction{{16, 16, 16, f16, f32},
+                      kWmma11,
+                      {},
+                      "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32",
+                      "llvm.amdgcn.wmma.f32.16x16x16.f16"},
+    MatrixInstruction{{16, 16, 16, bf16, f32},
+                      kWmma11,
+                      {},
+                      "__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32",
+                      "llvm.amdgcn.wmma.f32.16x16x16.bf16"},
 };
 constexpr std::array kRdna4{
-    MatrixInstruction{kRdna3[0].shape, kWmma12, {},
-               "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12",
-               kRdna3[0].intrinsic},
-    MatrixInstruction{kRdna3[1].shape, kWmma12, {},
-               "__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12",
-               kRdna3[1].intrinsic},
+    MatrixInstruction{
+        kRdna3[0].shape, kWmma12, {}, "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12", kRdna3[0].intrinsic},
+    MatrixInstruction{
+        kRdna3[1].shape, kWmma12, {}, "__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12", kRdna3[1].intrinsic},
 };
 
 // The limits are for a whole plane, and follow from the width of the WAVESIZE field in COMPUTE_TMPRING_SIZE. Those of

@@ -102,7 +102,8 @@ std::string small_float_in_hip(std::string_view name, Op op, ir::Type from, ir::
                                      narrows ? "  asm(\"\" : \"+v\"(x0));\n" : "", value));
 }
 
-std::string matrix_product_in_hip(std::string_view name, const ir::MatrixInstruction& instruction, FragmentSizes sizes) {
+std::string matrix_product_in_hip(std::string_view name, const ir::MatrixInstruction& instruction,
+                                  FragmentSizes sizes) {
   const bool takes_modifiers = instruction.name.find("mfma") != std::string_view::npos;
   const ir::Scalar input = instruction.hardware_shape().input;
   const std::string inputs = input == ir::Scalar::f32
@@ -129,7 +130,8 @@ constexpr Dialect kDialect{
     .frame = [](const SourceParts& parts) { return frame(parts, "  #pragma clang fp contract(off)\n"); },
     .small_float = small_float_in_hip,
     .matrix_product = matrix_product_in_hip,
-    .shuffle_pattern = [](const Target& target, Op op, ir::Bits amount) { return lane_pattern(target, op, amount).value_or(0); },
+    .shuffle_pattern = [](const Target& target, Op op,
+                          ir::Bits amount) { return lane_pattern(target, op, amount).value_or(0); },
 };
 
 }  // namespace kiln::codegen::hip

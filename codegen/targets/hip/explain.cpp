@@ -12,7 +12,7 @@ struct Labels {
 constexpr Labels kInRemarks{
     " VGPRs:", "SGPRs:", " AGPRs:", "VGPRs Spill:", "SGPRs Spill:", "[bytes/lane]:", "[waves/SIMD]:"};
 constexpr Labels kInAssembly{"; NumVgprs:",        ".sgpr_count:",   "; NumAgprs:", ".vgpr_spill_count:",
-                                ".sgpr_spill_count:", "; ScratchSize:", "; Occupancy:"};
+                             ".sgpr_spill_count:", "; ScratchSize:", "; Occupancy:"};
 
 void read_report(const GpuKernel& kernel, const VendorReport& report, const Labels& labels) {
   const std::uint32_t accumulators = report.number_or_zero(labels.accumulator);

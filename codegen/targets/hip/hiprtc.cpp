@@ -1,5 +1,6 @@
-#include "support/os/shared_library.hpp"
 #include "codegen/targets/hip/hiprtc.hpp"
+
+#include "support/os/shared_library.hpp"
 
 #if __has_include(<amd_comgr/amd_comgr.h>)
 #include <amd_comgr/amd_comgr.h>
@@ -21,8 +22,9 @@ struct Hiprtc {
   static constexpr std::string_view kName = "HIPRTC";
 
   // It brings an LLVM and a C++ library, which would clash with those of the process.
-  support::SharedLibrary library{"KILN_HIPRTC_LIBRARY", support::library_paths({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_paths("lib")),
-                  support::SharedLibrary::Linking::isolated};
+  support::SharedLibrary library{"KILN_HIPRTC_LIBRARY",
+                                 support::library_paths({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_paths("lib")),
+                                 support::SharedLibrary::Linking::isolated};
   decltype(&hiprtcCreateProgram) create = KILN_FIND(library, hiprtcCreateProgram);
   decltype(&hiprtcDestroyProgram) destroy = KILN_FIND(library, hiprtcDestroyProgram);
   decltype(&hiprtcCompileProgram) compile = KILN_FIND(library, hiprtcCompileProgram);

@@ -10,13 +10,14 @@ namespace codegen::metal {
 namespace {
 
 Target find(const TargetOptions& options) {
-  Target target{.back_end = &find_back_end("msl"),
-                .name = "Metal",
-                .arch = only_arch(options, "metal3.2", "Metal"),
-                .plane_dim = MetalCompiler::kPlaneDim,
-                // The arguments' limit is what `setBytes` takes.
-                .limits = {.shared_bytes = 32 << 10, .separate_shared_bytes = 32 << 10, .argument_bytes = 4096},
-                .features = {.float64 = false, .buffer_atomics64 = false, .shared_atomics64 = false, .segment_bytes = 64}};
+  Target target{
+      .back_end = &find_back_end("msl"),
+      .name = "Metal",
+      .arch = only_arch(options, "metal3.2", "Metal"),
+      .plane_dim = MetalCompiler::kPlaneDim,
+      // The arguments' limit is what `setBytes` takes.
+      .limits = {.shared_bytes = 32 << 10, .separate_shared_bytes = 32 << 10, .argument_bytes = 4096},
+      .features = {.float64 = false, .buffer_atomics64 = false, .shared_atomics64 = false, .segment_bytes = 64}};
   check_only_plane_dim(options, target);
   return target;
 }
@@ -29,7 +30,8 @@ Code compile_kernel(const ir::Function& function, const Target& target, const Co
 void explain_kernel(const Target& target, const CompileOptions& options) {
   Transcript& transcript = *options.transcript;
   const Code code = compile_kernel(transcript.prepared(), target, options);
-  explain_source({"MSL", "cpp", read_listing(code.source, Marks::c_family)}, code.shared_bytes, "Apple's compiler", transcript);
+  explain_source({"MSL", "cpp", read_listing(code.source, Marks::c_family)}, code.shared_bytes, "Apple's compiler",
+                 transcript);
 }
 
 }  // namespace
@@ -51,9 +53,12 @@ extern constexpr BackEnd kBackEnd{
 MetalCompiler::MetalCompiler(const Options& options)
     : target_(codegen::metal::find({})), source_lines_(options.source_lines) {}
 
-CompiledKernel<MetalCompiler> MetalCompiler::compile(const ir::Function& function, const Specialisation& specialisation) const {
-  codegen::Code code = codegen::compile(function, target_, {.specialisation = specialisation, .source_lines = source_lines_});
-  return codegen::publish<MetalCompiler>(std::move(code.source), std::move(code.repr.entry), code.shared_bytes, function, specialisation);
+CompiledKernel<MetalCompiler> MetalCompiler::compile(const ir::Function& function,
+                                                     const Specialisation& specialisation) const {
+  codegen::Code code =
+      codegen::compile(function, target_, {.specialisation = specialisation, .source_lines = source_lines_});
+  return codegen::publish<MetalCompiler>(std::move(code.source), std::move(code.repr.entry), code.shared_bytes,
+                                         function, specialisation);
 }
 
 }  // namespace kiln

@@ -1,9 +1,10 @@
 // The Metal Shading Language 3.2, for Apple's own GPUs.
+#include "codegen/targets/metal/dialect.hpp"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/emit/c_family/source_parts.hpp"
-#include <fmt/ranges.h>
-#include "codegen/targets/metal/dialect.hpp"
 
 namespace kiln::codegen::metal {
 namespace {

@@ -1,7 +1,6 @@
-#include "support/os/shared_library.hpp"
-#include "codegen/emit/vendor_compiler.hpp"
-#include "support/environment.hpp"
+#include <kiln/ir/text.hpp>
 #include <kiln/support/error.hpp>
+#include <kiln/targets/nvptx.hpp>
 
 #include <fmt/format.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -12,14 +11,15 @@
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_emitter.hpp"
 #include "codegen/emit/llvm/target_machine.hpp"
-#include <kiln/targets/nvptx.hpp>
-#include <kiln/ir/text.hpp>
-#include "codegen/registry.hpp"
+#include "codegen/emit/vendor_compiler.hpp"
 #include "codegen/explain/vendor_report.hpp"
+#include "codegen/registry.hpp"
 #include "codegen/targets/cuda/architectures.hpp"
 #include "codegen/targets/cuda/dialect.hpp"
 #include "codegen/targets/cuda/explain.hpp"
 #include "codegen/targets/cuda/toolkit.hpp"
+#include "support/environment.hpp"
+#include "support/os/shared_library.hpp"
 
 namespace kiln::codegen::nvptx {
 namespace {
@@ -141,15 +141,17 @@ std::string write_ptx(GpuKernel& kernel) {
   // LLVM writes the oldest version of PTX that has the architecture.
   const MachineName name{"nvptx64-nvidia-cuda", kernel.target.arch, ""};
   std::string ptx;
-  Machine::with_module(name, kernel.symbol, kernel.function.nodes.size(), [&](Machine& machine, llvm::Module& module) {
-    emit_gpu_kernel(kernel, Nvptx(kernel), module);
-    if (llvm::any_of(module, [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
-      link_needed(module, find_libdevice());
-    }
-    machine.optimise_for_gpu(module);
-    if (kernel.options.transcript != nullptr) add_llvm_ir(module, *kernel.options.transcript);
-    ptx = machine.emit_assembly(module);
-  });
+  LlvmMachine::with_module(
+      name, kernel.symbol, kernel.function.nodes.size(), [&](LlvmMachine& machine, llvm::Module& module) {
+        emit_gpu_kernel(kernel, Nvptx(kernel), module);
+        if (llvm::any_of(module,
+                         [](const llvm::Function& function) { return function.getName().starts_with("__nv_"); })) {
+          link_needed(module, find_libdevice());
+        }
+        machine.optimise_for_gpu(module);
+        if (kernel.options.transcript != nullptr) add_llvm_ir(module, *kernel.options.transcript);
+        ptx = machine.emit_assembly(module);
+      });
   return ptx;
 }
 

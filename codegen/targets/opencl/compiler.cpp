@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "codegen/refusals.hpp"
 #include "codegen/emit/c_family/walker.hpp"
 #include "codegen/explain/transcript.hpp"
+#include "codegen/refusals.hpp"
 #include "codegen/registry.hpp"
 #include "codegen/targets/opencl/dialect.hpp"
 
@@ -39,7 +39,8 @@ void explain_kernel(const Target& target, const CompileOptions& options) {
   Transcript& transcript = *options.transcript;
   transcript.processor += fmt::format(", planes of {}", target.plane_dim);
   const Code code = compile_kernel(transcript.prepared(), target, options);
-  explain_source({"OpenCL C", "cpp", read_listing(code.source, Marks::c_family)}, code.shared_bytes, "An OpenCL driver", transcript);
+  explain_source({"OpenCL C", "cpp", read_listing(code.source, Marks::c_family)}, code.shared_bytes, "An OpenCL driver",
+                 transcript);
 }
 
 }  // namespace
@@ -67,9 +68,12 @@ OpenClCompiler::OpenClCompiler(const Options& options)
   target_.features = options.features;
 }
 
-CompiledKernel<OpenClCompiler> OpenClCompiler::compile(const ir::Function& function, const Specialisation& specialisation) const {
-  codegen::Code code = codegen::compile(function, target_, {.specialisation = specialisation, .source_lines = source_lines_});
-  return codegen::publish<OpenClCompiler>(std::move(code.source), std::move(code.repr.entry), code.shared_bytes, function, specialisation);
+CompiledKernel<OpenClCompiler> OpenClCompiler::compile(const ir::Function& function,
+                                                       const Specialisation& specialisation) const {
+  codegen::Code code =
+      codegen::compile(function, target_, {.specialisation = specialisation, .source_lines = source_lines_});
+  return codegen::publish<OpenClCompiler>(std::move(code.source), std::move(code.repr.entry), code.shared_bytes,
+                                          function, specialisation);
 }
 
 }  // namespace kiln

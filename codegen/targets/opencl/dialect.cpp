@@ -1,10 +1,11 @@
 // OpenCL C 1.2, with extensions only where a kernel needs them.
-#include <fmt/format.h>
-
-#include "codegen/targets/opencl/barrier_prologue.hpp"
-#include "codegen/emit/c_family/source_parts.hpp"
-#include <fmt/ranges.h>
 #include "codegen/targets/opencl/dialect.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "codegen/emit/c_family/source_parts.hpp"
+#include "codegen/targets/opencl/barrier_prologue.hpp"
 
 namespace kiln::codegen::opencl {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <spirv-tools/libspirv.hpp>
 
 #include "codegen/expansions/planes.hpp"
 #include "codegen/explain/transcript.hpp"
@@ -30,7 +30,8 @@ Target find(const TargetOptions& options) {
           .arch = only_arch(options, "vulkan1.3", "SPIR-V"),
           .plane_dim = width,
           .limits = {.cube_y = 128, .inline_argument_bytes = 128},  // Vulkan promises no more than these.
-          .workarounds = {.divides_by_reciprocal = true, .drops_constant_zeros = true, .compiles_long_clears_slowly = true}};
+          .workarounds = {
+              .divides_by_reciprocal = true, .drops_constant_zeros = true, .compiles_long_clears_slowly = true}};
 }
 
 bool supports(const Target& target, const Operation& operation) {
@@ -103,7 +104,8 @@ void explain_kernel(const Target& target, const CompileOptions& options) {
 
 }  // namespace
 
-Compiled<SpirvModule> compile_module(const ir::Function& function, const Target& target, const CompileOptions& options) {
+Compiled<SpirvModule> compile_module(const ir::Function& function, const Target& target,
+                                     const CompileOptions& options) {
   Legalised legalised = legalise(function, target, options);
   const ir::Function& kernel = legalised.kernel;
   Compiled<SpirvModule> compiled{.shared_bytes = check_separate_shared_limit(kernel, target, 1)};
@@ -149,7 +151,8 @@ SpirvCompiler::SpirvCompiler(const Options& options)
 CompiledKernel<SpirvCompiler> SpirvCompiler::compile(const ir::Function& function,
                                                      const Specialisation& specialisation) const {
   return codegen::compile_publicly<SpirvCompiler>(function, specialisation, [&] {
-    return codegen::spirv::compile_module(function, target_, {.specialisation = specialisation, .source_lines = source_lines_});
+    return codegen::spirv::compile_module(function, target_,
+                                          {.specialisation = specialisation, .source_lines = source_lines_});
   });
 }
 

@@ -1,6 +1,5 @@
 #include "codegen/targets/spirv/emitter.hpp"
 
-#include "ir/analysis/structure.hpp"
 #include <kiln/ir/text.hpp>
 
 #include <unordered_map>
@@ -10,6 +9,7 @@
 #include "codegen/targets/spirv/matrices.hpp"
 #include "codegen/targets/spirv/planes.hpp"
 #include "codegen/targets/spirv/resources.hpp"
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::codegen::spirv {
 namespace {
@@ -23,8 +23,8 @@ class Emitter {
           const SpirvModule& interface)
       : function_(&function),
         structure_(function),
-        shader_(function, options),
-        resources_(shader_, specialisation, interface),
+        shader_(function, target, options),
+        resources_(shader_, options.specialisation, interface),
         uses_planes_(interface.uses_planes),
         files_(function.files.size()) {}
 
@@ -267,8 +267,9 @@ class Emitter {
 
 }  // namespace
 
-void emit_module(const ir::Function& function, const Target& target, const CompileOptions& options, SpirvModule& module) {
-  module.words = Emitter(function, specialisation, options, module).run();
+void emit_module(const ir::Function& function, const Target& target, const CompileOptions& options,
+                 SpirvModule& module) {
+  module.words = Emitter(function, target, options, module).run();
 }
 
 }  // namespace kiln::codegen::spirv

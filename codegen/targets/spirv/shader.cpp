@@ -1,6 +1,6 @@
 #include "codegen/targets/spirv/shader.hpp"
-#include "codegen/refusals.hpp"
 
+#include "codegen/refusals.hpp"
 
 namespace kiln::codegen::spirv {
 

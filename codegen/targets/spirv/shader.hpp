@@ -1,10 +1,10 @@
 #pragma once
 
-#include <kiln/targets/spirv.hpp>
 #include <kiln/ir/function.hpp>
+#include <kiln/targets/spirv.hpp>
 
-#include "codegen/targets/spirv/module.hpp"
 #include "codegen/back_end.hpp"
+#include "codegen/targets/spirv/module.hpp"
 
 namespace kiln::codegen::spirv {
 

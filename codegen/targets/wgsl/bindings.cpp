@@ -38,11 +38,9 @@ Placements place_arrays(const ir::Function& function, const CompileOptions& opti
   for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
     const ResourceId id{index};
     placements[id] = {id, true};
-    if (function[id].space != ir::Space::buffer || options.binding_of.empty())
-      continue;
+    if (function[id].space != ir::Space::buffer || options.binding_of.empty()) continue;
     placements[id].is_aligned = facts[id].aligned;
-    if (buffers < options.binding_of.size() && uses[id].is_used())
-      sharers[options.binding_of[buffers]].push_back(id);
+    if (buffers < options.binding_of.size() && uses[id].is_used()) sharers[options.binding_of[buffers]].push_back(id);
     ++buffers;
   }
   for (const auto& [binding, ids] : sharers) {
@@ -63,7 +61,8 @@ ir::ResourceTable<bool> find_read_bindings(const ir::Function& function, const P
 }
 
 // The last parameters, if there is a `binding_of`, are those that `expand_to_words` added for the buffers.
-WgslInterface find_interface(const ir::Function& lowered, const Target& target, const CompileOptions& options, std::string cut_loop_errors) {
+WgslInterface find_interface(const ir::Function& lowered, const Target& target, const CompileOptions& options,
+                             std::string cut_loop_errors) {
   using Kind = ArgumentLayout::Kind;
   std::vector<std::uint32_t> buffers;
   std::uint32_t parameters = 0;
@@ -73,7 +72,8 @@ WgslInterface find_interface(const ir::Function& lowered, const Target& target, 
   }
   const std::size_t first_start = parameters - (options.binding_of.empty() ? 0 : buffers.size());
   WgslInterface interface{.cut_loop_errors = std::move(cut_loop_errors)};
-  for (ArgumentLayout::Field field : lay_out_arguments(lowered, Packing::compact, options.specialisation.large_buffers).fields) {
+  for (ArgumentLayout::Field field :
+       lay_out_arguments(lowered, Packing::compact, options.specialisation.large_buffers).fields) {
     if (field.kind == Kind::address) {
       interface.bindings.push_back({field.parameter, field.writes});
       continue;

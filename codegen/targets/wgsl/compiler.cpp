@@ -98,7 +98,8 @@ Features expressible(Features features) {
   return features;
 }
 
-Compiled<WgslInterface> compile_shader(const ir::Function& function, const Target& target, const CompileOptions& given) {
+Compiled<WgslInterface> compile_shader(const ir::Function& function, const Target& target,
+                                       const CompileOptions& given) {
   CompileOptions options = given;
   options.specialisation.large_buffers = has_large_buffers(function, given.specialisation);
   Legalised legalised = legalise(function, target, options);
@@ -133,7 +134,9 @@ WgslCompiler::WgslCompiler(Options options)
 CompiledKernel<WgslCompiler> WgslCompiler::compile(const ir::Function& function,
                                                    const Specialisation& specialisation) const {
   return codegen::compile_publicly<WgslCompiler>(function, specialisation, [&] {
-    return codegen::wgsl::compile_shader(function, target_, {.specialisation = specialisation, .source_lines = options_.source_lines, .binding_of = options_.binding_of});
+    return codegen::wgsl::compile_shader(
+        function, target_,
+        {.specialisation = specialisation, .source_lines = options_.source_lines, .binding_of = options_.binding_of});
   });
 }
 

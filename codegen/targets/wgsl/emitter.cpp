@@ -1,13 +1,13 @@
 #include "codegen/targets/wgsl/emitter.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
 #include "codegen/emit/c_family/statements.hpp"
 #include "codegen/targets/wgsl/names.hpp"
 #include "codegen/targets/wgsl/resources.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::codegen::wgsl {
 namespace {
@@ -67,7 +67,8 @@ class Emitter final : public c_family::Statements {
     if (takes_[static_cast<std::size_t>(Input::lane)]) {
       text += fmt::format("// It needs subgroups of at least {} units.\n", target_->plane_dim);
       // WGSL cannot tell that a branch is the same for a whole plane.
-      if (!target_->workarounds.rejects_subgroup_directive) text += "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
+      if (!target_->workarounds.rejects_subgroup_directive)
+        text += "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
     }
     for (const std::string& part : {resources_.module_declarations(), helpers_.definitions()}) {
       if (!part.empty()) text += '\n' + part;
@@ -223,8 +224,8 @@ class Emitter final : public c_family::Statements {
 
 }  // namespace
 
-std::string print_shader(const ir::Function& function, const WgslInterface& interface,
-                         const Target& target, bool source_lines) {
+std::string print_shader(const ir::Function& function, const WgslInterface& interface, const Target& target,
+                         bool source_lines) {
   return Emitter(function, interface, target, source_lines).run();
 }
 

@@ -5,7 +5,7 @@
 namespace kiln::codegen::wgsl {
 
 // Prints a function that has only what WGSL has.
-std::string print_shader(const ir::Function& function, const WgslInterface& interface,
-                         const Target& target, bool source_lines);
+std::string print_shader(const ir::Function& function, const WgslInterface& interface, const Target& target,
+                         bool source_lines);
 
 }  // namespace kiln::codegen::wgsl

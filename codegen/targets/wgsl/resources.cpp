@@ -130,7 +130,7 @@ Term Resources::load(const ir::Node& access, const Term& index) const {
 
 std::string Resources::store(const ir::Node& access, const Term& index, std::string_view value) const {
   return uses_[access.resource()].has_atomics ? fmt::format("atomicStore(&{}, {})", element(access, index), value)
-                                                 : fmt::format("{} = {}", element(access, index), value);
+                                              : fmt::format("{} = {}", element(access, index), value);
 }
 
 std::string Resources::clear(ResourceId id) const { return fmt::format("{} = {}()", names_[id], array_type(id)); }

@@ -3,8 +3,8 @@
 #include <kiln/targets/wgsl.hpp>
 
 #include "codegen/emit/c_family/names.hpp"
-#include "ir/analysis/array_uses.hpp"
 #include "codegen/targets/wgsl/arithmetic.hpp"
+#include "ir/analysis/array_uses.hpp"
 
 namespace kiln::codegen::wgsl {
 

@@ -1,11 +1,11 @@
 #include "codegen/targets/wgsl/uniformity.hpp"
 
-#include "ir/analysis/uniformity.hpp"
-#include "ir/rewriter.hpp"
-
 #include <algorithm>
 #include <optional>
 #include <vector>
+
+#include "ir/analysis/uniformity.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::codegen::wgsl {
 namespace {

@@ -2,11 +2,6 @@
 
 // All of kiln's public interface.
 
-#include <kiln/targets/cpu.hpp>
-#include <kiln/codegen/gpu_compiler.hpp>
-#include <kiln/targets/opencl.hpp>
-#include <kiln/targets/spirv.hpp>
-#include <kiln/targets/wgsl.hpp>
 #include <kiln/frontend/array.hpp>
 #include <kiln/frontend/composite.hpp>
 #include <kiln/frontend/control.hpp>
@@ -21,8 +16,8 @@
 #include <kiln/frontend/range.hpp>
 #include <kiln/frontend/report.hpp>
 #include <kiln/frontend/structs.hpp>
-#include <kiln/frontend/tensor.hpp>
 #include <kiln/frontend/synchronisation.hpp>
+#include <kiln/frontend/tensor.hpp>
 #include <kiln/frontend/value.hpp>
 #include <kiln/frontend/variable.hpp>
 #include <kiln/frontend/view.hpp>
@@ -32,3 +27,4 @@
 #include <kiln/runtime/launch_graph.hpp>
 #include <kiln/runtime/measure.hpp>
 #include <kiln/runtime/typed_launcher.hpp>
+#include <kiln/targets.hpp>

@@ -4,13 +4,13 @@
 
 namespace kiln::ir::interpreter {
 
-News::Id News::add(const Release& release, Id known) {
+HappensBefore::Id HappensBefore::add(const Release& release, Id known) {
   items_.push_back({release, known});
   return static_cast<Id>(items_.size() - 1);
 }
 
 // Units that learn the same mostly get the same set, and so share a reader.
-News::Id News::join(Id a, Id b, Time now) {
+HappensBefore::Id HappensBefore::join(Id a, Id b, Time now) {
   const auto [older, newer] = std::minmax(a, b);
   if (older == 0 || older == newer || items_[newer].first == older || items_[newer].second == older) return newer;
   if (items_[last_join_].first != older || items_[last_join_].second != newer) {
@@ -20,7 +20,7 @@ News::Id News::join(Id a, Id b, Time now) {
   return last_join_;
 }
 
-bool News::covers(Id set, Time cube, Time time, std::uint32_t unit) {
+bool HappensBefore::covers(Id set, Time cube, Time time, std::uint32_t unit) {
   const auto [entry, is_new] = readers_.try_emplace(set);
   auto& [unread, by_cube] = entry->second;
   if (is_new) unread.push(set);

@@ -12,7 +12,7 @@ using Time = std::uint32_t;  // 0 is before the launch.
 enum class Scope : std::uint8_t { cube, device };
 
 // What fences have released, as sets that share their parts. Vector clocks would take time in the square of the cubes.
-class News {
+class HappensBefore {
  public:
   using Id = std::uint32_t;  // 0 is the empty set.
 

@@ -37,11 +37,11 @@ class Order {
   }
 
  private:
-  using ByScope = std::array<News::Id, 2>;
+  using ByScope = std::array<HappensBefore::Id, 2>;
 
   // A fence releases what came before it to whoever sees a later atomic of the unit, and then passes a fence too.
   struct Knowledge {
-    News::Id known = 0;
+    HappensBefore::Id known = 0;
     ByScope released{};
     ByScope seen{};
   };
@@ -61,7 +61,7 @@ class Order {
   std::vector<Time> planes_synced_;
   std::vector<Knowledge> units_;  // Empty without fences.
   std::unordered_map<const void*, Mailbox> mailboxes_;
-  News news_;
+  HappensBefore news_;
 };
 
 }  // namespace kiln::ir::interpreter

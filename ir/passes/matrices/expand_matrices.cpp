@@ -1,5 +1,3 @@
-#include "ir/rewriter.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <vector>
 
 #include "ir/passes/matrices/tile.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::ir {
 namespace {
@@ -90,7 +89,9 @@ class Matrices : public Rewriter {
       matrix.tiles.push_back(portable_tile(plane_, matrix.tile, element));
       return matrix;
     }
-    const auto& [shape, fragments, step] = instructions_[choice->second];
+    const MatrixShape& shape = instructions_[choice->second].shape;
+    const auto& fragments = instructions_[choice->second].fragments;
+    const std::optional<MatrixShape>& step = instructions_[choice->second].step;
     const MatrixUse use = matrix.tile.use;
     matrix.tile = {use, use == MatrixUse::b ? shape.k : shape.m, use == MatrixUse::a ? shape.k : shape.n};
     matrix.rows = node.matrix().rows / matrix.tile.rows;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "ir/passes/matrices/expand_matrices.hpp"
-
 #include <map>
 #include <memory>
 
 #include "ir/expr.hpp"
+#include "ir/passes/matrices/expand_matrices.hpp"
 
 namespace kiln::ir::matrices {
 

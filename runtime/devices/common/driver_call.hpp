@@ -1,12 +1,10 @@
 #pragma once
 
-#include "support/os/exit_guard.hpp"
 #include <kiln/support/isolated.hpp>
 
-
-
-#include "runtime/devices/device.hpp"
 #include "runtime/client/process.hpp"
+#include "runtime/devices/device.hpp"
+#include "support/os/exit_guard.hpp"
 #include "support/os/memory.hpp"
 
 // Keeps the host program's state away from drivers. Almost any call may make a driver compile, start a thread, or, if

@@ -1,10 +1,11 @@
 #include "runtime/devices/common/fma_probe.hpp"
 
-#include "ir/builder.hpp"
 #include <kiln/support/error.hpp>
 
 #include <array>
 #include <limits>
+
+#include "ir/builder.hpp"
 
 namespace kiln::runtime {
 namespace {

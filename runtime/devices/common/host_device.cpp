@@ -69,7 +69,8 @@ struct HostDevice::Loan final : Allocation {
 };
 
 HostDevice::HostDevice(DeviceProperties properties)
-    : Device(std::move(properties)), pool_(allocate_block, std::min(support::HostMemory::capacity() / 8, kMaxIdleBytes)) {}
+    : Device(std::move(properties)),
+      pool_(allocate_block, std::min(support::HostMemory::capacity() / 8, kMaxIdleBytes)) {}
 
 std::shared_ptr<Allocation> HostDevice::allocate(u64 bytes, bool zeroed, DeviceStream* /*stream*/) {
   std::unique_lock lock(mutex_);

@@ -1,7 +1,3 @@
-#include "runtime/devices/cpu/cpu_device.hpp"
-
-#include <kiln/targets/cpu.hpp>
-#include "support/os/exit_guard.hpp"
 #include <kiln/support/float_mode.hpp>
 
 #include <fmt/format.h>
@@ -9,17 +5,20 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/targets/cpu/compiler.hpp"
 #include "runtime/cache/binary.hpp"
-#include "support/os/cores.hpp"
-#include "runtime/devices/cpu/thread_pool.hpp"
-#include "runtime/devices/common/host_device.hpp"
-#include "support/os/host_memory.hpp"
 #include "runtime/client/process.hpp"
 #include "runtime/client/settings.hpp"
+#include "runtime/devices/common/host_device.hpp"
+#include "runtime/devices/cpu/thread_pool.hpp"
+#include "runtime/devices/device.hpp"
 #include "support/environment.hpp"
+#include "support/os/cores.hpp"
+#include "support/os/exit_guard.hpp"
+#include "support/os/host_memory.hpp"
 #include "support/os/memory.hpp"
 
-namespace kiln::runtime {
+namespace kiln::runtime::cpu {
 namespace {
 
 // Costs are in vector instructions. Below the first, a launch is over before another thread could be of help. A chunk
@@ -81,25 +80,25 @@ class Grid final : public ThreadPool::Work {
 
 class CpuDevice final : public HostDevice {
  public:
-  CpuDevice(const DeviceProperties& properties, CpuCompiler compiler)
-      : HostDevice(properties), compiler_(std::move(compiler)), pool_(properties.compute_units) {}
+  CpuDevice(const DeviceProperties& properties, codegen::Processor processor)
+      : HostDevice(properties), processor_(std::move(processor)), pool_(properties.compute_units) {}
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
-    CompiledKernel<CpuCompiler> compiled = compiler_.compile(function, specialisation);
-    if (!compiled.repr) support::internal_error("the CPU compiler gave no object");
-    const std::string binary = CpuKernel::binary_of(*compiled.repr);
+    auto compiled = codegen::cpu::compile_object(function, processor_, compile_options(specialisation));
+    const std::string binary = CpuKernel::binary_of(compiled.repr);
     return {restore(binary), std::move(compiled.source), CpuCompiler::kExtension, binary};
   }
 
   // Zen 4 and 5 stream whole cache lines from one register. Other processors were no faster for it, or are unmeasured.
   [[nodiscard]] u64 most_cached_bytes() const override {
-    if (const std::optional<u32> kib = support::number_from_environment("KILN_CPU_STREAMING_KIB")) return u64{*kib} << 10;
-    if (!compiler_.arch().starts_with("znver") || compiler_.instruction_set() != "AVX-512") return UINT64_MAX;
+    if (const std::optional<u32> kib = support::number_from_environment("KILN_CPU_STREAMING_KIB"))
+      return u64{*kib} << 10;
+    if (!properties().arch.starts_with("znver") || processor_.isa().name != "AVX-512") return UINT64_MAX;
     const std::optional<u64> cache = support::last_level_bytes(properties().compute_units);
     return cache ? *cache + (*cache / 2) : UINT64_MAX;
   }
 
-  [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  [[nodiscard]] std::string compiler_identity() const override { return codegen::cpu::compiler_identity(processor_); }
 
   std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
     return std::make_shared<CpuKernel>(binary);
@@ -140,26 +139,30 @@ class CpuDevice final : public HostDevice {
   }
 
  private:
-  CpuCompiler compiler_;
+  codegen::Processor processor_;
   ThreadPool pool_;
 };
 
-}  // namespace
-
-std::shared_ptr<Device> open_cpu_device(const ClientOptions& options) {
+// The pool starts no thread until a launch needs it.
+std::shared_ptr<Device> open_device(u32 /*index*/, const ClientOptions& options) {
   if (options.threads > kMaxThreads)
     throw Error(fmt::format("{} threads exceed the limit of {}", options.threads, kMaxThreads));
-  CpuCompiler compiler({.arch = options.arch, .plane_dim = options.plane_dim, .source_lines = wants_debug_info()});
-  if (!compiler.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", compiler.arch()));
+  codegen::Processor processor({options.arch, options.plane_dim});
+  const std::string& arch = processor.machine().cpu;
+  if (!processor.runs_here()) throw Error(fmt::format("this machine cannot run code for {}", arch));
   const DeviceProperties properties{.name = "cpu",
-                                    .description = fmt::format("{}, {}", compiler.arch(), compiler.instruction_set()),
-                                    .arch = compiler.arch(),
-                                    .plane_dim = compiler.plane_dim(),
+                                    .description = fmt::format("{}, {}", arch, processor.isa().name),
+                                    .arch = arch,
                                     .compute_units = options.threads != 0 ? options.threads : support::usable_cores(),
-                                    .max_cube_units = codegen::kCpuMaxCubeUnits,
-                                    .max_shared_bytes = codegen::kCpuMaxSharedBytes,
-                                    .max_buffer_bytes = support::HostMemory::capacity()};
-  return std::make_shared<CpuDevice>(properties, std::move(compiler));
+                                    .max_buffer_bytes = support::HostMemory::capacity(),
+                                    .target = processor.target()};
+  return std::make_shared<CpuDevice>(properties, std::move(processor));
 }
 
-}  // namespace kiln::runtime
+constexpr std::array kKinds{DeviceKind{"cpu", open_device}};
+
+}  // namespace
+
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
+
+}  // namespace kiln::runtime::cpu

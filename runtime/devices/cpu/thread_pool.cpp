@@ -103,7 +103,8 @@ void ThreadPool::reserve(Needs needs) try {
   needs = {std::max(needs.scratch_bytes, reserved_.scratch_bytes), std::max(needs.stack_bytes, reserved_.stack_bytes)};
   free_reserves();
   for (Share& share : shares_) {
-    if (needs.scratch_bytes <= support::HostMemory::capacity()) share.scratch = support::HostMemory(needs.scratch_bytes, false);
+    if (needs.scratch_bytes <= support::HostMemory::capacity())
+      share.scratch = support::HostMemory(needs.scratch_bytes, false);
     if (share.scratch.data() == nullptr) {
       throw OutOfMemory(
           fmt::format("out of memory: a kernel's shared and local arrays need {} bytes for each of {} threads",

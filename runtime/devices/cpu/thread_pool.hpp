@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/support/stack.hpp>
 #include <kiln/runtime/element_types.hpp>
+#include <kiln/support/stack.hpp>
 
 #include <atomic>
 #include <condition_variable>

@@ -1,16 +1,17 @@
-#include "codegen/emit/vendor_compiler.hpp"
-
 #include <cuda.h>
 
 #include <mutex>
 #include <set>
 
+#include "codegen/emit/vendor_compiler.hpp"
+#include "codegen/targets/cuda/architectures.hpp"
+#include "codegen/targets/cuda/toolkit.hpp"
 #include "runtime/devices/common/driver/call.hpp"
-#include "runtime/devices/common/driver/devices.hpp"
 #include "runtime/devices/common/driver/driver_device.hpp"
 #include "runtime/devices/common/driver/images.hpp"
+#include "runtime/devices/device.hpp"
 
-namespace kiln::runtime {
+namespace kiln::runtime::cuda {
 namespace {
 
 class CudaGpu {
@@ -122,12 +123,8 @@ class CudaGpu {
   };
 
   static constexpr std::string_view kVendorCompiler = "NVRTC";
-  static constexpr auto compile = codegen::run_nvrtc;  // NOLINT(*-identifier-naming)
-#ifdef KILN_HAS_NVPTX
-  static constexpr bool kHasLlvm = true;
-#else
-  static constexpr bool kHasLlvm = false;
-#endif
+  static constexpr std::string_view kLlvmBackEnd = "nvptx";
+  static constexpr int kDlpackDeviceType = 2;  // kDLCUDA
 
   explicit CudaGpu(u32 index) { Api::get().device(&device_, static_cast<int>(index)); }
   CudaGpu(const CudaGpu&) = delete;
@@ -147,7 +144,7 @@ class CudaGpu {
     set_kept(true);
   }
 
-  [[nodiscard]] DeviceProperties properties() const {
+  [[nodiscard]] DeviceProperties properties(const codegen::Target& target) const {
     std::array<char, 256> name{};
     std::size_t memory = 0;
     Api::get().device_name(name.data(), name.size() - 1, device_);
@@ -155,11 +152,9 @@ class CudaGpu {
     return {.name = "cuda",
             .description = name.data(),
             .arch = fmt::format("sm_{}", capability()),
-            .plane_dim = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
             .compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-            .max_cube_units = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-            .max_shared_bytes = max_shared_bytes(),
-            .max_buffer_bytes = memory};
+            .max_buffer_bytes = memory,
+            .target = target};
   }
 
   [[nodiscard]] CubeCount grid_limit() const {
@@ -185,8 +180,8 @@ class CudaGpu {
   static std::shared_ptr<void> before_abort(const std::function<void()>& /*warn*/) { return nullptr; }
 
   // For a GPU that NVRTC does not know, PTX for the newest that it does.
-  [[nodiscard]] codegen::GpuTarget vendor_target() const {
-    const auto& [nvrtc_version, known] = codegen::nvrtc_abilities();
+  [[nodiscard]] driver::GpuCompilation by_vendor() const {
+    const auto& [nvrtc_version, known] = codegen::cuda::nvrtc_abilities();
     int driver_version = 0;
     Api::get().driver_version(&driver_version);
     if (nvrtc_version > driver_version / 1000)
@@ -194,13 +189,16 @@ class CudaGpu {
     const auto newer = std::ranges::upper_bound(known, capability());
     if (newer == known.begin())
       throw Error(fmt::format("sm_{} is too old for the NVRTC of CUDA {}", capability(), nvrtc_version));
-    return target(codegen::GpuRoute::cuda, newer[-1],
-                  newer[-1] == capability() ? codegen::GpuStage::binary : codegen::GpuStage::loadable);
+    return {target("cuda", newer[-1]), newer[-1] == capability() ? codegen::Stage::binary : codegen::Stage::loadable};
   }
 
-  [[nodiscard]] codegen::GpuTarget llvm_target() const {
-    return target(codegen::GpuRoute::nvptx, codegen::newest_nvptx_architecture(capability()),
-                  codegen::GpuStage::loadable);
+  [[nodiscard]] driver::GpuCompilation by_llvm() const {
+    return {target(kLlvmBackEnd, codegen::cuda::newest_architecture(capability())), codegen::Stage::loadable};
+  }
+
+  [[nodiscard]] std::string compile(const codegen::VendorSource& source) const {
+    const driver::GpuCompilation chosen = by_vendor();
+    return codegen::cuda::run_nvrtc(source, chosen.target.arch, chosen.stage);
   }
 
   [[nodiscard]] static std::string checked_image(std::string_view image) { return driver::checked_nvidia_image(image); }
@@ -272,20 +270,18 @@ class CudaGpu {
     return attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   }
 
-  [[nodiscard]] codegen::GpuTarget target(codegen::GpuRoute route, int architecture, codegen::GpuStage stage) const {
-    return {route,
-            {.arch = fmt::format("sm_{}", architecture), .stage = stage},
-            attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
-            max_shared_bytes()};
+  [[nodiscard]] codegen::Target target(std::string_view back_end, int architecture) const {
+    codegen::Target made = codegen::cuda::describe_gpu(codegen::find_back_end(back_end),
+                                                       fmt::format("sm_{}", architecture), max_shared_bytes());
+    made.limits.cube_units = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    return made;
   }
 
   CUdevice device_ = 0;
   CUcontext context_ = nullptr;
 };
 
-}  // namespace
-
-Census count_cuda_devices() {
+Inventory count_devices() {
   int count = 0;
   CudaGpu::Api::get().init(0);
   CudaGpu::Api::get().device_count(&count);
@@ -293,12 +289,18 @@ Census count_cuda_devices() {
   return {static_cast<u32>(count), true};
 }
 
-DeviceProperties describe_cuda_device(u32 index, const ClientOptions& options) {
-  return driver::DriverDevice<CudaGpu>::describe(CudaGpu(index), index, options).properties;
+DeviceProperties describe_device(u32 index, const ClientOptions& options) {
+  return driver::DriverDevice<CudaGpu>::describe(CudaGpu(index), index, options);
 }
 
-std::shared_ptr<Device> open_cuda_device(u32 index, const ClientOptions& options) {
+std::shared_ptr<Device> open_device(u32 index, const ClientOptions& options) {
   return driver::DriverDevice<CudaGpu>::open(index, options);
 }
 
-}  // namespace kiln::runtime
+constexpr std::array kKinds{DeviceKind{"cuda", open_device, count_devices, describe_device}};
+
+}  // namespace
+
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
+
+}  // namespace kiln::runtime::cuda

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "support/os/shared_library.hpp"
-
 #include <functional>
 #include <memory>
+
+#include "support/os/shared_library.hpp"
 
 namespace kiln::runtime::driver {
 

@@ -1,15 +1,16 @@
-#include "codegen/emit/vendor_compiler.hpp"
-#include "support/environment.hpp"
-
 #include <hip/hip_runtime_api.h>
 
-#include "runtime/devices/hip/amd_faults.hpp"
+#include "codegen/emit/vendor_compiler.hpp"
+#include "codegen/targets/hip/architectures.hpp"
+#include "codegen/targets/hip/hiprtc.hpp"
 #include "runtime/devices/common/driver/call.hpp"
-#include "runtime/devices/common/driver/devices.hpp"
 #include "runtime/devices/common/driver/driver_device.hpp"
 #include "runtime/devices/common/driver/images.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/devices/hip/amd_faults.hpp"
+#include "support/environment.hpp"
 
-namespace kiln::runtime {
+namespace kiln::runtime::hip {
 namespace {
 
 class HipGpu {
@@ -46,7 +47,7 @@ class HipGpu {
     }
 
     support::SharedLibrary library{"KILN_HIP_LIBRARY", support::library_paths({"libamdhip64.so.7", "libamdhip64.so.6"},
-                                                                        codegen::rocm_folders("lib"))};
+                                                                              codegen::hip::rocm_paths("lib"))};
     KILN_DRIVER_CALL(allocate, hipMalloc);
     KILN_DRIVER_CALL(free, hipFree);
     KILN_DRIVER_CALL(allocate_pinned, hipHostMalloc);
@@ -107,12 +108,8 @@ class HipGpu {
   };
 
   static constexpr std::string_view kVendorCompiler = "HIPRTC";
-  static constexpr auto compile = codegen::run_hiprtc;  // NOLINT(*-identifier-naming)
-#ifdef KILN_HAS_AMDGPU
-  static constexpr bool kHasLlvm = true;
-#else
-  static constexpr bool kHasLlvm = false;
-#endif
+  static constexpr std::string_view kLlvmBackEnd = "amdgpu";
+  static constexpr int kDlpackDeviceType = 10;  // kDLROCM
 
   explicit HipGpu(u32 index) : index_(static_cast<int>(index)) {
     Api::get().device_properties(&device_, index_);
@@ -124,15 +121,13 @@ class HipGpu {
   // HIP sets a GPU up when it is first given work, and keeps that until the process ends.
   static void attach() {}
 
-  [[nodiscard]] DeviceProperties properties() const {
+  [[nodiscard]] DeviceProperties properties(const codegen::Target& target) const {
     return {.name = "hip",
             .description = device_.name,
             .arch = arch_,
-            .plane_dim = static_cast<u32>(device_.warpSize),
             .compute_units = static_cast<u32>(device_.multiProcessorCount),
-            .max_cube_units = static_cast<u32>(device_.maxThreadsPerBlock),
-            .max_shared_bytes = device_.sharedMemPerBlock,
-            .max_buffer_bytes = device_.totalGlobalMem};
+            .max_buffer_bytes = device_.totalGlobalMem,
+            .target = target};
   }
 
   // The units along an axis must also number less than 2^32.
@@ -193,12 +188,16 @@ class HipGpu {
     return version < kRocm7 ? driver::on_amd_fault(Api::get().library, warn) : nullptr;
   }
 
-  [[nodiscard]] codegen::GpuTarget vendor_target() const {
-    codegen::check_hiprtc_knows(arch_);
-    return target(codegen::GpuRoute::hip);
+  [[nodiscard]] driver::GpuCompilation by_vendor() const {
+    codegen::hip::check_hiprtc_knows(arch_);
+    return {target("hip")};
   }
 
-  [[nodiscard]] codegen::GpuTarget llvm_target() const { return target(codegen::GpuRoute::amdgpu); }
+  [[nodiscard]] driver::GpuCompilation by_llvm() const { return {target(kLlvmBackEnd)}; }
+
+  [[nodiscard]] std::string compile(const codegen::VendorSource& source) const {
+    return codegen::hip::run_hiprtc(source, arch_);
+  }
 
   [[nodiscard]] std::string checked_image(std::string_view image) const {
     return driver::checked_amd_image(image, device_.gcnArchName);
@@ -219,8 +218,11 @@ class HipGpu {
   static void allow_all_shared_memory(hipFunction_t /*function*/) {}
 
  private:
-  [[nodiscard]] codegen::GpuTarget target(codegen::GpuRoute route) const {
-    return {route, {.arch = arch_}, static_cast<u32>(device_.warpSize), device_.sharedMemPerBlock};
+  [[nodiscard]] codegen::Target target(std::string_view back_end) const {
+    codegen::Target made = codegen::hip::describe_gpu(codegen::find_back_end(back_end), arch_, device_.warpSize,
+                                                      device_.sharedMemPerBlock);
+    made.limits.cube_units = device_.maxThreadsPerBlock;
+    return made;
   }
 
   int index_;
@@ -228,9 +230,7 @@ class HipGpu {
   std::string arch_;
 };
 
-}  // namespace
-
-Census count_hip_devices() {
+Inventory count_devices() {
   // HIP's libraries are large, and are often installed where they have nothing to drive.
   const auto exists = [](const char* path) {
     std::error_code unreadable;
@@ -245,12 +245,18 @@ Census count_hip_devices() {
   return {static_cast<u32>(count), true};
 }
 
-DeviceProperties describe_hip_device(u32 index, const ClientOptions& options) {
-  return driver::DriverDevice<HipGpu>::describe(HipGpu(index), index, options).properties;
+DeviceProperties describe_device(u32 index, const ClientOptions& options) {
+  return driver::DriverDevice<HipGpu>::describe(HipGpu(index), index, options);
 }
 
-std::shared_ptr<Device> open_hip_device(u32 index, const ClientOptions& options) {
+std::shared_ptr<Device> open_device(u32 index, const ClientOptions& options) {
   return driver::DriverDevice<HipGpu>::open(index, options);
 }
 
-}  // namespace kiln::runtime
+constexpr std::array kKinds{DeviceKind{"hip", open_device, count_devices, describe_device}};
+
+}  // namespace
+
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
+
+}  // namespace kiln::runtime::hip

@@ -1,10 +1,9 @@
-#include "ir/analysis/difference.hpp"
-#include "support/environment.hpp"
-
 #include <algorithm>
 #include <atomic>
 
+#include "ir/analysis/difference.hpp"
 #include "runtime/devices/interp/interp_device.hpp"
+#include "support/environment.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -27,7 +26,7 @@ void mark_written(const Memory& memory, u64 bytes) {
   if (std::byte* flags = flags_of(memory)) std::fill_n(flags, bytes, std::byte{1});
 }
 
-class CheckDevice final : public InterpDevice {
+class CheckDevice final : public interp::InterpDevice {
  public:
   explicit CheckDevice(const ClientOptions& options)
       : InterpDevice("check", "The interpreter, watching for races, stray writes and uninitialised memory", options,
@@ -81,7 +80,7 @@ class CheckDevice final : public InterpDevice {
 
 }  // namespace
 
-std::shared_ptr<Device> open_check_device(const ClientOptions& options) {
+std::shared_ptr<Device> interp::open_check_device(u32 /*index*/, const ClientOptions& options) {
   return std::make_shared<CheckDevice>(options);
 }
 

@@ -4,9 +4,10 @@
 
 #include <bit>
 
+#include "codegen/refusals.hpp"
 #include "runtime/devices/interp/modelled_gpu.hpp"
 
-namespace kiln::runtime {
+namespace kiln::runtime::interp {
 namespace {
 
 constexpr u32 kDefaultPlaneDim = 8;
@@ -26,22 +27,42 @@ u32 choose_plane_dim(u32 wanted) {
   return wanted;
 }
 
-DeviceProperties describe(std::string name, std::string description, const ClientOptions& options) {
-  DeviceProperties own{.name = std::move(name),
-                       .description = std::move(description),
-                       .plane_dim = choose_plane_dim(options.plane_dim),
-                       .compute_units = 1,
-                       .max_cube_units = ir::Interpreter::kMaxCubeUnits,
-                       .max_shared_bytes = kMaxSharedBytes,
-                       .max_buffer_bytes = support::HostMemory::capacity()};
-  if (options.modelled_gpu.empty()) return own;
-  DeviceProperties modelled = model_gpu(std::move(own), options.modelled_gpu);
-  if (options.plane_dim != 0 && options.plane_dim != modelled.plane_dim) {
-    throw Error(
-        fmt::format("the planes of {} have {} units, not {}", modelled.arch, modelled.plane_dim, options.plane_dim));
-  }
-  return modelled;
+// The interpreter takes after the kind of device whose planes it has, so that both kinds of the library's kernels can
+// be checked on it.
+codegen::Target own_target(u32 plane_dim) {
+  constexpr u32 kGpuPlane = 32;
+  return {.name = "the interpreter",
+          .plane_dim = plane_dim,
+          .limits = {.cube_units = ir::Interpreter::kMaxCubeUnits, .shared_bytes = kMaxSharedBytes},
+          .features = {.divides_exactly = true,
+                       .keeps_subnormals = true,
+                       .runs_cubes_on_threads = plane_dim < kGpuPlane,
+                       .cubes_make_progress = plane_dim >= kGpuPlane}};
 }
+
+DeviceProperties describe(std::string name, std::string description, const ClientOptions& options) {
+  const std::string& arch = options.modelled_gpu;
+  codegen::Target target = own_target(choose_plane_dim(options.plane_dim));
+  if (!arch.empty()) {
+    target = modelled_target(arch);
+    description += ", modelling " + arch;
+    if (options.plane_dim != 0 && options.plane_dim != target.plane_dim)
+      throw Error(fmt::format("the planes of {} have {} units, not {}", arch, target.plane_dim, options.plane_dim));
+  }
+  return {.name = std::move(name),
+          .description = std::move(description),
+          .arch = arch,
+          .compute_units = arch.empty() ? 1 : modelled_compute_units(arch),
+          .max_buffer_bytes = support::HostMemory::capacity(),
+          .target = std::move(target)};
+}
+
+std::shared_ptr<Device> open_device(u32 /*index*/, const ClientOptions& options) {
+  return std::make_shared<InterpDevice>("interp", "The reference interpreter", options);
+}
+
+constexpr std::array kKinds{DeviceKind{.name = "interp", .open = open_device, .may_be_default = false},
+                            DeviceKind{.name = "check", .open = open_check_device, .may_be_default = false}};
 
 }  // namespace
 
@@ -50,7 +71,7 @@ InterpDevice::InterpDevice(std::string name, std::string description, const Clie
     : HostDevice(describe(std::move(name), std::move(description), options)), checks_(checks) {}
 
 Compilation InterpDevice::compile(const ir::Function& function, const Specialisation& /*specialisation*/) {
-  if (!properties().arch.empty()) check_fits_modelled_gpu(function, properties().arch);
+  check_local_limits(function, properties().target);
   return {.kernel = std::make_shared<InterpKernel>(ir::Interpreter(function, properties().plane_dim, checks_))};
 }
 
@@ -63,8 +84,6 @@ void InterpDevice::run(const DeviceKernel& kernel, const Dispatch& dispatch,
   static_cast<const InterpKernel&>(kernel).interpreter.run(arguments.span(), {count.x, count.y, count.z}, histories);
 }
 
-std::shared_ptr<Device> open_interp_device(const ClientOptions& options) {
-  return std::make_shared<InterpDevice>("interp", "The reference interpreter", options);
-}
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
 
-}  // namespace kiln::runtime
+}  // namespace kiln::runtime::interp

@@ -8,7 +8,7 @@
 
 #include "runtime/devices/common/host_device.hpp"
 
-namespace kiln::runtime {
+namespace kiln::runtime::interp {
 
 class InterpDevice : public HostDevice {
  public:
@@ -29,7 +29,6 @@ class InterpDevice : public HostDevice {
   std::mutex running_;  // One kernel at a time, so that atomics hold between kernels too.
 };
 
-std::shared_ptr<Device> open_interp_device(const ClientOptions& options);
-std::shared_ptr<Device> open_check_device(const ClientOptions& options);
+std::shared_ptr<Device> open_check_device(u32 index, const ClientOptions& options);
 
-}  // namespace kiln::runtime
+}  // namespace kiln::runtime::interp

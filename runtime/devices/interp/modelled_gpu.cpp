@@ -1,6 +1,5 @@
 #include "runtime/devices/interp/modelled_gpu.hpp"
 
-#include <kiln/codegen/gpu_compiler.hpp>
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
@@ -10,7 +9,7 @@
 
 #include "runtime/devices/common/gpu_size.hpp"
 
-namespace kiln::runtime {
+namespace kiln::runtime::interp {
 namespace {
 
 struct Product {
@@ -38,34 +37,19 @@ constexpr auto kProducts = std::to_array<Product>({
     {"gfx1201", 32},  // RX 9070 XT
 });
 
-u32 compute_units_of(std::string_view arch) {
+}  // namespace
+
+codegen::Target modelled_target(const std::string& arch) {
+  const bool is_amd = arch.starts_with("gfx");
+  if (!is_amd && !arch.starts_with("sm_"))
+    throw Error(fmt::format("a modelled GPU is named by its architecture, such as sm_90 or gfx942, not {:?}", arch));
+  return codegen::find_target(is_amd ? "hip" : "cuda", {.arch = arch});
+}
+
+u32 modelled_compute_units(std::string_view arch) {
   const auto* const product = std::ranges::find(kProducts, arch, &Product::arch);
   return product != kProducts.end() ? product->multiprocessors
                                     : GpuSize{.kind = GpuSize::Kind::discrete}.compute_units();
 }
 
-codegen::GpuTarget target_of(const std::string& arch) {
-  const bool is_amd = arch.starts_with("gfx");
-  if (!is_amd && !arch.starts_with("sm_"))
-    throw Error(fmt::format("a modelled GPU is named by its architecture, such as sm_90 or gfx942, not {:?}", arch));
-  return codegen::find_gpu_target(is_amd ? codegen::GpuRoute::hip : codegen::GpuRoute::cuda, {.arch = arch});
-}
-
-}  // namespace
-
-void check_fits_modelled_gpu(const ir::Function& function, const std::string& arch) {
-  check_local_limit(function, target_of(arch));
-}
-
-DeviceProperties model_gpu(DeviceProperties interpreter, const std::string& arch) {
-  const codegen::GpuTarget target = target_of(arch);
-  interpreter.description += ", modelling " + arch;
-  interpreter.arch = arch;
-  interpreter.plane_dim = target.plane_dim;
-  interpreter.compute_units = compute_units_of(arch);
-  interpreter.max_shared_bytes = target.max_shared_bytes;
-  interpreter.matrix_shapes = matrix_shapes(target);
-  return interpreter;
-}
-
-}  // namespace kiln::runtime
+}  // namespace kiln::runtime::interp

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <kiln/ir/function.hpp>
 #include <kiln/runtime/devices.hpp>
 
 #include <string>
+#include <string_view>
 
-namespace kiln::runtime {
+// The interpreters can take the properties of a named GPU, so that a program chooses the kernels that it would there.
+namespace kiln::runtime::interp {
 
-// Gives an interpreter's properties all that kernels and the library choose by on a GPU of this architecture: its
-// planes, shared memory, matrix shapes and compute units. Throws an `Error`, with the choices, for an unknown one.
-DeviceProperties model_gpu(DeviceProperties interpreter, const std::string& arch);
+// Throws an `Error` that lists the choices if there is no such architecture.
+codegen::Target modelled_target(const std::string& arch);
 
-// Throws the `Error` that the GPU's compiler would, for a limit that the properties do not show.
-void check_fits_modelled_gpu(const ir::Function& function, const std::string& arch);
+u32 modelled_compute_units(std::string_view arch);
 
-}  // namespace kiln::runtime
+}  // namespace kiln::runtime::interp

@@ -3,14 +3,15 @@
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 
-#include "runtime/memory/memory_pool.hpp"
 #include "runtime/client/settings.hpp"
+#include "runtime/devices/opencl/cpu_runtimes.hpp"
+#include "runtime/memory/memory_pool.hpp"
 #include "support/environment.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::runtime::opencl {
 namespace {
@@ -97,35 +98,29 @@ Abilities::Abilities(cl_device_id device, u32 index, u32 plane_dim) {
       std::min({facts.get<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
                 facts.get<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0), std::size_t{1024}});
   const u32 usual_width = is_cpu ? facts.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) : 16;
-  properties = {
-      .name = "opencl",
-      .description = fmt::format("{}, {} {}", facts.get<std::string>(CL_DEVICE_NAME), facts.platform(CL_PLATFORM_NAME),
-                                 facts.get<std::string>(CL_DRIVER_VERSION)),
-      .index = index,
-      .plane_dim = choose_plane_dim(facts.plane_dims(), plane_dim, usual_width),
-      .compute_units = size.compute_units(),
-      .max_cube_units = static_cast<u32>(units),
-      .max_shared_bytes = facts.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
-      .max_buffer_bytes =
-          facts.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) / MemoryPool::kAlignment * MemoryPool::kAlignment,
-      .flushes_subnormals = (floats & CL_FP_DENORM) == 0,
-      .divides_exactly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-      .has_f64 = facts.has("cl_khr_fp64"),
-      .has_64_bit_atomics = facts.has("cl_khr_int64_base_atomics") && facts.has("cl_khr_int64_extended_atomics"),
-      .has_fences = facts.has_device_fences()};
-  using Processor = codegen::OpenClFeatures::Processor;
+  codegen::Target target =
+      codegen::find_target("opencl", {.plane_dim = choose_plane_dim(facts.plane_dims(), plane_dim, usual_width)});
+  target.name = fmt::format("device \"opencl\" ({})", facts.get<std::string>(CL_DEVICE_NAME));
+  target.limits.cube_units = static_cast<u32>(units);
+  target.limits.shared_bytes = target.limits.separate_shared_bytes = facts.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+  target.limits.argument_bytes = static_cast<u32>(facts.get<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
+  codegen::Features& has = target.features;
+  has.float64 = facts.has("cl_khr_fp64");
+  has.buffer_atomics64 = has.shared_atomics64 =
+      facts.has("cl_khr_int64_base_atomics") && facts.has("cl_khr_int64_extended_atomics");
+  has.device_fences = facts.has_device_fences();
+  has.divides_exactly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  has.keeps_subnormals = (floats & CL_FP_DENORM) != 0;
   const bool is_intel = facts.platform(CL_PLATFORM_VENDOR).starts_with("Intel");
-  compiler = {.plane_dim = properties.plane_dim,
-              .source_lines = wants_debug_info(),
-              .features = {.float64 = properties.has_f64,
-                           .atomics64 = properties.has_64_bit_atomics,
-                           .processor = !is_cpu    ? Processor::gpu
-                                        : is_intel ? Processor::cpu_by_intel
-                                                   : Processor::cpu,
-                           .argument_bytes = static_cast<u32>(facts.get<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE)),
-                           .shared_bytes = properties.max_shared_bytes,
-                           .device_fences = properties.has_fences},
-              .device_name = fmt::format("device \"opencl\" ({})", facts.get<std::string>(CL_DEVICE_NAME))};
+  if (is_cpu) (is_intel ? adapt_to_intel_runtime : adapt_to_pocl)(target);
+  properties = {.name = "opencl",
+                .description = fmt::format("{}, {} {}", facts.get<std::string>(CL_DEVICE_NAME),
+                                           facts.platform(CL_PLATFORM_NAME), facts.get<std::string>(CL_DRIVER_VERSION)),
+                .index = index,
+                .compute_units = size.compute_units(),
+                .max_buffer_bytes =
+                    facts.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) / MemoryPool::kAlignment * MemoryPool::kAlignment,
+                .target = std::move(target)};
   // Some runtimes print their warnings.
   build_options = "-w";
   if (version >= "OpenCL 2") build_options += version >= "OpenCL 3" ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
@@ -138,8 +133,8 @@ Abilities::Abilities(cl_device_id device, u32 index, u32 plane_dim) {
     // AVX2, and older releases may lack it.
     if (facts.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT) >= 8) build_options += " -Dfma=__builtin_elementwise_fma";
   }
-  identity = fmt::format("{} {} {} {} {} {}", properties.description, version, facts.platform(CL_PLATFORM_VERSION),
-                         properties.plane_dim, compiler.source_lines, build_options);
+  identity = fmt::format("{} {} {} {} {}", properties.description, version, facts.platform(CL_PLATFORM_VERSION),
+                         properties.plane_dim, build_options);
 }
 
 }  // namespace kiln::runtime::opencl

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/targets/opencl.hpp>
 #include <kiln/runtime/devices.hpp>
+#include <kiln/targets/opencl.hpp>
 
 #include "runtime/devices/common/gpu_size.hpp"
 #include "runtime/devices/opencl/api.hpp"
@@ -15,7 +15,6 @@ struct Abilities {
 
   DeviceProperties properties;
   GpuSize size;
-  OpenClCompiler::Options compiler;
   std::string build_options;
   std::string identity;
   bool is_cpu;

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include "support/environment.hpp"
 
+#include "support/environment.hpp"
 
 namespace kiln::runtime::opencl {
 namespace {

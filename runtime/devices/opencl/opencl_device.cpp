@@ -1,10 +1,10 @@
-#include "runtime/devices/opencl/opencl_device.hpp"
-
 #include <kiln/ir/function.hpp>
 
 #include <mutex>
 
 #include "runtime/cache/binary.hpp"
+#include "runtime/client/settings.hpp"
+#include "runtime/devices/device.hpp"
 #include "runtime/devices/opencl/abilities.hpp"
 #include "runtime/devices/opencl/program.hpp"
 
@@ -85,9 +85,9 @@ class OpenClDevice final : public Device {
   }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
-    CompiledKernel<OpenClCompiler> compiled = OpenClCompiler(abilities_.compiler).compile(function, specialisation);
+    codegen::Code compiled = codegen::compile(function, properties().target, compile_options(specialisation));
     const auto program =
-        std::make_shared<Program>(builder(), Program::Form::source, compiled.source, std::move(*compiled.repr));
+        std::make_shared<Program>(builder(), Program::Form::source, compiled.source, std::move(compiled.repr.entry));
     return {program, std::move(compiled.source), OpenClCompiler::kExtension};
   }
 
@@ -100,7 +100,7 @@ class OpenClDevice final : public Device {
 
   std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
     std::string code;
-    codegen::SourceEntry entry;
+    codegen::EntryPoint entry;
     unpack_binary(binary, code, entry.symbol, entry.arguments.fields, entry.block);
     return std::make_shared<Program>(builder(), Program::Form::binary, code, std::move(entry));
   }
@@ -241,27 +241,27 @@ class OpenClDevice final : public Device {
   MemoryPool pool_;
 };
 
-}  // namespace
-}  // namespace kiln::runtime::opencl
-
-namespace kiln::runtime {
-
-Census count_opencl_devices() {
-  const opencl::Api& api = opencl::cl();
+Inventory count_devices() {
+  const Api& api = cl();
   cl_device_id first = api.devices[0];
-  const bool is_discrete =
-      (opencl::device_info<cl_device_type>(api, first, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0 &&
-      opencl::device_info<cl_bool>(api, first, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0;
+  const bool is_discrete = (device_info<cl_device_type>(api, first, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0 &&
+                           device_info<cl_bool>(api, first, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0;
   return {static_cast<u32>(api.devices.size()), is_discrete};
 }
 
-DeviceProperties describe_opencl_device(u32 index, const ClientOptions& options) {
-  return opencl::Abilities(opencl::cl().devices.at(index), index, options.plane_dim).properties;
+DeviceProperties describe_device(u32 index, const ClientOptions& options) {
+  return Abilities(cl().devices.at(index), index, options.plane_dim).properties;
 }
 
-std::shared_ptr<Device> open_opencl_device(u32 index, const ClientOptions& options) {
-  cl_device_id device = opencl::cl().devices.at(index);
-  return std::make_shared<opencl::OpenClDevice>(device, opencl::Abilities(device, index, options.plane_dim));
+std::shared_ptr<Device> open_device(u32 index, const ClientOptions& options) {
+  cl_device_id device = cl().devices.at(index);
+  return std::make_shared<OpenClDevice>(device, Abilities(device, index, options.plane_dim));
 }
 
-}  // namespace kiln::runtime
+constexpr std::array kKinds{DeviceKind{"opencl", open_device, count_devices, describe_device}};
+
+}  // namespace
+
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
+
+}  // namespace kiln::runtime::opencl

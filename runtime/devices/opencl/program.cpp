@@ -4,7 +4,7 @@
 
 namespace kiln::runtime::opencl {
 
-Program::Program(const Builder& builder, Form form, std::string_view code, codegen::SourceEntry own_entry)
+Program::Program(const Builder& builder, Form form, std::string_view code, codegen::EntryPoint own_entry)
     : entry(std::move(own_entry)) {
   const Api& api = cl();
   const char* text = code.data();

@@ -20,12 +20,12 @@ class Program final : public DeviceKernel {
   enum class Form : u8 { source, binary };
 
   // Throws an `Error` with the compiler's log.
-  Program(const Builder& builder, Form form, std::string_view code, codegen::SourceEntry own_entry);
+  Program(const Builder& builder, Form form, std::string_view code, codegen::EntryPoint own_entry);
 
   [[nodiscard]] std::string binary() const;
   [[nodiscard]] cl_kernel kernel() const { return kernel_.get(); }
 
-  codegen::SourceEntry entry;
+  codegen::EntryPoint entry;
 
  private:
   Owned<cl_program, &Api::clReleaseProgram> program_;

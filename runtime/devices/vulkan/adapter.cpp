@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/devices/common/mesa_faults.hpp"
-#include "runtime/devices/common/swiftshader_faults.hpp"
+#include "runtime/devices/common/graphics_drivers.hpp"
+#include "runtime/devices/common/kept_instance.hpp"
 #include "runtime/devices/vulkan/matrices.hpp"
 #include "runtime/devices/vulkan/size.hpp"
 
@@ -25,8 +25,8 @@ std::vector<T> enumerate(const Query& query) {
   return items;
 }
 
-codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& adapter,
-                                     const std::function<bool(std::string_view)>& has) {
+codegen::Features find_features(const Instance& instance, const Adapter& adapter,
+                                const std::function<bool(std::string_view)>& has) {
   FeatureChain chain(has(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME),
                      has(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME));
   instance.vkGetPhysicalDeviceFeatures2(adapter.handle, &chain.core);
@@ -43,50 +43,39 @@ codegen::SpirvFeatures find_features(const Instance& instance, const Adapter& ad
   const auto can_set = [](VkBool32 mode, VkShaderFloatControlsIndependence independence, bool is_set_for_others) {
     return mode != 0 && (is_set_for_others || independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL);
   };
-  // Without AVX-512 it rounds f64 as if it had the digits of f32. It takes any barrier, and a workgroup's fence, for a
-  // barrier of the whole workgroup. And to it 0 / 0 is 0, once it has found the numerator to be constant.
-  const bool is_lavapipe = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
-  const MesaFaults faults(adapter.v12.driverInfo, is_lavapipe);
-  const bool is_swiftshader = adapter.v12.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER;
-  return {
-      .float64 = float64,
-      .float16 = has_halves && floats.shaderSignedZeroInfNanPreserveFloat16 != 0 &&
-                 can_set(floats.shaderDenormPreserveFloat16, floats.denormBehaviorIndependence, keeps_subnormals) &&
-                 can_set(floats.shaderRoundingModeRTEFloat16, floats.roundingModeIndependence, sets_rounding),
-      .int8 = chain.v12.shaderInt8 != 0,
-      .int16 = chain.core.features.shaderInt16 != 0,
-      .int64 = chain.core.features.shaderInt64 != 0,
-      .storage8 = chain.v12.storageBuffer8BitAccess != 0,
-      .storage16 = chain.v11.storageBuffer16BitAccess != 0,
-      .buffer_atomics64 = chain.v12.shaderBufferInt64Atomics != 0,
-      .shared_atomics64 = chain.v12.shaderSharedInt64Atomics != 0,
-      .subgroups = (adapter.v11.subgroupSupportedOperations & kSubgroupOperations) == kSubgroupOperations &&
-                   adapter.v11.subgroupSize >= 4 && adapter.v13.minSubgroupSize <= 64,
-      .buffer_atomic_adds = {chain.float_atomics.shaderBufferFloat32AtomicAdd != 0,
-                             chain.float_atomics.shaderBufferFloat64AtomicAdd != 0},
-      .shared_atomic_adds = {chain.float_atomics.shaderSharedFloat32AtomicAdd != 0,
-                             chain.float_atomics.shaderSharedFloat64AtomicAdd != 0},
-      .keeps_special_floats =
-          in_each_width(floats.shaderSignedZeroInfNanPreserveFloat32, floats.shaderSignedZeroInfNanPreserveFloat64),
-      .keeps_subnormals = keeps_subnormals,
-      .sets_rounding = sets_rounding,
-      .reconverges = chain.reconvergence.shaderSubgroupUniformControlFlow != 0,
-      .rounds_f64 = !is_lavapipe,
-      .has_subgroup_barriers = !is_lavapipe,
-      .has_workgroup_fences = !is_lavapipe,
-      .respects_zeros = !is_lavapipe,
-      .merges_bits = !is_lavapipe,
-      .shifts_products = !is_lavapipe,
-      .folds_signed_integers = faults.folds_signed_integers,
-      .folds_wide_shifts = faults.folds_wide_shifts,
-      .masks_uniform_loads = faults.masks_uniform_loads,
-      .push_constant_bytes = std::min(adapter.core.limits.maxPushConstantsSize, 256U),
-      .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
-                                                           : std::vector<MatrixShape>{},
-      .stops_spare_lanes = !is_lavapipe,
-      .control_flow = is_swiftshader ? kSwiftShaderControlFlow : faults.control_flow,
-      .propagates_constants = !is_swiftshader,
-      .takes_uniform_operands = adapter.v12.driverID != VK_DRIVER_ID_MESA_RADV || faults.radv_takes_uniform_operands};
+  return {.float64 = float64,
+          .float16 = has_halves && floats.shaderSignedZeroInfNanPreserveFloat16 != 0 &&
+                     can_set(floats.shaderDenormPreserveFloat16, floats.denormBehaviorIndependence, keeps_subnormals) &&
+                     can_set(floats.shaderRoundingModeRTEFloat16, floats.roundingModeIndependence, sets_rounding),
+          .int8 = chain.v12.shaderInt8 != 0,
+          .int16 = chain.core.features.shaderInt16 != 0,
+          .int64 = chain.core.features.shaderInt64 != 0,
+          .storage8 = chain.v12.storageBuffer8BitAccess != 0,
+          .storage16 = chain.v11.storageBuffer16BitAccess != 0,
+          .buffer_atomics64 = chain.v12.shaderBufferInt64Atomics != 0,
+          .shared_atomics64 = chain.v12.shaderSharedInt64Atomics != 0,
+          .buffer_atomic_adds = {chain.float_atomics.shaderBufferFloat32AtomicAdd != 0,
+                                 chain.float_atomics.shaderBufferFloat64AtomicAdd != 0},
+          .shared_atomic_adds = {chain.float_atomics.shaderSharedFloat32AtomicAdd != 0,
+                                 chain.float_atomics.shaderSharedFloat64AtomicAdd != 0},
+          .subgroups = (adapter.v11.subgroupSupportedOperations & kSubgroupOperations) == kSubgroupOperations &&
+                       adapter.v11.subgroupSize >= 4 && adapter.v13.minSubgroupSize <= 64,
+          .reconverges = chain.reconvergence.shaderSubgroupUniformControlFlow != 0,
+          .keeps_special_floats =
+              in_each_width(floats.shaderSignedZeroInfNanPreserveFloat32, floats.shaderSignedZeroInfNanPreserveFloat64),
+          .keeps_subnormals = keeps_subnormals,
+          .sets_rounding = sets_rounding,
+          .matrix_shapes = has_halves && has(kMatrixExtension) ? find_matrix_shapes(instance, adapter.handle)
+                                                               : std::vector<MatrixShape>{}};
+}
+
+GraphicsDriver driver_of(const Adapter& adapter) {
+  switch (adapter.v12.driverID) {
+    case VK_DRIVER_ID_MESA_LLVMPIPE: return GraphicsDriver::lavapipe;
+    case VK_DRIVER_ID_MESA_RADV: return GraphicsDriver::radv;
+    case VK_DRIVER_ID_GOOGLE_SWIFTSHADER: return GraphicsDriver::swiftshader;
+    default: return GraphicsDriver::other;
+  }
 }
 
 int rank(const Adapter& adapter) {
@@ -135,6 +124,20 @@ Adapter::Adapter(const Instance& instance, VkPhysicalDevice device) : handle(dev
   timestamp_bits = found->timestampValidBits;
 }
 
+codegen::Target Adapter::target(std::uint32_t plane_dim) const {
+  const VkPhysicalDeviceLimits& limits = core.limits;
+  std::uint32_t units = std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0], 1024U});
+  if (plane_dim != v11.subgroupSize) units = std::min(units, plane_dim * v13.maxComputeWorkgroupSubgroups);
+  codegen::Target made = codegen::find_target("spirv", {.plane_dim = plane_dim});
+  made.name = fmt::format("device \"vulkan\" ({})", std::string_view(core.deviceName));
+  made.limits.cube_units = units / plane_dim * plane_dim;
+  made.limits.shared_bytes = limits.maxComputeSharedMemorySize;
+  made.limits.inline_argument_bytes = push_constant_bytes();
+  made.features = features;
+  adapt_to_driver(made, driver_of(*this), v12.driverInfo, true);
+  return made;
+}
+
 VkDevice Adapter::create_device(const Instance& instance) const {
   const auto flag = [](bool wanted) { return static_cast<VkBool32>(wanted); };
   const auto in_buffers = features.buffer_atomic_adds;
@@ -178,6 +181,10 @@ VkDevice Adapter::create_device(const Instance& instance) const {
   VkDevice device = VK_NULL_HANDLE;
   check(instance.vkCreateDevice(handle, &info, nullptr, &device), "vkCreateDevice", core.deviceName);
   return device;
+}
+
+std::shared_ptr<const Instance> get_instance() {
+  return KeptInstance<const Instance>::get_or([] { return std::make_shared<const Instance>(); });
 }
 
 std::vector<Adapter> find_adapters(const Instance& instance) {

@@ -2,6 +2,8 @@
 
 #include <kiln/targets/spirv.hpp>
 
+#include <algorithm>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -34,6 +36,11 @@ struct Adapter {
   // Asks for all that `features` promises, and nothing that would cost speed, such as robust access.
   [[nodiscard]] VkDevice create_device(const Instance& instance) const;
 
+  // With the workarounds that its driver needs.
+  [[nodiscard]] codegen::Target target(std::uint32_t plane_dim) const;
+
+  [[nodiscard]] std::uint32_t push_constant_bytes() const { return std::min(core.limits.maxPushConstantsSize, 256U); }
+
   [[nodiscard]] bool can_choose_plane_dim() const {
     return (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
   }
@@ -45,11 +52,14 @@ struct Adapter {
   VkPhysicalDeviceVulkan12Properties v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceVulkan13Properties v13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};
-  codegen::SpirvFeatures features;
+  codegen::Features features;
   GpuSize size;
   std::optional<std::uint32_t> queue_family;
   std::uint32_t timestamp_bits = 0;
 };
+
+// The instance that the process keeps, or else a new one.
+std::shared_ptr<const Instance> get_instance();
 
 // Discrete GPUs first, and software last. Throws an `Error` that says why if there is none.
 std::vector<Adapter> find_adapters(const Instance& instance);

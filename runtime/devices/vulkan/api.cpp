@@ -1,9 +1,10 @@
 #include "runtime/devices/vulkan/api.hpp"
 
-#include "support/os/shared_library.hpp"
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
+
+#include "support/os/shared_library.hpp"
 
 namespace kiln::runtime::vulkan {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "runtime/memory/memory_pool.hpp"
 #include "runtime/devices/vulkan/context.hpp"
+#include "runtime/memory/memory_pool.hpp"
 
 namespace kiln::runtime::vulkan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/devices/device.hpp"
 #include "runtime/devices/common/cut_loops.hpp"
+#include "runtime/devices/device.hpp"
 #include "runtime/devices/vulkan/pipeline.hpp"
 #include "runtime/devices/vulkan/recorder.hpp"
 

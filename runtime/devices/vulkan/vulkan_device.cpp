@@ -1,31 +1,28 @@
-#include "runtime/devices/vulkan/vulkan_device.hpp"
 
-#include "support/environment.hpp"
 #include <kiln/ir/function.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 #include <deque>
 #include <mutex>
 
+#include "codegen/targets/spirv/compiler.hpp"
 #include "runtime/cache/binary.hpp"
+#include "runtime/client/settings.hpp"
 #include "runtime/devices/common/flusher.hpp"
 #include "runtime/devices/common/fma_probe.hpp"
+#include "runtime/devices/common/graphics_drivers.hpp"
 #include "runtime/devices/common/kept_instance.hpp"
-#include "runtime/devices/common/mesa_faults.hpp"
-#include "runtime/client/settings.hpp"
+#include "runtime/devices/device.hpp"
 #include "runtime/devices/vulkan/encoder.hpp"
 #include "runtime/devices/vulkan/graph.hpp"
-#include <fmt/ranges.h>
+#include "support/environment.hpp"
 
 namespace kiln::runtime::vulkan {
 namespace {
-
-std::shared_ptr<const Instance> get_instance() {
-  return KeptInstance<const Instance>::get_or([] { return std::make_shared<const Instance>(); });
-}
 
 u32 choose_plane_dim(const Adapter& adapter, u32 wanted) {
   const u32 usual = adapter.v11.subgroupSize;
@@ -40,10 +37,6 @@ u32 choose_plane_dim(const Adapter& adapter, u32 wanted) {
 }
 
 DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
-  const VkPhysicalDeviceLimits& limits = adapter.core.limits;
-  u32 units = std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0], 1024U});
-  if (plane_dim != adapter.v11.subgroupSize)
-    units = std::min(units, plane_dim * adapter.v13.maxComputeWorkgroupSubgroups);
   const u64 largest =
       std::min({adapter.size.memory_bytes, adapter.v11.maxMemoryAllocationSize, adapter.v13.maxBufferSize});
   return {
@@ -51,18 +44,9 @@ DeviceProperties describe(const Adapter& adapter, u32 index, u32 plane_dim) {
       .description = fmt::format("{}, {} {}", std::string_view(adapter.core.deviceName),
                                  std::string_view(adapter.v12.driverName), std::string_view(adapter.v12.driverInfo)),
       .index = index,
-      .plane_dim = plane_dim,
       .compute_units = adapter.size.compute_units(),
-      .max_cube_units = units / plane_dim * plane_dim,
-      .max_shared_bytes = limits.maxComputeSharedMemorySize,
       .max_buffer_bytes = largest / MemoryPool::kAlignment * MemoryPool::kAlignment,
-      .flushes_subnormals = !adapter.features.keeps_subnormals,
-      .keeps_special_floats = adapter.features.keeps_special_floats,
-      .divides_exactly = adapter.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
-      .matrix_shapes = adapter.features.matrix_shapes,
-      .has_f64 = adapter.features.float64,
-      .has_64_bit_atomics = adapter.features.buffer_atomics64 && adapter.features.shared_atomics64,
-      .max_loop_trips = max_loop_trips(adapter.features.control_flow)};
+      .target = adapter.target(plane_dim)};
 }
 
 // Keeps memory that is no part of the pool, for as long as the device lasts.
@@ -79,12 +63,12 @@ class VulkanDevice final : public Device, public Keeper {
                {adapter.core.limits.maxComputeWorkGroupCount[0], adapter.core.limits.maxComputeWorkGroupCount[1],
                 adapter.core.limits.maxComputeWorkGroupCount[2]}),
         vk_(std::move(instance), adapter),
-        pool_([this,
-               placement = support::environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
+        pool_([this, placement =
+                         support::environment("KILN_VULKAN_STAGING").empty() ? Placement::device : Placement::unmapped](
                   u64 bytes) { return Block::allocate(vk_, bytes, placement); },
               properties().max_buffer_bytes / 4),
         queue_(vk_) {
-    const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter.features.push_constant_bytes};
+    const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter.push_constant_bytes()};
     const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                           .pushConstantRangeCount = 1,
                                           .pPushConstantRanges = &range};
@@ -137,9 +121,8 @@ class VulkanDevice final : public Device, public Keeper {
   // The driver's identity settles the features, and whether its `fma` is fused.
   [[nodiscard]] std::string compiler_identity() const override {
     const VkPhysicalDeviceProperties& core = vk_.adapter.core;
-    return fmt::format("{} {} {} {} {:02x} {} {}", properties().description, core.vendorID, core.deviceID,
-                       core.driverVersion, fmt::join(core.pipelineCacheUUID, ""), properties().plane_dim,
-                       wants_debug_info());
+    return fmt::format("{} {} {} {} {:02x} {}", properties().description, core.vendorID, core.deviceID,
+                       core.driverVersion, fmt::join(core.pipelineCacheUUID, ""), properties().plane_dim);
   }
 
   std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
@@ -259,19 +242,10 @@ class VulkanDevice final : public Device, public Keeper {
   }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation, bool trusts_fma) {
-    SpirvCompiler::Options options{.plane_dim = properties().plane_dim,
-                                   .source_lines = wants_debug_info(),
-                                   .features = vk_.adapter.features,
-                                   .device_name = vk_.name};
-    options.features.fuses_fma = trusts_fma;
-    CompiledKernel<SpirvCompiler> compiled = SpirvCompiler(std::move(options)).compile(function, specialisation);
-    if (compiled.shared_mem_bytes > properties().max_shared_bytes) {
-      fail(function, {},
-           fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on {}, where arrays cannot "
-                       "share storage",
-                       compiled.shared_mem_bytes, properties().max_shared_bytes, vk_.name));
-    }
-    const codegen::SpirvModule& module = compiled.repr.value();
+    codegen::Target target = properties().target;
+    target.workarounds.rounds_fma_twice = !trusts_fma;
+    auto compiled = codegen::spirv::compile_module(function, target, compile_options(specialisation));
+    const codegen::SpirvModule& module = compiled.repr;
     const u64 cube_units = function.cube_dim.units();
     std::string by_driver;
     std::shared_ptr<const DeviceKernel> kernel = load(module, cube_units, by_driver);
@@ -283,7 +257,7 @@ class VulkanDevice final : public Device, public Keeper {
   bool is_fma_fused() {
     const std::scoped_lock lock(probe_mutex_);
     if (!fuses_fma_) {
-      const codegen::SpirvFeatures& has = vk_.adapter.features;
+      const codegen::Features& has = vk_.adapter.features;
       fuses_fma_ = fuses_fma(*this, has.float64 && has.int64,
                              [this](const ir::Function& probe) { return compile(probe, {}, true); });
     }
@@ -363,37 +337,27 @@ class VulkanDevice final : public Device, public Keeper {
                       }};
 };
 
-}  // namespace
-}  // namespace kiln::runtime::vulkan
-
-namespace kiln::runtime {
-
-Census count_vulkan_devices() {
-  const std::vector<vulkan::Adapter> adapters = find_adapters(*vulkan::get_instance());
+Inventory count_devices() {
+  const std::vector<Adapter> adapters = find_adapters(*get_instance());
   return {static_cast<u32>(adapters.size()), adapters[0].core.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
 }
 
-DeviceProperties describe_vulkan_device(u32 index, const ClientOptions& options) {
-  const vulkan::Adapter adapter = find_adapters(*vulkan::get_instance()).at(index);
-  return vulkan::describe(adapter, index, vulkan::choose_plane_dim(adapter, options.plane_dim));
+DeviceProperties describe_device(u32 index, const ClientOptions& options) {
+  const Adapter adapter = find_adapters(*get_instance()).at(index);
+  return describe(adapter, index, choose_plane_dim(adapter, options.plane_dim));
 }
 
-std::optional<VulkanFacts> ask_vulkan_about(u32 vendor_id, u32 device_id) try {
-  for (const vulkan::Adapter& adapter : find_adapters(*vulkan::get_instance())) {
-    if (adapter.core.vendorID == vendor_id && adapter.core.deviceID == device_id)
-      return VulkanFacts{adapter.size, adapter.v13.minSubgroupSize};
-  }
-  return {};
-} catch (const Error&) {
-  return {};
+std::shared_ptr<Device> open_device(u32 index, const ClientOptions& options) {
+  const std::shared_ptr<const Instance> instance = get_instance();
+  const Adapter adapter = find_adapters(*instance).at(index);
+  if (adapter.core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) KeptInstance<const Instance>::keep(instance);
+  return std::make_shared<VulkanDevice>(instance, adapter, index, choose_plane_dim(adapter, options.plane_dim));
 }
 
-std::shared_ptr<Device> open_vulkan_device(u32 index, const ClientOptions& options) {
-  const std::shared_ptr<const vulkan::Instance> instance = vulkan::get_instance();
-  const vulkan::Adapter adapter = find_adapters(*instance).at(index);
-  if (adapter.core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) KeptInstance<const vulkan::Instance>::keep(instance);
-  return std::make_shared<vulkan::VulkanDevice>(instance, adapter, index,
-                                                vulkan::choose_plane_dim(adapter, options.plane_dim));
-}
+constexpr std::array kKinds{DeviceKind{"vulkan", open_device, count_devices, describe_device}};
 
-}  // namespace kiln::runtime
+}  // namespace
+
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
+
+}  // namespace kiln::runtime::vulkan

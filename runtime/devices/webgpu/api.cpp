@@ -1,18 +1,19 @@
 #include "runtime/devices/webgpu/api.hpp"
 
-#include "support/os/shared_library.hpp"
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
 
 #include <sstream>
+
 #include "support/environment.hpp"
+#include "support/os/shared_library.hpp"
 
 namespace kiln::runtime::webgpu {
 
 Api::Api() {
   const support::SharedLibrary library("KILN_WEBGPU_LIBRARY",
-                                 support::library_paths({"libwgpu_native.so"}, support::search_paths({}, "lib")));
+                                       support::library_paths({"libwgpu_native.so"}, support::search_paths({}, "lib")));
 #define KILN_WEBGPU_FIND(name) name = library.find<decltype(::name)>(#name);
   KILN_WEBGPU_FUNCTIONS(KILN_WEBGPU_FIND)
 #undef KILN_WEBGPU_FIND

@@ -8,9 +8,10 @@
 #include <optional>
 #include <utility>
 
+#include "codegen/targets/wgsl/compiler.hpp"
+#include "runtime/devices/common/graphics_drivers.hpp"
 #include "runtime/devices/common/kept_instance.hpp"
-#include "runtime/devices/common/mesa_faults.hpp"
-#include "runtime/devices/common/swiftshader_faults.hpp"
+#include "runtime/devices/webgpu/queue.hpp"
 
 namespace kiln::runtime::webgpu {
 namespace {
@@ -77,7 +78,7 @@ Context::Context(u32 index)
     : adapter(adapters.at(index)), name(fmt::format("device \"webgpu\" ({})", adapter.description)) {
   if (wgpuAdapterGetLimits(adapter.handle.get(), &limits) != WGPUStatus_Success)
     throw DeviceError("wgpuAdapterGetLimits failed");
-  find_features();
+  find_target();
 }
 
 // Releasing a device waits for it.
@@ -85,30 +86,30 @@ Context::~Context() {
   if (is_lost_) device_.abandon();
 }
 
-void Context::find_features() {
-  using PlaneBarrier = codegen::WgslFeatures::PlaneBarrier;
+void Context::find_target() {
   const auto take = [&](WGPUNativeFeature native) {
     const auto feature = static_cast<WGPUFeatureName>(native);
     const bool has = wgpuAdapterHasFeature(adapter.handle.get(), feature) != 0;
     if (has) wanted_.push_back(feature);
     return has;
   };
-  // It takes any barrier for one of the whole workgroup.
-  const bool is_lavapipe = adapter.description.starts_with("llvmpipe");
-  const MesaFaults faults(adapter.description, is_lavapipe);
-  features = {.float64 = take(WGPUNativeFeature_ShaderF64),
-              .int64 = take(WGPUNativeFeature_ShaderInt64),
-              .subgroups = take(WGPUNativeFeature_Subgroup),
-              .enables_subgroups = false,
-              .plane_barrier = is_lavapipe ? PlaneBarrier::needless : PlaneBarrier::absent,
-              .is_lavapipe = is_lavapipe,
-              // The arguments take a binding too.
-              .storage_buffers = std::min(limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup - 1),
-              .folds_signed_integers = faults.folds_signed_integers,
-              .folds_wide_shifts = faults.folds_wide_shifts,
-              .control_flow = faults.control_flow,
-              .nesting = 127};
-  if (adapter.description.starts_with("SwiftShader")) features.control_flow = kSwiftShaderControlFlow;
+  target = codegen::find_target("wgsl");
+  target.name = name;
+  target.features = codegen::wgsl::expressible({.float64 = take(WGPUNativeFeature_ShaderF64),
+                                                .int64 = take(WGPUNativeFeature_ShaderInt64),
+                                                .subgroups = take(WGPUNativeFeature_Subgroup)});
+  codegen::Limits& own = target.limits;
+  own.cube_units = std::min({limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX, 1024U});
+  own.shared_bytes = limits.maxComputeWorkgroupStorageSize;
+  own.argument_bytes = static_cast<u32>(std::min(Queue::kArgumentBytes, limits.maxUniformBufferBindingSize));
+  // The arguments take a binding too.
+  own.buffers = std::min(limits.maxStorageBuffersPerShaderStage, limits.maxBindingsPerBindGroup - 1);
+  own.nesting = 127;
+  target.workarounds.rejects_subgroup_directive = true;
+  const GraphicsDriver driver = adapter.description.starts_with("llvmpipe")      ? GraphicsDriver::lavapipe
+                                : adapter.description.starts_with("SwiftShader") ? GraphicsDriver::swiftshader
+                                                                                 : GraphicsDriver::other;
+  adapt_to_driver(target, driver, adapter.description, false);
 }
 
 void Context::open() {

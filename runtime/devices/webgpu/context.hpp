@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/targets/wgsl.hpp>
 #include <kiln/runtime/element_types.hpp>
+#include <kiln/targets/wgsl.hpp>
 
 #include <atomic>
 #include <mutex>
@@ -58,10 +58,10 @@ class Context : public Instance {
   const Adapter& adapter;
   std::string name;  // For errors.
   WGPULimits limits{};
-  codegen::WgslFeatures features;
+  codegen::Target target;  // For planes of 4.
 
  private:
-  void find_features();
+  void find_target();
   void lose(WGPUStringView why);
 
   std::vector<WGPUFeatureName> wanted_;

@@ -7,32 +7,22 @@
 #include <algorithm>
 #include <numeric>
 
+#include "codegen/targets/wgsl/compiler.hpp"
 #include "runtime/cache/binary.hpp"
 #include "runtime/client/settings.hpp"
-#include "runtime/devices/webgpu/queue.hpp"
 
 namespace kiln::runtime::webgpu {
 namespace {
 
-CompiledKernel<WgslCompiler> compile(const Context& gpu, const ir::Function& function, const Kernel::Recipe& recipe,
-                                     std::vector<u32> binding_of) {
-  WgslCompiler::Options options{.plane_dim = recipe.plane_dim,
-                                .source_lines = wants_debug_info(),
-                                .binding_of = std::move(binding_of),
-                                .features = gpu.features,
-                                .device_name = gpu.name};
-  options.features.fuses_fma = recipe.fuses_fma;
-  CompiledKernel<WgslCompiler> compiled = WgslCompiler(std::move(options)).compile(function, recipe.specialisation);
-  const auto check = [&](u64 bytes, std::string_view of, u64 limit, std::string_view why) {
-    if (bytes > limit)
-      fail(function, {},
-           fmt::format("{} bytes of {} exceed the limit of {} bytes on {}{}", bytes, of, limit, gpu.name, why));
-  };
-  check(compiled.shared_mem_bytes, "shared memory", gpu.limits.maxComputeWorkgroupStorageSize,
-        ", where arrays cannot share storage");
-  check(compiled.repr.value().arguments.bytes, "arguments",
-        std::min(Queue::kArgumentBytes, gpu.limits.maxUniformBufferBindingSize), "");
-  return compiled;
+codegen::Compiled<codegen::WgslInterface> compile(const Context& gpu, const ir::Function& function,
+                                                  const Kernel::Recipe& recipe, std::vector<u32> binding_of) {
+  codegen::Target target = gpu.target;
+  target.plane_dim = recipe.plane_dim;
+  target.workarounds.rounds_fma_twice = !recipe.fuses_fma;
+  codegen::CompileOptions options = compile_options(recipe.specialisation);
+  options.binding_of = std::move(binding_of);
+  return support::isolated(function.nodes.size(),
+                           [&] { return codegen::wgsl::compile_shader(function, target, options); });
 }
 
 }  // namespace
@@ -46,9 +36,9 @@ Kernel::Recipe::Recipe(const Context& gpu, const ir::Function& function, Special
       fuses_fma(trusts_fma) {
   std::vector<u32> apart(function.resources.size() + 2);  // Enough for every buffer, and those that the compiler adds.
   std::iota(apart.begin(), apart.end(), 0);
-  CompiledKernel<WgslCompiler> compiled = compile(gpu, function, *this, std::move(apart));
+  auto compiled = compile(gpu, function, *this, std::move(apart));
   source = std::move(compiled.source);
-  interface = std::move(compiled.repr.value());
+  interface = std::move(compiled.repr);
 }
 
 Kernel::Recipe::Recipe(std::string_view binary) {
@@ -90,8 +80,8 @@ const Pipeline& Kernel::pipeline_for(const Dispatch& dispatch) const {
     if (std::ranges::equal(variant.binding_of, binding_of.span())) return variant.pipeline;
   }
   const std::vector<u32> key(binding_of.span().begin(), binding_of.span().end());
-  const CompiledKernel<WgslCompiler> compiled = compile(*gpu_, ir::parse(recipe_.kir, "kernel.kir"), recipe_, key);
-  variants_.push_back({key, Pipeline(*gpu_, compiled.source, compiled.repr.value())});
+  const auto compiled = compile(*gpu_, ir::parse(recipe_.kir, "kernel.kir"), recipe_, key);
+  variants_.push_back({key, Pipeline(*gpu_, compiled.source, compiled.repr)});
   return variants_.back().pipeline;
 }
 

@@ -3,8 +3,8 @@
 #include <list>
 #include <mutex>
 
-#include "runtime/devices/device.hpp"
 #include "runtime/devices/common/cut_loops.hpp"
+#include "runtime/devices/device.hpp"
 #include "runtime/devices/webgpu/pipeline.hpp"
 
 namespace kiln::runtime::webgpu {

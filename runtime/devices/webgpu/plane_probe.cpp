@@ -23,11 +23,11 @@ fn main(@builtin(local_invocation_index) unit: u32, @builtin(subgroup_invocation
 // Intel's driver chooses from 8 to 32 for each shader, and AMD's 32 or 64.
 u32 widest_plane_in(const Context& gpu, u32 subgroup) {
   constexpr u32 kIntel = 0x8086;
-  return gpu.features.subgroups ? std::min(subgroup, gpu.adapter.vendor == kIntel ? 8U : 32U) : 0;
+  return gpu.target.features.subgroups ? std::min(subgroup, gpu.adapter.vendor == kIntel ? 8U : 32U) : 0;
 }
 
 u32 find_widest_plane(const Context& gpu) {
-  if (!gpu.features.subgroups) return 0;
+  if (!gpu.target.features.subgroups) return 0;
   std::array<u32, kUnits> sizes{};
   const Owned<WGPUBuffer> buffer = gpu.create_buffer(sizeof sizes, WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc);
   const Pipeline pipeline(gpu, kSource, {.bindings = {{0, true}}});

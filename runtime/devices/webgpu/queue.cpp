@@ -1,7 +1,7 @@
 #include "runtime/devices/webgpu/queue.hpp"
 
-#include <kiln/support/error.hpp>
 #include <kiln/runtime/inline_vector.hpp>
+#include <kiln/support/error.hpp>
 
 #include <bit>
 #include <utility>

@@ -1,5 +1,3 @@
-#include "runtime/devices/webgpu/webgpu_device.hpp"
-
 #include <kiln/ir/function.hpp>
 
 #include <fmt/format.h>
@@ -8,12 +6,12 @@
 #include <bit>
 #include <cstring>
 
+#include "runtime/client/settings.hpp"
 #include "runtime/devices/common/arguments.hpp"
 #include "runtime/devices/common/flusher.hpp"
 #include "runtime/devices/common/fma_probe.hpp"
-#include "runtime/devices/common/mesa_faults.hpp"
-#include "runtime/client/settings.hpp"
-#include "runtime/devices/vulkan/vulkan_device.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/devices/vulkan/facts.hpp"
 #include "runtime/devices/webgpu/kernel.hpp"
 #include "runtime/devices/webgpu/plane_probe.hpp"
 #include "runtime/devices/webgpu/transfers.hpp"
@@ -52,24 +50,15 @@ u32 choose_plane_dim(u32 widest, u32 wanted) {
 
 DeviceProperties describe(const Context& gpu, const GpuSize& size, u32 index, u32 plane_dim) {
   const WGPULimits& limits = gpu.limits;
+  codegen::Target target = gpu.target;
+  target.plane_dim = plane_dim;
   const u64 largest = std::min({limits.maxBufferSize, limits.maxStorageBufferBindingSize, u64{UINT32_MAX}});
-  return {
-      .name = "webgpu",
-      .description = gpu.adapter.description,
-      .index = index,
-      .plane_dim = plane_dim,
-      .compute_units = size.compute_units(),
-      .max_cube_units = std::min({limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX, 1024U}),
-      .max_shared_bytes = limits.maxComputeWorkgroupStorageSize,
-      .max_buffer_bytes = largest / kGranule * kGranule,
-      .flushes_subnormals = true,
-      .keeps_special_floats = false,
-      .divides_exactly = gpu.features.is_lavapipe,
-      .has_f64 = gpu.features.float64 && gpu.features.int64,
-      .has_64_bit_atomics = false,
-      .has_fences = false,
-      .has_cube_fences = false,
-      .max_loop_trips = max_loop_trips(gpu.features.control_flow)};
+  return {.name = "webgpu",
+          .description = gpu.adapter.description,
+          .index = index,
+          .compute_units = size.compute_units(),
+          .max_buffer_bytes = largest / kGranule * kGranule,
+          .target = std::move(target)};
 }
 
 // Each allocation is a buffer of its own. Pieces of one could not be bound for reading and for writing at once, and
@@ -133,8 +122,7 @@ class WebGpuDevice final : public Device {
   }
 
   [[nodiscard]] std::string compiler_identity() const override {
-    return fmt::format("{} {} {} {}", gpu_->identity, properties().description, properties().plane_dim,
-                       wants_debug_info());
+    return fmt::format("{} {} {}", gpu_->identity, properties().description, properties().plane_dim);
   }
 
   [[nodiscard]] std::string binary_of(Compilation& compilation) const override {
@@ -261,31 +249,31 @@ class WebGpuDevice final : public Device {
                       }};
 };
 
-}  // namespace
-}  // namespace kiln::runtime::webgpu
+Inventory count_devices() { return {static_cast<u32>(Instance().adapters.size())}; }
 
-namespace kiln::runtime {
-
-Census count_webgpu_devices() { return {static_cast<u32>(webgpu::Instance().adapters.size())}; }
-
-DeviceProperties describe_webgpu_device(u32 index, const ClientOptions& options) {
-  webgpu::Context gpu(index);
-  const std::optional<VulkanFacts> facts = webgpu::ask_vulkan(gpu.adapter);
+DeviceProperties describe_device(u32 index, const ClientOptions& options) {
+  Context gpu(index);
+  const std::optional<VulkanFacts> facts = ask_vulkan(gpu.adapter);
   // Without Vulkan's answer, only a running shader can tell the size of a subgroup.
   if (!facts) gpu.open();
   const u32 widest = facts ? widest_plane_in(gpu, facts->narrowest_subgroup) : find_widest_plane(gpu);
-  return webgpu::describe(gpu, webgpu::size_of(gpu.adapter, facts), index,
-                          webgpu::choose_plane_dim(widest, options.plane_dim));
+  return describe(gpu, size_of(gpu.adapter, facts), index, choose_plane_dim(widest, options.plane_dim));
 }
 
-std::shared_ptr<Device> open_webgpu_device(u32 index, const ClientOptions& options) {
-  const auto gpu = std::make_shared<webgpu::Context>(index);
+std::shared_ptr<Device> open_device(u32 index, const ClientOptions& options) {
+  const auto gpu = std::make_shared<Context>(index);
   if (gpu->adapter.type != WGPUAdapterType_CPU) gpu->keep();
-  const GpuSize size = webgpu::size_of(gpu->adapter, webgpu::ask_vulkan(gpu->adapter));
+  const GpuSize size = size_of(gpu->adapter, ask_vulkan(gpu->adapter));
   gpu->open();
   const u32 widest = find_widest_plane(*gpu);
-  gpu->features.subgroups = widest != 0;
-  return std::make_shared<webgpu::WebGpuDevice>(gpu, size, index, webgpu::choose_plane_dim(widest, options.plane_dim));
+  gpu->target.features.subgroups = widest != 0;
+  return std::make_shared<WebGpuDevice>(gpu, size, index, choose_plane_dim(widest, options.plane_dim));
 }
 
-}  // namespace kiln::runtime
+constexpr std::array kKinds{DeviceKind{"webgpu", open_device, count_devices, describe_device, false}};
+
+}  // namespace
+
+extern constexpr std::span<const DeviceKind> kDeviceKinds = kKinds;
+
+}  // namespace kiln::runtime::webgpu

@@ -1,9 +1,9 @@
-#include "tests/conformance/random/program.hpp"
-
 #include <algorithm>
 #include <map>
 #include <stdexcept>
 #include <utility>
+
+#include "tests/conformance/random/program.hpp"
 
 namespace kiln::conformance::random {
 namespace {

@@ -1,7 +1,7 @@
+#include <initializer_list>
+
 #include "tests/conformance/random/program.hpp"
 #include "tests/conformance/support/numbers.hpp"
-
-#include <initializer_list>
 
 namespace kiln::conformance::random {
 namespace {

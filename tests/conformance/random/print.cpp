@@ -1,9 +1,9 @@
-#include "tests/conformance/random/program.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
-#include <fmt/ranges.h>
+
+#include "tests/conformance/random/program.hpp"
 
 namespace kiln::conformance::random {
 namespace {

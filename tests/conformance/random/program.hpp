@@ -1,12 +1,12 @@
 #pragma once
 
-#include "tests/conformance/support/grid.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <array>
 #include <string>
 #include <vector>
+
+#include "tests/conformance/support/grid.hpp"
 
 // Random structured programs over u32, free of races and of divergent barriers. Each is traced through the DSL and
 // evaluated by plain C++.

@@ -1,7 +1,7 @@
-#include "tests/conformance/random/program.hpp"
-
 #include <deque>
 #include <stdexcept>
+
+#include "tests/conformance/random/program.hpp"
 
 namespace kiln::conformance::random {
 namespace {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "tests/conformance/support/grid.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "tests/conformance/support/grid.hpp"
 
 namespace kiln::conformance {
 

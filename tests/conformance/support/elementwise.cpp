@@ -1,7 +1,5 @@
 #include "tests/conformance/support/elementwise.hpp"
 
-#include "tests/conformance/support/device.hpp"
-
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -10,6 +8,8 @@
 #include <optional>
 #include <set>
 #include <span>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "tests/conformance/support/device.hpp"
-#include "tests/conformance/support/numbers.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <functional>
 #include <string_view>
 #include <tuple>
 #include <vector>
+
+#include "tests/conformance/support/device.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 // Checks a table of elementwise operations with its operands supplied in each way that a compiler treats differently.
 namespace kiln::conformance {

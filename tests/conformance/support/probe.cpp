@@ -1,12 +1,12 @@
 #include "tests/conformance/support/probe.hpp"
 
-#include "tests/conformance/support/device.hpp"
-
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <stdexcept>
+
+#include "tests/conformance/support/device.hpp"
 
 namespace kiln::conformance {
 namespace {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "tests/conformance/support/grid.hpp"
-#include "tests/conformance/support/numbers.hpp"
-
 #include <kiln/kiln.hpp>
 
 #include <functional>
 #include <string>
 #include <vector>
+
+#include "tests/conformance/support/grid.hpp"
+#include "tests/conformance/support/numbers.hpp"
 
 // Lets one kernel state many expectations, each beside the plain C++ that says what every unit must see.
 namespace kiln::conformance {

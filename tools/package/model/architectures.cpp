@@ -1,7 +1,7 @@
-#include "tools/package/model/document.hpp"
-
 #include <algorithm>
 #include <set>
+
+#include "tools/package/model/document.hpp"
 
 namespace kiln::package::detail {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "tools/package/model/document.hpp"
-
 #include <array>
 #include <concepts>
+
+#include "tools/package/model/document.hpp"
 
 // The format, once for the reader and the writer. `keys(table, visit)` calls `visit(name, member, rule)` for each key.
 // A key is required unless its member is an optional.

@@ -1,9 +1,9 @@
-#include "tools/package/model/document.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 #include <charconv>
+
+#include "tools/package/model/document.hpp"
 
 namespace kiln::package {
 namespace {

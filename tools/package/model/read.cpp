@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <filesystem>
@@ -6,7 +7,6 @@
 #include "tools/package/model/git_url.hpp"
 #include "tools/package/model/keys.hpp"
 #include "tools/package/model/suggest.hpp"
-#include <fmt/ranges.h>
 
 namespace kiln::package {
 namespace {

@@ -52,6 +52,9 @@ struct Origin {
   Specialisation specialisation;
 };
 
+// The specialisation with the same facts for all of a function's buffers.
+Specialisation assume_of_buffers(const ir::Function& function, Specialisation::BufferFacts facts, bool large_buffers);
+
 // A letter for each fact.
 std::string to_string(const Specialisation& specialisation);
 

@@ -105,13 +105,14 @@ struct Workarounds {
   bool rounds_fma_twice = false;        // `expand_fma`
   bool misrounds_f64 = false;           // `expand_f64_rounding`
   bool misfolds_constant_nans = false;  // `hide_nans`
-  bool misfolds_constant_calls = false;  // The SPIR-V emitter hides the constant operands of `min`, `sqrt` and the like.
+  bool misfolds_constant_calls =
+      false;  // The SPIR-V emitter hides the constant operands of `min`, `sqrt` and the like.
   bool mixes_up_half_temporaries = false;     // `expand_small_floats` converts f16 by its bits.
   bool crashes_on_recomputed_floats = false;  // `hide_floats_of_positions`
 
   // Integers.
-  bool miscompiles_bit_merges = false;  // `hide_masks`
-  bool loses_sign_of_products = false;  // `hide_shifted_products`
+  bool miscompiles_bit_merges = false;    // `hide_masks`
+  bool loses_sign_of_products = false;    // `hide_shifted_products`
   bool misfolds_signed_integers = false;  // `hide_signed_integers`
   bool misfolds_wide_shifts = false;      // `hide_shift_counts`
   bool misfolds_negations = false;        // `hide_negations`
@@ -123,11 +124,11 @@ struct Workarounds {
   bool mishandles_uniform_operands = false;  // `hide_uniform_operands`
 
   // Memory.
-  bool waits_at_branches = false;           // `clamp_guarded_loads`
-  bool loses_fine_grained_atomics = false;  // `expand_atomics`, in pinned and managed memory
-  bool merges_strided_accesses = false;     // `hide_strides`
-  bool repeats_loads = false;               // `find_lasting_loads`
-  bool gathers_from_narrow_indices = false;     // `widen_indices`
+  bool waits_at_branches = false;                // `clamp_guarded_loads`
+  bool loses_fine_grained_atomics = false;       // `expand_atomics`, in pinned and managed memory
+  bool merges_strided_accesses = false;          // `hide_strides`
+  bool repeats_loads = false;                    // `find_lasting_loads`
+  bool gathers_from_narrow_indices = false;      // `widen_indices`
   bool gathers_from_divergent_counters = false;  // `count_from_zero`
   bool compiles_long_clears_slowly = false;      // `expand_long_clears`
   bool waits_at_cube_fences = false;             // The SPIR-V emitter writes a device's fence instead.

@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "codegen/targets/cpu/emit/cube_walk.hpp"
-#include "codegen/targets/cpu/plan/fission.hpp"
 #include "codegen/targets/cpu/emit/operations.hpp"
 #include "codegen/targets/cpu/emit/plane_flow.hpp"
+#include "codegen/targets/cpu/plan/fission.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {

@@ -1,10 +1,9 @@
 #include "codegen/targets/cpu/emit/frame.hpp"
 
-#include "ir/limits.hpp"
-
 #include <llvm/IR/Module.h>
 
 #include "codegen/targets/cpu/emit/plane_loop.hpp"
+#include "ir/limits.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -53,7 +52,7 @@ Frame::Frame(const Plan& plan, llvm::Module& module, const std::string& symbol)
       scratch_bytes_(shared_.bytes),
       resources_(plan.function.resources.size()),
       slots_(plan.function.nodes.size()) {
-  if (plan.target.source_lines()) lines_.emplace(*function_, plan.function);
+  if (plan.source_lines) lines_.emplace(*function_, plan.function);
   set_location({});
   start(add_block("entry"));
   load_arguments();

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "ir/analysis/shared_layout.hpp"
-
 #include <array>
 #include <string>
 
-#include "codegen/targets/cpu/plan/plan.hpp"
 #include "codegen/emit/llvm/arithmetic.hpp"
 #include "codegen/emit/llvm/debug_lines.hpp"
+#include "codegen/targets/cpu/plan/plan.hpp"
+#include "ir/analysis/shared_layout.hpp"
 
 namespace kiln::codegen::cpu {
 

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "codegen/targets/cpu/emit/bindings.hpp"
-#include "codegen/targets/cpu/plan/masking.hpp"
 #include "codegen/targets/cpu/emit/operations.hpp"
 #include "codegen/targets/cpu/emit/prefetch.hpp"
+#include "codegen/targets/cpu/plan/masking.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {

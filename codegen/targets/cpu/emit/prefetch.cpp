@@ -1,9 +1,8 @@
 #include "codegen/targets/cpu/emit/prefetch.hpp"
 
-#include "ir/analysis/counted_loop.hpp"
-
 #include "codegen/targets/cpu/emit/group.hpp"
 #include "codegen/targets/cpu/emit/memory.hpp"
+#include "ir/analysis/counted_loop.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {

@@ -6,8 +6,9 @@
 #include <llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/Support/Errno.h>
-#include "support/os/process.hpp"
+
 #include "support/os/private_file.hpp"
+#include "support/os/process.hpp"
 
 namespace kiln::codegen {
 namespace {

@@ -1,4 +1,5 @@
 #include "codegen/targets/cpu/jit/loader.hpp"
+
 #include <kiln/support/error.hpp>
 
 #include <llvm/ExecutionEngine/Orc/Core.h>
@@ -9,8 +10,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "codegen/targets/cpu/jit/debugger_registration.hpp"
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/targets/cpu/jit/debugger_registration.hpp"
 #include "support/os/memory.hpp"
 
 namespace kiln::codegen {
@@ -31,33 +32,35 @@ T checked(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
+}  // namespace
+
 // Links on the calling thread. It lives as long as some object is loaded.
-class Linker {
+class JitLinker {
  public:
-  explicit Linker(bool announces)
+  explicit JitLinker(bool registers)
       : session_(
             checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
         layer_(session_) {
     // The lookup that started the link reports its failure too.
     session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
-    if (announces) register_with_debuggers(layer_);
+    if (registers) register_with_debuggers(layer_);
   }
-  Linker(const Linker&) = delete;
-  Linker& operator=(const Linker&) = delete;
-  ~Linker() = default;
+  JitLinker(const JitLinker&) = delete;
+  JitLinker& operator=(const JitLinker&) = delete;
+  ~JitLinker() = default;
 
-  static std::shared_ptr<Linker> shared() {
+  static std::shared_ptr<JitLinker> shared() {
     static std::mutex mutex;
-    static auto& current = *new std::weak_ptr<Linker>;  // Static destructors may load kernels.
+    static auto& current = *new std::weak_ptr<JitLinker>;  // Static destructors may load kernels.
     const std::scoped_lock lock(mutex);
-    std::shared_ptr<Linker> linker = current.lock();
-    if (!linker || linker->is_broken_) current = linker = {new Linker(false), end};
+    std::shared_ptr<JitLinker> linker = current.lock();
+    if (!linker || linker->is_broken_) current = linker = {new JitLinker(false), end};
     return linker;
   }
 
   // It never ends, since a debugger's list of objects points into it.
-  static Linker& announcing() {
-    static Linker& linker = *new Linker(true);
+  static JitLinker& registering() {
+    static JitLinker& linker = *new JitLinker(true);
     return linker;
   }
 
@@ -81,7 +84,7 @@ class Linker {
   }
 
  private:
-  static void end(Linker* linker) noexcept {
+  static void end(JitLinker* linker) noexcept {
     linker->tidy([&] {
       llvm::consumeError(linker->session_.endSession());
       delete linker;
@@ -119,8 +122,6 @@ class Linker {
   std::atomic<std::uint64_t> created_ = 0;
 };
 
-}  // namespace
-
 // Each object has a symbol table of its own, so names never clash and it can be freed alone.
 struct LoadedCpuObject::Library {
   Library() = default;
@@ -128,7 +129,7 @@ struct LoadedCpuObject::Library {
   Library& operator=(const Library&) = delete;
   ~Library() { linker->remove(symbols); }
 
-  std::shared_ptr<Linker> linker = Linker::shared();
+  std::shared_ptr<JitLinker> linker = JitLinker::shared();
   orc::JITDylib& symbols = linker->create();
 };
 
@@ -136,7 +137,7 @@ LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::stri
   using_llvm(0, [&] {
     support::require_memory(kMemoryToLoad + (8 * bytes.size()));
     if (registered) {
-      entry_ = Linker::announcing().link(Linker::announcing().create(), bytes, symbol);
+      entry_ = JitLinker::registering().link(JitLinker::registering().create(), bytes, symbol);
       return;
     }
     library_ = std::make_unique<Library>();

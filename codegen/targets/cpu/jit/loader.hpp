@@ -27,8 +27,8 @@ constexpr std::uint64_t own_stack_bytes(std::uint64_t frame_bytes) {
 // An object linked into this process. Its code is freed with it.
 class LoadedCpuObject {
  public:
-  // One that is `registered` with debuggers and with `perf` stays until the process ends, so that its addresses stay its
-  // own.
+  // One that is `registered` with debuggers and with `perf` stays until the process ends, so that its addresses stay
+  // its own.
   LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool registered = false);
   LoadedCpuObject(const LoadedCpuObject&) = delete;
   LoadedCpuObject& operator=(const LoadedCpuObject&) = delete;

@@ -1,10 +1,10 @@
 #include "codegen/targets/cpu/plan/cube_level.hpp"
 
-#include "ir/analysis/structure.hpp"
-#include "ir/rewriter.hpp"
-
 #include <algorithm>
 #include <ranges>
+
+#include "ir/analysis/structure.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {

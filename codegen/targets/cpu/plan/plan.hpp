@@ -1,19 +1,19 @@
 #pragma once
 
-#include "ir/analysis/structure.hpp"
-
 #include <cstdint>
 
-#include "codegen/targets/cpu/plan/bundles.hpp"
+#include "codegen/back_end.hpp"
+#include "codegen/emit/resource_facts.hpp"
 #include "codegen/targets/cpu/emit/prefetch.hpp"
+#include "codegen/targets/cpu/plan/bundles.hpp"
+#include "codegen/targets/cpu/plan/private_atomics.hpp"
 #include "codegen/targets/cpu/plan/schedule.hpp"
 #include "codegen/targets/cpu/plan/shapes.hpp"
 #include "codegen/targets/cpu/plan/streaming.hpp"
-#include "codegen/targets/cpu/plan/private_atomics.hpp"
-#include "codegen/targets/cpu/processor.hpp"
 #include "codegen/targets/cpu/plan/tiling.hpp"
 #include "codegen/targets/cpu/plan/traversal.hpp"
-#include "codegen/emit/resource_facts.hpp"
+#include "codegen/targets/cpu/processor.hpp"
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::codegen {
 class Transcript;
@@ -27,10 +27,9 @@ enum class Effort : std::uint8_t { full, compact };
 // What the functions of one kernel share.
 struct Setting {
   const Processor* target;
-  const Specialisation* specialisation;
+  const CompileOptions* options;
   Tiling tiling;
   Traversal traversal;
-  Transcript* transcript;
 };
 
 // Marks the arrays whose memory no other one reaches.
@@ -50,8 +49,9 @@ struct Plan {
         tiling(setting.tiling),
         traversal(setting.traversal),
         effort(worth),
-        transcript(worth == Effort::full ? setting.transcript : nullptr),
-        exclusive(find_exclusive(function, *setting.specialisation)),
+        source_lines(setting.options->source_lines),
+        transcript(worth == Effort::full ? setting.options->transcript : nullptr),
+        exclusive(find_exclusive(function, setting.options->specialisation)),
         structure(function),
         uses(count_uses(function)),
         shapes(find_shapes(function, structure, tiling)),
@@ -59,8 +59,9 @@ struct Plan {
         prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
         bundles(function, shapes, exclusive),
         tallies(find_tallies(function, uses, exclusive)),
-        streamed(worth == Effort::full ? find_streamed(function, *setting.specialisation, target.isa(), traversal)
-                                       : ir::ResourceTable<bool>(function.resources.size())) {}
+        streamed(worth == Effort::full
+                     ? find_streamed(function, setting.options->specialisation, target.isa(), traversal)
+                     : ir::ResourceTable<bool>(function.resources.size())) {}
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
@@ -70,6 +71,7 @@ struct Plan {
   Tiling tiling;
   Traversal traversal;
   Effort effort;
+  bool source_lines;
   Transcript* transcript;  // Null unless this copy is being explained. Few cubes run the edge's.
   ir::ResourceTable<bool> exclusive;
   ir::Structure structure;

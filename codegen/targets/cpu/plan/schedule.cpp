@@ -1,11 +1,10 @@
 #include "codegen/targets/cpu/plan/schedule.hpp"
 
-#include "ir/analysis/cost.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "codegen/targets/cpu/plan/cube_level.hpp"
+#include "ir/analysis/cost.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {

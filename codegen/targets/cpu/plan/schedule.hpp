@@ -1,11 +1,10 @@
 #pragma once
 
-#include "ir/analysis/structure.hpp"
-
 #include <cstdint>
 #include <vector>
 
 #include "codegen/targets/cpu/plan/shapes.hpp"
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::codegen::cpu {
 

@@ -1,12 +1,11 @@
 #include "codegen/targets/cpu/plan/serial_loops.hpp"
 
-#include "ir/analysis/cost.hpp"
-#include "ir/analysis/counted_loop.hpp"
-#include "ir/rewriter.hpp"
-
 #include <algorithm>
 
 #include "codegen/targets/cpu/plan/shapes.hpp"
+#include "ir/analysis/cost.hpp"
+#include "ir/analysis/counted_loop.hpp"
+#include "ir/rewriter.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {

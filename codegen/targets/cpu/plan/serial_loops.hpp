@@ -1,7 +1,6 @@
 #pragma once
 
 #include "codegen/explain/transcript.hpp"
-
 #include "codegen/targets/cpu/plan/tiling.hpp"
 
 namespace kiln::codegen::cpu {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "ir/analysis/divergence.hpp"
-
 #include <cstdint>
 #include <optional>
 
 #include "codegen/targets/cpu/plan/tiling.hpp"
+#include "ir/analysis/divergence.hpp"
 
 namespace kiln::codegen::cpu {
 

@@ -2,8 +2,8 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
-#include "codegen/targets/cpu/emit/memory.hpp"
 #include "codegen/emit/resource_facts.hpp"
+#include "codegen/targets/cpu/emit/memory.hpp"
 
 namespace kiln::codegen::cpu {
 

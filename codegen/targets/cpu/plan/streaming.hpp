@@ -2,8 +2,8 @@
 
 #include <kiln/codegen/compiler.hpp>
 
-#include "codegen/targets/cpu/processor.hpp"
 #include "codegen/targets/cpu/plan/traversal.hpp"
+#include "codegen/targets/cpu/processor.hpp"
 
 namespace llvm {
 class Value;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <kiln/ir/containers.hpp>
-#include <kiln/support/error.hpp>
 #include <kiln/ir/matrix.hpp>
 #include <kiln/ir/op.hpp>
 #include <kiln/ir/options.hpp>
 #include <kiln/ir/type.hpp>
+#include <kiln/support/error.hpp>
 
 #include <cstdint>
 #include <deque>

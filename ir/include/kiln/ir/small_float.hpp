@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/support/float_mode.hpp>
 #include <kiln/ir/type.hpp>
+#include <kiln/support/float_mode.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -105,7 +105,7 @@ class SmallFloat {
       return kFormat.encode(number) | (std::bit_cast<Signed>(number) < 0 ? kFormat.sign_bit() : 0);
     } else if constexpr (std::is_floating_point_v<Number>) {
       const auto narrow = [](Number wide) { return static_cast<double>(wide); };
-      return encode(std::is_constant_evaluated() ? narrow(number) : in_default_float_mode(number, narrow));
+      return encode(std::is_constant_evaluated() ? narrow(number) : support::in_default_float_mode(number, narrow));
     } else {
       const auto bits = static_cast<std::uint64_t>(number);
       const bool is_negative = std::is_signed_v<Number> && bits >> 63 != 0;

@@ -47,7 +47,7 @@ u64 compact_where(const Client& client, const Call& call, const Buffer<T>& in, c
                   const Buffer<T>& out, F keeps) {
   for (const Operand& input : call.inputs()) call.check_apart(input);
   if (in.size() == 0) return 0;
-  const ScanTile tile = scan_tile(Machine(client));
+  const ScanTile tile = scan_tile(DeviceModel(client));
   const Buffer<u32> ends = client.empty<u32>(parts_in(in.size(), tile.size()));
   const CubeCount count{ends.size()};
   Kernel{"count_kept", count_kept<Test, F>, kUnchecked}.launch(client, count, CubeDim{tile.plane}, tile, tested, keeps,

@@ -43,7 +43,7 @@ void copy_checked(const Client& client, const Call& call, const Operand& from, c
   const std::vector operands{call.output(), from};
   const std::optional<Space> space = transposing_space(operands);
   if (!space) return map_over(client, Space::over(call.output().shape, operands), out, Unchanged{}, in);
-  const u32 unit_rows = Machine(client).cube / kTransposeTile;
+  const u32 unit_rows = DeviceModel(client).cube / kTransposeTile;
   const CubeCount count{parts_in(space->x().size, kTransposeTile), parts_in(space->y().size, kTransposeTile),
                         space->depth()};
   Kernel{"transpose", transpose_tiles<In, Out>, kUnchecked}.launch(client, count, CubeDim{kTransposeTile, unit_rows},

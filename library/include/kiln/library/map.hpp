@@ -27,7 +27,7 @@ using MapInputs = InputsOf<F, 0, typename FirstElementOf<X...>::type, X...>;
 // The output is the space's first operand.
 template <class Out, class F, class... X>
 void map_over(const Client& client, const Space& space, const Buffer<Out>& out, F function, const X&... inputs) {
-  const Geometry geometry = space.cover(Machine(client));
+  const Geometry geometry = space.cover(DeviceModel(client));
   const auto launch = [&](const auto&... arguments) {
     Kernel{"map", MapKernel<Out, F, MapInputs<F, X...>>::body, kUnchecked}.launch(
         client, geometry.count, geometry.dim, space.extents(), space.stack(0, out), function, arguments...);

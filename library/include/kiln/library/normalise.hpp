@@ -26,7 +26,7 @@ void launch_on_rows(const Client& client, std::string_view name, const Call& cal
   call.check_apart_or_same(from);
   if (from.shape.elements() == 0) return;
   const Space space = Space::along(axis, std::vector{from, call.output()});
-  const RowPlan plan(Machine(client), space);
+  const RowPlan plan(DeviceModel(client), space);
   using W = typename Rule::Number;
   const auto launch = [&](RowStage stage, const std::optional<Buffer<W>>& summaries) {
     Kernel{name, normalise_rows<In, Out, Rule>, kUnchecked}.launch(

@@ -13,16 +13,16 @@ template <class Work, class In, class Out, class F>
 void scan_buffer(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, F op,
                  const std::optional<Work>& initial = {}) {
   if (in.size() == 0) return;
-  const Machine machine(client);
-  const ScanTile tile = scan_tile(machine, !kIsFloat<Work>);
+  const DeviceModel device(client);
+  const ScanTile tile = scan_tile(device, !kIsFloat<Work>);
   const u64 tiles = parts_in(in.size(), tile.size());
   if constexpr (kCanLookBack<Work>) {
-    if (machine.cubes_may_wait && tiles > 1) return scan_in_one_pass(client, in, out, op, initial);
+    if (device.cubes_may_wait && tiles > 1) return scan_in_one_pass(client, in, out, op, initial);
   }
   // A CPU goes slab by slab, so that the second reading is from its cores' caches.
   constexpr u64 kCachedBytes = u64{512} << 10;
-  const u64 share = machine.is_cpu ? parts_in(kCachedBytes, tile.size() * sizeof(In)) : tiles;
-  const u64 slab = machine.is_cpu ? machine.compute_units * share : tiles;
+  const u64 share = device.is_cpu ? parts_in(kCachedBytes, tile.size() * sizeof(In)) : tiles;
+  const u64 slab = device.is_cpu ? device.compute_units * share : tiles;
   // Nothing follows the last tile, so it needs no total.
   constexpr u64 kPerTile = kAddsFloats<F, Work> ? kFloatTotalsPerTile : 1;
   const Buffer<Work> totals = client.empty<Work>((tiles - 1) * kPerTile);

@@ -10,7 +10,7 @@ enum class Order : u8 { ascending, descending };
 namespace detail {
 
 struct SortPlan {
-  SortPlan(const Machine& machine, u64 size, u64 key_bytes, u64 value_bytes);
+  SortPlan(const DeviceModel& device, u64 size, u64 key_bytes, u64 value_bytes);
 
   std::optional<SortTile> tile;  // None where one unit moves a chunk.
   u64 chunk;
@@ -28,8 +28,8 @@ template <class Key, class Value>
 void radix_sort(const Client& client, const Buffer<Key>& keys, const std::optional<Buffer<Value>>& values,
                 Order order) {
   if (keys.size() < 2) return;
-  const Machine machine(client);
-  const SortPlan plan(machine, keys.size(), sizeof(Key), values ? sizeof(Value) : 0);
+  const DeviceModel device(client);
+  const SortPlan plan(device, keys.size(), sizeof(Key), values ? sizeof(Value) : 0);
   const CubeCount chunks{parts_in(keys.size(), plan.chunk)};
   const Buffer<u32> places = client.empty<u32>(u64{chunks.x} * kDigits);
   MoveArgument<Key> key_move{keys, client.empty<Key>(keys.size())};
@@ -45,7 +45,7 @@ void radix_sort(const Client& client, const Buffer<Key>& keys, const std::option
 
   for (u32 shift = 0; shift < 8 * sizeof(Key); shift += kDigitBits) {
     const ArgumentFor<Pass> pass{shift, order == Order::descending ? kDigits - 1 : 0, plan.chunk};
-    Kernel{"count_digits", count_digits<Key>, kUnchecked}.launch(client, chunks, CubeDim{plan.tile ? machine.cube : 1},
+    Kernel{"count_digits", count_digits<Key>, kUnchecked}.launch(client, chunks, CubeDim{plan.tile ? device.cube : 1},
                                                                  pass, key_move.from, places);
     scan_buffer<u32>(client, places, places, std::plus<>{}, 0);
     if (plan.tile) {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "support/os/shared_library.hpp"
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
+
+#include "support/os/shared_library.hpp"
 
 // Declares a member of an `Api`, which has a `library`.
 // NOLINTBEGIN(*-macro-parentheses)

@@ -1,55 +1,45 @@
 #pragma once
 
-#include "codegen/emit/vendor_compiler.hpp"
 #include <kiln/runtime/client.hpp>
 
+#include "codegen/emit/vendor_compiler.hpp"
+#include "codegen/registry.hpp"
 #include "runtime/cache/binary.hpp"
+#include "runtime/client/settings.hpp"
 #include "runtime/devices/common/driver/heap.hpp"
 #include "runtime/devices/common/driver/staging.hpp"
 #include "runtime/devices/common/driver/stream.hpp"
-#include "runtime/cache/dump.hpp"
-#include "runtime/client/settings.hpp"
 
 namespace kiln::runtime::driver {
+
+// What a GPU's kernels are compiled for, and how far.
+struct GpuCompilation {
+  codegen::Target target;
+  codegen::Stage stage = codegen::Stage::binary;
+};
 
 template <class Gpu>
 class DriverDevice final : public Device {
  public:
   using Api = typename Gpu::Api;
 
-  struct Description {
-    DeviceProperties properties;
-    codegen::GpuTarget target;
-  };
-
   // Needs no context on the GPU.
-  static Description describe(const Gpu& gpu, u32 index, const ClientOptions& options) {
-    DeviceProperties properties = gpu.properties();
-    if (options.plane_dim != 0 && options.plane_dim != properties.plane_dim) {
-      throw Error(fmt::format("its planes have {} units, not {}", properties.plane_dim, options.plane_dim));
-    }
-    codegen::GpuTarget target = choose_target(gpu, options.gpu_compiler);
-    target.options.source_lines = wants_debug_info();
-    target.launch_finds_interior = true;
-    properties.index = index;
-    properties.matrix_shapes = matrix_shapes(target);
-    const bool by_llvm = target.route == codegen::GpuRoute::nvptx || target.route == codegen::GpuRoute::amdgpu;
-    properties.description +=
-        fmt::format(", compiled for {} by {}", target.options.arch, by_llvm ? "LLVM" : Gpu::kVendorCompiler);
-    return {std::move(properties), std::move(target)};
+  static DeviceProperties describe(const Gpu& gpu, u32 index, const ClientOptions& options) {
+    return describe(gpu, index, options, choose_compiler(gpu, options.gpu_compiler).target);
   }
 
   static std::shared_ptr<Device> open(u32 index, const ClientOptions& options) {
     const auto gpu = std::make_shared<Gpu>(index);
-    Description description = describe(*gpu, index, options);
+    const GpuCompilation compilation = choose_compiler(*gpu, options.gpu_compiler);
+    DeviceProperties properties = describe(*gpu, index, options, compilation.target);
     gpu->attach();
-    return std::make_shared<DriverDevice>(gpu, std::move(description.properties), std::move(description.target));
+    return std::make_shared<DriverDevice>(gpu, std::move(properties), compilation.stage);
   }
 
-  DriverDevice(const std::shared_ptr<const Gpu>& gpu, DeviceProperties described, codegen::GpuTarget target)
+  DriverDevice(const std::shared_ptr<const Gpu>& gpu, DeviceProperties described, codegen::Stage stage)
       : Device(std::move(described), gpu->grid_limit()),
         gpu_(gpu),
-        target_(std::move(target)),
+        stage_(stage),
         streams_(std::make_shared<Streams<Gpu>>(gpu)),
         heap_(gpu, properties().max_buffer_bytes),
         staging_(gpu) {}
@@ -123,14 +113,18 @@ class DriverDevice final : public Device {
   }
 
   Compilation compile(const ir::Function& function, const Specialisation& specialisation) override {
-    codegen::GpuTarget target = target_;
-    target.needs_source = Dump::is_on();
-    codegen::GpuCode code = compile_for_gpu(target, function, specialisation);
-    const std::string binary = binary_of(code.image.value());
-    return {restore(binary), std::move(code.source), language_of(target_.route).extension, binary};
+    codegen::CompileOptions options = compile_options(specialisation);
+    options.stage = stage_;
+    codegen::Code code = codegen::compile(function, properties().target, options);
+    const std::string binary = binary_of(code.repr.bytes.value(), code.repr.entry);
+    return {restore(binary), std::move(code.source), properties().target.back_end->extension, binary};
   }
 
-  [[nodiscard]] std::string compiler_identity() const override { return identity_of(target_); }
+  [[nodiscard]] std::string compiler_identity() const override {
+    const codegen::Target& target = properties().target;
+    return fmt::format("{} {} {} {} {} {}", target.back_end->name, target.arch, static_cast<int>(stage_),
+                       target.plane_dim, target.limits.shared_bytes, target.back_end->compiler_identity());
+  }
 
   std::shared_ptr<const DeviceKernel> restore(std::string_view binary) override {
     std::string image;
@@ -146,13 +140,13 @@ class DriverDevice final : public Device {
   }
 
   std::shared_ptr<const DeviceKernel> load(const codegen::GpuImage& image) override {
-    return restore(binary_of(image));
+    return restore(binary_of(image.bytes, image));
   }
   using Device::load;
 
   std::shared_ptr<const DeviceModule> load_source(const std::string& source,
                                                   const std::vector<std::string>& options) override {
-    return load_binary(Gpu::compile({"source", source, options}, gpu_->vendor_target().options));
+    return load_binary(gpu_->compile({"source", source, options}));
   }
 
   std::shared_ptr<const DeviceModule> load_binary(std::string_view image) override {
@@ -180,6 +174,8 @@ class DriverDevice final : public Device {
   }
 
   void sync() override { streams_->on_default(Api::get().stream_sync); }
+  [[nodiscard]] int dlpack_device_type() const override { return Gpu::kDlpackDeviceType; }
+
   void return_loans() override { loans_.collect(); }
 
   Seconds time(const std::function<void()>& work) override {
@@ -242,27 +238,40 @@ class DriverDevice final : public Device {
     std::shared_ptr<const void> owner;
   };
 
-  static std::string binary_of(const codegen::GpuImage& image) {
-    return pack_binary(image.bytes, image.symbol, image.arguments.fields, image.arguments.bytes, image.block,
-                       image.dynamic_shared_bytes, image.interior.steps, image.interior.parameters,
-                       image.interior.symbol);
+  static std::string binary_of(const std::string& image, const codegen::EntryPoint& entry) {
+    return pack_binary(image, entry.symbol, entry.arguments.fields, entry.arguments.bytes, entry.block,
+                       entry.dynamic_shared_bytes, entry.interior.steps, entry.interior.parameters,
+                       entry.interior.symbol);
   }
 
-  static codegen::GpuTarget choose_target(const Gpu& gpu, const std::string& compiler) {
-    if (compiler == "vendor") return gpu.vendor_target();
-    if (compiler == "llvm") return gpu.llvm_target();
+  static DeviceProperties describe(const Gpu& gpu, u32 index, const ClientOptions& options,
+                                   const codegen::Target& target) {
+    if (options.plane_dim != 0 && options.plane_dim != target.plane_dim)
+      throw Error(fmt::format("its planes have {} units, not {}", target.plane_dim, options.plane_dim));
+    DeviceProperties properties = gpu.properties(target);
+    properties.index = index;
+    const bool by_llvm = target.back_end->name == Gpu::kLlvmBackEnd;
+    properties.description +=
+        fmt::format(", compiled for {} by {}", target.arch, by_llvm ? "LLVM" : Gpu::kVendorCompiler);
+    return properties;
+  }
+
+  static GpuCompilation choose_compiler(const Gpu& gpu, const std::string& compiler) {
+    if (compiler == "vendor") return gpu.by_vendor();
+    if (compiler == "llvm") return gpu.by_llvm();
     if (!compiler.empty())
       throw Error(fmt::format("the GPU's compiler must be \"vendor\" or \"llvm\", not {:?}", compiler));
     try {
-      return gpu.vendor_target();
+      return gpu.by_vendor();
     } catch (const Error&) {
-      if (!Gpu::kHasLlvm) throw;
-      return gpu.llvm_target();
+      const auto all = codegen::back_ends();
+      if (std::ranges::find(all, Gpu::kLlvmBackEnd, &codegen::RegisteredBackEnd::name)->back_end == nullptr) throw;
+      return gpu.by_llvm();
     }
   }
 
   std::shared_ptr<const Gpu> gpu_;
-  codegen::GpuTarget target_;
+  codegen::Stage stage_;
   std::shared_ptr<Streams<Gpu>> streams_;
   Heap<Gpu> heap_;
   Loans<Gpu> loans_;

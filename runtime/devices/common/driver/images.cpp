@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <utility>
+
 #include "support/os/elf.hpp"
 
 namespace kiln::runtime::driver {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/devices/common/driver/module.hpp"
 #include "runtime/devices/common/arguments.hpp"
+#include "runtime/devices/common/driver/module.hpp"
 
 namespace kiln::runtime::driver {
 
@@ -15,7 +15,7 @@ class Issuer final : public Commands {
 
   void launch(const std::shared_ptr<const DeviceKernel>& compiled, const Dispatch& dispatch) override {
     const auto& kernel = static_cast<const Kernel<Gpu>&>(*compiled);
-    alignas(16) std::array<std::byte, codegen::kMaxGpuArgumentBytes> arguments;  // NOLINT(*-member-init)
+    alignas(16) std::array<std::byte, kMaxArgumentBytes> arguments;  // NOLINT(*-member-init)
     pack_arguments(kernel.arguments, dispatch, arguments.data());
     const bool is_all_interior = kernel.interior.add_to(arguments.data(), dispatch.cube_count);
     std::size_t bytes = kernel.arguments.bytes;

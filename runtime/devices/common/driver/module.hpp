@@ -9,6 +9,9 @@
 
 namespace kiln::runtime::driver {
 
+// What both vendors let a kernel take.
+inline constexpr u32 kMaxArgumentBytes = 4096;
+
 template <class Gpu>
 struct Kernel final : DeviceKernel {
   std::shared_ptr<const DeviceModule> module;
@@ -45,9 +48,9 @@ class Module final : public DeviceModule, public std::enable_shared_from_this<Mo
 
   [[nodiscard]] std::shared_ptr<const DeviceKernel> kernel(const std::string& name,
                                                            codegen::ArgumentLayout arguments) const override {
-    if (arguments.bytes > codegen::kMaxGpuArgumentBytes) {
+    if (arguments.bytes > kMaxArgumentBytes) {
       throw Error(fmt::format("kernel {:?}: {} bytes of arguments exceed the limit of {}", name, arguments.bytes,
-                              codegen::kMaxGpuArgumentBytes));
+                              kMaxArgumentBytes));
     }
     return make_kernel(name, std::move(arguments), true);
   }

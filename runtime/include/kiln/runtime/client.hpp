@@ -1,9 +1,9 @@
 #pragma once
 
-#include <kiln/support/error_boundary.hpp>
 #include <kiln/runtime/buffer.hpp>
 #include <kiln/runtime/devices.hpp>
 #include <kiln/runtime/host_range.hpp>
+#include <kiln/support/error_boundary.hpp>
 
 #include <functional>
 #include <initializer_list>

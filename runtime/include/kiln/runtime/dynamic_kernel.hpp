@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kiln/support/isolated.hpp>
 #include <kiln/runtime/client.hpp>
+#include <kiln/support/isolated.hpp>
 
 #include <functional>
 #include <initializer_list>
@@ -30,7 +30,7 @@ class DynamicArgument {
     } else if constexpr (detail::ElementType<Number>) {
       add_ = scalar(number);
     } else {
-      add_ = scalar(ir::in_default_float_mode(number, [](Number wide) { return static_cast<f64>(wide); }));
+      add_ = scalar(support::in_default_float_mode(number, [](Number wide) { return static_cast<f64>(wide); }));
     }
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <kiln/targets/cpu.hpp>
 #include <kiln/codegen/gpu_compiler.hpp>
 #include <kiln/runtime/client.hpp>
+#include <kiln/targets/cpu.hpp>
 
 #include <memory>
 #include <string>

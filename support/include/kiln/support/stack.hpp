@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <utility>
 #include <cstdint>
+#include <utility>
 
 namespace kiln::support {
 

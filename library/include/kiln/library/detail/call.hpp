@@ -1,8 +1,8 @@
 #pragma once
 
+#include <kiln/runtime/tensor_handle.hpp>
 #include <kiln/support/error_boundary.hpp>
 #include <kiln/support/float_mode.hpp>
-#include <kiln/runtime/tensor_handle.hpp>
 
 #include <optional>
 #include <string>

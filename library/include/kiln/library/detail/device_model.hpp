@@ -11,8 +11,8 @@ inline constexpr KernelOptions kUnchecked{.bounds = Bounds::unchecked};
 inline constexpr u32 kNarrowestPlane = 4;
 
 // What the shapes of the kernels' work are chosen from.
-struct Machine {
-  explicit Machine(const Client& client);
+struct DeviceModel {
+  explicit DeviceModel(const Client& client);
 
   bool is_cpu;          // A thread runs a whole cube, so a cube gains nothing from more than one plane.
   bool cubes_may_wait;  // For one that has started, by 64-bit atomics. Only CUDA and HIP promise that it goes on.

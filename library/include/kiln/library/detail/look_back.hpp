@@ -108,10 +108,10 @@ void scan_looking_back(Comptime<u32> plane, Comptime<u32> planes, Array<const In
 template <class Work, class In, class Out, class F>
 void scan_in_one_pass(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, F op,
                       const std::optional<Work>& initial) {
-  const Machine machine(client);
-  const u64 tiles = parts_in(in.size(), u64{machine.cube} * kLookBackRows);
+  const DeviceModel device(client);
+  const u64 tiles = parts_in(in.size(), u64{device.cube} * kLookBackRows);
   Kernel{"scan_looking_back", scan_looking_back<In, Work, Out, F>, kUnchecked}.launch(
-      client, CubeCount{tiles}, CubeDim{machine.cube}, machine.plane, machine.cube / machine.plane, in, out,
+      client, CubeCount{tiles}, CubeDim{device.cube}, device.plane, device.cube / device.plane, in, out,
       client.zeros<u64>(tiles + 1), op, initial);
 }
 

@@ -79,7 +79,7 @@ class MatmulPlan {
   [[nodiscard]] u64 shared_bytes(const MatmulTile& tile) const;
   [[nodiscard]] double estimate(const MatmulTile& tile) const;
 
-  Machine machine_;
+  DeviceModel machine_;
   ir::Scalar input_;
   u64 sum_bytes_;
   bool has_matrices_;

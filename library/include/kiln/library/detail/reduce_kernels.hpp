@@ -119,12 +119,12 @@ template <class Work, class In, class Out, class F>
 void reduce_levels(const Client& client, u32 axis, const Operand& from, const Buffer<In>& in, const Operand& to,
                    const Buffer<Out>& out, F op, const std::optional<Work>& initial,
                    const std::optional<Buffer<Work>>& scaled_in = {}) {
-  const Machine machine(client);
-  const ReduceTile tile = choose_reduce_tile(machine, from, axis, !kIsBuiltIn<F>);
+  const DeviceModel device(client);
+  const ReduceTile tile = choose_reduce_tile(device, from, axis, !kIsBuiltIn<F>);
   const auto launch = [&]<class Result>(const Operand& layout, const Buffer<Result>& results,
                                         const std::optional<Work>& start, const std::optional<Buffer<Work>>& scaled) {
     const Space space = Space::along(axis, std::vector{from, layout});
-    const Geometry geometry = reduce_geometry(machine, space, tile);
+    const Geometry geometry = reduce_geometry(device, space, tile);
     Kernel{"reduce", reduce_tiles<In, Work, Result, F>, kUnchecked}.launch(
         client, geometry.count, geometry.dim, space.extents(), tile, space.stack(0, in), space.stack(1, results), op,
         start, {stack_if_any(space, 0, scaled_in), stack_if_any(space, 1, scaled)});
@@ -140,12 +140,12 @@ void reduce_levels(const Client& client, u32 axis, const Operand& from, const Bu
 template <class T, class Index>
 void find_levels(const Client& client, u32 axis, bool wants_greatest, const Operand& from, const Buffer<T>& values,
                  const std::optional<Buffer<u32>>& indices, const Operand& to, const Buffer<Index>& out) {
-  const Machine machine(client);
-  const ReduceTile tile = choose_reduce_tile(machine, from, axis, false);
+  const DeviceModel device(client);
+  const ReduceTile tile = choose_reduce_tile(device, from, axis, false);
   const auto launch = [&]<class I>(const Operand& best, const std::optional<Buffer<T>>& best_values,
                                    const Buffer<I>& best_indices) {
     const Space space = Space::along(axis, std::vector{from, best});
-    const Geometry geometry = reduce_geometry(machine, space, tile);
+    const Geometry geometry = reduce_geometry(device, space, tile);
     Kernel{"find_best", find_in_tiles<T, I>, kUnchecked}.launch(
         client, geometry.count, geometry.dim, space.extents(), tile, wants_greatest, space.stack(0, values),
         stack_if_any(space, 0, indices), stack_if_any(space, 1, best_values), space.stack(1, best_indices));

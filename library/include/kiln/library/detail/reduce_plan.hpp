@@ -15,9 +15,9 @@ struct ReduceTile {
 };
 
 // The tile for rows along `axis`.
-ReduceTile choose_reduce_tile(const Machine& machine, const Operand& in, u32 axis, bool in_order);
+ReduceTile choose_reduce_tile(const DeviceModel& device, const Operand& in, u32 axis, bool in_order);
 
-Geometry reduce_geometry(const Machine& machine, const Space& space, const ReduceTile& tile);
+Geometry reduce_geometry(const DeviceModel& device, const Space& space, const ReduceTile& tile);
 
 // A dense tensor for the tiles' results, whose dimensions lie in memory as the input's do.
 Operand partial_results(const Operand& in, u32 axis, const ReduceTile& tile);

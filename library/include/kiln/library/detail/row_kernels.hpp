@@ -11,7 +11,7 @@ namespace kiln::library::detail {
 enum class RowStage : u8 { whole, summarise, finish };
 
 struct RowPlan {
-  RowPlan(const Machine& machine, const Space& space);
+  RowPlan(const DeviceModel& device, const Space& space);
 
   bool is_shared;  // A cube works on one row, and otherwise a unit does.
   u64 piece;

@@ -19,8 +19,8 @@ struct ScanTile {
 };
 
 // A CPU is faster with long tiles, but a tile's floats are added one after another.
-inline ScanTile scan_tile(const Machine& machine, bool is_exact = true) {
-  return machine.is_cpu ? ScanTile{machine.plane, is_exact ? 4096U : 1024U, 4} : ScanTile{machine.plane, 32, 8};
+inline ScanTile scan_tile(const DeviceModel& device, bool is_exact = true) {
+  return device.is_cpu ? ScanTile{device.plane, is_exact ? 4096U : 1024U, 4} : ScanTile{device.plane, 32, 8};
 }
 
 template <class T, class F>

@@ -68,13 +68,13 @@ class Space {
   [[nodiscard]] u64 depth() const;
 
   // Whether neighbouring units had better take neighbouring rows of the first operand than share one.
-  [[nodiscard]] bool favours_unit_per_row(const Machine& machine) const;
+  [[nodiscard]] bool favours_unit_per_row(const DeviceModel& device) const;
 
   // The widest lines, up to `most`, in which an operand can be read along x or y.
   [[nodiscard]] u32 line_size(std::size_t operand, u64 size_along, u32 most) const;
 
   // A unit for each element.
-  [[nodiscard]] Geometry cover(const Machine& machine) const;
+  [[nodiscard]] Geometry cover(const DeviceModel& device) const;
 
   [[nodiscard]] ExtentsArgument extents() const;
 

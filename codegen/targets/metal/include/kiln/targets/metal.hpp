@@ -26,7 +26,8 @@ class MetalCompiler {
   explicit MetalCompiler(const Options& options);
 
   // Throws an `Error`, with the C++ line, if the kernel needs f64 or a 64-bit atomic.
-  [[nodiscard]] CompiledKernel<MetalCompiler> compile(const ir::Function& function, const Specialisation& specialisation = {}) const;
+  [[nodiscard]] CompiledKernel<MetalCompiler> compile(const ir::Function& function,
+                                                      const Specialisation& specialisation = {}) const;
 
  private:
   codegen::Target target_;

@@ -18,8 +18,8 @@ class OpenClCompiler {
   static constexpr std::string_view kExtension = "cl";
 
   struct Options {
-    std::uint32_t plane_dim = 0;  // The sub-group size: a power of two from 4 to 64, or 1 to use none. 0 for 16.
-    bool source_lines = false;    // Marks the source with the kernel's C++ lines.
+    std::uint32_t plane_dim = 0;   // The sub-group size: a power of two from 4 to 64, or 1 to use none. 0 for 16.
+    bool source_lines = false;     // Marks the source with the kernel's C++ lines.
     codegen::Features features{};  // With `device_fences`, the source may have to be built as OpenCL C 2.0 or later.
   };
 
@@ -27,7 +27,8 @@ class OpenClCompiler {
   explicit OpenClCompiler(const Options& options);
 
   // Throws an `Error`, with the C++ line, if the kernel needs a feature that is lacking.
-  [[nodiscard]] CompiledKernel<OpenClCompiler> compile(const ir::Function& function, const Specialisation& specialisation = {}) const;
+  [[nodiscard]] CompiledKernel<OpenClCompiler> compile(const ir::Function& function,
+                                                       const Specialisation& specialisation = {}) const;
 
  private:
   codegen::Target target_;

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <kiln/runtime/client.hpp>
+#include <optional>
 
-#include <memory>
-
-#include "runtime/devices/device.hpp"
 #include "runtime/devices/common/gpu_size.hpp"
 
 namespace kiln::runtime {
-
-Census count_vulkan_devices();
-DeviceProperties describe_vulkan_device(u32 index, const ClientOptions& options);
-std::shared_ptr<Device> open_vulkan_device(u32 index, const ClientOptions& options);
 
 // What Vulkan tells of a GPU, and WebGPU does not pass on.
 struct VulkanFacts {

@@ -1,0 +1,66 @@
+# Finds LLVM. By default kiln links the static libraries, and hides their symbols.
+
+set(KILN_LLVM_NEEDS "LLVM 19 to 22 (Debian's llvm-22-dev)")
+if(LLVM_DIR)
+  find_package(LLVM CONFIG QUIET)
+else()
+  # LLVM's package accepts a request only for its own major and minor version.
+  foreach(version 22.1 21.1 20.1 19.1)
+    if(NOT LLVM_FOUND)
+      find_package(LLVM ${version} CONFIG QUIET)
+    endif()
+  endforeach()
+endif()
+
+set(KILN_LLVM_FOUND OFF)
+if(LLVM_FOUND AND (LLVM_VERSION_MAJOR LESS 19 OR LLVM_VERSION_MAJOR GREATER 22))
+  set(KILN_LLVM_PROBLEM "The one in ${LLVM_DIR} is LLVM ${LLVM_VERSION}.")
+elseif(LLVM_FOUND AND NOT KILN_SHARED_LLVM AND NOT EXISTS ${LLVM_LIBRARY_DIR}/libLLVMCore.a)
+  set(KILN_LLVM_PROBLEM "The one in ${LLVM_DIR} has no static libraries, and so needs -DKILN_SHARED_LLVM=ON.")
+elseif(LLVM_FOUND)
+  set(KILN_LLVM_FOUND ON)
+endif()
+
+# Adds a part that includes LLVM's headers. ARCHITECTURES are LLVM's names for what it compiles for, COMPONENTS are the
+# other libraries that it needs, and the other arguments are those of `kiln_add_part`.
+function(kiln_add_llvm_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCHITECTURES;COMPONENTS;FOLDERS;LINKS")
+  kiln_add_part(${name} FOLDERS ${arg_FOLDERS} LINKS ${arg_LINKS} kiln_llvm INCLUDES ${LLVM_INCLUDE_DIRS})
+  set_property(GLOBAL APPEND PROPERTY KILN_LLVM_ARCHITECTURES ${arg_ARCHITECTURES})
+  set_property(GLOBAL APPEND PROPERTY KILN_LLVM_COMPONENTS ${arg_COMPONENTS})
+endfunction()
+
+# Adds the emitters that those parts share, and the libraries that they asked for.
+function(kiln_link_llvm)
+  get_property(architectures GLOBAL PROPERTY KILN_LLVM_ARCHITECTURES)
+  if(NOT architectures)
+    return()
+  endif()
+  kiln_add_llvm_part(llvm_emitters FOLDERS codegen/emit/llvm COMPONENTS passes irreader linker debuginfodwarf mcdisassembler)
+  if(KILN_SHARED_LLVM)
+    add_library(kiln_llvm INTERFACE)
+    target_link_libraries(kiln_llvm INTERFACE LLVM)
+    return()
+  endif()
+
+  # LLVM and LLD both start every back end that LLVM was built with. Empty functions keep the others out of the link.
+  get_property(components GLOBAL PROPERTY KILN_LLVM_COMPONENTS)
+  set(stubs "")
+  foreach(architecture IN LISTS LLVM_TARGETS_TO_BUILD)
+    if(architecture IN_LIST architectures)
+      list(APPEND components ${architecture})
+      continue()
+    endif()
+    foreach(piece TargetInfo Target TargetMC AsmPrinter AsmParser Disassembler)
+      string(APPEND stubs "void LLVMInitialize${architecture}${piece}(void) {}\n")
+    endforeach()
+  endforeach()
+  # Only link-time optimisation asks for Polly, which kiln never runs and which Debian packages apart.
+  set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)
+  string(APPEND stubs "void _Z18getPollyPluginInfov(void) { __builtin_trap(); }\n")
+  file(CONFIGURE OUTPUT generated/unused_llvm.c CONTENT "@stubs@" @ONLY)
+  add_library(kiln_llvm STATIC ${PROJECT_BINARY_DIR}/generated/unused_llvm.c)
+  set_target_properties(kiln_llvm PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  llvm_map_components_to_libnames(libraries ${components})
+  target_link_libraries(kiln_llvm PRIVATE ${libraries})
+endfunction()

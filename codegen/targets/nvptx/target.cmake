@@ -1,0 +1,6 @@
+kiln_add_option(nvptx FOUND KILN_LLVM_FOUND NEEDS "${KILN_LLVM_NEEDS}")
+if(NOT KILN_NVPTX)
+  set(needs "${KILN_NVPTX_NEEDS}")
+  return()
+endif()
+kiln_add_llvm_part(target_nvptx FOLDERS codegen/targets/nvptx ARCHITECTURES NVPTX)

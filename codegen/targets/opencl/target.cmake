@@ -1,0 +1,1 @@
+kiln_add_part(target_opencl FOLDERS codegen/targets/opencl)

@@ -1,0 +1,5 @@
+if(NOT KILN_VULKAN)
+  set(needs "${KILN_VULKAN_NEEDS}")
+  return()
+endif()
+kiln_add_part(target_spirv FOLDERS codegen/targets/spirv LINKS SPIRV-Tools-static INCLUDES ${KILN_SPIRV_INCLUDE_DIR})

@@ -1,0 +1,1 @@
+kiln_add_part(target_wgsl FOLDERS codegen/targets/wgsl)

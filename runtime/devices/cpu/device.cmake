@@ -1,0 +1,5 @@
+if(NOT KILN_CPU)
+  set(needs "${KILN_CPU_NEEDS}")
+  return()
+endif()
+kiln_add_part(device_cpu SANITIZED FOLDERS runtime/devices/cpu)

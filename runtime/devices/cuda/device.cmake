@@ -1,0 +1,5 @@
+if(NOT KILN_CUDA)
+  set(needs "${KILN_CUDA_NEEDS}")
+  return()
+endif()
+kiln_add_part(device_cuda FOLDERS runtime/devices/cuda INCLUDES ${KILN_CUDA_INCLUDE_DIR})

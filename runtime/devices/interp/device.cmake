@@ -1,0 +1,1 @@
+kiln_add_part(device_interp FOLDERS runtime/devices/interp)

@@ -1,0 +1,7 @@
+find_path(KILN_OPENCL_INCLUDE_DIR CL/cl_ext.h)
+kiln_add_option(opencl FOUND KILN_OPENCL_INCLUDE_DIR NEEDS "OpenCL's headers (Debian's opencl-c-headers)")
+if(NOT KILN_OPENCL)
+  set(needs "${KILN_OPENCL_NEEDS}")
+  return()
+endif()
+kiln_add_part(device_opencl FOLDERS runtime/devices/opencl INCLUDES ${KILN_OPENCL_INCLUDE_DIR})

@@ -1,0 +1,5 @@
+if(NOT KILN_VULKAN)
+  set(needs "${KILN_VULKAN_NEEDS}")
+  return()
+endif()
+kiln_add_part(device_vulkan FOLDERS runtime/devices/vulkan INCLUDES ${KILN_VULKAN_INCLUDE_DIR})

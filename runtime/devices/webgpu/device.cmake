@@ -1,0 +1,7 @@
+find_path(KILN_WEBGPU_INCLUDE_DIR wgpu.h HINTS ${KILN_DEV_CACHE}/webgpu/include PATH_SUFFIXES webgpu)
+kiln_add_option(webgpu FOUND KILN_WEBGPU_INCLUDE_DIR NEEDS "webgpu.h and wgpu.h of wgpu-native 27")
+if(NOT KILN_WEBGPU)
+  set(needs "${KILN_WEBGPU_NEEDS}")
+  return()
+endif()
+kiln_add_part(device_webgpu FOLDERS runtime/devices/webgpu OPTIONS -idirafter ${KILN_WEBGPU_INCLUDE_DIR})

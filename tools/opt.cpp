@@ -1,0 +1,33 @@
+#include <kiln/ir/text.hpp>
+
+#include "codegen/passes.hpp"
+#include "codegen/registry.hpp"
+#include "ir/limits.hpp"
+#include "support/files.hpp"
+#include "tools/commands.hpp"
+#include "tools/outputs.hpp"
+
+namespace kiln::tools {
+
+void run_opt(const OptOptions& options) {
+  const codegen::Target target = codegen::find_target(options.target, options.target_options);
+  if (options.lists_passes) {
+    std::string names;
+    for (const codegen::Pass* pass : passes_of(*target.back_end)) names.append(pass->name).push_back('\n');
+    support::write_standard_output(names);
+    return;
+  }
+  if (options.input.empty()) throw UsageError("FILE is required");
+  refuse_to_replace("-o", options.output, "the input file", options.input);
+  try {
+    for (const std::string& name : options.passes) find_pass(name, *target.back_end);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  ir::Function function = ir::parse(support::read_file(options.input, ir::kMaxTextBytes), options.input.string());
+  refuse_to_replace_sources("-o", options.output, function, {options.input});
+  const std::string text = ir::print(run_passes(std::move(function), options.passes, target));
+  options.output.empty() ? support::write_standard_output(text) : support::write_file(options.output, text);
+}
+
+}  // namespace kiln::tools
