@@ -10,14 +10,16 @@ namespace kiln {
 
 class SimpleLayout;
 
-// Says where in an array the element at some coordinates is. Any layout can stand behind it, a user's own too.
+// A layout of any kind, as a kernel sees it: a function from an element's coordinates to its index in an array. It is
+// type-erased, so one kernel can take strided, tiled and user-defined layouts. As a kernel's parameter, it accepts any
+// `LayoutLaunch`.
 class AnyLayout {
  public:
   using Position = std::function<Val<u32>(const AnyCoords&)>;
   using Test = std::function<Val<bool>(const AnyCoords&)>;
 
-  // `position` gives an index in lines. Coordinates are in bounds if they are within the shape, and pass `test` if it
-  // is set.
+  // `position` maps coordinates to an index that counts lines. Coordinates are in bounds if they lie within `shape` and
+  // also pass `test`, if one is given.
   AnyLayout(AnyCoords shape, u32 line_size, Position position, Test test = {})
       : shape_(std::move(shape)), line_size_(line_size), position_(std::move(position)), test_(std::move(test)) {}
 
@@ -27,14 +29,15 @@ class AnyLayout {
   [[nodiscard]] const AnyCoords& shape() const { return shape_; }
   [[nodiscard]] u32 line_size() const { return line_size_; }
 
-  // Coordinates count elements. This gives the line that holds one.
+  // Returns the index of the line that holds the element at `coords`. The coordinates count elements, not lines.
   [[nodiscard]] Val<u32> to_source_pos(const AnyCoords& coords) const;
   [[nodiscard]] Val<bool> is_in_bounds(const AnyCoords& coords) const;
 
-  // Dimension i of the result is `axes[i]` of this one.
+  // Returns a layout whose dimension i is dimension `axes[i]` of this one.
   [[nodiscard]] AnyLayout permuted(const TensorDims& axes, detail::SourceLine at = {}) const;
 
-  // A box of `shape` from `offset`. What lies outside this layout is out of bounds, so an offset may be negative.
+  // Returns a layout for the box of size `shape` that starts at `offset`. Any part of the box that lies outside this
+  // layout is out of bounds, so the box may overhang an edge and an offset may be negative.
   [[nodiscard]] AnyLayout sliced(const AnyCoords& offset, const AnyCoords& shape) const;
 
  private:
@@ -44,13 +47,14 @@ class AnyLayout {
   Test test_;
 };
 
-// What the host knows of a layout.
+// The shape and line size of a layout, as the host knows them at a launch.
 struct LayoutSummary {
   TensorDims shape;
   u64 line_size = 1;
 };
 
-// An argument for an `AnyLayout`. `trace` takes what `register_with` gave, in order.
+// The launch argument for an `AnyLayout` parameter. Its `trace` must read back from the `ParameterReader` what its
+// `register_with` gave to the `KernelLauncher`, in the same order.
 template <class L>
 concept LayoutLaunch = ArgSettings<L> && requires(const L& launch, ParameterReader& reader) {
   { launch.summary() } -> std::same_as<LayoutSummary>;
@@ -59,7 +63,7 @@ concept LayoutLaunch = ArgSettings<L> && requires(const L& launch, ParameterRead
 
 namespace detail {
 
-// Refers to the caller's layout, whose type is part of the kernel's key.
+// A type-erased reference to the caller's `LayoutLaunch`. The type of that object is part of the kernel's cache key.
 class LayoutArgument {
  public:
   template <LayoutLaunch L>
@@ -71,7 +75,7 @@ class LayoutArgument {
         }),
         trace_([](const void* own, ParameterReader& reader) { return static_cast<const L*>(own)->trace(reader); }) {}
 
-  // Gives the line size.
+  // Registers the layout with the launcher, and returns its line size.
   u64 register_with(KernelLauncher& launcher) const {
     launcher.add_key(trace_, "kind of layout");
     return register_(launch_, launcher);

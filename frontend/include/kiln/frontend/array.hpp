@@ -6,8 +6,9 @@
 
 namespace kiln {
 
-// A handle to a buffer, to a shared or local array, or to a slice of one. Out of bounds, a read gives zero and a write
-// does nothing.
+// A kernel's handle to a buffer, to a shared or local array, or to a slice of one. Copying the handle does not copy the
+// elements, and an `Array<const T>` is read-only. An out-of-bounds read gives zero and an out-of-bounds write does
+// nothing, unless the kernel has `Bounds::unchecked`.
 template <class T>
 class Array {
   static_assert(detail::ValueType<T>, "kiln: an array holds an element type, or a Line of one");
@@ -21,8 +22,8 @@ class Array {
 
   ~Array() = default;
 
-  // Makes the handle name another array. That happens once, while tracing, so it is refused under a traced branch or
-  // loop that the handle's declaration is outside of.
+  // Makes this handle refer to another array. The assignment happens once, during tracing, and cannot depend on a
+  // run-time condition. It is therefore an error inside a traced branch or loop if the handle was declared outside it.
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
   Array& operator=(const Array& other) {
     detail::check_reassignment(region_);
@@ -30,18 +31,20 @@ class Array {
     return *this;
   }
 
+  // Loads the element at `index`, which may have any integer type. `a[i] = x` and `a[i] += x` store to it.
   detail::Element<T> operator[](detail::Index index) const { return {detail::element(span_, index), index.at}; }
 
-  // Counts lines, in an array of lines.
+  // Returns the number of elements or, for an array of lines, the number of lines.
   template <class Size = u32>
   [[nodiscard]] Val<Size> len(detail::SourceLine at = {}) const {
     detail::check_domain<ir::Op::length, Size>();
     return detail::wrap<Size>(detail::length_of(span_, detail::kScalarOf<Size>, at));
   }
 
+  // Returns the number of lanes in each element, as a host number.
   [[nodiscard]] u32 line_size(detail::SourceLine at = {}) const { return detail::line_size(span_.array, at); }
 
-  // The elements [begin, end), or as many of them as there are.
+  // Returns a handle to the elements [begin, end), clipped to this array's length.
   [[nodiscard]] Array slice(detail::Index begin, detail::Index end) const {
     return Array(detail::slice(span_, begin, end));
   }
@@ -60,8 +63,8 @@ class Array {
 
 namespace detail {
 
-// An array that a kernel declares. It looks like a container, so a copy would be taken for a second array, when it
-// would be a second handle to the same one. It can only be moved.
+// The base of `Shared` and `Local`, which can be moved but not copied. They look like containers, so a reader would
+// expect a copy to be a second array, when it would only be a second handle to the same one.
 template <class T, Owner kOwner>
 class DeclaredArray : public Array<T> {
  public:
@@ -78,7 +81,8 @@ class DeclaredArray : public Array<T> {
     return *this;
   }
 
-  // These are not deleted, since the standard containers would bury that error.
+  // The copy operations fail with a static_assert. If they were deleted, the error would be buried in the templates of
+  // the standard containers.
   DeclaredArray(const DeclaredArray& other) : Array<T>(other) { refuse_copy(); }
   DeclaredArray& operator=(const DeclaredArray& /*other*/) {  // NOLINT(*-self-assignment)
     refuse_copy();
@@ -94,22 +98,24 @@ class DeclaredArray : public Array<T> {
 
 }  // namespace detail
 
-// An array that the units of a cube share. It starts unspecified. Without a line size, an array of lines takes that of
-// the lines that are stored in it.
+// An array in shared memory, which all units of a cube see: `Shared<f32> tile(256)`. Its length is a host number, and
+// its initial contents are unspecified. A `Shared<Line<T>>` that is declared without a line size takes the size of the
+// lines that are stored in it.
 template <class T>
 class Shared : public detail::DeclaredArray<T, detail::Owner::cube> {
  public:
   using detail::DeclaredArray<T, detail::Owner::cube>::DeclaredArray;
 };
 
-// An array of each unit's own. It is zeroed each time that its declaration runs.
+// An array that is private to each unit: `Local<f32> sums(8)`. It is zeroed each time that its declaration runs.
 template <class T>
 class Local : public detail::DeclaredArray<T, detail::Owner::unit> {
  public:
   using detail::DeclaredArray<T, detail::Owner::unit>::DeclaredArray;
 };
 
-// An array whose elements are part of the kernel's code. Each must keep its value in T.
+// A read-only array whose elements are compiled into the kernel: `ConstantTable<u32> primes{2, 3, 5}`. An element that
+// would not keep its value in T is an error.
 template <class T>
 class ConstantTable : public Array<const T> {
   static_assert(detail::ElementType<T>, "kiln: a table holds scalars");

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-// Parameters that are made of others: a struct, a `std::vector` and a `std::optional`.
+// Kernel parameters that are composed of other parameters: a struct, a `std::vector` and a `std::optional`.
 namespace kiln {
 namespace detail {
 
@@ -16,7 +16,7 @@ class StructArgument {
  public:
   StructArgument(const ArgumentFor<Field>&... members) : members_(members...) {}
 
-  // From the host's own struct, member by member.
+  // Converts a host struct that has the same number of members, member by member.
   template <Struct Host>
     requires(kFieldCount<Host> == sizeof...(Field) && !ArgSettings<Host>)
   StructArgument(const Host& host) : members_(fields_of(host)) {}
@@ -34,7 +34,8 @@ class StructArgument {
   std::tuple<ArgumentFor<Field>...> members_;
 };
 
-// Refers to the caller's range, whose elements need only convert to arguments, so that a launch allocates nothing.
+// The argument for a `std::vector` parameter. It refers to the caller's range and converts each element on demand, so
+// that a launch allocates nothing.
 template <class Argument>
 class SequenceArgument {
  public:
@@ -94,14 +95,16 @@ struct OptionalArgument {
 
 }  // namespace detail
 
-// The argument is a braced list with one for each member, or a host struct of them.
+// A struct of parameters is a parameter. Its argument is a braced list with an argument for each member, or a host
+// struct of such arguments.
 template <detail::Struct S>
 struct ParameterTraits<S> {
   using Argument = detail::WithFieldsOf<detail::StructArgument, S>;
   static S trace(ParameterReader& reader, const Argument& argument) { return argument.template trace<S>(reader); }
 };
 
-// The argument is a braced list or a contiguous range. Each length compiles a kernel.
+// A vector of parameters is a parameter. Its argument is a braced list or a contiguous range. A separate kernel is
+// compiled for each length.
 template <class P>
 struct ParameterTraits<std::vector<P>> {
   using Argument = detail::SequenceArgument<ArgumentFor<P>>;
@@ -114,7 +117,8 @@ struct ParameterTraits<std::vector<P>> {
   }
 };
 
-// The argument is P's, `std::nullopt`, or an optional. Each case compiles a kernel.
+// An optional parameter takes an argument for P, `std::nullopt`, or a `std::optional`. Separate kernels are compiled
+// for launches with and without a value.
 template <class P>
 struct ParameterTraits<std::optional<P>> {
   using Argument = detail::OptionalArgument<ArgumentFor<P>>;

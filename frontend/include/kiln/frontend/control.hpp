@@ -10,8 +10,9 @@ struct DoNothing {
   void operator()() const {}
 };
 
-// A C++ `return` in an arm only leaves the lambda, so `if_(c, [&] { return; })` guards nothing. That cannot be seen in
-// general, but an arm that captures nothing and records nothing can have no purpose.
+// Traces one arm of a branch. A C++ `return` in an arm only leaves the lambda, so `if_(c, [&] { return; })` does not
+// end the unit, as its author probably intended. That mistake cannot be detected in general, but an arm that captures
+// nothing and traces nothing can have no purpose, so it is reported as an error.
 template <class Body>
 void trace_arm(Handle branch, Body& body, SourceLine at) {
   static_assert(std::is_void_v<decltype(body())>,
@@ -23,7 +24,7 @@ void trace_arm(Handle branch, Body& body, SourceLine at) {
   close_arm(branch);
 }
 
-// What `if_` gives.
+// The result of `if_`, on which `.else_(body)` may be called.
 class Branch {
  public:
   explicit Branch(Handle branch) : branch_(branch) {}
@@ -38,7 +39,7 @@ class Branch {
   Handle branch_;
 };
 
-// What `switch_` gives. A case does not fall through to the next.
+// The result of `switch_`, to which `case_` and `default_` add cases. A case does not fall through to the next.
 class Switch {
  public:
   explicit Switch(Use selector) : cases_(selector) {}
@@ -63,7 +64,7 @@ class Switch {
   Cases cases_;
 };
 
-// What an arm gives, as it is when the arm ends.
+// Reads an arm's result while the arm is still open, so that a `Var` gives the value that it has at the arm's end.
 template <class T, class X>
 auto leaving_arm(const X& given, SourceLine at) {
   if constexpr (Struct<T>) {
@@ -84,10 +85,11 @@ constexpr auto arms_sample() {
 
 }  // namespace detail
 
-// An arm or a case that is empty on purpose.
+// Pass this as the body of an arm or a case that is meant to be empty.
 inline constexpr detail::DoNothing do_nothing;  // NOLINT(*-identifier-naming): it stands for a function.
 
-// Traces `body` once. It runs in the units where the condition holds.
+// A run-time branch: `if_(x > 0, [&] { ... }).else_([&] { ... })`. C++ calls `body` once, to trace it. On the device,
+// the traced code runs only in the units where the condition holds.
 template <class Body>
 detail::Branch if_(detail::Condition condition, Body&& body) {
   const detail::Handle branch = detail::open_if(condition);
@@ -95,7 +97,8 @@ detail::Branch if_(detail::Condition condition, Body&& body) {
   return detail::Branch(branch);
 }
 
-// The value or the struct that one of two callables gives. Only that one runs.
+// A run-time branch that yields a value or a struct of values: `if_else(i < n, [&] { return a[i]; }, [] { return 0;
+// })`. Both callables are traced but, unlike with `select`, each unit runs only the one that its condition chooses.
 template <class Then, class Else>
 auto if_else(detail::Condition condition, Then&& if_true, Else&& if_false) {
   using T = typename decltype(detail::arms_sample<std::remove_cvref_t<decltype(if_true())>,
@@ -110,8 +113,8 @@ auto if_else(detail::Condition condition, Then&& if_true, Else&& if_false) {
                             [&](detail::Value a, detail::Value b) { return detail::join_arms(branch, a, b); });
 }
 
-// Reads an integer once: switch_(x).case_(0, λ).case_({1, 2}, λ).default_(λ). `break_if` in a case leaves the loop
-// around it.
+// A run-time branch on an integer, which is read once: `switch_(x).case_(0, λ).case_({1, 2},
+// λ).default_(λ)`. Unlike C++'s `break`, a `break_if` in a case leaves the enclosing loop.
 template <detail::Number X>
 detail::Switch switch_(const X& selector, detail::SourceLine at = {}) {
   using T = detail::TypeOf<X>;
@@ -119,13 +122,14 @@ detail::Switch switch_(const X& selector, detail::SourceLine at = {}) {
   return detail::Switch({detail::value_of<T>(selector, at), at});
 }
 
+// In the units where the condition holds, these leave the innermost traced loop, or go on to its next iteration.
 inline void break_if(detail::Condition condition) { detail::jump_if(ir::Op::break_, condition); }
 inline void continue_if(detail::Condition condition) { detail::jump_if(ir::Op::continue_, condition); }
 
-// Ends the unit, from within a helper function too.
+// Ends the kernel for the units where the condition holds, even when it is called from a helper function.
 inline void return_if(detail::Condition condition) { detail::jump_if(ir::Op::return_, condition); }
 
-// Runs `body` for as long as `test` gives true.
+// A run-time loop, which runs `body` for as long as `test` returns true: `while_([&] { return n > 1; }, [&] { ... })`.
 template <class Test, class Body>
 void while_(Test&& test, Body&& body, detail::SourceLine at = {}) {
   for (bool again = true; again;) {

@@ -9,7 +9,7 @@
 namespace kiln {
 namespace detail {
 
-// A negative one is past the end of any dimension.
+// One coordinate, converted to u32. A negative number wraps to a large one, and so is out of bounds.
 struct Coordinate : Use {
   template <Number X>
   Coordinate(const X& number, SourceLine line = {})
@@ -21,7 +21,8 @@ struct Coordinate : Use {
 
 }  // namespace detail
 
-// A u32 for each dimension, outermost first. Their number is known while tracing.
+// The coordinates of an element: a traced u32 for each dimension, outermost first. The rank is known during tracing,
+// but is not part of the C++ type.
 class AnyCoords {
  public:
   AnyCoords(std::initializer_list<detail::Coordinate> coordinates);
@@ -30,7 +31,8 @@ class AnyCoords {
   [[nodiscard]] std::size_t rank() const { return values_.size(); }
   Val<u32> operator[](std::size_t dim) const;
 
-  // For layouts: the line that gave them, and an `Error` there unless there are `wanted`.
+  // These are for implementations of layouts. `line` returns the source line that made the coordinates. `values` throws
+  // an `Error` that names that line unless the rank is `wanted`.
   [[nodiscard]] detail::SourceLine line() const { return at_; }
   const std::vector<detail::Value>& values(std::size_t wanted) const;
 
@@ -39,7 +41,7 @@ class AnyCoords {
   detail::SourceLine at_;
 };
 
-// The same with a rank that the C++ compiler checks. `auto [row, column] = coords` takes them apart.
+// Coordinates whose rank the C++ compiler checks. They support structured bindings: `auto [row, column] = coords`.
 template <std::size_t kRank, class = std::make_index_sequence<kRank>>
 class Coords;
 

@@ -8,8 +8,9 @@
 
 namespace kiln {
 
-// A u32 or u64 that is fixed for a launch. The host works out its reciprocal, so that `x / d` and `x % d` multiply. The
-// method is Granlund and Montgomery's, and is exact for every x.
+// A kernel parameter for a u32 or u64 divisor that is fixed for a launch. The host computes its reciprocal, so that
+// `x / d` and `x % d` multiply and shift instead of dividing. The method is Granlund and Montgomery's, and is exact for
+// every x.
 template <class T = u32>
 class Divisor {
   static_assert(std::is_same_v<T, u32> || std::is_same_v<T, u64>, "kiln: a Divisor is u32 or u64");
@@ -40,7 +41,7 @@ class Divisor {
   explicit Divisor(ParameterReader& reader)
       : value_(reader.scalar<T>()), multiplier_(reader.scalar<T>()), shift_(reader.scalar<T>()) {}
 
-  // At the user's line, where an operator would note this file's.
+  // Applies an operation and attributes it to the user's source line. A C++ operator would attribute it to this file.
   template <ir::Op kOp, class A, class B>
   static auto compute(const A& a, const B& b) {
     return detail::compute<kOp>(detail::kSameLine, a, b);

@@ -10,7 +10,8 @@
 namespace kiln {
 namespace detail {
 
-// Text that a constant can hold. It copies a `std::string`, and refers to anything else.
+// A kernel's name, in a form that a constexpr `Kernel` can hold. It copies a `std::string`, but only refers to a C
+// string or a `std::string_view`.
 class KernelName {
  public:
   constexpr KernelName(const char* text) : text_(text) {}
@@ -36,7 +37,7 @@ class KernelName {
   std::string_view text_;
 };
 
-// Makes a kernel's IR by calling `body(reader)`, which must outlive it.
+// Builds a kernel's IR by tracing `body(reader)`. `body` must outlive this object.
 class TracedSource final : public runtime::KernelSource {
  public:
   template <class Body>
@@ -58,7 +59,8 @@ class TracedSource final : public runtime::KernelSource {
   void (*call_)(const void*, ParameterReader&);
 };
 
-// The type of the function that a lambda converts to. One that converts to none stands for itself.
+// The signature of a function pointer or of a lambda that converts to one. Any other type is passed through, and then
+// fails a static_assert in `Kernel`.
 template <class Function>
 struct SignatureOf {
   using Type = Function;
@@ -74,12 +76,13 @@ void register_argument(runtime::Request& request, u32 number, const Argument& ar
   const std::size_t key_size = request.key.span().size();
   KernelLauncher launcher(request, number);
   argument.register_with(launcher);
-  // One argument's key must not pass for part of the next's.
+  // A separator ends this argument's part of the key, so that it cannot be mistaken for part of the next argument's.
   if (request.key.span().size() != key_size) request.key.push_back(request.key.span().size() + (u64{number} << 32));
 }
 
 }  // namespace detail
 
+// The primary template only reports why a callable cannot be a kernel. The specialisation below is the real class.
 template <class Signature>
 class Kernel {
   static_assert(!std::is_function_v<Signature>, "kiln: a kernel is a function that returns void");
@@ -88,14 +91,20 @@ class Kernel {
                 "or use KernelBuilder");
 
  public:
-  // These only keep further errors from following the one above.
+  // These members exist only to prevent follow-on errors after the static_assert above.
   template <class Function>
   constexpr Kernel(detail::KernelName /*name*/, const Function& /*function*/, KernelOptions /*options*/ = {}) {}
   template <class... Argument>
   void launch(const Client& /*client*/, CubeCount /*count*/, CubeDim /*dim*/, const Argument&... /*arguments*/) const {}
 };
 
-// A named function that can be launched. It has no state but the function, so nothing can escape the cache's key.
+// A named C++ function that can be launched on a device:
+//
+//   void twice(Array<f32> data) { data[absolute_pos()] *= 2; }
+//   Kernel{"twice", twice}.launch(client, CubeCount{4}, CubeDim{64}, buffer);
+//
+// The function cannot capture anything, so the cache key can cover every input to the trace. Compiled kernels are
+// cached by the client, not by this object.
 template <class... Parameters>
 class Kernel<void(Parameters...)> {
  public:
@@ -104,7 +113,8 @@ class Kernel<void(Parameters...)> {
 
   [[nodiscard]] constexpr std::string_view name() const { return name_.text(); }
 
-  // Traces and compiles the kernel, unless the client has it for such arguments, and enqueues it.
+  // Enqueues a launch of `cube_count` cubes with `cube_dim` units each. The kernel is first traced and compiled, unless
+  // the client's cache already holds a version for such arguments.
   void launch(const Client& client, CubeCount cube_count, CubeDim cube_dim, const ArgumentFor<Parameters>&... arguments,
               detail::SourceLine at = {}) const {
     with_request(cube_dim, at, arguments..., [&](runtime::Request& request, const detail::TracedSource& source) {
@@ -112,7 +122,7 @@ class Kernel<void(Parameters...)> {
     });
   }
 
-  // What a compiler makes of the kernel for such arguments. Nothing is launched or cached.
+  // Traces the kernel for such arguments and compiles it with `compiler`. Nothing is launched or cached.
   template <Compiler C>
   [[nodiscard]] CompiledKernel<C> compile(const C& compiler, CubeDim cube_dim,
                                           const ArgumentFor<Parameters>&... arguments,
@@ -122,7 +132,7 @@ class Kernel<void(Parameters...)> {
     });
   }
 
-  // The kernel's IR for such arguments, as the text of a `.kir` file.
+  // Traces the kernel for such arguments, and returns its IR as the text of a `.kir` file.
   [[nodiscard]] std::string kir(CubeDim cube_dim, const ArgumentFor<Parameters>&... arguments,
                                 detail::SourceLine at = {}) const {
     return with_request(cube_dim, at, arguments..., [](runtime::Request& request, const detail::TracedSource& source) {
@@ -131,7 +141,7 @@ class Kernel<void(Parameters...)> {
   }
 
  private:
-  // Unlike a call's arguments, those in braces are evaluated in order.
+  // The parameters must be read in order. C++ guarantees that for a braced constructor call, but not for a plain call.
   struct Call {
     Call(void (*function)(Parameters...), std::remove_cvref_t<Parameters>... parameters) { function(parameters...); }
   };
@@ -154,7 +164,7 @@ class Kernel<void(Parameters...)> {
   KernelOptions options_;
 };
 
-// For a function, or a lambda that captures nothing.
+// Deduces the signature from a function, or from a lambda that captures nothing.
 template <class Function>
 Kernel(detail::KernelName, Function, KernelOptions = {}) -> Kernel<typename detail::SignatureOf<Function>::Type>;
 

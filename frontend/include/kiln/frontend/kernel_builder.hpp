@@ -8,10 +8,12 @@
 
 namespace kiln {
 
-// Declares the parameters of a kernel while its body is recorded. A launch gives their arguments in the same order.
+// Builds a kernel whose parameter list is known only at run time. The kernel's body declares each parameter by calling
+// `array`, `tensor` or `scalar` while it is traced. A launch passes the arguments in the same order.
 class KernelBuilder {
  public:
-  // `body` writes the kernel, and may capture anything. It may be called more than once before this returns.
+  // Traces `body` and returns the kernel. `body` may capture anything. It may be called more than once, but never after
+  // `build` has returned.
   [[nodiscard]] static DynamicKernel build(std::string_view name, CubeDim cube_dim,
                                            const std::function<void(KernelBuilder&)>& body, KernelOptions options = {},
                                            detail::SourceLine at = {});
@@ -20,13 +22,14 @@ class KernelBuilder {
   KernelBuilder& operator=(const KernelBuilder&) = delete;
   ~KernelBuilder() = default;
 
-  // A line size other than 1 is for a T that is a `Line`.
+  // Declares the next parameter as an array. A line size other than 1 requires T to be a `Line`.
   template <class T>
   Array<T> array(u32 line_size = 1) {
     declare_buffer(detail::kLaneType<T>.scalar, line_size);
     return reader_.array<T>();
   }
 
+  // Declares the next parameter as a tensor with `rank` dimensions.
   template <class T>
   Tensor<T> tensor(u32 rank, u32 line_size = 1) {
     declare_buffer(detail::kLaneType<T>.scalar, line_size);
@@ -34,6 +37,7 @@ class KernelBuilder {
     return {reader_, rank};
   }
 
+  // Declares the next parameter as a number that is passed at each launch.
   template <detail::ElementType T>
   Val<T> scalar() {
     request_.slots.push_back({runtime::Slot::Kind::scalar, {detail::kScalarOf<T>}, ++parameters_, 0});

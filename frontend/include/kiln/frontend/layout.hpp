@@ -4,7 +4,7 @@
 
 namespace kiln {
 
-// The argument for a `SimpleLayout`. Only the line size selects a compiled kernel.
+// The launch argument for a `SimpleLayout`. A kernel is compiled for each line size; the length is a run-time value.
 struct SimpleLayoutLaunch {
   u64 len = 0;  // In elements.
   u64 line_size = 1;
@@ -26,14 +26,14 @@ struct SimpleLayoutLaunch {
   static SimpleLayoutLaunch from_dense(const TensorDims& shape, const TensorDims& strides, u64 line_size);
 };
 
-// Elements that lie one after another, in an array of lines.
+// The one-dimensional layout of contiguous elements that are stored in an array of lines.
 class SimpleLayout {
   // The type in which a position of type X is compared with the length.
   template <class X>
   using Size = std::conditional_t<sizeof(detail::TypeOf<X>) == sizeof(u64), u64, u32>;
 
  public:
-  // The line that holds an element.
+  // Returns the index of the line that holds element `pos`.
   template <detail::Number X>
   [[nodiscard]] auto to_source_pos(const X& pos, detail::SourceLine at = {}) const {
     using T = std::conditional_t<detail::Traced<X>, detail::TypeOf<X>, Size<X>>;

@@ -2,12 +2,14 @@
 
 #include <kiln/frontend/layout.hpp>
 
-// The other arguments for an `AnyLayout` or a `View`. Two place elements in memory, and the rest wrap any layout.
-// Sizes, strides and offsets count elements and are run-time values, unless they are said to select a compiled kernel.
-// Lines lie along the last dimension, and a launch that would split one is refused.
+// More launch arguments for an `AnyLayout` or a `View`. The strided and tiled layouts place elements in memory, and the
+// others wrap any inner layout. Sizes, strides and offsets count elements. They are run-time values unless a comment
+// says that the kernel is specialised for them, in which case each distinct value compiles another kernel. Lines run
+// along the last dimension, and a launch whose layout would split a line is refused.
 namespace kiln {
 
-// Which dimension has the stride 1 selects a kernel.
+// A layout with a stride for each dimension, dense and row-major by default. The kernel is specialised for which
+// dimension has stride 1.
 struct StridedLayoutLaunch {
   TensorDims shape;
   TensorDims strides = shape.dense_strides();
@@ -23,13 +25,14 @@ struct StridedLayoutLaunch {
   [[nodiscard]] AnyLayout trace(ParameterReader& reader) const;
 };
 
-// Whole tiles in row-major order, each of them row-major too. The tile selects a kernel.
+// A layout that stores whole tiles in row-major order, with each tile's elements in row-major order too. The kernel is
+// specialised for the tile's shape.
 struct TiledLayoutLaunch {
   TensorDims shape;
   TensorDims tile;
   u64 line_size = 1;
 
-  // How many a buffer needs, with the padding of the tiles at the edges.
+  // Returns how many elements a buffer needs, including the padding of the tiles at the edges.
   [[nodiscard]] u64 elements() const;
 
   void register_with(KernelLauncher& launcher) const;
@@ -39,7 +42,8 @@ struct TiledLayoutLaunch {
 
 namespace detail {
 
-// What each wrapper adds to its inner layout. The first of each pair refuses what does not fit that.
+// The non-template parts of the wrappers below. Each `register_` function refuses arguments that do not fit the inner
+// layout.
 void register_permutation(KernelLauncher& launcher, const LayoutSummary& inner, const TensorDims& axes);
 LayoutSummary permuted(const LayoutSummary& inner, const TensorDims& axes);
 void register_slice(KernelLauncher& launcher, const LayoutSummary& inner, const TensorDims& offset,
@@ -54,7 +58,7 @@ u64 widest_line_size(const TensorDims& shape, const TensorDims& strides, u64 buf
 
 }  // namespace detail
 
-// Dimension i is `axes[i]` of the inner layout. The axes select a kernel.
+// A layout whose dimension i is dimension `axes[i]` of the inner layout. The kernel is specialised for the axes.
 template <LayoutLaunch Inner>
 struct PermutedLayoutLaunch {
   Inner inner;
@@ -70,7 +74,7 @@ struct PermutedLayoutLaunch {
   }
 };
 
-// A box within the inner layout.
+// A layout for the box of size `shape` that starts at `offset` in the inner layout.
 template <LayoutLaunch Inner>
 struct SlicedLayoutLaunch {
   Inner inner;
@@ -87,7 +91,8 @@ struct SlicedLayoutLaunch {
   }
 };
 
-// As in NumPy: dimensions are added in front, and those of size 1 repeat. Which those are selects a kernel.
+// Broadcasts the inner layout to `shape` as NumPy does: dimensions are added in front, and those of size 1 repeat. The
+// kernel is specialised for which dimensions repeat.
 template <LayoutLaunch Inner>
 struct BroadcastLayoutLaunch {
   Inner inner;
@@ -103,7 +108,8 @@ struct BroadcastLayoutLaunch {
   }
 };
 
-// One dimension that counts the inner layout's elements in row-major order. It divides by multiplying.
+// A one-dimensional layout that numbers the inner layout's elements in row-major order. It recovers the inner
+// coordinates by multiplying with reciprocals, not by dividing.
 template <LayoutLaunch Inner>
 struct FlatLayoutLaunch {
   Inner inner;
@@ -129,7 +135,7 @@ BroadcastLayoutLaunch(Inner, TensorDims) -> BroadcastLayoutLaunch<Inner>;
 template <class Inner>
 FlatLayoutLaunch(Inner) -> FlatLayoutLaunch<Inner>;
 
-// The largest power of two up to `most` that each tensor can be passed in lines of.
+// Returns the largest line size that suits all of the tensors: a power of two that is no greater than `most`.
 template <class... T>
 u64 widest_line_size(u64 most, const TensorHandle<T>&... tensors) {
   ((most = detail::widest_line_size(tensors.shape, tensors.strides, tensors.buffer.size(), most)), ...);

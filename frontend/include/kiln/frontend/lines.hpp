@@ -2,7 +2,8 @@
 
 #include <kiln/frontend/value.hpp>
 
-// From a line to a scalar. Neighbouring lanes are combined first, then neighbouring pairs, and so on, on every device.
+// Reductions of a line's lanes to one scalar. Every device uses the same order, so a float sum rounds the same way
+// everywhere: neighbouring lanes are combined first, then neighbouring pairs, and so on.
 namespace kiln {
 namespace detail {
 
@@ -41,6 +42,7 @@ auto line_any(const X& line, detail::SourceLine at = {}) {
   return detail::across_line<ir::Op::bit_or>(line, at);
 }
 
+// Returns the dot product of two lines.
 template <class A, class B>
   requires detail::SomeTraced<A, B>
 auto line_dot(const A& a, const B& b, detail::SourceLine at = {}) {

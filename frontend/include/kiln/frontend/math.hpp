@@ -6,8 +6,9 @@
 #include <limits>
 #include <utility>
 
-// Each function works lane by lane. One that the C library also has needs a traced operand, and leaves host numbers to
-// that library. The others give a host number for host numbers.
+// Math functions for kernels. On a line, each works lane by lane. A function that <cmath> also has needs at least one
+// traced operand, so that a call with only host numbers still goes to <cmath>. The other functions accept host numbers
+// alone too, and then return a host number.
 namespace kiln {
 namespace detail {
 
@@ -30,7 +31,7 @@ auto abs(const A& a, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::abs>(at, a);
 }
 
-// Where one operand is NaN, these give the other.
+// If one operand is NaN, `min` and `max` return the other.
 template <detail::Number A, detail::Number B>
 auto min(const A& a, const B& b, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::min>(at, a, b);
@@ -44,7 +45,7 @@ auto clamp(const A& value, const B& low, const C& high, detail::SourceLine at = 
   return kiln::min(kiln::max(value, low, at), high, at);
 }
 
-// a * b + c, rounded once.
+// Returns a * b + c, rounded once.
 template <class A, class B, class C>
   requires detail::SomeTraced<A, B, C>
 auto fma(const A& a, const B& b, const C& c, detail::SourceLine at = {}) {
@@ -185,7 +186,7 @@ template <detail::Traced A>
 auto trunc(const A& a, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::trunc>(at, a);
 }
-// Ties go to the even neighbour.
+// Rounds to the nearest integer. Unlike in `std::round`, a tie goes to the even neighbour.
 template <detail::Traced A>
 auto round(const A& a, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::round>(at, a);
@@ -216,13 +217,13 @@ template <detail::Number A>
 auto reverse_bits(const A& a, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::reverse_bits>(at, a);
 }
-// The upper half of the double-width product.
+// Returns the upper half of the double-width product.
 template <detail::Number A, detail::Number B>
 auto mul_hi(const A& a, const B& b, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::mul_hi>(at, a, b);
 }
 
-// An integer result that does not fit becomes the nearest that does.
+// Saturating integer arithmetic: a result that does not fit becomes the type's least or greatest value.
 template <detail::Number A, detail::Number B>
 auto saturating_add(const A& a, const B& b, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::saturating_add>(at, a, b);
@@ -235,6 +236,7 @@ template <detail::Number A, detail::Number B>
 auto saturating_mul(const A& a, const B& b, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::saturating_mul>(at, a, b);
 }
+// Converts an integer to another integer type, clamping it to that type's range.
 template <class To, detail::Traced A>
 auto saturating_cast(const A& a, detail::SourceLine at = {}) {
   using From = std::numeric_limits<detail::LaneOf<detail::TypeOf<A>>>;
@@ -248,7 +250,7 @@ auto saturating_cast(const A& a, detail::SourceLine at = {}) {
   return cast<To>(kiln::clamp(a, kLow, kHigh, at), at);
 }
 
-// `sum` plus the products of a's four bytes with b's. The bytes are signed in an i32, and unsigned in a u32.
+// Returns `sum` plus the dot product of a's four bytes with b's. The bytes are signed in an i32, and unsigned in a u32.
 template <detail::Number A, detail::Number B, detail::Number C>
 auto packed_dot(const A& a, const B& b, const C& sum, detail::SourceLine at = {}) {
   return detail::compute<ir::Op::packed_dot>(at, a, b, sum);

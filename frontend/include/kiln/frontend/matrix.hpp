@@ -5,6 +5,7 @@
 
 namespace kiln {
 
+// How a matrix's elements are ordered in an array.
 enum class MatrixOrder : u8 { row_major, column_major };
 
 namespace detail {
@@ -15,8 +16,9 @@ void move_matrix(ir::Op op, Value matrix, const Span& span, Use first, Value str
 
 }  // namespace detail
 
-// A matrix that a plane holds together, in tensor cores where the device has them for its shape. It starts as zeros.
-// The whole plane must reach each call, with the same arguments.
+// A cooperative matrix: a small matrix whose elements are spread over the units of a plane. It uses tensor cores where
+// the device has them for its shape, and starts as zeros. The whole plane must reach each call, with the same
+// arguments.
 template <class T>
 class PlaneMatrix {
   static_assert(detail::ElementType<T>, "kiln: a matrix holds scalars");
@@ -27,7 +29,7 @@ class PlaneMatrix {
     detail::check_domain<ir::Op::matrix, T>();
   }
 
-  // A copy would be the same matrix.
+  // A copy would only be a second handle to the same matrix.
   PlaneMatrix(const PlaneMatrix&) = delete;
   PlaneMatrix& operator=(const PlaneMatrix&) = delete;
   PlaneMatrix(PlaneMatrix&&) noexcept = default;
@@ -35,8 +37,8 @@ class PlaneMatrix {
 
   void fill(detail::Operand<T> value) { detail::change_matrix(ir::Op::matrix_fill, {matrix_, value.value}, value.at); }
 
-  // `stride` is from one row to the next, or from one column to the next. Each element is cast, and checked as `a[i]`
-  // is.
+  // Loads the matrix from the elements that start at `from[first]`. `stride` is the distance between rows or, in
+  // column-major order, between columns. Each element is cast to T, and is bounds-checked as `from[i]` would be.
   template <class Element>
   void load(const Array<Element>& from, detail::Index first, detail::Operand<u32> stride,
             MatrixOrder order = MatrixOrder::row_major) {
@@ -44,6 +46,7 @@ class PlaneMatrix {
     detail::move_matrix(ir::Op::matrix_load, matrix_, detail::Access::span(from), first, stride.value, order);
   }
 
+  // Stores the matrix to an array. The arguments mean the same as for `load`.
   template <class Element>
   void store(const Array<Element>& to, detail::Index first, detail::Operand<u32> stride,
              MatrixOrder order = MatrixOrder::row_major) const {
@@ -52,7 +55,7 @@ class PlaneMatrix {
     detail::move_matrix(ir::Op::matrix_store, matrix_, detail::Access::span(to), first, stride.value, order);
   }
 
-  // Adds a * b to this accumulator. The order and the rounding of a float sum are the device's.
+  // Adds a * b to this accumulator. The device decides the order and the rounding of a float sum.
   template <class Input>
   void multiply_add(const PlaneMatrix<Input>& a, const PlaneMatrix<Input>& b, detail::SourceLine at = {}) {
     static_assert(can_accumulate(detail::kLaneType<Input>, detail::kLaneType<T>),

@@ -3,11 +3,11 @@
 #include <kiln/frontend/trace/values.hpp>
 #include <kiln/frontend/traits.hpp>
 
-// Parameter types that take any traced value or host number. Converting to one notes the caller's line, which is how
-// operators, which can have no default arguments, learn theirs.
+// Parameter types that accept any traced value or host number. Their converting constructors capture the caller's
+// source line in a default argument. That is how operators, which cannot have default arguments, learn their line.
 namespace kiln::detail {
 
-// Keeps handles out of the public classes' interfaces.
+// Gives the frontend access to the private handles of the public classes, which keeps them out of those interfaces.
 struct Access {
   template <class X>
   static Value value(const X& traced, SourceLine at) {
@@ -41,7 +41,8 @@ Value value_of(const X& number, SourceLine at, Fit fit = Fit::exact) {
   }
 }
 
-// It also takes values of the wrong element type, so that the error explains itself.
+// An operand of type T. It also accepts a value of the wrong element type, so that the user sees the static_assert in
+// `value_of` and not a list of failed overloads.
 template <class T, Fit kFit = Fit::exact>
 struct Operand : Use {
   template <Number X>
@@ -49,7 +50,7 @@ struct Operand : Use {
   Operand(const X& number, SourceLine line = {}) : Use{value_of<T>(number, line, kFit), line} {}
 };
 
-// It takes no other traced type, so that only one operator is ever viable.
+// An operator's left operand. Unlike `Operand` it rejects other traced types, so that only one overload is ever viable.
 template <class T, Fit kFit = Fit::exact>
 struct LeftOperand : Use {
   template <class X>

@@ -7,27 +7,29 @@
 
 namespace kiln {
 
-// Says how a kernel's parameter of type P is launched. Specialise it for a type of your own, with:
+// Defines how a kernel parameter of type P is passed at a launch. To add a parameter type, specialise it with:
 //
-//   using Argument = ...;                                  the `ArgSettings` that a launch passes
-//   static P trace(ParameterReader&, const Argument&);     takes what it registered, in the same order
+//   using Argument = ...;                                  the `ArgSettings` type that a launch passes
+//   static P trace(ParameterReader&, const Argument&);     reads what the argument registered, in the same order
 //
-// `trace` may depend on the argument only through what that gave to `KernelLauncher::add_key`.
+// The trace is cached, so `trace` may depend only on those parts of the argument that were given to
+// `KernelLauncher::add_key`.
 template <class P>
 struct ParameterTraits {
   static_assert(detail::kNever<P>,
                 "kiln: a kernel's parameter is an Array, Tensor, Val, Comptime, layout or struct of them, or has "
                 "ParameterTraits");
-  using Argument = P;  // Keeps a second error from following that one.
+  using Argument = P;  // Prevents a follow-on error after the static_assert.
 };
 
+// The type of the argument that a launch passes for a parameter of type P.
 template <class P>
 using ArgumentFor = typename ParameterTraits<std::remove_cvref_t<P>>::Argument;
 
-// A size from `KernelLauncher::add_extent`.
+// A run-time size that an argument registered with `KernelLauncher::add_extent`.
 class Extent {
  public:
-  // Asking for a u32 refuses the launches in which it does not fit.
+  // Returns the size as a u32 or a u64. If a kernel reads it as a u32, a launch in which it does not fit is refused.
   template <class Size = u32>
   [[nodiscard]] Val<Size> get(detail::SourceLine at = {}) const {
     detail::check_domain<ir::Op::length, Size>();
@@ -43,7 +45,8 @@ class Extent {
   detail::Handle resource_;
 };
 
-// Gives a trace what the arguments registered with the `KernelLauncher`, in order.
+// The tracing side of a `KernelLauncher`. Each call of `array`, `scalar` or `extent` returns the next item that the
+// arguments registered, as a traced value.
 class ParameterReader {
  public:
   explicit ParameterReader(const runtime::Request& request)
@@ -60,11 +63,11 @@ class ParameterReader {
     return detail::wrap<T>(next_scalar(detail::kScalarOf<T>));
   }
 
-  Extent extent(const std::string& name = {});  // The name, an identifier, is for those who read the IR.
+  Extent extent(const std::string& name = {});  // `name` is an identifier that labels the extent in the IR.
 
   [[nodiscard]] detail::SourceLine launched_at() const { return request_->launched_at; }
 
-  // A whole parameter, as part of another.
+  // Reads a whole parameter of type P that is a part of another, such as a struct's member.
   template <class P>
   P parameter(const ArgumentFor<P>& argument) {
     return ParameterTraits<P>::trace(*this, argument);
@@ -76,11 +79,12 @@ class ParameterReader {
   detail::Value next_scalar(ir::Scalar type);
 
   const runtime::Request* request_;
-  std::size_t declared_;  // The slots that the trace began with. A `KernelBuilder` adds its own later.
+  std::size_t declared_;  // The number of slots when tracing began. A `KernelBuilder` adds more later.
   u32 taken_ = 0;
 };
 
-// A host value that a kernel is specialised for. Each distinct one gets a kernel of its own.
+// A parameter whose value is known during tracing: `*c` is the plain host value, so it can size an array or decide a
+// C++ `if`. A separate kernel is compiled for each distinct value.
 template <class T>
 class Comptime {
  public:
@@ -131,7 +135,7 @@ struct ScalarArgument : NumberArgument<T> {
   }
 };
 
-// Refers to the caller's own T where there is one, since a copy might allocate.
+// The argument for a `Comptime<T>`. It refers to the caller's T unless it must convert, since a copy might allocate.
 template <class T>
 class ComptimeArgument {
  public:

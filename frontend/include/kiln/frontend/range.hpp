@@ -5,7 +5,8 @@
 namespace kiln {
 namespace detail {
 
-// Runs the body of a range-for once, inside a traced loop.
+// The result of `range`. Its iterator opens a traced loop, lets the C++ range-for run its body once to trace it, and
+// then closes the loop.
 template <class T>
 class Range {
   static_assert(kLaneType<T>.is_integer() && !IsLine<T>, "kiln: a range counts in scalar integers");
@@ -47,7 +48,8 @@ class Range {
     }
   }
 
-  // Hints, which change no result. The first needs bounds that are known while compiling. A factor of 1 keeps the loop.
+  // Unrolling hints, which never change a result. `unroll()` unrolls fully, and needs bounds that are known when the
+  // kernel is compiled. `unroll(factor)` unrolls by that factor, and `unroll(1)` prevents unrolling.
   [[nodiscard]] Range unroll() const { return hinted(ir::kUnrollFully); }
   [[nodiscard]] Range unroll(WideInteger factor) const { return hinted(unroll_factor(factor, bounds_.at)); }
 
@@ -78,8 +80,9 @@ using RangeOver = Range<std::conditional_t<(Traced<X> || ...), Common<X...>, u32
 
 }  // namespace detail
 
-// Counts from `begin` towards `end`, which it never reaches or wraps past. A negative step counts down. The counter has
-// the traced operands' type, or else u32. The operands are read once.
+// A run-time loop: `for (Val<u32> i : range(begin, end, step))`. It counts from `begin` towards `end`, which it never
+// reaches or wraps past. A negative step counts down. The counter has the type of the traced operands, or u32 if there
+// are none. The operands are read once, before the loop. Leave the loop with `break_if`, not with C++'s `break`.
 template <detail::Number Begin, detail::Number End, detail::Number Step>
 detail::RangeOver<Begin, End, Step> range(const Begin& begin, const End& end, const Step& step,
                                           detail::SourceLine at = {}) {

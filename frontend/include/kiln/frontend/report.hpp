@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-// A launch of a kernel that has either of these waits for it.
+// Printing and assertions in a kernel. The launch of a kernel that uses either one blocks until the kernel has ended.
 namespace kiln {
 namespace detail {
 
@@ -19,14 +19,15 @@ struct Message {
 
 }  // namespace detail
 
-// Writes a line with the C++ line and the unit's position. The text has a {} for each value, or such as {:.3f} or
-// {:#x}.
+// Prints a line of text, with the C++ source line and the unit's position. `message` has a placeholder for each value,
+// such as {}, {:.3f} or {:#x}.
 template <detail::Number... X>
 void print(detail::Message message, const X&... values) {
   detail::record_print(message.text, {detail::value_of<detail::TypeOf<X>>(values, message.at)...}, message.at);
 }
 
-// Where the condition is false the unit goes on, and the launch throws an `Error` when the kernel has ended.
+// Checks a condition in each unit. A unit in which it is false keeps running, and the launch throws an `Error` when the
+// kernel has ended. `message` and `values` are formatted as for `print`.
 template <detail::Number... X>
 void assert_(detail::Condition condition, std::string_view message = {}, const X&... values) {
   detail::record_assertion(condition, message, {detail::value_of<detail::TypeOf<X>>(values, condition.at)...});

@@ -4,7 +4,7 @@
 #include <kiln/frontend/zip.hpp>
 #include <kiln/support/error.hpp>
 
-// A struct of `Val`s, and of other such structs, as a value.
+// Lets a struct of `Val`s, or of other such structs, be used as one value.
 namespace kiln {
 namespace detail {
 
@@ -35,6 +35,7 @@ using Variables = std::tuple<VariableFor<Field>...>;
 
 }  // namespace detail
 
+// Chooses between two structs, member by member.
 template <detail::Struct S>
 S select(detail::Condition condition, const S& if_true, const std::type_identity_t<S>& if_false) {
   return detail::zip_values(if_true, if_false, [&](detail::Value a, detail::Value b) {
@@ -42,7 +43,7 @@ S select(detail::Condition condition, const S& if_true, const std::type_identity
   });
 }
 
-// A variable that holds such a struct. `*v` and `v->x` read it, and `v[&S::x]` is one member's own variable.
+// A variable that holds a struct of `Val`s. `*v` and `v->x` read it, and `v[&S::x]` is the variable for one member.
 template <detail::Struct S>
 class Var<S> {
  public:
@@ -91,14 +92,15 @@ class Var<S> {
     }
   }
 
-  S sample_;  // Tells which member a pointer names.
+  S sample_;  // `operator[]` applies a member pointer to this struct to find the member's index.
   Members members_;
 };
 
 template <detail::Struct S>
 Var(const S&) -> Var<S>;
 
-// Replaces each `Val` of such a struct by `function` of it, in order. Any other traced value counts as one member.
+// Returns a copy of a struct in which each `Val` is replaced by `function(val)`, called in declaration order. A traced
+// value that is not a struct is treated as a single member.
 template <class X, class Function>
 auto map_members(const X& value, const Function& function) {
   if constexpr (detail::Traced<X>) {

@@ -24,25 +24,27 @@ Val<TypeOf<X>> across_plane(const X& value, SourceLine at, const Lane&... lane) 
 
 }  // namespace detail
 
-// Waits for the whole cube, and makes its units' writes visible to each other.
+// A barrier: waits for all units of the cube, and makes their writes visible to each other. The whole cube must reach
+// it, and a kernel for which kiln cannot prove that is refused.
 inline void sync_cube(detail::SourceLine at = {}) { detail::apply(ir::Op::sync_cube, {}, at); }
 
-// The same for a plane.
+// A barrier like `sync_cube`, for the units of one plane.
 inline void sync_plane(detail::SourceLine at = {}) { detail::apply(ir::Op::sync_plane, {}, at); }
 
-// What a unit did before a fence is seen by a unit of the cube, or of the device, that sees one of its later atomics
-// and then passes a fence itself. Neither waits.
+// Memory fences, which order accesses but do not wait. Suppose that unit A writes, passes a fence and then does an
+// atomic operation. If unit B sees the result of that atomic and then passes a fence, B also sees A's writes.
+// `fence_cube` promises this within a cube, and `fence_device` across the whole device.
 inline void fence_cube(detail::SourceLine at = {}) { detail::apply(ir::Op::fence_cube, {}, at); }
 inline void fence_device(detail::SourceLine at = {}) { detail::apply(ir::Op::fence_device, {}, at); }
 
-// An element of a shared array, read between two `sync_cube()`s. It is uniform in the cube, so it may decide whether a
-// barrier is reached.
+// Reads an element of a shared array between two `sync_cube()` barriers. The result is known to be uniform in the cube,
+// so a branch or a loop that contains a barrier may depend on it.
 template <class T>
 Val<std::remove_const_t<T>> uniform_load(const Array<T>& shared, detail::Index index) {
   return detail::wrap<std::remove_const_t<T>>(detail::uniform_load(detail::Access::span(shared), index));
 }
 
-// Atomics are relaxed, and give the old element.
+// Atomic read-modify-write operations on `array[index]`. Each has relaxed memory order and returns the old value.
 template <class T>
 auto atomic_add(const Array<T>& array, detail::Index index, detail::AtomicOperand<ir::Op::atomic_add, T> value) {
   return detail::update_atomically<ir::Op::atomic_add>(array, index, {value.value});
@@ -82,7 +84,8 @@ auto atomic_compare_swap(const Array<T>& array, detail::Index index,
   return detail::update_atomically<ir::Op::atomic_compare_swap>(array, index, {expected.value, value.value});
 }
 
-// Each of these must be reached by the whole plane, and covers the units that exist.
+// Reductions, scans and votes across a plane. The whole plane must reach each call. In a partial plane, only the units
+// that exist take part.
 template <detail::Number X>
 auto plane_sum(const X& value, detail::SourceLine at = {}) {
   return detail::across_plane<ir::Op::plane_sum>(value, at);
@@ -116,21 +119,23 @@ auto plane_any(const X& value, detail::SourceLine at = {}) {
   return detail::across_plane<ir::Op::plane_any>(value, at);
 }
 
-// One bit for each unit of the plane.
+// Returns a mask in which bit i is the vote of the plane's unit i.
 inline Val<u64> plane_ballot(detail::Condition vote) {
   return detail::operate<ir::Op::plane_ballot, bool, u64>({vote.value}, vote.at);
 }
 
-// True in the plane's first unit.
+// Returns true in the plane's first unit only.
 inline Val<bool> plane_elect(detail::SourceLine at = {}) { return detail::operate<ir::Op::plane_elect, bool>({}, at); }
 
-// The value of one unit, which is the same for the whole plane. If there is no such unit, the first's.
+// Returns the value that unit `lane` of the plane holds, or the first unit's if there is no such unit. `lane` must be
+// the same in the whole plane.
 template <detail::Number X>
 auto plane_broadcast(const X& value, detail::Operand<u32> lane) {
   return detail::across_plane<ir::Op::plane_broadcast>(value, lane.at, lane);
 }
 
-// The value of another unit or, if there is no such unit, the unit's own.
+// Shuffles return the value that another unit of the plane holds, or the caller's own if there is no such unit. For the
+// unit at `i = unit_pos_plane()`, the source is `lane`, `i ^ mask`, `i - distance` (up) or `i + distance` (down).
 template <detail::Number X>
 auto plane_shuffle(const X& value, detail::Operand<u32> lane) {
   return detail::across_plane<ir::Op::plane_shuffle>(value, lane.at, lane);

@@ -8,12 +8,13 @@
 namespace kiln {
 namespace detail {
 
-// The extent of one dimension. For a traced dimension that does not exist it is zero.
+// Returns the extent of dimension `dim`, or zero if `dim` is a traced value that is out of range.
 Value extent_along(const std::vector<Extent>& extents, Use dim, ir::Scalar type);
 
 }  // namespace detail
 
-// An array with a shape and strides, which count elements. Only the rank selects a compiled kernel.
+// An `Array` with a shape and strides, both counted in elements. They are run-time values: only the rank is compiled
+// into the kernel. The launch argument is a `TensorHandle`.
 template <class T>
 class Tensor : public Array<T> {
  public:
@@ -39,7 +40,7 @@ class Tensor : public Array<T> {
   friend Tensor<const T>;
 
   Tensor(ParameterReader& reader, std::size_t rank) : Array<T>(reader.array<T>()) {
-    // An exported package knows a tensor by these names.
+    // An exported package recognises a tensor's extents by these names.
     for (std::size_t dim = 0; dim < rank; ++dim) {
       shape_.push_back(reader.extent(std::string("shape").append(std::to_string(dim))));
       strides_.push_back(reader.extent(std::string("stride").append(std::to_string(dim))));

@@ -7,7 +7,8 @@
 
 namespace kiln {
 
-// A short vector of T that one unit holds, as in `Val<Line<f32>>`. Its size is known while tracing.
+// Marks a short vector of T that one unit holds, as in `Val<Line<f32>>` or `Array<Line<f32>>`. Its elements are called
+// lanes. Their number is known during tracing, but is not part of the C++ type.
 template <class T>
 struct Line {};
 
@@ -30,7 +31,7 @@ struct LineTraits<Line<T>> {
 template <class T>
 using LaneOf = typename LineTraits<std::remove_const_t<T>>::Lane;
 
-// `Other`, as a line if T is one.
+// `Line<Other>` if T is a line, and otherwise `Other`.
 template <class T, class Other>
 using ShapedLike = typename LineTraits<T>::template With<Other>;
 
@@ -43,7 +44,7 @@ concept ValueType = ElementType<LaneOf<T>>;
 template <class T>
 inline constexpr ir::Type kLaneType{kScalarOf<LaneOf<T>>};
 
-// A `Val`, a `Var` or an element.
+// A `Val`, a `Var` or an array's element.
 template <class X>
 concept Traced = requires { typename X::TracedType; };
 
@@ -86,7 +87,7 @@ constexpr auto common_lane_sample() {
   }
 }
 
-// What operands have in common: the first traced one's element type, as a line if any is one.
+// The common type of some operands: the element type of the first traced one, as a line if any operand is a line.
 template <class... X>
 using Common = std::conditional_t<(IsLine<TypeOf<X>> || ...), Line<decltype(common_lane_sample<X...>())>,
                                   decltype(common_lane_sample<X...>())>;
@@ -94,11 +95,11 @@ using Common = std::conditional_t<(IsLine<TypeOf<X>> || ...), Line<decltype(comm
 template <class X, class T>
 concept TracedAs = Traced<X> && (std::is_same_v<TypeOf<X>, T> || std::is_same_v<TypeOf<X>, LaneOf<T>>);
 
-// Whether X can stand for a `Val<T>`.
+// Whether an X is accepted where a `Val<T>` is expected.
 template <class X, class T>
 concept StandsFor = TracedAs<X, T> || HostInteger<X> || (HostNumber<X> && kLaneType<T>.is_float());
 
-// Checks a type against an operation's row in the table.
+// Checks at compile time that the operation accepts type T, according to its row in `ops.def`.
 template <ir::Op kOp, class T>
 constexpr void check_domain() {
   using enum ir::Domain;

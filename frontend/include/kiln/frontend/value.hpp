@@ -23,7 +23,8 @@ Val<Result> operate(std::initializer_list<Value> operands, SourceLine at) {
   return wrap<Result>(apply(kOp, operands, at));
 }
 
-// The left operand of && or ||. C++ converts it before it evaluates the right one, which so lands in the open region.
+// The left operand of && or ||. Converting to this type opens a branch. C++ does the conversion before it evaluates the
+// right operand, so the right operand is traced inside that branch.
 template <bool kDecisive>
 struct ShortCircuit {
   template <Traced X>
@@ -88,8 +89,8 @@ void refuse_assignment() {
   static_assert(kNever<X>, "kiln: a Val never changes, nor does a copy of an element: declare it as a Var");
 }
 
-// Gives `value += 1` and its kin one line of explanation, in place of a list of candidates. A temporary does not match,
-// so `a[i] += 1` is left to `Updates`.
+// Makes `value += 1` and the like fail on a `Val` with one clear message, instead of a list of candidates. These
+// overloads do not match a temporary, so `a[i] += 1` still goes to `Updates`.
 template <class T>
 class NoUpdates {
   struct Target {
@@ -118,7 +119,8 @@ class NoUpdates {
   friend void operator--(Target /*a*/, int) {}
 };
 
-// The logical operators compete with C++'s own, which `operator bool` makes viable, so an operand must match exactly.
+// `operator bool` makes C++'s built-in logical operators viable too. These overloads win only by matching an operand
+// exactly, which is why they are templates.
 
 template <Traced X>
 Val<ShapedLike<TypeOf<X>, bool>> operator!(const X& value) {
@@ -167,7 +169,9 @@ auto operator||(const A& a, const B& b) {
 
 }  // namespace detail
 
-// A value in a kernel. It never changes.
+// An immutable value in a kernel. T is an element type or a `Line` of one. During tracing a `Val` holds no number: it
+// stands for a value that each unit computes on the device, and its operators add operations to the trace. Use a `Var`
+// for a value that changes.
 template <class T>
 class Val : public detail::Operators<T>, detail::NoUpdates<T> {
   static_assert(detail::ValueType<T> && !std::is_const_v<T>, "kiln: a Val holds an element type, or a Line of one");
@@ -179,7 +183,8 @@ class Val : public detail::Operators<T>, detail::NoUpdates<T> {
   Val(const Val&) = default;
   ~Val() = default;
 
-  // The first keeps C++ from writing a copy assignment, and loses to the second, whose message is better.
+  // The deleted overload stops C++ from generating a copy assignment. Overload resolution prefers the template, whose
+  // static_assert gives a better message.
   // NOLINTBEGIN(*-unconventional-assign-operator)
   void operator=(const volatile Val&) const volatile = delete;
   template <class X>
@@ -188,12 +193,14 @@ class Val : public detail::Operators<T>, detail::NoUpdates<T> {
   }
   // NOLINTEND(*-unconventional-assign-operator)
 
+  // Returns the number of lanes in the line, as a host number.
   [[nodiscard]] u32 size(detail::SourceLine at = {}) const
     requires detail::IsLine<T>
   {
     return detail::line_size(value_, at);
   }
 
+  // Returns one lane of the line. A traced index that is out of range gives zero.
   Val<detail::LaneOf<T>> operator[](detail::Index lane) const
     requires detail::IsLine<T>
   {
@@ -214,7 +221,8 @@ class Val : public detail::Operators<T>, detail::NoUpdates<T> {
 template <detail::Number X>
 Val(const X&) -> Val<detail::TypeOf<X>>;
 
-// Converts each lane. A float becomes an integer by truncating and saturating, and NaN becomes 0.
+// Converts a value, or each lane of a line, to the type `To`. A float becomes an integer by truncating and saturating,
+// and NaN becomes 0.
 template <class To, detail::Number X>
 auto cast(const X& value, detail::SourceLine at = {}) {
   using From = detail::TypeOf<X>;
@@ -223,7 +231,7 @@ auto cast(const X& value, detail::SourceLine at = {}) {
       detail::convert(ir::Op::cast, detail::kLaneType<To>.scalar, detail::value_of<From>(value, at), at));
 }
 
-// The same bits, as another number of the same width.
+// Reinterprets a value's bits as another type of the same width.
 template <class To, detail::Number X>
 auto bitcast(const X& value, detail::SourceLine at = {}) {
   using From = detail::TypeOf<X>;
@@ -234,7 +242,8 @@ auto bitcast(const X& value, detail::SourceLine at = {}) {
       detail::convert(ir::Op::bitcast, detail::kLaneType<To>.scalar, detail::value_of<From>(value, at), at));
 }
 
-// Both values are evaluated. A line of conditions chooses lane by lane.
+// Returns `if_true` where the condition holds, and `if_false` elsewhere. Both are always evaluated; `if_else` evaluates
+// only one. A line of conditions chooses lane by lane.
 template <detail::Number C, detail::Number A, detail::Number B>
 auto select(const C& condition, const A& if_true, const B& if_false, detail::SourceLine at = {}) {
   using Test = detail::TypeOf<C>;
@@ -244,7 +253,7 @@ auto select(const C& condition, const A& if_true, const B& if_false, detail::Sou
       {detail::value_of<Test>(condition, at), detail::value_of<T>(if_true, at), detail::value_of<T>(if_false, at)}, at);
 }
 
-// A line of these scalars.
+// Returns a line whose lanes are the given scalars.
 template <detail::Number... X>
 Val<Line<detail::Common<X...>>> line_of(const X&... lanes) {
   using T = detail::Common<X...>;
@@ -252,7 +261,7 @@ Val<Line<detail::Common<X...>>> line_of(const X&... lanes) {
       detail::make_line({detail::value_of<T>(lanes, detail::kSameLine)...}, detail::kSameLine));
 }
 
-// A line with one scalar in each of its `size` lanes.
+// Returns a line of `size` lanes that all hold `value`.
 template <detail::Number X>
 Val<Line<detail::TypeOf<X>>> line_filled_with(const X& value, detail::WideInteger size, detail::SourceLine at = {}) {
   using T = detail::TypeOf<X>;

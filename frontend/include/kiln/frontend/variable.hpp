@@ -43,8 +43,8 @@ class Updates {
   friend Val<T> operator--(Target a, int) { return step<sub>(static_cast<Target>(a)); }
 };
 
-// What `a[i]` gives. It has loaded the element, and only as a temporary can it be assigned to, so
-// `auto v = a[i]; a[i] = 0;` leaves `v` alone. An unused load costs nothing.
+// The result of `a[i]`. It loads the element at once, and can be assigned to only while it is a temporary. So in
+// `auto v = a[i]; a[i] = 0;` the copy `v` keeps the old value. A load whose result is unused costs nothing.
 template <class T>
 class Element : public Val<std::remove_const_t<T>>, Updates<Element<T>&&, std::remove_const_t<T>> {
   using Plain = std::remove_const_t<T>;
@@ -86,8 +86,9 @@ class Element : public Val<std::remove_const_t<T>>, Updates<Element<T>&&, std::r
 
 }  // namespace detail
 
-// A variable in a kernel. It is set, or zeroed, each time that its declaration runs. A copy is a variable of its own.
-// A `Var<Line<T>>` that starts as a scalar takes its size from the lines that are assigned to it.
+// A mutable variable in a kernel, private to each unit. It is initialised, to zero by default, each time that its
+// declaration runs. A copy is a separate variable. A `Var<Line<T>>` that is initialised with a scalar takes its size
+// from the lines that are assigned to it.
 template <class T>
 class Var : public detail::Operators<T>, detail::Updates<Var<T>&, T> {
   static_assert(detail::ValueType<T> && !std::is_const_v<T>, "kiln: a Var holds an element type, or a Line of one");
@@ -107,7 +108,8 @@ class Var : public detail::Operators<T>, detail::Updates<Var<T>&, T> {
     return *this;
   }
 
-  // A volatile reference binds no temporary, so this does not compete with the above for what converts to a Var.
+  // The copy assignment takes a volatile reference, which cannot bind a temporary. A value that merely converts to a
+  // `Var` therefore matches only the overload above.
   // NOLINTNEXTLINE(*-unhandled-self-assignment,*-unconventional-assign-operator): it loads, then stores.
   Var& operator=(const volatile Var& other) {
     *this = detail::Operand<T>(const_cast<const Var&>(other), detail::kSameLine);

@@ -10,7 +10,7 @@ namespace detail {
 void check_view(const Span& span, const AnyLayout& layout, std::size_t rank, SourceLine at);
 Place view_element(const Span& span, const AnyLayout& layout, const AnyCoords& coords);
 
-// `{buffer, layout}`, or a tensor, which stands for its strided layout.
+// The launch argument for a `View`: either `{buffer, layout}`, or a tensor, whose shape and strides give the layout.
 template <class T>
 class ViewArgument {
  public:
@@ -32,8 +32,9 @@ class ViewArgument {
 
 }  // namespace detail
 
-// An array, seen through a layout: `view[{row, column}]`. Outside the layout's shape, a read gives zero and a write
-// does nothing. `Position` is a `Coords`, or `AnyCoords` for the layout's own rank.
+// An array that is indexed by coordinates through a layout: `view[{row, column}]`. Outside the layout's shape, a read
+// gives zero and a write does nothing. `Position` is `Coords<rank>` to fix the rank in the C++ type, or `AnyCoords` to
+// take it from the layout.
 template <class T, class Position = AnyCoords>
 class View {
   static_assert(std::is_base_of_v<AnyCoords, Position>, "kiln: a View is indexed by Coords<rank> or AnyCoords");
@@ -65,6 +66,7 @@ class View {
   [[nodiscard]] const AnyLayout& layout() const { return layout_; }
   [[nodiscard]] const Array<T>& array() const { return array_; }
 
+  // These return views of the same array; see `AnyLayout::sliced` and `AnyLayout::permuted`.
   [[nodiscard]] View sliced(const Position& offset, const Position& shape) const {
     return {array_, layout_.sliced(offset, shape), offset.line()};
   }

@@ -5,7 +5,7 @@
 
 namespace kiln::detail {
 
-// Makes each `Val` of the result from those in the same place of two others.
+// Combines two `Val`s, or two structs of them member by member, with `combine(a, b)`.
 template <class T, class Combine>
 Val<T> zip_values(const Val<T>& a, const Val<T>& b, const Combine& combine) {
   return wrap<T>(combine(Access::value(a, kSameLine), Access::value(b, kSameLine)));

@@ -4,21 +4,22 @@
 
 #include <unordered_set>
 
-// The part of `record.hpp` that concerns control flow. A handle is an `if` or a loop.
+// The tracer's functions for control flow; see `values.hpp`. Here a `Handle` identifies an `if` or a loop.
 namespace kiln::detail {
 
 Handle open_if(Use condition);
 void open_else(Handle branch, SourceLine at);
 void close_arm(Handle branch);
 
-// How many calls this thread's trace has had. It tells whether an arm has recorded anything.
+// Returns how often this thread's tracer has been called. Comparing two counts shows whether an arm traced anything.
 u64 count_calls() noexcept;
 [[noreturn]] void refuse_empty_arm(SourceLine at);
 
-// Gives a closed `if` one more result. Each value is one from its arm.
+// Adds a result to a closed `if`, and returns it. `if_true` comes from the first arm and `if_false` from the second.
 Value join_arms(Handle branch, Value if_true, Value if_false);
 
-// The right operand of && or || is traced between these, and runs only where the left one is not `decisive`.
+// The right operand of && or || is traced between `open_short_circuit` and `close_short_circuit`. It runs only where
+// the left operand differs from `decisive`, which is false for && and true for ||.
 struct OpenShortCircuit {
   Handle branch;
   bool decisive;
@@ -27,7 +28,7 @@ struct OpenShortCircuit {
 OpenShortCircuit open_short_circuit(Use left, bool decisive);
 Value close_short_circuit(const OpenShortCircuit& open, Value right);
 
-// The cases of a `switch_` are branches in a row, of which at most one is taken.
+// Traces the cases of a `switch_` as a sequence of `if`s, of which at most one is taken.
 class Cases {
  public:
   explicit Cases(Use selector);
@@ -43,14 +44,14 @@ class Cases {
 };
 
 struct Loop : Handle {
-  u32 first_array = 0;  // This one and later ones were declared for the loop or in it.
+  u32 first_array = 0;  // The arrays from this index on were declared for the loop or inside it.
 };
 
-// `own_variables` were declared just before, to hold the loop's counter.
+// `own_variables` is the number of variables that were declared just before the loop to hold its counter.
 Loop open_loop(SourceLine at, u32 unroll = 0, u32 own_variables = 0);
 
-// Gives true if the caller must open the loop and trace its body once more. The `check` device asks for that, to see
-// whether the body changes host state.
+// Returns true if the caller must open the loop again and trace its body a second time. The `check` device asks for
+// that, to detect a body that changes host state.
 [[nodiscard]] bool close_loop(Loop loop);
 void jump_if(ir::Op jump, Use condition);
 
@@ -72,7 +73,7 @@ Value range_bound(ir::Scalar type, WideInteger number, SourceLine at);
 u32 unroll_factor(WideInteger factor, SourceLine at);
 OpenRange open_range(const RangeBounds& bounds);
 
-// C++ has left the loop's body without reaching its end. The next step of the trace throws.
+// Notes that C++ left a loop's body early, as `break` or `return` does. The next call to the tracer throws.
 void abandon_range(Handle loop) noexcept;
 
 }  // namespace kiln::detail

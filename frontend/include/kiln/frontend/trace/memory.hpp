@@ -4,17 +4,17 @@
 
 #include <vector>
 
-// The part of `record.hpp` that concerns arrays and variables.
+// The tracer's functions for arrays and variables; see `values.hpp`.
 namespace kiln::detail {
 
 // An array, or a slice of one.
 struct Span {
   Handle array;
-  Value offset;  // Both are unset for a whole array.
+  Value offset;  // `offset` and `length` are both unset for a whole array.
   Value length;
 };
 
-// What can be assigned to: a variable, an element, or one lane of either.
+// The target of an assignment: a variable, an array's element, or one lane of either.
 struct Place {
   Handle array;
   Value index;  // Unset for a variable.
@@ -42,7 +42,7 @@ void store(const Place& place, Use value);
 Value atomic(ir::Op op, const Place& place, std::initializer_list<Value> operands, SourceLine at);
 Value uniform_load(const Span& span, Use index);
 
-// Which branch or loop body is being traced. 0 outside a trace.
+// Identifies the branch arm or loop body that is being traced. Returns 0 outside a trace.
 u32 current_region() noexcept;
 void check_reassignment(u32 declared_in);
 

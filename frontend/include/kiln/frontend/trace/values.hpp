@@ -7,11 +7,12 @@
 #include <initializer_list>
 #include <string_view>
 
-// What the language's templates call. None of it is a template, which keeps a kernel quick to compile. Each function
-// adds to the calling thread's trace, and throws an `Error` that names its line if it cannot.
+// The tracer's interface, which the language's templates call. These functions are not templates, which keeps a
+// kernel's C++ quick to compile. Each adds to the calling thread's trace, or throws an `Error` that names the user's
+// source line.
 namespace kiln::detail {
 
-// A node or a resource of one trace. No trace has the number 0.
+// Identifies a node or a resource within one trace. Trace numbers start at 1, so 0 marks an unset handle.
 struct Handle {
   u32 trace = 0;
   u32 id = 0;
@@ -23,21 +24,22 @@ struct Value : Handle {
   u32 region = 0;  // The branch or loop body that made it, outside which it cannot be used.
 };
 
-// A value, and the line that uses it.
+// A value, and the source line that uses it.
 struct Use {
   Value value;
   SourceLine at;
 };
 
-// For an operator that C++ gives no way to learn its line. The last known line stands in.
+// Tells the tracer to reuse the last source line that it saw. Operators that cannot learn their own line pass this.
 inline constexpr SourceLine kSameLine{nullptr, 0};
 
 [[noreturn]] void refuse(SourceLine at, std::string_view what);
 
 Value constant(ir::Scalar type, ir::Bits bits, SourceLine at);
 
-// What may happen to a host integer that the traced type cannot hold. Where an operation gives the same bits for signed
-// and unsigned operands, it may wrap: `x & ~3` and `x + -1` mean for a u32 what they do in C++.
+// Whether a host integer that the traced type cannot hold is refused (`exact`) or wraps. It may wrap where the
+// operation gives the same bits for signed and unsigned operands, so `x & ~3` and `x + -1` mean for a u32 what they do
+// in C++.
 enum class Fit : u8 { exact, wrapping };
 
 constexpr Fit fit_of(ir::Op op, std::size_t operand) {
@@ -48,16 +50,16 @@ constexpr Fit fit_of(ir::Op op, std::size_t operand) {
   return is_bitwise || is_modular ? Fit::wrapping : Fit::exact;
 }
 
-// A host number's bits in a traced type, and the same as a constant. Both refuse a number that would not keep its
-// value.
+// These convert a host number to a traced type, as raw bits or as a constant in the trace. Both refuse a number that
+// would not keep its value.
 ir::Bits literal_bits(ir::Scalar type, HostValue number, Fit fit, SourceLine at);
 Value literal(ir::Scalar type, HostValue number, Fit fit, SourceLine at);
 
-// Works outside a trace too. The operands take the type `common`.
+// Evaluates an operation on host numbers, after converting them to the type `common`. It needs no open trace.
 ir::Bits evaluate_on_host(ir::Op op, ir::Scalar result, ir::Scalar common, std::initializer_list<HostValue> operands,
                           SourceLine at);
 
-// Scalars are broadcast over the lines among the operands.
+// Traces one operation. If any operand is a line, the scalar operands are broadcast to its size.
 Value apply(ir::Op op, std::initializer_list<Value> operands, SourceLine at);
 Value convert(ir::Op op, ir::Scalar to, Value value, SourceLine at);
 Value position(ir::Op op, ir::Axis axis, ir::Scalar type, SourceLine at);
