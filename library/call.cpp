@@ -12,7 +12,7 @@ namespace {
 
 bool is_empty(const Operand& operand) { return std::ranges::count(operand.shape, 0) != 0; }
 
-// In bytes.
+// One dimension of a tensor. The stride is in bytes, and the size in elements.
 struct Step {
   u64 stride;
   u64 size;
@@ -30,7 +30,8 @@ std::vector<Step> steps_of(const Operand& operand) {
   return steps;
 }
 
-// The bytes from the first element to the end of the last, leaving out strides that are multiples of `period`.
+// Returns the bytes from the tensor's first element to the end of its last. With a `period`, it ignores the dimensions
+// whose stride is a multiple of that period.
 u64 span_of(const Operand& operand, std::optional<u64> period = {}) {
   u64 span = operand.element_bytes;
   for (const Step& step : steps_of(operand)) {
@@ -48,7 +49,9 @@ bool has_distinct_elements(const Operand& operand) {
   return true;
 }
 
-// Tensors that interleave, as two columns of a matrix do, are apart if each keeps to its own part of some stride.
+// Returns true if the two tensors provably share no bytes. That holds if their address ranges are disjoint. It also
+// holds for tensors that interleave, such as two columns of one matrix, if they cover disjoint ranges of addresses
+// modulo one of the output's strides.
 bool are_apart(const Operand& input, const Operand& output) {
   if (!input.bytes_after_output || is_empty(input) || is_empty(output)) return true;
   const i64 offset = *input.bytes_after_output;

@@ -13,7 +13,7 @@ constexpr u64 kWidestLineBytes = 16;
 u64 rows_of(const Operand& matrix) { return matrix.shape[matrix.shape.size() - 2]; }
 u64 columns_of(const Operand& matrix) { return matrix.shape[matrix.shape.size() - 1]; }
 
-// Gives the size that a and b share.
+// Checks the shapes and overlaps of a product, and returns the inner size k that a and b share.
 u64 check_shapes(const Call& call) {
   const Operand& a = call.inputs()[0];
   const Operand& b = call.inputs()[1];
@@ -39,7 +39,8 @@ u64 check_shapes(const Call& call) {
   return columns_of(a);
 }
 
-// Every operand's own last two dimensions are x and y, so that all three spaces number their sheets alike.
+// Returns the space of `matrix`, with its own last two dimensions as x and y. The batch dimensions always come from the
+// output, so that a given z means the same batch in the spaces of out, a and b.
 Space space_of(const Call& call, const Operand& matrix) {
   std::vector operands{call.output()};
   operands.insert(operands.end(), call.inputs().begin(), call.inputs().end());
@@ -52,7 +53,8 @@ Space space_of(const Call& call, const Operand& matrix) {
 }
 
 bool runs_along_x(const Space& space, std::size_t operand) {
-  return space.x().strides[operand] - 1 <= space.y().strides[operand] - 1;  // 0 wraps.
+  // A stride of 0 wraps, and counts as the largest.
+  return space.x().strides[operand] - 1 <= space.y().strides[operand] - 1;
 }
 
 bool accelerates(const DeviceProperties& device, ir::Scalar input) {
@@ -62,7 +64,8 @@ bool accelerates(const DeviceProperties& device, ir::Scalar input) {
   });
 }
 
-// Six rows of sums, a row of b and one element of a fill the vector registers: 32 with AVX-512, and otherwise 16.
+// The main tiles are sized so that six rows of sums, one row of b and one element of a fit in the vector registers, of
+// which AVX-512 has 32 and other CPUs are taken to have 16.
 std::vector<MatmulTile> cpu_tiles(u32 plane, u64 sum_bytes) {
   const u32 columns = (plane >= 16 ? 4 : 2) / (sum_bytes > 4 ? 2 : 1);
   const auto tile = [&](u32 depth, u32 blocks_down, u32 width) {
@@ -82,7 +85,7 @@ std::vector<MatmulTile> matrix_tiles() {
   return {tile(2, 2, 4, 4, 32), tile(2, 2, 2, 4, 32), tile(2, 2, 2, 2, 32), tile(1, 1, 1, 1, 16)};
 }
 
-// Equal parts of whole blocks, so that no cube is left with a sliver.
+// Returns the size of each of `parts` equal parts, rounded up to whole blocks, so that no cube is left with a sliver.
 u64 balanced(u64 size, u64 parts, u64 block) { return parts_in(parts_in(size, parts), block) * block; }
 
 }  // namespace
@@ -102,13 +105,13 @@ MatmulPlan::MatmulPlan(const Client& client, const Call& call, ir::Scalar input,
       sum_bytes_(sum_bytes),
       has_matrices_(accelerates(client.properties(), input)) {}
 
-// With cooperative matrices it is a bound, which leaves room for padding and for the fragments on their way out.
+// With cooperative matrices this is an upper bound, which leaves room for padding and for staging the results.
 u64 MatmulPlan::shared_bytes(const MatmulTile& tile) const {
   const u64 sides = (tile.block_rows() * tile.blocks_down) + (tile.block_columns() * tile.blocks_across);
   return sides * tile.depth * sum_bytes_;
 }
 
-// The sums that the busiest compute unit makes, with a load counted as several.
+// Estimates a tile's cost as the multiply-adds of the busiest compute unit. A load from a buffer counts as several.
 double MatmulPlan::estimate(const MatmulTile& tile) const {
   constexpr double kSumsPerLoad = 16;
   const Launch geometry = launch(tile);
@@ -149,7 +152,7 @@ MatmulPlan::Launch MatmulPlan::launch(const MatmulTile& tile) const {
   const u64 columns = out.x().size;
   u64 down = parts_in(rows, u64{tile.block_rows()} * tile.blocks_down);
   const u64 across = parts_in(columns, u64{tile.block_columns()} * tile.blocks_across);
-  // With few cubes, each thread must get as many as the others.
+  // When there are few cubes, the rows are split further so that every compute unit gets the same number of cubes.
   const auto is_uneven = [&] {
     const u64 cubes = down * across * out.depth();
     return cubes < u64{8} * machine_.compute_units && cubes % machine_.compute_units != 0;
@@ -164,11 +167,11 @@ MatmulPlan::Launch MatmulPlan::launch(const MatmulTile& tile) const {
 }
 
 u64 MatmulPlan::terms_per_launch(u32 units) const {
-  // An f32 that is given terms one by one stops growing after 2^24 of them, and is inaccurate long before. A CPU adds
-  // steps of at least 64 terms apart.
+  // An f32 sum that takes its terms one by one stops growing after 2^24 of them, and is inaccurate long before that. A
+  // CPU can take more terms, because it sums each step of at least 64 terms separately.
   const u64 accurate = (u64{1} << 17) * (machine_.is_cpu ? 64 : 1);
-  // A term takes a unit less than two trips, its share of the loads included. A power of two is a whole number of
-  // steps.
+  // Each term costs a unit fewer than two loop iterations, including its share of the loads. Rounding down to a power
+  // of two gives a whole number of steps along k.
   return std::bit_floor(std::min(accurate, machine_.loop_trips / 2) * units);
 }
 

@@ -6,7 +6,7 @@
 namespace kiln::library::detail {
 namespace {
 
-// Each tile compiles a kernel, so there are few to choose from.
+// Each distinct tile compiles another kernel, so only a few sizes are offered.
 constexpr u32 kFewItems = 4;
 constexpr u32 kManyItems = 16;
 constexpr u32 kCpuItems = 32;
@@ -36,7 +36,8 @@ Operand partial_results(const Operand& in, u32 axis, const ReduceTile& tile) {
   shape[axis] = parts_in(shape[axis], tile.size());
   std::vector<std::size_t> order(shape.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t dim) { return in.strides[dim] - 1; });  // 0 comes last.
+  // A stride of 0 wraps, and sorts last.
+  std::ranges::stable_sort(order, {}, [&](std::size_t dim) { return in.strides[dim] - 1; });
   std::vector<u64> strides(shape.size());
   u64 size = 1;
   for (const std::size_t dim : order) strides[dim] = std::exchange(size, size * shape[dim]);

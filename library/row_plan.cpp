@@ -6,7 +6,8 @@
 namespace kiln::library::detail {
 namespace {
 
-// Every piece's cube reads all the summaries, so there are fewer of those than a piece has elements.
+// The cube of every piece reads the summaries of all pieces. This minimum keeps the number of summaries below the
+// number of elements in a piece.
 u64 shortest_piece(const Space& space) { return 4 * static_cast<u64>(std::sqrt(space.x().size)); }
 
 bool unit_can_walk_piece(const Machine& machine, const Space& space) {
@@ -14,7 +15,8 @@ bool unit_can_walk_piece(const Machine& machine, const Space& space) {
   return kMostPasses * shortest_piece(space) <= machine.loop_trips;
 }
 
-// The trips that each unit makes in a piece. A GPU takes shorter pieces where it would otherwise have too few cubes.
+// Returns how many elements of a piece each unit handles. A GPU takes shorter pieces if it would otherwise have too few
+// cubes to fill it.
 u64 trips_in_piece(const Machine& machine, const Space& space, bool is_shared, u32 units) {
   constexpr u64 kUsual = 256;
   constexpr u64 kFewest = 16;

@@ -3,14 +3,14 @@
 namespace kiln::library::detail {
 namespace {
 
-// A chunk's counts are then a sixteenth of its keys' size, or less.
+// With chunks of at least this size, the digit counts take at most a sixteenth of the keys' memory.
 constexpr u64 kLeastChunkBytes = 16 * kDigits * sizeof(u32);
 constexpr u64 kChunksPerCore = 16;
 constexpr u32 kMostPlanes = 8;
 
 SortTile choose_tile(const Machine& machine, u64 key_bytes, u64 value_bytes) {
-  constexpr u64 kWord = 4;                          // Some devices keep a narrower element in one.
-  constexpr u64 kOtherBytes = 2 * kDigits * kWord;  // The shifts, and the cells of the cube's scan.
+  constexpr u64 kWord = 4;  // Some devices give a narrower element a whole word.
+  constexpr u64 kOtherBytes = 2 * kDigits * kWord;  // For `shifts` and for the cube's scan.
   SortTile tile{machine.plane, std::min(kMostPlanes, machine.cube / machine.plane), std::min(machine.plane / 2, 16U)};
   const u64 item_bytes = std::max(key_bytes, kWord) + (value_bytes == 0 ? 0 : std::max(value_bytes, kWord));
   const auto shared_bytes = [&] { return (tile.planes * kDigits * kWord) + kOtherBytes + (tile.size() * item_bytes); };

@@ -11,7 +11,7 @@ bool continues(const Dim& inner, const Dim& outer) {
                             [&](u64 step, u64 next) { return step * inner.size == next; });
 }
 
-// Each cube dim compiles a kernel, so there are few to choose from.
+// Chooses one side of the cube. Each distinct `CubeDim` compiles another kernel, so only a few sizes are offered.
 u32 side_for(u64 size, u32 room) {
   constexpr u32 kShort = 4;
   constexpr u32 kMiddling = 32;

@@ -5,7 +5,7 @@
 namespace kiln::library {
 namespace detail {
 
-// Calls `body(position, is_kept)` for each row of this plane's tile.
+// Calls `body(position, is_kept)` for each element of this cube's tile, a plane's width at a time.
 template <class Test, class F, class Body>
 void for_each_verdict(const ScanTile& tile, const Array<const Test>& tested, const Function<F>& keeps,
                       const Body& body) {
@@ -62,7 +62,9 @@ u64 compact_where(const Client& client, const Call& call, const Buffer<T>& in, c
 
 }  // namespace detail
 
-// Copies the elements that `keeps` gives true for to the front of `out`, in order, and gives their number.
+// Stream compaction: copies the elements for which `keeps(element)` is true to the front of `out`, in order, and
+// returns their number. It waits for the device to count them, and throws an `Error` if `out` is too small. `keeps` is
+// a function or a lambda that captures nothing, and returns a `Val<bool>`.
 template <class T, class F>
 u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, F keeps) {
   return detail::run_call([&] {
@@ -72,7 +74,7 @@ u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, F k
   });
 }
 
-// The same for the elements whose flags are not zero.
+// Like the overload above, but keeps `in[i]` if `flags[i]` is not zero.
 template <class T, class Flag>
 u64 compact(const Client& client, const Buffer<T>& in, const Buffer<T>& out, const Buffer<Flag>& flags) {
   return detail::run_call([&] {

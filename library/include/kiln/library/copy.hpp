@@ -9,10 +9,11 @@ namespace detail {
 
 inline constexpr u32 kTransposeTile = 32;
 
-// `in` runs along y and `out` along x. A tile is turned in shared memory, so that both are met in order.
+// Copies a tensor that is contiguous along y to one that is contiguous along x. Each cube transposes a tile in shared
+// memory, so that both its reads and its writes are coalesced.
 template <class In, class Out>
 void transpose_tiles(Extents extents, Stack<Out> out, Stack<const In> in, Comptime<u32> unit_rows) {
-  constexpr u32 kPitch = kTransposeTile + 1;  // A column then lies in different banks.
+  constexpr u32 kPitch = kTransposeTile + 1;  // The padding spreads a column over different memory banks.
   const Batch batch = extents.batch(cube_pos_z());
   const Shared<Out> tile(kTransposeTile * kPitch);
   const auto for_each = [&](bool is_turned, const auto& body) {
@@ -29,10 +30,11 @@ void transpose_tiles(Extents extents, Stack<Out> out, Stack<const In> in, Compti
   for_each(false, [&](Val<u32> x, Val<u32> y, Val<u32> cell) { out[batch](x, y) = tile[cell]; });
 }
 
-// The space for `transpose_tiles`, if the operands' memory runs along different dimensions that fill its tiles well.
+// Returns the space for `transpose_tiles`, or nothing if a plain copy is better. Transposing pays if the input and the
+// output are contiguous along different dimensions, and each of those fills at least half a tile.
 std::optional<Space> transposing_space(std::span<const Operand> out_and_in);
 
-// The input, with dimension i of the output being `axes[i]` of it.
+// Returns the call's input with its dimensions reordered, so that dimension i is the original's `axes[i]`.
 Operand permuted_input(const Call& call, const TensorDims& axes);
 
 template <class In, class Out>
@@ -53,7 +55,8 @@ void copy_checked(const Client& client, const Call& call, const Operand& from, c
 
 }  // namespace detail
 
-// Copies between any strides, casts to out's type, and broadcasts to its shape.
+// Copies `in` to `out`, each of which is a buffer or a tensor with any strides. Elements are cast to the type of `out`,
+// and `in` is broadcast to its shape.
 template <detail::BufferOrTensor In, detail::BufferOrTensor Out>
 void copy(const Client& client, const In& in, const Out& out) {
   detail::run_call([&] {
@@ -65,7 +68,7 @@ void copy(const Client& client, const In& in, const Out& out) {
   });
 }
 
-// Copies so that dimension i of `out` is `axes[i]` of `in`.
+// Copies `in` to `out` with the dimensions reordered: dimension i of `out` is dimension `axes[i]` of `in`.
 template <class In, class Out>
 void permute(const Client& client, const TensorHandle<In>& in, const TensorDims& axes, const TensorHandle<Out>& out) {
   detail::run_call([&] {

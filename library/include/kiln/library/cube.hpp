@@ -6,8 +6,8 @@
 
 #include <any>
 
-// Reductions and scans across a cube, for use in a kernel. The whole cube must reach them. A value is a `Val` or a
-// struct of them, and the operator need only be associative.
+// Reductions and scans across a cube, for use inside a kernel. They contain barriers, so the whole cube must reach each
+// call. A value is a `Val` or a struct of them. The operator must be associative, but need not be commutative.
 namespace kiln::library {
 namespace detail {
 
@@ -17,7 +17,7 @@ auto snapshot(const X& value) {
   return map_members(value, std::identity{});
 }
 
-// Sums and products of small floats are made in f32, as the library's other functions make them.
+// Sums and products of small floats are computed in f32, as in the rest of the library.
 template <class Op, class S>
 inline constexpr bool kWidens = false;
 template <class Op, class T>
@@ -47,8 +47,9 @@ S narrowed(const Wider& value) {
 
 inline u32 cube_units() { return static_cast<u32>(comptime_cube_dim().units()); }
 
-// Shared memory for a value of each unit. It counts against a device's limit before the width of a plane is known, so
-// one call keeps to one of these.
+// Shared memory with a cell for each unit, through which units exchange values. Shared memory counts against the
+// device's limit before the plane's width is known, and so before unused branches are folded. Each reduction or scan
+// therefore declares one `Cells` and reuses it at every level.
 template <class S>
 class Cells {
  public:
@@ -59,7 +60,7 @@ class Cells {
     });
   }
 
-  // Those units that give put their value in a cell, and then every unit takes one.
+  // Each unit for which `gives` holds writes `value` to cell `to`. Then every unit reads cell `from`.
   [[nodiscard]] S exchange(const S& value, Val<bool> gives, Val<u32> to, Val<u32> from) const {
     if_(gives, [&] { map_cells(value, [&](const auto& cells, const auto& member) { return cells[to] = member; }); });
     sync_cube();
@@ -83,7 +84,7 @@ class Cells {
   std::vector<std::any> arrays_;  // One for each member.
 };
 
-// As `double_up`, for the distances within a cube.
+// Like `double_up`, but for the distances 1, 2, 4 and so on up to the size of the cube.
 template <class S, class Step>
 S double_up_in_cube(const S& value, const Step& step) {
   Var result = value;
@@ -96,8 +97,9 @@ S double_up_in_cube(const S& value, const Step& step) {
   return result;
 }
 
-// Each level brings the planes' results to the first units. `units` is a constant once the kernel is compiled, and
-// is at most `bound`.
+// Reduces within each plane, moves the planes' results to the cube's first units, and recurses on those. `units` is the
+// number of units at this level, which folds to a constant when the kernel is compiled. `bound` is a host upper bound
+// on it, which ends the recursion during tracing.
 template <class S, class Op>
 S reduce_by_planes(const Cells<S>& cells, const S& value, Val<u32> count, const Op& op, Val<u32> units, u64 bound) {
   const S part = reduce_plane(value, count, op);
@@ -111,7 +113,7 @@ S reduce_by_planes(const Cells<S>& cells, const S& value, Val<u32> count, const 
   return if_else(planes > 1, across_planes, [&] { return part; });
 }
 
-// The first unit gets the result of the first `count`.
+// Reduces the values of the cube's first `count` units. Only the first unit gets the result.
 template <class S, class Op>
 S reduce_units(const S& value, Val<u32> count, const Op& op) {
   const Cells<S> cells(value);
@@ -127,7 +129,7 @@ S reduce_units(const S& value, Val<u32> count, const Op& op) {
 template <class S>
 struct Scanned {
   S inclusive;
-  S before_plane;  // Means nothing in the first plane.
+  S before_plane;  // The total of all earlier planes. It is meaningless in the first plane.
 };
 
 template <class S, class Op>
@@ -160,7 +162,8 @@ Scanned<S> scan_units(const S& value, const Op& op) {
 
 }  // namespace detail
 
-// Every unit gets the result, which is uniform in the cube. A float sum is pairwise.
+// Combines the values of all the cube's units with `op`, and returns the result to every unit. The result is uniform in
+// the cube. Floats are summed pairwise.
 template <class X, class Op = std::plus<>>
 auto cube_reduce(const X& value, const Op& op = {}) {
   const auto total = detail::reduce_units(detail::widened<Op>(detail::snapshot(value)), cube_dim(), op);
@@ -171,14 +174,14 @@ auto cube_reduce(const X& value, const Op& op = {}) {
   });
 }
 
-// Combines the values of the units up to this one, in the order of `unit_pos()`.
+// Returns the values of units 0 to `unit_pos()`, inclusive, combined in that order with `op`.
 template <class X, class Op = std::plus<>>
 auto cube_inclusive_scan(const X& value, const Op& op = {}) {
   const auto scanned = detail::scan_units(detail::widened<Op>(detail::snapshot(value)), op);
   return detail::narrowed<detail::SnapshotOf<X>>(scanned.inclusive);
 }
 
-// Combines `initial` and the values of the units before this one.
+// Returns `initial` combined, in order, with the values of the units before this one. The first unit gets `initial`.
 template <class X, class Op = std::plus<>, class S = detail::SnapshotOf<X>>
 S cube_exclusive_scan(const X& value, const std::type_identity_t<S>& initial, const Op& op = {}) {
   using Work = decltype(detail::widened<Op>(initial));

@@ -37,8 +37,10 @@ void map_over(const Client& client, const Space& space, const Buffer<Out>& out, 
 
 }  // namespace detail
 
-// Sets each element of `out` to `function` of the inputs' elements there. An input is a buffer or a tensor, which
-// broadcasts to out's shape as in NumPy, or a host number. One may be `out` itself.
+// Applies `function` element by element: `map(client, out, [](Val<f32> a, Val<f32> b) { return a + b; }, x, 1)`. Each
+// input is a host number, or a buffer or a tensor that broadcasts to the shape of `out` as in NumPy. An input may be
+// `out` itself. `function` takes a `Val` for each input and must not capture, and its result is cast to the type of
+// `out`.
 template <detail::BufferOrTensor Out, class F, class... X>
 void map(const Client& client, const Out& out, F function, const X&... inputs) {
   detail::run_call([&] {

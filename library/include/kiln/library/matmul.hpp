@@ -10,7 +10,8 @@ BufferLines<T> in_lines(const Buffer<T>& buffer, u32 width) {
   return lines(buffer.slice(0, buffer.size() / width * width), width);
 }
 
-// Calls `launch` with the terms of each launch. `units` share the terms of one sum.
+// Splits the inner dimension into as many launches as it needs, and calls `launch` with the `Terms` of each. `units` is
+// the number of units that share one sum.
 template <class W, class Launch>
 void for_each_run_of_terms(const Client& client, const MatmulPlan& plan, u32 units, const Launch& launch) {
   const u64 most = plan.terms_per_launch(units);
@@ -23,7 +24,8 @@ void for_each_run_of_terms(const Client& client, const MatmulPlan& plan, u32 uni
   }
 }
 
-// Checks a call and, if it needs a tile, calls `choose(plan, launch)`. `launch(client, tile)` makes the product.
+// Checks the arguments and computes the product. A small product is launched directly. Otherwise this calls
+// `choose(plan, launch)`, which must pick a tile and call `launch(client, tile)`.
 template <class Choose, class T, class Out, class F, class... X>
 void with_product(const Client& client, std::string_view name, const Choose& choose, const TensorHandle<T>& a,
                   const TensorHandle<T>& b, const TensorHandle<Out>& out, F epilogue, const X&... inputs) {
@@ -67,8 +69,10 @@ void with_product(const Client& client, std::string_view name, const Choose& cho
 
 }  // namespace detail
 
-// out = a × b, in their last two dimensions. The others are batches, which broadcast. Sums are in f32, or f64 for f64.
-// Each is stored as `epilogue(sum, inputs...)`, whose inputs are as those of `map`.
+// Computes the matrix product out = a × b over the last two dimensions. Any other dimensions are batches, which
+// broadcast. Sums are accumulated in f32, or in f64 for f64 inputs. Each element is stored as
+// `epilogue(sum, inputs...)`, which fuses a bias or an activation into the kernel. `epilogue` and `inputs` follow the
+// rules of `map`.
 template <class T, class Out, class F = detail::Unchanged, class... X>
 void matmul(const Client& client, const TensorHandle<T>& a, const TensorHandle<T>& b, const TensorHandle<Out>& out,
             F epilogue = {}, const X&... inputs) {
@@ -76,7 +80,7 @@ void matmul(const Client& client, const TensorHandle<T>& a, const TensorHandle<T
   detail::with_product(client, "matmul", guess, a, b, out, epilogue, inputs...);
 }
 
-// The same, with the tile that `autotune` finds fastest for products of about this size.
+// Like `matmul`, but uses the tile that `autotune` measures as fastest for products of about this size.
 template <class T, class Out, class F = detail::Unchanged, class... X>
 void tuned_matmul(const Client& client, const TensorHandle<T>& a, const TensorHandle<T>& b,
                   const TensorHandle<Out>& out, F epilogue = {}, const X&... inputs) {
@@ -85,7 +89,7 @@ void tuned_matmul(const Client& client, const TensorHandle<T>& a, const TensorHa
     for (const detail::MatmulTile& tile : plan.tiles()) {
       candidates.push_back({tile.name(), [&launch, tile](const Client& on) { launch(on, tile); }});
     }
-    std::ranges::sort(candidates, {}, &TuneCandidate::name);  // Their order is part of the key.
+    std::ranges::sort(candidates, {}, &TuneCandidate::name);  // The order is part of the tuning key.
     autotune(client, plan.tuning_key(), candidates);
   };
   detail::with_product(client, "tuned_matmul", tune, a, b, out, epilogue, inputs...);

@@ -7,9 +7,10 @@
 
 namespace kiln::library {
 
+// The optional arguments of `layer_norm`. A negative axis counts from the end.
 template <class T>
 struct LayerNormOptions {
-  std::optional<Buffer<T>> weight{};  // Each has one element for each along the axis.
+  std::optional<Buffer<T>> weight{};  // `weight` and `bias` are each as long as the axis.
   std::optional<Buffer<T>> bias{};
   f64 epsilon = 1e-5;
   i64 axis = -1;
@@ -50,7 +51,8 @@ ArgumentFor<Epsilon<W>> epsilon_argument(const Call& call, f64 epsilon) {
 
 }  // namespace detail
 
-// exp(x) over the sum of them along an axis, without overflow. `out` may be `in`.
+// Computes exp(x) / sum(exp(x)) along an axis, by default the last. It subtracts the row's maximum first, so no finite
+// input overflows. `out` may be `in`.
 template <class In, class Out = In>
 void softmax(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out, i64 axis = -1) {
   detail::run_call([&] {
@@ -60,7 +62,8 @@ void softmax(const Client& client, const TensorHandle<In>& in, const TensorHandl
   });
 }
 
-// (x - mean) / sqrt(variance + epsilon) * weight + bias along an axis, for any finite row. `out` may be `in`.
+// Computes (x - mean) / sqrt(variance + epsilon) * weight + bias along an axis, by default the last. It handles any
+// finite row, however large or small its elements are. `out` may be `in`.
 template <class In, class Out = In, class Weight = In>
 void layer_norm(const Client& client, const TensorHandle<In>& in, const TensorHandle<Out>& out,
                 const LayerNormOptions<Weight>& options = {}) {

@@ -11,11 +11,11 @@ namespace detail {
 template <class T>
 inline constexpr bool kIsFloat = !std::is_integral_v<T>;
 
-// What sums of T are kept in.
+// The type in which sums of T are accumulated: f32 for a small float, and otherwise T.
 template <class T>
 using Wide = std::conditional_t<std::is_arithmetic_v<T>, T, f32>;
 
-// What a float function of these types computes in.
+// The type in which a function of these float types computes.
 template <class... T>
 using WidestFloat = std::conditional_t<(std::is_same_v<T, f64> || ...), f64, f32>;
 
@@ -30,7 +30,8 @@ Val<bool> is_missing(const Val<T>& value) {
 
 }  // namespace detail
 
-// Unlike `min` and `max`, these give NaN if either operand is one.
+// `Minimum` and `Maximum` are operators for reductions and scans. Unlike `kiln::min` and `kiln::max`, they return NaN
+// if either operand is NaN.
 struct Minimum {
   template <class T>
   Val<T> operator()(const Val<T>& a, const Val<T>& b) const {
@@ -47,7 +48,8 @@ struct Maximum {
 
 namespace detail {
 
-// Any other operator gets its operands in order, and in the output's own type.
+// Whether F is one of the operators that are known to be commutative, which run faster. Any other operator gets its
+// operands in their original order, and in the output's type.
 template <class F>
 inline constexpr bool kIsBuiltIn =
     std::is_same_v<F, std::plus<>> || std::is_same_v<F, std::multiplies<>> || std::is_same_v<F, std::bit_and<>> ||
@@ -60,7 +62,7 @@ using Working = std::conditional_t<kIsBuiltIn<F> && kIsFloat<Out>, WidestFloat<I
 template <class F, class Work>
 inline constexpr bool kAddsFloats = std::is_same_v<F, std::plus<>> && kIsFloat<Work>;
 
-// The user's function, as a kernel's parameter.
+// Wraps the user's function so that it can be passed as a kernel's parameter.
 template <class F>
 class Function {
   static_assert(std::is_empty_v<F> || std::is_function_v<std::remove_pointer_t<F>>,

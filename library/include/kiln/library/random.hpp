@@ -23,6 +23,7 @@ Val<u32> high_word(const Val<T>& number) {
 
 }  // namespace detail
 
+// Each generator below returns four numbers at a time.
 template <class T>
 using Four = std::array<Val<T>, 4>;
 
@@ -40,7 +41,8 @@ inline Four<u32> philox(const Four<u32>& counter, const std::array<Val<u32>, 2>&
   return *state;
 }
 
-// Four words for each seed, index and stream, which are integers of any type, traced or not.
+// Returns four random 32-bit words that depend only on `seed`, `index` and `stream`. Each of those is an integer of any
+// type, traced or not. A kernel typically passes `absolute_pos()` as the index.
 template <class Seed, class Index, class Stream = u32>
 Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream = 0) {
   const auto low = []<class Number>(const Number& number) -> Val<u32> {
@@ -50,7 +52,7 @@ Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream
       return cast<u32>(number);
     }
   };
-  // Some devices have no 64-bit integers, and are asked for none that the caller does not use.
+  // Some devices have no 64-bit integers, so the trace uses them only if the caller passes a traced one.
   const auto high = []<class Number>(const Number& number) -> Val<u32> {
     if constexpr (std::is_integral_v<Number>) {
       return static_cast<u32>(static_cast<u64>(number) >> 32);
@@ -61,7 +63,7 @@ Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream
   return philox({low(index), high(index), low(stream), high(stream)}, {low(seed), high(seed)});
 }
 
-// Multiples of 2⁻²⁴ in [0, 1).
+// Returns four floats that are uniform in [0, 1). Each is a multiple of 2⁻²⁴. The arguments are as for `random_bits`.
 template <class Seed, class Index, class Stream = u32>
 Four<f32> random_uniform(const Seed& seed, const Index& index, const Stream& stream = 0) {
   const auto fraction = [](Val<u32> word) { return cast<f32>(cast<i32>(word >> 8)) * 0x1p-24F; };
@@ -69,7 +71,8 @@ Four<f32> random_uniform(const Seed& seed, const Index& index, const Stream& str
   return {fraction(a), fraction(b), fraction(c), fraction(d)};
 }
 
-// With mean 0 and variance 1, by Box and Muller's method. None is further than 5.8 from 0.
+// Returns four normally distributed floats with mean 0 and variance 1, by the Box-Muller transform. None is further
+// than 5.8 from 0. The arguments are as for `random_bits`.
 template <class Seed, class Index, class Stream = u32>
 Four<f32> random_normal(const Seed& seed, const Index& index, const Stream& stream = 0) {
   const auto radius = [](Val<f32> uniform) { return sqrt(-2 * log(1 - uniform)); };

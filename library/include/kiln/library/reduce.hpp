@@ -5,8 +5,9 @@
 
 #include <limits>
 
-// Each reduction has two forms. One gives the host the result for a whole buffer. The other reduces one axis of a
-// tensor into `out`, which lacks that axis or has one element along it. A negative axis counts from the end.
+// Each reduction has two forms. One reduces a whole buffer, waits for the result and returns it to the host. The other
+// enqueues the reduction of one axis of a tensor into `out`, which either lacks that axis or has size 1 along it. A
+// negative axis counts from the end.
 namespace kiln::library {
 namespace detail {
 
@@ -27,7 +28,7 @@ Call reducing_call(std::string_view name, const TensorHandle<In>& in, const Tens
   return {name, {operand("in", in, out)}, operand("out", out)};
 }
 
-// Checks a call, and gives its rows to `reduce(axis, in, out)` if they have elements.
+// Checks a call, and then runs `reduce(axis, in, out)`. If the input is empty, it fills `out` with `if_empty` instead.
 template <class Out, class Empty, class Reduce>
 void reduce_rows(const Client& client, const Call& call, i64 axis, const TensorHandle<Out>& out, Empty if_empty,
                  const Reduce& reduce) {
@@ -69,7 +70,8 @@ T host_result(const Client& client, const Reduce& reduce) {
 
 }  // namespace detail
 
-// Combines `initial` and the elements, in order and in out's type. The operator must be associative.
+// Combines `initial` and the elements along `axis` with `op`, in the type of `out`. The operator must be associative,
+// but need not be commutative. `std::plus<>`, `Minimum` and `Maximum` are among those known to commute, and run faster.
 template <class In, class Out, class F, kiln::detail::HostNumber Initial = Out>
 void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out, Initial initial,
             F op) {
@@ -79,15 +81,17 @@ void reduce(const Client& client, const TensorHandle<In>& in, i64 axis, const Te
   });
 }
 
-// Pairwise. Integers are added in out's type. Floats are added in f32, or in f64 if either tensor holds that, and
-// overflow only if their whole sum does. The same call on the same device gives the same bits.
+// Sums along `axis`, pairwise. Integers are added in the type of `out`. Floats are added in f32, or in f64 if either
+// tensor holds f64, and overflow only if the whole sum does. The same call on the same device always gives the same
+// bits.
 template <class In, class Out>
 void sum(const Client& client, const TensorHandle<In>& in, i64 axis, const TensorHandle<Out>& out) {
   detail::run_call(
       [&] { detail::reduce_axis(client, detail::reducing_call("sum", in, out), in, axis, out, std::plus<>{}, 0); });
 }
 
-// With a NaN, these give NaN. Of no elements, they give the type's greatest and least value.
+// `min` and `max` find the least and the greatest element along `axis`, or NaN if any element is NaN. For an empty
+// axis, `min` gives the type's greatest value and `max` its least, which for a float are the infinities.
 template <class T>
 void min(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<T>& out) {
   detail::run_call([&] {
@@ -102,7 +106,8 @@ void max(const Client& client, const TensorHandle<T>& in, i64 axis, const Tensor
   });
 }
 
-// The index of the first NaN, or else of the first least or greatest element. Of no elements, it is 0.
+// `argmin` and `argmax` find the index of the first least or greatest element along `axis`, or of the first NaN if
+// there is one. For an empty axis they give 0.
 template <class T, class Index>
 void argmin(const Client& client, const TensorHandle<T>& in, i64 axis, const TensorHandle<Index>& out) {
   detail::find_along(client, false, in, axis, out);
@@ -113,13 +118,14 @@ void argmax(const Client& client, const TensorHandle<T>& in, i64 axis, const Ten
   detail::find_along(client, true, in, axis, out);
 }
 
+// The overloads from here on reduce a whole buffer, and wait for the result.
 template <class T, class F, kiln::detail::HostNumber Initial = T>
 T reduce(const Client& client, const Buffer<T>& in, Initial initial, F op) {
   return detail::host_result<T>(
       client, [&](const auto& out) { library::reduce(client, detail::as_tensor(in), 0, out, initial, op); });
 }
 
-// The result has the elements' type, unless another is named: `sum<u64>(client, bytes)`.
+// The sum has the elements' type, unless the caller names another: `sum<u64>(client, bytes)`.
 template <class Result = void, class T>
 auto sum(const Client& client, const Buffer<T>& in) {
   return detail::host_result<std::conditional_t<std::is_void_v<Result>, T, Result>>(

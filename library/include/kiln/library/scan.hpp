@@ -19,7 +19,7 @@ void scan_buffer(const Client& client, const Buffer<In>& in, const Buffer<Out>& 
   if constexpr (kCanLookBack<Work>) {
     if (machine.cubes_may_wait && tiles > 1) return scan_in_one_pass(client, in, out, op, initial);
   }
-  // A CPU goes slab by slab, so that the second reading is from its cores' caches.
+  // A CPU runs both passes on one slab of the input at a time, so that the second pass reads from the cores' caches.
   constexpr u64 kCachedBytes = u64{512} << 10;
   const u64 share = machine.is_cpu ? parts_in(kCachedBytes, tile.size() * sizeof(In)) : tiles;
   const u64 slab = machine.is_cpu ? machine.compute_units * share : tiles;
@@ -39,7 +39,8 @@ void scan_buffer(const Client& client, const Buffer<In>& in, const Buffer<Out>& 
         Kernel{"total_tiles", total_tiles<In, Work, F>, kUnchecked}.launch(client, CubeCount{end - first}, plane, tile,
                                                                            whole_tiles, own_totals, op);
       }
-      // Share by share, or the number of threads would decide how floats are grouped.
+      // The totals are scanned in shares of a fixed size. Otherwise the number of threads would decide how floats are
+      // grouped, and so how they round.
       for (u64 begin = first; begin < end; begin += share) {
         const Buffer<Work> with_carry =
             totals.slice(std::max<u64>(begin * kPerTile, 1) - 1, std::min(begin + share, end) * kPerTile);
@@ -67,7 +68,8 @@ Call check_scan(std::string_view name, const Buffer<In>& in, const Buffer<Out>& 
 
 }  // namespace detail
 
-// out[i] combines in[0] to in[i], in order and in out's type. The operator must be associative. `out` may be `in`.
+// Sets `out[i]` to `in[0]` to `in[i]` combined with `op`, which by default gives prefix sums. The operator must be
+// associative, but need not be commutative. Results have the type of `out`, which may be the same buffer as `in`.
 template <class In, class Out, class F = std::plus<>>
 void inclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, F op = {}) {
   detail::run_call([&] {
@@ -76,7 +78,7 @@ void inclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out
   });
 }
 
-// out[i] combines `initial` and the elements before in[i].
+// Like `inclusive_scan`, but sets `out[i]` to `initial` combined with the elements before `in[i]`.
 template <class In, class Out, class F = std::plus<>, kiln::detail::HostNumber Initial = Out>
 void exclusive_scan(const Client& client, const Buffer<In>& in, const Buffer<Out>& out, Initial initial = {},
                     F op = {}) {

@@ -12,7 +12,7 @@ namespace detail {
 struct SortPlan {
   SortPlan(const Machine& machine, u64 size, u64 key_bytes, u64 value_bytes);
 
-  std::optional<SortTile> tile;  // None where one unit moves a chunk.
+  std::optional<SortTile> tile;  // Empty if each chunk is moved by a single unit.
   u64 chunk;
 };
 
@@ -35,7 +35,8 @@ void radix_sort(const Client& client, const Buffer<Key>& keys, const std::option
   MoveArgument<Key> key_move{keys, client.empty<Key>(keys.size())};
   std::optional<MoveArgument<Value>> value_move;
   if (values) value_move = {*values, client.empty<Value>(values->size())};
-  // With one pass, it goes from a copy, so that one launch writes both of the user's buffers or neither.
+  // One-byte keys take a single pass. It reads from a copy and writes to the user's buffers, so that one launch changes
+  // both the keys and the values, or neither.
   if (sizeof(Key) == 1) {
     client.copy(key_move.from, key_move.to);
     key_move.turn_round();
@@ -62,7 +63,8 @@ void radix_sort(const Client& client, const Buffer<Key>& keys, const std::option
 
 }  // namespace detail
 
-// A stable sort, in place. The zeros of a float are equal, and NaN is greater than any number.
+// Sorts integer or float keys in place, with a stable radix sort. +0 and -0 are equal, and NaN is greater than any
+// number. It allocates scratch memory for a copy of the keys.
 template <class Key>
 void sort(const Client& client, const Buffer<Key>& keys, Order order = Order::ascending) {
   detail::run_call([&] {
@@ -71,7 +73,7 @@ void sort(const Client& client, const Buffer<Key>& keys, Order order = Order::as
   });
 }
 
-// The same, and each value goes with its key.
+// Sorts `keys` like the overload above, and reorders `values` so that each value stays with its key.
 template <class Key, class Value>
 void sort(const Client& client, const Buffer<Key>& keys, const Buffer<Value>& values, Order order = Order::ascending) {
   detail::run_call([&] {

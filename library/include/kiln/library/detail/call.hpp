@@ -11,17 +11,17 @@
 
 namespace kiln::library::detail {
 
-// So that a u32 index has room for a tile past the end.
+// The largest tensor that the library accepts. The limit leaves a u32 index room to run a tile past the end.
 inline constexpr u64 kMaxElements = u64{1} << 31;
 
-// A tensor, apart from its type.
+// Describes a tensor argument without its element type, so that checks and plans need not be templates.
 struct Operand {
   std::string name{};
   TensorDims shape{};
   TensorDims strides{};
   u64 buffer_size = 0;
   u64 element_bytes = 0;
-  std::optional<i64> bytes_after_output{};  // If its buffer overlaps the output's.
+  std::optional<i64> bytes_after_output{};  // The offset from the output's buffer, if the two overlap.
 };
 
 template <class T>
@@ -49,10 +49,11 @@ Operand operand(std::string name, const TensorHandle<T>& tensor, const TensorHan
   return described;
 }
 
-// The checks of one call. Each refusal names the function and shows every shape.
+// Validates the arguments of one call to the library. Each `Error` names the function and shows every tensor's shape.
 class Call {
  public:
-  // Checks that each tensor is within its buffer and the limit, and that the output's elements are distinct.
+  // Checks that each tensor fits its buffer and `kMaxElements`, and that no two elements of the output share an
+  // address.
   Call(std::string_view function, std::vector<Operand> inputs, std::optional<Operand> output);
 
   [[nodiscard]] const std::vector<Operand>& inputs() const { return inputs_; }
@@ -60,7 +61,7 @@ class Call {
 
   [[noreturn]] void refuse(std::string_view why) const;
 
-  // A dimension of the first input. A negative one counts from the end.
+  // Checks an axis of the first input, and returns it counted from the front. A negative axis counts from the end.
   [[nodiscard]] u32 checked_axis(i64 axis) const;
 
   [[noreturn]] void refuse_number(std::string_view name, kiln::detail::HostValue number, ir::Scalar type) const;
@@ -87,8 +88,8 @@ T checked_number(const Call& call, std::string_view name, X number) {
   return *converted;
 }
 
-// Goes around the body of each public function. Its checks and plans compute with floats, which the host's
-// floating-point mode must not affect, and they allocate.
+// Runs the body of a public function. It sets the default floating-point mode, because checks and plans compute with
+// floats, and it turns exceptions such as a failed allocation into `Error`.
 template <class Body>
 auto run_call(const Body& body) {
   const support::DefaultFloatMode mode;

@@ -8,7 +8,7 @@
 // The inputs of an element-wise function: buffers, tensors and host numbers.
 namespace kiln::library::detail {
 
-// Void for a number.
+// The element type of a buffer or a tensor, or void for a host number.
 template <class X>
 struct ElementOf : std::type_identity<void> {};
 template <BufferOrTensor X>
@@ -26,8 +26,9 @@ struct FirstElementOf<X, Rest...> : std::conditional_t<BufferOrTensor<X>, Elemen
 template <class Result, class... Parameter>
 std::tuple<std::remove_cvref_t<Parameter>...>* parameters_of(const std::function<Result(Parameter...)>& function);
 
-// What a kernel takes for the input X, which is operand `kIndex` of the function. A number has the type that the
-// function declares. If that is generic, a plain literal has the type of the data, as it would in a kernel.
+// Chooses the kernel's parameter type for an input of type X, which is operand `kIndex` of the user's function F. A
+// host number gets the type that F declares for that operand. If F is generic, an `int`, or a `double` beside floats,
+// gets the tensors' type `Data`, as a literal would in a kernel.
 template <class F, std::size_t kIndex, class Data, class X>
 auto input_parameter() {
   if constexpr (BufferOrTensor<X>) {
@@ -54,7 +55,7 @@ Inputs<typename decltype(input_parameter<F, kFirst + kIndex, Data, X>())::type..
 template <class F, std::size_t kFirst, class Data, class... X>
 using InputsOf = decltype(inputs_of<F, kFirst, Data, X...>(std::index_sequence_for<X...>{}));
 
-// Appends an operand for each input. A number's has no dimensions.
+// Appends an `Operand` for each input. A host number is described as a tensor with no dimensions.
 template <class Out, class... X>
 void describe_inputs(std::vector<Operand>& operands, const TensorHandle<Out>& out, const X&... inputs) {
   int number = 0;
@@ -69,7 +70,7 @@ void describe_inputs(std::vector<Operand>& operands, const TensorHandle<Out>& ou
   (operands.push_back(describe(inputs)), ...);
 }
 
-// Refuses a host number that would not keep its value in its parameter. The inputs are the call's last.
+// Refuses a host number that would not keep its value in its parameter's type. `inputs` are the last inputs of `call`.
 template <class... Parameter, class... X>
 void check_numbers(const Call& call, Inputs<Parameter...> /*parameters*/, const X&... inputs) {
   [[maybe_unused]] std::size_t next = call.inputs().size() - sizeof...(X);
@@ -81,7 +82,7 @@ void check_numbers(const Call& call, Inputs<Parameter...> /*parameters*/, const 
   (check(std::type_identity<Parameter>{}, inputs), ...);
 }
 
-// Calls `launch` with the inputs' arguments. Their operands in `space` begin at `first`.
+// Calls `launch` with a launch argument for each input. The inputs are the operands of `space` from index `first` on.
 template <class Launch, class... X>
 void with_input_arguments(const Space& space, std::size_t first, const Launch& launch, const X&... inputs) {
   [[maybe_unused]] const auto argument = [&]<class Input>(const Input& input) {
@@ -95,7 +96,7 @@ void with_input_arguments(const Space& space, std::size_t first, const Launch& l
   std::apply(launch, std::tuple<decltype(argument(inputs))...>{argument(inputs)...});
 }
 
-// Gives a function's one operand.
+// The identity function.
 struct Unchanged {
   template <class T>
   Val<T> operator()(const Val<T>& value) const {

@@ -3,17 +3,18 @@
 #include <kiln/library/detail/float_sums.hpp>
 #include <kiln/library/detail/scan_kernels.hpp>
 
-// The two passes of a scan that adds floats. Float addition is not associative, so two things that a loop over the
-// elements gives for free take some care here:
+// The two passes of a prefix sum of floats. A sequential loop has two properties that a parallel scan can lose, because
+// float addition is not associative. These kernels keep both:
 //
-// - The results never fall if no element is negative. Within a tile, each result is made as `earlier + later`, where
-//   `earlier` is itself the result for the elements before that stretch. Between tiles the sums are grouped in another
-//   way, so a tile's results are capped at the value that the next tile starts from.
-// - A result overflows only if the true sum up to there, or an earlier one, does. The sum of a stretch in the middle
-//   can overflow by itself, and such a stretch is then added again one element at a time.
+// - If no element is negative, the results never decrease. Within a tile, each result is computed as `earlier + later`,
+//   where `earlier` is itself the result just before the elements that `later` covers. Between tiles the sums are
+//   grouped differently, so a tile's results are capped at the value that the next tile starts from.
+// - A result overflows only if the true sum up to that element, or an earlier one, does. A partial sum from the middle
+//   of the input can overflow by itself, and its elements are then added again one at a time.
 namespace kiln::library::detail {
 
-// A tile's total may be twice the largest float though all results are finite. It is then stored as two halves.
+// A tile's total can be twice the largest float even though every result is finite. Each tile therefore has two slots,
+// and such a total is stored as two halves.
 inline constexpr u32 kFloatTotalsPerTile = 2;
 
 // Sklansky's scan: in blocks of 2, 4, 8 and so on, the upper half adds the last result of the lower half.
@@ -25,7 +26,8 @@ Val<W> rising_plane_sum(const Val<W>& value) {
   });
 }
 
-// A cube is one plane, and has a whole tile.
+// The first pass: computes each tile's total, and whether it has a negative element. A cube is one plane, and handles
+// one full tile.
 template <class In, class W>
 void total_float_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<W> totals, Array<u32> has_negatives) {
   const Val<u32> begin = cube_pos() * tile->size();
@@ -56,7 +58,7 @@ void total_float_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<W> tot
   });
 }
 
-// The sums up to each element of a tile, one trip of a plane at a time.
+// Computes the prefix sums of a tile. Each call of `add` takes the next few rows, each as wide as the plane.
 template <class W>
 class RunningSum {
  public:
@@ -68,7 +70,7 @@ class RunningSum {
     const Val<W> start = so_far();
     std::vector<Var<W>> results;
     results.reserve(rows.size());
-    // What came before the trip is added last, so that trips do not wait for each other.
+    // The sum of the earlier calls is added last, so that most of the work does not depend on the previous iteration.
     Var<W> in_trip = -0.0;
     Var<W> zero_if_finite = 0;
     for (const Val<W>& row : rows) {
@@ -78,7 +80,8 @@ class RunningSum {
     }
     since_ += in_trip;
     if_(plane_any(is_nan(zero_if_finite)), [&] {
-      // After an infinity or a NaN no result is finite, and only a new NaN is in doubt.
+      // Some result is not finite. The rows are added again in order if the sum was finite before them, or if an
+      // infinite sum has turned into NaN, since either may be due to the grouping alone.
       Var<bool> has_nan = false;
       for (const Var<W>& result : results) has_nan |= is_nan(result);
       if_(is_finite(start) | (plane_any(has_nan) & !is_nan(start)), [&] { add_in_order(start, rows, results); });
@@ -100,11 +103,11 @@ class RunningSum {
 
   u32 plane_;
   Var<W> before_;
-  Var<W> since_ = -0.0;  // It is kept apart, so that a large `before_` is not rounded again at every trip.
+  Var<W> since_ = -0.0;  // Kept separate, so that a large `before_` is not rounded again in every iteration.
 };
 
-// A cube is one plane. `totals` has been scanned, and it and `has_negatives` lack the last tile. With an initial value,
-// the scan is exclusive.
+// The second pass: writes each tile's results. A cube is one plane. `totals` has already been scanned, and neither it
+// nor `has_negatives` has an entry for the last tile. With an initial value, the scan is exclusive.
 template <class In, class W, class Out>
 void scan_float_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Out> out, Array<const W> totals,
                       Array<const u32> has_negatives, Val<u32> first_tile, std::optional<Val<W>> initial) {

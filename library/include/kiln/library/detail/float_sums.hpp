@@ -4,10 +4,10 @@
 
 #include <limits>
 
-// Sums of f32 or f64 that lose less than plain ones do.
+// Helpers for f32 and f64 sums that limit rounding error and avoid spurious overflow.
 namespace kiln::library::detail {
 
-// False for NaN too.
+// Returns false for an infinity or a NaN.
 template <class W>
 Val<bool> is_finite(const Val<W>& value) {
   return abs(value) <= std::numeric_limits<W>::max();
@@ -36,7 +36,8 @@ class CarefulSum {
 template <class W>
 inline constexpr W kSumScale = W{0x1p-32};
 
-// One unit's sum of `term(i)` from `begin` to `end`. It is infinite if a term is.
+// Sums `term(i)` for i in [begin, end) in one unit, with compensation. If the plain sum is not finite it returns that
+// instead, because compensation would turn an infinity into NaN.
 template <class W, class Term>
 Val<W> sum_one_by_one(Val<u32> begin, Val<u32> end, const Term& term) {
   CarefulSum<W> careful;

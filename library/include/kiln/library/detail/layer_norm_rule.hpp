@@ -2,13 +2,13 @@
 
 #include <kiln/library/detail/row_kernels.hpp>
 
-// The rule for `normalise_rows` that makes it `layer_norm`.
+// The rule that makes `normalise_rows` compute `layer_norm`.
 //
-// Most rows take three passes: one for a guess at the mean, one for the distances from that guess, and one to write. A
-// few rows cannot be trusted to that: their sums overflow, their squares underflow, or the guess is further from the
-// mean than the elements are. The results of the first two passes show which rows those are. Such a row is done again,
-// scaled by a power of two so that its largest element is about 1, with the guess refined until it is the nearest float
-// to the mean.
+// Most rows take three passes: one estimates the mean, one sums the deviations from that estimate and their squares,
+// and one writes the results. That is inaccurate for a row whose sums overflow, whose squares underflow, or whose
+// estimate is further from the mean than its elements are. The results of the first two passes reveal such a row. It is
+// then summarised again, scaled by a power of two so that its largest element is about 1, and the estimate is refined
+// until it is the float nearest to the mean.
 namespace kiln::library::detail {
 
 // Reads a float's exponent from its bits and builds powers of two, so it works where a device flushes subnormals too.
@@ -26,7 +26,7 @@ struct FloatBits {
   // Zero and the subnormals count as having the least exponent of a normal number.
   static Val<i32> exponent(Val<W> value) { return kiln::max(biased_exponent(value), 1) - kBias; }
 
-  // The nearest one that is a normal number.
+  // Returns 2^power, with the power clamped so that the result is a normal number.
   static Val<W> power_of_two(Val<i32> power) {
     return bitcast<W>(cast<Word>(clamp(power, 1 - kBias, kBias) + kBias) << kFractionBits);
   }
@@ -41,8 +41,8 @@ struct FloatBits {
   }
 };
 
-// Of some elements, each divided by 2 to the power `exponent`. Their mean is `mean + mean_error`, since a row's
-// elements may differ by no more than the rounding of one float.
+// The mean and spread of some elements, after each was divided by 2^exponent. The mean is held in two floats, as
+// `mean + mean_error`, because a row's elements may differ by no more than one float's rounding error.
 template <class W>
 struct Moments {
   Val<W> mean;
@@ -51,7 +51,7 @@ struct Moments {
   Val<W> exponent;  // An integer.
 };
 
-// epsilon is `fraction` times 2 to the power `exponent`, which holds one that is too small for W. `rounded` is near it.
+// Epsilon as `fraction * 2^exponent`, a form that can hold a value too small for W. `rounded` is epsilon rounded to W.
 template <class W>
 struct Epsilon {
   Val<W> rounded;
@@ -92,16 +92,16 @@ struct LayerNorm {
   }
 
  private:
-  // From a guess at the mean.
+  // Sums over the deviations of the elements from an estimate of their mean.
   struct Distances {
     Val<W> sum;
     Val<W> mean;
-    Val<W> squares;  // About their own mean.
+    Val<W> squares;  // The sum of squares, corrected to be about the true mean.
   };
 
   struct Row {
     Summary moments;
-    Val<W> variance;  // With epsilon.
+    Val<W> variance;  // Includes epsilon.
     Val<W> scale;     // What the elements have been multiplied by.
   };
 
@@ -120,7 +120,7 @@ struct LayerNorm {
     }
     const Val<W> variance =
         (refined->squares / count) + Bits::times_power_of_two(epsilon.fraction, epsilon.exponent - (2 * exponent));
-    // Only a row of equal elements has no variance. It is to give zeros whatever epsilon is.
+    // The variance is zero only if all elements are equal. Such a row must give zeros, even when epsilon is 0.
     return {refined, select(variance == 0, 1, variance), Bits::power_of_two(-exponent)};
   }
 
@@ -155,10 +155,11 @@ struct LayerNorm {
     };
   }
 
-  // What follows takes an element, or the summary of a piece. Adding -0 folds away.
+  // The overloads below take either one element or the summary of a piece. An element's unused members are -0, because
+  // the compiler can fold away an addition of -0.
   static Part<W, Summary> unscaled(Val<W> element) { return {1, {element, -0.0, -0.0, 0}}; }
 
-  // A piece that had to be scaled spoils the plain sums, so that the whole row is scaled too.
+  // A piece that had to be scaled reports infinite squares, which sends the whole row down the scaled path.
   static Part<W, Summary> unscaled(const Part<W, Summary>& piece) {
     const auto& [mean, mean_error, squares, exponent] = piece.summary;
     return {piece.count, {mean, mean_error, select(exponent == 0, squares, Limits::infinity()), 0}};
@@ -178,7 +179,7 @@ struct LayerNorm {
 
   static Part<W, Summary> scaled(const Part<W, Summary>& piece, Val<i32> exponent) {
     const Summary& own = piece.summary;
-    // If this factor is too small to hold, the piece is too small to matter.
+    // If this factor is below the range of normal numbers, the piece is too small to affect the result.
     const Val<W> factor = Bits::power_of_two(cast<i32>(own.exponent) - exponent);
     return {piece.count,
             {own.mean * factor, own.mean_error * factor, own.squares * factor * factor, cast<W>(exponent)}};

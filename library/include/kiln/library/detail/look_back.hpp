@@ -2,19 +2,29 @@
 
 #include <kiln/library/detail/scan_kernels.hpp>
 
-// A scan in one pass, by Merrill and Garland's decoupled look-back. Each cube posts its tile's total, combines those
-// before it as far back as a running total, and then posts its own running total.
+// A single-pass scan, by Merrill and Garland's decoupled look-back. Each tile has a status word, here called a post,
+// which holds a value and says what kind of total it is. Each cube:
+//
+// 1. scans its own tile, and posts the tile's total;
+// 2. reads the posts of earlier tiles backwards and combines them, until it meets a running total, which covers
+//    everything from the start of the input;
+// 3. posts its own running total, and writes its results.
+//
+// For example, if tiles 0 to 2 have posted [running 5, tile 3, tile 4], tile 3 starts from 5 + 3 + 4 without waiting
+// for tiles 1 and 2 to finish. A cube spins until the posts that it reads exist, so the device must allow one cube to
+// wait for another.
 namespace kiln::library::detail {
 
-// A post is one atomic word. The grouping depends on timing, which would show in floats.
+// A value must fit in half of a 64-bit atomic word. Floats are excluded because the grouping of the operations depends
+// on timing, so their rounding would vary from run to run.
 template <class Work>
 inline constexpr bool kCanLookBack = std::is_integral_v<Work> && sizeof(Work) <= sizeof(u32);
 
-// In the high half of a post. There is none until it is made.
+// The kind of total, in the high half of a post. A post is zero until its cube writes it.
 inline constexpr u64 kTileTotal = u64{1} << 32;
 inline constexpr u64 kRunningTotal = u64{2} << 32;
 
-inline constexpr u32 kLookBackRows = 16;  // Of each plane.
+inline constexpr u32 kLookBackRows = 16;  // The elements that each unit scans.
 
 template <class Work>
 struct Posted {
@@ -22,7 +32,8 @@ struct Posted {
   Val<bool> is_running;
 };
 
-// Combines the tiles before `end`, a plane's width of them at a time. The first tile's post is a running total.
+// Returns the combined total of the tiles before `end`, reading a plane's width of posts at a time. The search always
+// ends, because the first tile posts only a running total.
 template <class Work, class F>
 Val<Work> look_back(const Array<u64>& posts, Val<u32> end, const Function<F>& op) {
   const auto join = [&](const Posted<Work>& earlier, const Posted<Work>& later) {
@@ -45,14 +56,16 @@ Val<Work> look_back(const Array<u64>& posts, Val<u32> end, const Function<F>& op
   return Posted<Work>(found).total;
 }
 
-// Tiles go to cubes in the order in which they start, so that a cube waits only for those that are running.
+// Returns this cube's tile number, from an atomic counter. Tiles are thus handed out in the order in which cubes start,
+// so a cube never waits for one that is not yet running.
 inline Val<u32> take_tile(const Array<u64>& posts) {
   const Shared<u32> taken(1);
   if_(unit_pos() == 0, [&] { taken[0] = cast<u32>(atomic_add(posts, cube_count(), 1)); });
   return uniform_load(taken, 0);
 }
 
-// `posts` starts as zeros: one for each cube, and one more. With an initial value, the scan is exclusive.
+// `posts` must start as zeros, with a word for each cube and one more for `take_tile`'s counter. With an initial value,
+// the scan is exclusive.
 template <class In, class Work, class Out, class F>
 void scan_looking_back(Comptime<u32> plane, Comptime<u32> planes, Array<const In> in, Array<Out> out, Array<u64> posts,
                        Function<F> op, std::optional<Val<Work>> initial) {
@@ -72,7 +85,7 @@ void scan_looking_back(Comptime<u32> plane, Comptime<u32> planes, Array<const In
     scanned.push_back(row == 0 ? own : op(total_to(row - 1), own));
   }
 
-  const Shared<Work> totals(*planes + 1);  // Of what is before the tile, and then of each plane.
+  const Shared<Work> totals(*planes + 1);  // The total before this tile, followed by each plane's total.
   if_(unit_pos_plane() == *plane - 1, [&] { totals[plane_pos() + 1] = scanned.back(); });
   sync_cube();
   if_(plane_pos() == 0, [&] {

@@ -14,7 +14,8 @@ struct MatmulSizes {
   Val<u32> cube_columns;
 };
 
-// For a sum that takes several launches. Each but the last adds its terms to `sums`, which has the output's shape.
+// The state of a product whose inner dimension is split over several launches. Each launch but the last adds its
+// partial sums to `sums`, which has the output's shape.
 template <class W>
 struct SplitSum {
   Val<u32> begin;
@@ -22,7 +23,7 @@ struct SplitSum {
   Array<W> sums;
 };
 
-// The terms of each sum that one launch adds.
+// The range along k that one launch sums over.
 template <class W>
 struct Terms {
   Val<u32> end;
@@ -30,7 +31,7 @@ struct Terms {
 
   [[nodiscard]] Val<u32> begin() const { return split ? split->begin : Val<u32>(0); }
 
-  // Takes the sum of these terms for one element, and calls `store` once it has the sum of them all.
+  // Takes this launch's partial sum for one element. The last launch calls `store` with the complete sum.
   template <class Store>
   void finish(const Extents& extents, Val<u32> x, Val<u32> y, Val<u32> z, Val<W> sum, const Store& store) const {
     if (!split) return store(sum);
@@ -40,7 +41,8 @@ struct Terms {
   }
 };
 
-// Part of a sheet: `size` elements from `first`, with zeros from `end` on. The size is at most `room`.
+// A range along one dimension of a matrix: `size` elements from `first`. Positions from `end` on read as zero. `room`
+// is a host upper bound on `size`.
 struct Stretch {
   Val<u32> first;
   Val<u32> size;
@@ -48,7 +50,8 @@ struct Stretch {
   u32 room;
 };
 
-// The cube reads a rectangle in the order of memory, and gives each element to `write(x, y, value)`.
+// Loads a rectangle of a matrix with all the cube's units, and passes each element to `write(x, y, value)`.
+// Neighbouring units read neighbouring addresses, so that the loads coalesce.
 template <class T, class Write>
 void stage(const Sheet<const Line<T>>& from, const Stretch& xs, const Stretch& ys, bool runs_along_x, u32 units,
            const Write& write) {
@@ -96,14 +99,15 @@ class CubeProduct {
         a_(a),
         b_(b) {}
 
-  // For each step along k, fills shared memory by `write_a(k, row, value)` and `write_b(column, k, value)`, and then
-  // calls `multiply(depth)`.
+  // For each step along k, fills shared memory through `write_a(k, row, value)` and `write_b(column, k, value)`, and
+  // then calls `multiply(depth)` between two barriers.
   template <class WriteA, class WriteB, class Multiply>
   void for_each_step(const WriteA& write_a, const WriteB& write_b, const Multiply& multiply) const {
     const u32 depth = shape_.tile.depth;
     const bool has_blocks = shape_.tile.blocks_down > 1;
     for (const Val<u32> first : range(begin_, end_, depth)) {
-      // A short step is worth a loop of unknown length only where steps are deep.
+      // A CPU's tiles are deep, so it pays to shorten the last step. Other tiles pad it with zeros, which keeps the
+      // loop's length constant.
       const Stretch ks{first, has_blocks ? kiln::min(end_ - first, depth) : Val<u32>(depth), end_, depth};
       stage(a_, ks, rows, shape_.a_runs_along_x, shape_.units, write_a);
       stage(b_, columns, ks, shape_.b_runs_along_x, shape_.units, write_b);
@@ -113,7 +117,7 @@ class CubeProduct {
     }
   }
 
-  // Calls `finish(x, y, sum)` if the product has such an element.
+  // Calls `finish(x, y, sum)` for a position in the cube's tile, unless it lies outside the output.
   template <class Sum, class Finish>
   void finish_at(Val<u32> row, Val<u32> column, const Sum& sum, const Finish& finish) const {
     const Val<u32> y = rows.first + row;
@@ -138,7 +142,7 @@ class CubeProduct {
   Sheet<const Line<T>> b_;
 };
 
-// Each unit sums the products for a few rows and columns in registers.
+// Multiplies without cooperative matrices. Each unit accumulates `tile.rows` by `tile.columns` sums in registers.
 template <class T, class Finish>
 void multiply_in_units(const MatmulTile& tile, const CubeProduct<T>& product, const Finish& finish) {
   using W = Wide<T>;
@@ -175,7 +179,8 @@ void multiply_in_units(const MatmulTile& tile, const CubeProduct<T>& product, co
     for_each_block([&](Val<u32> down, Val<u32> across, Val<u32> first_sum) {
       std::vector<Var<W>> sums;
       sums.reserve(block_size);
-      // Summing each step apart rounds far less, and is free where the sums are parked in memory anyway.
+      // With several blocks, each step's sum starts from zero and is added to the total afterwards. That rounds far
+      // less, and costs nothing because the totals are then kept in memory anyway.
       const bool is_apart = tile.blocks_down > 1;
       for (u32 index = 0; index < block_size; ++index)
         sums.emplace_back(is_apart ? Val<W>(0) : Val<W>(parked[first_sum + index]));
@@ -202,7 +207,7 @@ void multiply_in_units(const MatmulTile& tile, const CubeProduct<T>& product, co
   });
 }
 
-// Each plane sums a few fragments in cooperative matrices.
+// Multiplies with cooperative matrices. Each plane accumulates `tile.rows` by `tile.columns` fragments.
 template <class T, class Finish>
 void multiply_in_planes(const MatmulTile& tile, const CubeProduct<T>& product, const Finish& finish) {
   constexpr u32 kPadding = 8;  // Puts a fragment's rows in different banks.
@@ -236,7 +241,7 @@ void multiply_in_planes(const MatmulTile& tile, const CubeProduct<T>& product, c
     }
   });
 
-  // Which unit holds which element of a fragment is the device's secret, so each goes out through shared memory.
+  // Only the device knows which unit holds which element of a fragment, so the results go through shared memory.
   const Shared<f32> leaving(tile.workers_down * tile.workers_across * kFragmentSize);
   const Val<u32> own_first = plane_pos() * kFragmentSize;
   for (u32 index = 0; index < sums.size(); ++index) {
@@ -252,7 +257,8 @@ void multiply_in_planes(const MatmulTile& tile, const CubeProduct<T>& product, c
   }
 }
 
-// The terms that this unit has of one element's sum, in runs that are summed apart.
+// Returns this unit's share of one element's dot product. If the cube shares the element, each unit sums its terms in
+// groups of 256, which limits the rounding error.
 template <class T>
 Val<Wide<T>> sum_own_terms(const Sheet<const T>& a, const Sheet<const T>& b, Val<u32> x, Val<u32> y,
                            const Terms<Wide<T>>& terms, bool is_shared) {
@@ -275,7 +281,8 @@ struct MatmulKernel;
 
 template <class T, class Out, class F, class... Input>
 struct MatmulKernel<T, Out, F, Inputs<Input...>> {
-  // For matrices that would leave a tile nearly empty. Each element is a whole cube's, or one unit's.
+  // The kernel for matrices so small that a tile would be nearly empty. Each element of the output is computed by a
+  // whole cube if `is_shared`, and otherwise by one unit.
   static void by_elements(Comptime<bool> is_shared, Extents extents, Divisor<u32> columns, Divisor<u32> rows,
                           Terms<Wide<T>> terms, Stack<const T> a, Stack<const T> b, Stack<Out> out,
                           Function<F> epilogue, Input... inputs) {

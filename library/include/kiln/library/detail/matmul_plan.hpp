@@ -6,15 +6,16 @@ namespace kiln::library::detail {
 
 inline constexpr u32 kFragment = 16;  // The side of a cooperative matrix.
 
-// How a cube makes its part of a product. Its workers are units that sum single numbers or, with cooperative matrices,
-// planes that sum fragments. A *block* is what they all hold in registers at one time. A cube that has several blocks
-// takes them in turn, which lets one thread of a CPU reuse what is in its caches.
+// Describes how a cube computes its part of a product. The cube is a grid of *workers*. A worker is a unit that
+// accumulates scalars or, with cooperative matrices, a plane that accumulates fragments. A *block* is the part of the
+// output that all the workers hold in registers at one time: 16 by 16 units with 4 by 4 sums each make a block of 64 by
+// 64. A cube with several blocks computes them in turn, which lets a CPU's thread reuse the data in its caches.
 struct MatmulTile {
   u32 workers_down;
   u32 workers_across;
-  u32 rows;  // Of each worker, in a block.
+  u32 rows;  // Each worker holds `rows` by `columns` sums or fragments of a block.
   u32 columns;
-  u32 depth;  // Along k, of what shared memory holds.
+  u32 depth;  // How many steps along k shared memory holds at a time.
   u32 blocks_down = 1;
   u32 blocks_across = 1;
   bool has_matrices = false;
@@ -27,17 +28,18 @@ struct MatmulTile {
   friend bool operator==(const MatmulTile&, const MatmulTile&) = default;
 };
 
-// What selects the kernel, beside the types and the kinds of the strides.
+// The compile-time parameters of the tiled kernel, apart from the element types and the `StrideKind`s.
 struct MatmulShape {
   MatmulTile tile;
   u32 units;
-  bool a_runs_along_x;  // In memory.
+  bool a_runs_along_x;  // Whether x is the dimension with the smaller stride.
   bool b_runs_along_x;
 
   friend bool operator==(const MatmulShape&, const MatmulShape&) = default;
 };
 
-// A checked call whose inputs are a, b and then the epilogue's.
+// Checks the shapes of a matmul, and chooses its kernel, tile and grid. The call's inputs are a, b and then the
+// epilogue's inputs.
 class MatmulPlan {
  public:
   struct Launch {
@@ -49,29 +51,30 @@ class MatmulPlan {
 
   struct ElementLaunch {
     Geometry geometry;
-    bool is_shared;  // Each element is a whole cube's, and otherwise one unit's.
+    bool is_shared;  // If true, a whole cube computes each element. Otherwise one unit does.
   };
 
   MatmulPlan(const Client& client, const Call& call, ir::Scalar input, u64 sum_bytes);
 
-  // For a product that is too small for tiles.
+  // Returns the launch for a product that is too small for tiles, or nothing if it should be tiled.
   [[nodiscard]] std::optional<ElementLaunch> by_elements() const;
 
   // The tiles that suit the device. The first is the best guess for these sizes.
   [[nodiscard]] std::vector<MatmulTile> tiles() const;
   [[nodiscard]] Launch launch(const MatmulTile& tile) const;
 
-  // The most terms of a sum that one launch may add, if `units` share them.
+  // Returns the most terms of one sum that a single launch may add, when that many `units` share the work.
   [[nodiscard]] u64 terms_per_launch(u32 units) const;
 
   // Products with the same key are alike enough to share a tuning result.
   [[nodiscard]] std::string tuning_key() const;
 
-  // The widest lines in which a (0) or b (1) can be read.
+  // Returns the widest line size in which a (`factor` 0) or b (`factor` 1) can be read.
   [[nodiscard]] u32 line_size(std::size_t factor) const;
 
   u64 inner;  // The size that a and b share.
-  Space out;  // Its operands are out, a, b, and the epilogue's inputs, but a's and b's x and y are in these two.
+  // The operands of all three spaces are out, a, b and the epilogue's inputs. They differ in x and y's sizes.
+  Space out;
   Space a;
   Space b;
 

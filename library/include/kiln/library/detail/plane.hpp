@@ -12,7 +12,8 @@ S shuffled_up(const S& value, u32 distance) {
   return map_members(value, [&](const auto& member) { return plane_shuffle_up(member, distance); });
 }
 
-// Replaces `value` by `step(value, distance)` for the distances 1, 2, 4 and so on within a plane. The branches fold.
+// Replaces `value` by `step(value, distance)` for the distances 1, 2, 4 and so on below the plane's width. The width is
+// unknown during tracing, so each step is under an `if_`, which folds when the kernel is compiled.
 template <class S, class Step>
 S double_up(const S& value, const Step& step) {
   Var result = value;
@@ -22,7 +23,8 @@ S double_up(const S& value, const Step& step) {
   return result;
 }
 
-// Only the cube's first `count` units take part. Each plane's first unit gets its result.
+// Reduces within each plane, and leaves the result in the plane's first unit. Only the cube's first `count` units take
+// part.
 template <class S, class Op>
 S reduce_plane(const S& value, Val<u32> count, const Op& op) {
   return double_up(value, [&](const S& own, u32 distance) -> S {

@@ -6,7 +6,7 @@
 
 namespace kiln::library::detail {
 
-// Zero past the end of the row.
+// Reads an element, or returns zero if x is past the end of the row.
 template <class T>
 Val<T> read_within(const Extents& extents, const Sheet<const T>& from, Val<u32> x, Val<u32> y) {
   return if_else(x < extents.width, [&] { return from(x, y); }, [] { return Val<T>(T{}); });
@@ -40,8 +40,9 @@ void reduce_tile(const Extents& extents, const ReduceTile& tile, const Load& loa
   if_(unit_pos() == 0, [&] { store(number, y, total); });
 }
 
-// Where a level of a float sum is not finite, it also stores that sum times `kSumScale`, for the next level to use in
-// its place. These lie as the level's input and output do. The first level has no `in`, and the last no `out`.
+// Extra buffers that let a float sum recover from an intermediate overflow. When a partial sum is not finite, its level
+// also stores the sum times `kSumScale`, which the next level uses instead. `in` and `out` have the same strides as the
+// level's input and output. The first level has no `in`, and the last has no `out`.
 template <class Work>
 struct ScaledSums {
   std::optional<Stack<const Work>> in;
@@ -80,7 +81,7 @@ struct Found {
   Val<u32> index;
 };
 
-// The first of the least or the greatest, with NaN beyond any number.
+// Returns the lesser or the greater candidate. NaN beats every number, and a tie goes to the lower index.
 template <class T>
 Found<T> better_of(const Found<T>& a, const Found<T>& b, bool wants_greatest) {
   const auto beats = [&](const Val<T>& one, const Val<T>& other) {
@@ -89,7 +90,8 @@ Found<T> better_of(const Found<T>& a, const Found<T>& b, bool wants_greatest) {
   return select(beats(b.value, a.value) | ((b.index < a.index) & !beats(a.value, b.value)), b, a);
 }
 
-// An element's index is its position, until a level has written indices. The last level writes no values.
+// One level of `argmin` or `argmax`. The first level has no `indices`, and uses each element's position. The last level
+// has no `best_values`, since only the index is wanted.
 template <class In, class Index>
 void find_in_tiles(Extents extents, Comptime<ReduceTile> tile, Comptime<bool> wants_greatest, Stack<const In> values,
                    std::optional<Stack<const u32>> indices, std::optional<Stack<In>> best_values,

@@ -2,13 +2,14 @@
 
 #include <kiln/library/detail/space.hpp>
 
-// A reduction is a tree. Each launch reduces the tiles of every row to one value each, until a row has one tile.
+// A reduction is a tree with one launch for each level. A launch cuts every row into tiles and reduces each tile to one
+// value. Those values are the next level's rows, until a row fits in one tile.
 namespace kiln::library::detail {
 
 struct ReduceTile {
-  u32 units;      // That share a tile: the whole cube, or 1.
-  u32 items;      // Of each unit.
-  bool in_order;  // A unit's items are neighbours, as an operator that does not commute needs.
+  u32 units;  // How many units share a tile: the whole cube, or 1.
+  u32 items;  // How many elements each unit reduces.
+  bool in_order;  // Whether a unit's elements are adjacent, as a non-commutative operator requires.
 
   [[nodiscard]] u32 size() const { return units * items; }
   friend bool operator==(const ReduceTile&, const ReduceTile&) = default;
@@ -19,10 +20,10 @@ ReduceTile choose_reduce_tile(const Machine& machine, const Operand& in, u32 axi
 
 Geometry reduce_geometry(const Machine& machine, const Space& space, const ReduceTile& tile);
 
-// A dense tensor for the tiles' results, whose dimensions lie in memory as the input's do.
+// Describes a dense tensor for the tiles' results. Its dimensions have the same order in memory as the input's.
 Operand partial_results(const Operand& in, u32 axis, const ReduceTile& tile);
 
-// The call's output, which lacks the axis or has one element along it, with that one element.
+// Checks the output's shape, and returns the output with a dimension of size 1 at `axis`, inserting one if it has none.
 Operand reduced_output(const Call& call, u32 axis);
 
 }  // namespace kiln::library::detail

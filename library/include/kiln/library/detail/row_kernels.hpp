@@ -13,7 +13,7 @@ enum class RowStage : u8 { whole, summarise, finish };
 struct RowPlan {
   RowPlan(const Machine& machine, const Space& space);
 
-  bool is_shared;  // A cube works on one row, and otherwise a unit does.
+  bool is_shared;  // If true, a whole cube works on each row. Otherwise one unit does.
   u64 piece;
   u64 pieces;
   Geometry geometry;
@@ -25,7 +25,8 @@ struct Pair {
   Val<W> second;
 };
 
-// A run of indices, which a cube shares or one unit has to itself.
+// A range of indices in a row, with reductions over it. If `is_shared`, the cube's units divide the range among them.
+// Otherwise one unit walks all of it.
 template <class W>
 struct Run {
   Val<u32> begin;
@@ -37,7 +38,7 @@ struct Run {
     for (const Val<u32> x : is_shared ? range(begin + unit_pos(), end, cube_dim()) : range(begin, end)) body(x);
   }
 
-  // NaN is left out.
+  // Returns the greatest `term(x)`, ignoring NaN.
   template <class Term>
   [[nodiscard]] Val<W> greatest(const Term& term) const {
     const auto greater = [](Val<W> a, Val<W> b) { return select(b > a, b, a); };
@@ -60,7 +61,7 @@ struct Run {
     return is_shared ? cube_reduce(own) : Val<W>(own);
   }
 
-  // The first terms are to be small: they are not compensated.
+  // Computes two sums at once. Only the second is compensated, so the terms of the first should be small.
   template <class Terms>
   [[nodiscard]] Pair<W> sum_pairs(const Terms& terms) const {
     Var<W> first = 0;
@@ -76,19 +77,20 @@ struct Run {
   }
 };
 
-// Some of a row's elements.
+// The summary of one piece of a row, and the number of elements that it covers.
 template <class W, class Summary>
 struct Part {
   Val<W> count;
   Summary summary;
 };
 
-// A rule has these members:
+// The kernel of `softmax` and `layer_norm`. `Rule` supplies the mathematics, through these members:
 //
-//   Number, Summary, kSummaryMembers      the type to compute in, a struct of those, and how many it holds
-//   summarise(run, count, parts)          `parts(x)` gives an element or a piece's `Part`, for each x in the run
+//   Number                          the type to compute in
+//   Summary, kSummaryMembers        a struct of such numbers that summarises a row, and its number of members
+//   summarise(run, count, parts)    `parts(x)` returns an element or a piece's `Part`, for each x in the run
 //
-// `summarise` gives the summary, and a function from an element's index and value to its result.
+// `summarise` returns a pair: the summary, and a function that maps an element's index and value to its result.
 template <class In, class Out, class Rule, class W = typename Rule::Number>
 void normalise_rows(Extents extents, Comptime<bool> is_shared, Comptime<RowStage> stage, Val<u32> piece,
                     Stack<const In> in, Stack<Out> out, std::optional<Array<W>> summaries, Rule rule) {

@@ -4,21 +4,22 @@
 #include <kiln/library/detail/plane.hpp>
 #include <kiln/library/operators.hpp>
 
-// A scan in two passes reduces each tile, scans those totals, and then scans each tile from its predecessors' total. No
-// cube waits for another, and floats are always added in the same order.
+// The two-pass scan, also known as reduce-then-scan. The first pass reduces each tile to a total. Those totals are
+// scanned, and the second pass then scans each tile, starting from the total of the tiles before it. No cube waits for
+// another, and floats are always added in the same order.
 namespace kiln::library::detail {
 
 struct ScanTile {
   u32 plane;
-  u32 rows;          // Of a plane's width.
-  u32 rows_at_once;  // That are loaded together.
+  u32 rows;  // The tile's rows, each of `plane` elements.
+  u32 rows_at_once;  // How many rows one iteration loads.
 
   [[nodiscard]] u32 size() const { return plane * rows; }
   [[nodiscard]] u32 trip() const { return plane * rows_at_once; }
   friend bool operator==(const ScanTile&, const ScanTile&) = default;
 };
 
-// A CPU is faster with long tiles, but a tile's floats are added one after another.
+// A CPU is faster with long tiles. Floats get shorter ones, since a tile is summed in sequence and its error grows.
 inline ScanTile scan_tile(const Machine& machine, bool is_exact = true) {
   return machine.is_cpu ? ScanTile{machine.plane, is_exact ? 4096U : 1024U, 4} : ScanTile{machine.plane, 32, 8};
 }
@@ -37,7 +38,8 @@ void for_each_trip(const ScanTile& tile, Val<u32> size, const Body& body) {
   for (const Val<u32> done : range(0, size, tile.trip()).unroll(1)) body(done);
 }
 
-// A cube is one plane, and has a whole tile. An operator that commutes can combine its rows lane by lane.
+// The first pass: reduces each tile to a total. A cube is one plane, and handles one full tile. With a commutative
+// operator, each lane accumulates its own column and the lanes are combined only once, at the end.
 template <class In, class Work, class F>
 void total_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Work> totals, Function<F> op) {
   const auto across_lanes = [&](Val<Work> value) { return reduce_plane(value, tile->plane, op); };
@@ -55,7 +57,7 @@ void total_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Work> totals
   if_(unit_pos() == 0, [&] { totals[cube_pos()] = result; });
 }
 
-// What has been combined so far, which may be nothing.
+// A scan's running total. It may be empty, because a user's operator has no known identity element.
 template <class Work, class F>
 class Carry {
  public:
@@ -76,8 +78,8 @@ class Carry {
   Var<bool> exists_;
 };
 
-// Calls `scan(rows, store)` for each trip of tile `number`. The rows have zeros past the end of the input, and
-// `store(row, result)` writes this unit's result in one of them.
+// Calls `scan(rows, store)` for each group of `rows_at_once` rows in tile `number`. Elements past the end of the input
+// read as zero. `store(row, result)` writes this unit's result for one of the rows.
 template <class Work, class In, class Out, class Scan>
 void for_each_trip_of_scan(const ScanTile& tile, Val<u32> number, const Array<const In>& in, const Array<Out>& out,
                            const Scan& scan) {
@@ -98,18 +100,19 @@ void for_each_trip_of_scan(const ScanTile& tile, Val<u32> number, const Array<co
   if_(whole < size, [&] { trip(whole, false); });
 }
 
-// A cube is one plane. `totals[t]` combines the tiles up to t. With an initial value, the scan is exclusive.
+// The second pass: scans each tile. A cube is one plane. `totals[t]` is the combined total of tiles 0 to t. With an
+// initial value, the scan is exclusive.
 template <class In, class Work, class Out, class F>
 void scan_tiles(Comptime<ScanTile> tile, Array<const In> in, Array<Out> out, Array<const Work> totals,
                 Val<u32> first_tile, Function<F> op, std::optional<Val<Work>> initial) {
   const Val<u32> number = first_tile + cube_pos();
   Carry<Work, F> before_tile(op, initial);
   if_(number > 0, [&] { before_tile.set(before_tile.with(totals[number - 1])); });
-  Carry<Work, F> in_tile(op);  // Apart, so that a large float is not rounded again at every trip.
+  Carry<Work, F> in_tile(op);  // Kept separate, so that a large float is not rounded again in every iteration.
   Carry<Work, F> carry = before_tile;
 
   for_each_trip_of_scan<Work>(*tile, number, in, out, [&](const std::vector<Val<Work>>& rows, const auto& store) {
-    // The carry comes in last, so that trips do not wait for each other.
+    // The carry is applied last, so that most of the work does not depend on the previous iteration.
     std::optional<Val<Work>> rows_before;
     for (u32 row = 0; row < tile->rows_at_once; ++row) {
       const auto after_rows = [&](Val<Work> value) { return rows_before ? op(*rows_before, value) : value; };

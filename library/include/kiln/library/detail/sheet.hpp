@@ -4,8 +4,9 @@
 
 #include <vector>
 
-// A kernel sees tensors of any rank as a stack of sheets: two dimensions that it works along, x and y, and the rest
-// numbered by z. `Space` makes the arguments.
+// The library's kernels see a tensor of any rank as a `Stack` of two-dimensional `Sheet`s. A kernel works along x and y
+// within a sheet, and z numbers the sheets, which covers all other dimensions. On the host, `Space` builds the
+// arguments.
 namespace kiln::library::detail {
 
 using Batch = std::vector<Val<u32>>;  // The coordinates of one sheet.
@@ -14,7 +15,7 @@ struct Extents {
   Val<u32> width;
   Val<u32> height;
   Val<u32> depth;
-  std::vector<Divisor<u32>> batch_sizes;  // All but the outermost.
+  std::vector<Divisor<u32>> batch_sizes;  // The sizes of the dimensions that z covers, except the outermost.
 
   [[nodiscard]] Batch batch(Val<u32> z) const {
     Batch coordinates;
@@ -28,7 +29,7 @@ struct Extents {
   }
 };
 
-// Strides of 0 and 1 are known while compiling: they make one load, or one vector move, for a plane.
+// A kernel is specialised for strides of 0 and 1, so that a plane's access can be a single load or one vector move.
 enum class StrideKind : u8 { zero, one, other };
 
 struct Stride {

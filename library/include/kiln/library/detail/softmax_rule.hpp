@@ -2,13 +2,13 @@
 
 #include <kiln/library/detail/row_kernels.hpp>
 
-// The rule for `normalise_rows` that makes it `softmax`.
+// The rule that makes `normalise_rows` compute `softmax`.
 namespace kiln::library::detail {
 
 template <class W>
 struct Exponentials {
   Val<W> greatest;
-  Val<W> sum;  // Of exp(element - greatest), none of which can overflow.
+  Val<W> sum;  // The sum of exp(element - greatest). No term can overflow.
 };
 
 template <class W>

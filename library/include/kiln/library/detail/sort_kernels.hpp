@@ -4,7 +4,9 @@
 
 #include <limits>
 
-// One pass of a radix sort counts each chunk's digits, scans the counts, and moves each chunk's keys to their places.
+// The kernels of a least-significant-digit radix sort. The keys are cut into chunks, one for each cube. A pass counts
+// how often each digit occurs in each chunk, scans those counts to find where each chunk's keys of each digit belong,
+// and then moves the keys there.
 namespace kiln::library::detail {
 
 inline constexpr u32 kDigitBits = 8;
@@ -15,7 +17,8 @@ using BitsOf =
     std::conditional_t<sizeof(T) == 1, u8,
                        std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>>;
 
-// Unsigned numbers in the order of the keys. Both zeros are equal, and so are all NaNs, which are greatest.
+// Maps a key to an unsigned integer that sorts in the same order. +0 and -0 are equal, and all NaNs are equal and
+// greater than any number.
 template <class Key, class Bits = BitsOf<Key>>
 Val<Bits> ordered_bits(const Val<Key>& key) {
   constexpr Bits kSign = Bits{1} << ((8 * sizeof(Key)) - 1);
@@ -34,7 +37,7 @@ Val<Bits> ordered_bits(const Val<Key>& key) {
 
 struct Pass {
   Val<u32> shift;
-  Val<u32> flip;  // All of a digit's bits, for a descending order.
+  Val<u32> flip;  // XORed with each digit: all ones for a descending sort, and otherwise 0.
   Val<u32> chunk;
 
   template <class Key>
@@ -45,7 +48,7 @@ struct Pass {
   [[nodiscard]] Val<u32> begin() const { return cube_pos() * chunk; }
   [[nodiscard]] Val<u32> end(Val<u32> length) const { return kiln::min(begin() + chunk, length); }
 
-  // The counts lie digit by digit, so that their scan gives each chunk's places.
+  // The counts are ordered by digit and then by chunk, so their exclusive scan gives each group's place in the output.
   [[nodiscard]] static Val<u32> count_index(Val<u32> digit) { return (digit * cube_count()) + cube_pos(); }
 };
 
@@ -72,7 +75,7 @@ void count_digits(Pass pass, Array<const Key> keys, Array<u32> counts) {
   for_each_digit([&](Val<u32> digit) { counts[Pass::count_index(digit)] = own[digit]; });
 }
 
-// For a cube of one unit.
+// Moves a chunk's keys in order, in a cube of one unit, which needs no ranking.
 template <class Key, class Value>
 void move_one_by_one(Pass pass, Array<const u32> places, Move<Key> keys, std::optional<Move<Value>> values) {
   const Shared<u32> next(kDigits);
@@ -88,7 +91,7 @@ void move_one_by_one(Pass pass, Array<const u32> places, Move<Key> keys, std::op
 struct SortTile {
   u32 plane;
   u32 planes;
-  u32 items;  // Of each unit.
+  u32 items;  // How many keys each unit holds.
   u32 in_chunk = 1;
 
   [[nodiscard]] u32 units() const { return plane * planes; }
@@ -96,7 +99,9 @@ struct SortTile {
   friend bool operator==(const SortTile&, const SortTile&) = default;
 };
 
-// How many keys with this digit the plane has had before this unit's. `counts` is the plane's own.
+// Returns how many keys with the same digit precede this unit's key in its plane, including the keys of earlier calls.
+// A ballot for each bit of the digit finds the *peers*: the units whose digit equals this one's. The plane's running
+// counts start at `counts[first_count]`, and the last peer updates its digit's count.
 template <class Mask>
 Val<u32> rank_in_plane(Val<u32> digit, const Array<u32>& counts, Val<u32> first_count) {
   Var<Mask> peers = cast<Mask>(plane_ballot(true));
@@ -113,12 +118,18 @@ Val<u32> rank_in_plane(Val<u32> digit, const Array<u32>& counts, Val<u32> first_
   return rank;
 }
 
-// Sorts tile after tile in shared memory, so that neighbouring units write to neighbouring places.
+// Moves a chunk's keys on a GPU. Each tile is first sorted by digit in shared memory, so that the writes to the output
+// coalesce. The steps, which barriers separate, are:
+//
+// 1. Rank each key among the keys with the same digit in its plane.
+// 2. Scan the planes' counts, to find where each plane's keys of each digit begin in the sorted tile.
+// 3. Store each key at that position plus its rank.
+// 4. Copy the sorted tile to the output, shifting each digit's keys to their place.
 template <class Key, class Value>
 void move_by_tiles(Pass pass, Comptime<SortTile> tile, Array<const u32> places, Move<Key> keys,
                    std::optional<Move<Value>> values) {
-  const Shared<u32> counts(tile->planes * kDigits);  // And then where each plane's keys of a digit begin in the tile.
-  const Shared<u32> shifts(kDigits);                 // From a place in the tile to one in the output.
+  const Shared<u32> counts(tile->planes * kDigits);  // Step 2 turns these into starting positions in the tile.
+  const Shared<u32> shifts(kDigits);  // Each digit's offset from the tile to the output.
   const Shared<Key> sorted_keys(tile->size());
   const Shared<Value> sorted_values(values ? tile->size() : 1);
   const u32 own_digits = kDigits / tile->units();
@@ -127,7 +138,8 @@ void move_by_tiles(Pass pass, Comptime<SortTile> tile, Array<const u32> places, 
   for (u32 index = 0; index < own_digits; ++index) next.emplace_back(places[Pass::count_index(own_digit(index))]);
 
   const Val<u32> end = pass.end(keys.from.len());
-  // A loop of one trip folds. Any other keeps its invariants in registers, which leaves room for fewer cubes.
+  // With one tile in a chunk, unrolling removes the loop. A loop that remains keeps its invariants in registers, which
+  // leaves room for fewer cubes at a time.
   for (const Val<u32> number : range(tile->in_chunk).unroll(tile->in_chunk == 1 ? 2 : 1)) {
     const Val<u32> first = pass.begin() + (number * tile->size());
     if (tile->in_chunk > 1) break_if(first >= end);
@@ -138,7 +150,7 @@ void move_by_tiles(Pass pass, Comptime<SortTile> tile, Array<const u32> places, 
     for (u32 item = 0; item < tile->items; ++item) own.push_back(keys.from[kiln::min(position(item), end - 1)]);
     sync_cube();
 
-    // What lies past the end gets the last digit, and so the tile's last places.
+    // Positions past the end get the highest digit, so they sort to the end of the tile.
     const auto digit_of = [&](u32 item) { return select(position(item) < end, pass.digit(own[item]), kDigits - 1); };
     const auto rank = tile->plane <= 32 ? rank_in_plane<u32> : rank_in_plane<u64>;
     std::vector<Val<u32>> ranks;

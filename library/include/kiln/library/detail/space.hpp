@@ -9,7 +9,7 @@
 
 namespace kiln::library::detail {
 
-// One dimension of a job, with its stride in each operand.
+// One dimension of an iteration space, with its stride in each operand.
 struct Dim {
   u64 size = 1;
   std::vector<u64> strides;
@@ -17,14 +17,15 @@ struct Dim {
 
 using Dims = std::vector<Dim>;
 
-// The operands' dimensions, matched with those of `shape` from the last. One that an operand lacks, or has only one
-// element along, has the stride 0.
+// Returns a `Dim` for each dimension of `shape`. The operands' dimensions are aligned with it from the last, as in
+// NumPy's broadcasting. An operand that lacks a dimension, or has size 1 along it, gets the stride 0.
 Dims dims_of(const TensorDims& shape, std::span<const Operand> operands);
 
-// The same elements in as few dimensions as will do, by the first operand's rising stride.
+// Sorts dimensions by the first operand's stride, drops those of size 1, and merges neighbours that are contiguous in
+// every operand. For example, dense operands of shape [2, 3, 4] end with one dimension of size 24.
 Dims merged(Dims dims);
 
-// Removes a dimension. Past the end, it gives one of a single element.
+// Removes and returns the dimension at `index`. If there is none, it returns a dimension of size 1.
 Dim take(Dims& dims, std::size_t index, std::size_t operands);
 
 struct Geometry {
@@ -32,7 +33,8 @@ struct Geometry {
   CubeDim dim;
 };
 
-// The host's side of `Extents` and `Stack`.
+// The iteration space of a call: its dimensions, arranged as x, y and a batch, with each operand's strides. It builds
+// the launch arguments for `Extents` and `Stack`.
 class Space {
  public:
   struct ExtentsArgument {
@@ -57,23 +59,26 @@ class Space {
 
   Space(Dim x, Dim y, Dims batch);
 
-  // x and y follow the first operand's memory.
+  // Returns the space for an element-wise function. x and y are the dimensions in which the first operand has its
+  // smallest strides.
   static Space over(const TensorDims& shape, std::span<const Operand> operands);
 
-  // x is one axis of the first operand, and y follows its memory.
+  // Returns the space for work on rows. x is the given axis, and y is the remaining dimension in which the first
+  // operand has its smallest stride.
   static Space along(u32 axis, std::span<const Operand> operands);
 
   [[nodiscard]] const Dim& x() const { return x_; }
   [[nodiscard]] const Dim& y() const { return y_; }
   [[nodiscard]] u64 depth() const;
 
-  // Whether neighbouring units had better take neighbouring rows of the first operand than share one.
+  // Returns true if each unit should take a row of its own, instead of sharing one: that is, if rows are shorter than a
+  // plane, or if there are enough of them and neighbouring rows lie closer in memory than a row's elements do.
   [[nodiscard]] bool favours_unit_per_row(const Machine& machine) const;
 
   // The widest lines, up to `most`, in which an operand can be read along x or y.
   [[nodiscard]] u32 line_size(std::size_t operand, u64 size_along, u32 most) const;
 
-  // A unit for each element.
+  // Returns a grid with one unit for each element.
   [[nodiscard]] Geometry cover(const Machine& machine) const;
 
   [[nodiscard]] ExtentsArgument extents() const;
