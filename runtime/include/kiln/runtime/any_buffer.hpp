@@ -5,9 +5,10 @@
 #include <memory>
 #include <optional>
 
-// What `Client` does with buffers, for elements whose type is known only at run time.
+// The untyped forms of `Client`'s buffer operations, for elements whose type is known only at run time.
 namespace kiln::runtime {
 
+// A `Buffer` whose element type is a run-time value.
 struct AnyBuffer {
   Memory memory;
   ir::Scalar scalar = ir::Scalar::none;
@@ -16,7 +17,7 @@ struct AnyBuffer {
   void register_with(KernelLauncher& launcher) const { launcher.add_memory(memory, scalar, 1); }
 };
 
-// Memory that kiln did not allocate.
+// Describes memory that kiln did not allocate; see `Client::borrow`.
 struct Borrowed {
   const void* address = nullptr;
   u64 size = 0;  // In scalars.
@@ -33,14 +34,15 @@ void* pointer_to(const AnyBuffer& buffer);
 AnyBuffer slice(const AnyBuffer& buffer, detail::WideInteger begin, detail::WideInteger end);
 std::optional<i64> overlap_offset(const AnyBuffer& buffer, const AnyBuffer& other);
 
-// `size` counts the scalars at the host's end.
+// In these functions, `size` is the number of scalars in the host's memory.
 AnyBuffer upload(const Client& client, const void* from, u64 size, ir::Scalar scalar);
 void download(const Client& client, const AnyBuffer& from, void* to, u64 size);
 void copy_in(const Client& client, const void* from, u64 size, const AnyBuffer& to);
 void copy_out(const Client& client, const AnyBuffer& from, void* to, u64 size);
 void copy(const Client& client, const AnyBuffer& from, const AnyBuffer& to);
 
-// Waits until a stream is done with the host's memory. Its failures are left for its next wait.
+// Waits until a stream has finished using the host's memory. It leaves the stream's failures for its next wait to
+// throw.
 void finish_copies(const Client& client);
 
 }  // namespace kiln::runtime

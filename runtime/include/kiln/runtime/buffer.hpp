@@ -21,29 +21,32 @@ Buffer<T> typed(AnyBuffer buffer) {
 
 }  // namespace runtime
 
-// A shared handle to elements in one client's memory. The memory lives as long as a handle or a pending launch has it.
+// A reference-counted handle to an array in a device's memory. A `Client` creates it, and only that client can use it.
+// The memory lives for as long as a handle or a pending launch refers to it.
 template <class T>
 class Buffer {
   static_assert(detail::ElementType<T>, "kiln: a Buffer holds bool, i8 to i64, u8 to u64, or a float type");
 
  public:
-  // Has no memory, and is only good for assigning to.
+  // Makes a handle with no memory, to be assigned to later.
   Buffer() = default;
 
+  // Returns the number of elements.
   [[nodiscard]] u64 size() const { return memory_.size; }
 
-  // The elements [begin, end) of the same memory. Throws an `Error` if they are not all there.
+  // Returns a handle to the elements [begin, end), without copying them. Throws an `Error` if they are out of range.
   [[nodiscard]] Buffer slice(detail::WideInteger begin, detail::WideInteger end) const {
     return runtime::typed<T>(runtime::slice(runtime::untyped(*this), begin, end));
   }
 
-  // If the two share memory, how many bytes after the start of `other` this one starts.
+  // If the two buffers overlap, returns the offset in bytes from the start of `other` to the start of this one.
   template <class Other>
   [[nodiscard]] std::optional<i64> overlap_offset(const Buffer<Other>& other) const {
     return runtime::overlap_offset(runtime::untyped(*this), runtime::untyped(other));
   }
 
-  // A host pointer on `cpu`, `interp` and `check`, and a device pointer on `cuda` and `hip`. It does not wait.
+  // Returns the address of the first element: a host pointer on `cpu`, `interp` and `check`, and a device pointer on
+  // `cuda` and `hip`. It does not wait for pending launches.
   [[nodiscard]] T* data() const { return static_cast<T*>(runtime::pointer_to(runtime::untyped(*this))); }
 
   void register_with(KernelLauncher& launcher) const { launcher.add_buffer(*this); }

@@ -4,7 +4,8 @@
 
 namespace kiln {
 
-// The cubes in a grid, along each axis. It is made from integers of any type, and refuses those that u32 cannot hold.
+// The size of a launch's grid: the number of cubes along each axis. The constructor takes integers of any type, and
+// refuses one that does not fit in a u32.
 struct CubeCount {
   u32 x = 1;
   u32 y = 1;
@@ -15,7 +16,7 @@ struct CubeCount {
   constexpr CubeCount(detail::WideInteger along_x, detail::WideInteger along_y = 1, detail::WideInteger along_z = 1)
       : x(checked(along_x)), y(checked(along_y)), z(checked(along_z)) {}
 
-  // The fewest cubes of `units` units each that have a unit for each of `items`.
+  // Returns the smallest one-dimensional grid that has a unit for each of `items`, with `units` units in a cube.
   static constexpr CubeCount covering(detail::WideInteger items, detail::WideInteger units) {
     if (items.negative || units.negative || units.bits == 0) refuse_covering(items, units);
     return {(items.bits / units.bits) + (items.bits % units.bits != 0 ? 1 : 0)};

@@ -12,7 +12,8 @@
 
 namespace kiln {
 
-// A buffer, a number, or a copy of any other argument. Only the last uses the heap.
+// One argument of a `DynamicKernel`: a buffer, a number, or a copy of any other launch argument. Only the last kind
+// allocates.
 class DynamicArgument {
  public:
   // NOLINTBEGIN(*-explicit-constructor)
@@ -21,7 +22,7 @@ class DynamicArgument {
   template <class T>
   DynamicArgument(const Buffer<T>& buffer) : buffer_(runtime::untyped(buffer)) {}
 
-  // It is converted to the parameter's type. An integer must fit, and a float cannot become an integer.
+  // The launch converts a number to its parameter's type. An integer must fit, and a float cannot become an integer.
   template <detail::HostNumber Number>
   DynamicArgument(Number number) {
     if constexpr (detail::HostInteger<Number>) {
@@ -51,15 +52,16 @@ class DynamicArgument {
   Adder add_;  // Empty for a buffer.
 };
 
-// A shared handle to a kernel whose parameters are known only at run time, and are checked at each launch. It comes
-// from a `.kir` or a `KernelBuilder`, and serves any client.
+// A shared handle to a kernel whose parameter list is known only at run time, so each launch checks its arguments. It
+// comes from `.kir` text or from a `KernelBuilder`, and can be launched on any client.
 class DynamicKernel {
  public:
-  // Both throw an `Error` that starts with `path:line:column: `.
+  // These read a kernel from a `.kir` file, or from its text. A mistake in the text throws an `Error` that starts with
+  // `path:line:column: `.
   static DynamicKernel load(const std::string& path);
   static DynamicKernel parse(std::string_view text, std::string_view path = "<text>");
 
-  // A move is a copy, so that no handle is ever empty.
+  // Moving a handle copies it, so that no handle is ever empty.
   DynamicKernel(const DynamicKernel&) = default;
   DynamicKernel& operator=(const DynamicKernel&) = default;
   ~DynamicKernel() = default;
@@ -68,6 +70,7 @@ class DynamicKernel {
   [[nodiscard]] CubeDim cube_dim() const;
   [[nodiscard]] const std::string& kir() const;
 
+  // Enqueues a launch, after compiling the kernel if the client has not cached it.
   void launch(const Client& client, CubeCount cube_count, std::span<const DynamicArgument> arguments,
               detail::SourceLine at = {}) const;
 
@@ -76,7 +79,7 @@ class DynamicKernel {
     launch(client, cube_count, std::span(arguments), at);
   }
 
-  // What a compiler makes of it. By default nothing is assumed of its buffers.
+  // Compiles the kernel with `compiler`, without launching it. By default, nothing is assumed about its buffers.
   template <Compiler C>
   [[nodiscard]] CompiledKernel<C> compile(const C& compiler,
                                           const Specialisation& assumed = {.large_buffers = true}) const {
@@ -87,7 +90,7 @@ class DynamicKernel {
   friend class KernelBuilder;
   class Source;  // NOLINT(*-virtual-class-destructor): it is final.
 
-  // Neither is prepared yet. The second is what `check` runs.
+  // Neither function has been prepared yet. `for_checking` is the version that the `check` device runs.
   DynamicKernel(ir::Function function, ir::Function for_checking);
 
   [[nodiscard]] const ir::Function& function() const;

@@ -23,7 +23,8 @@ using f64 = double;
 using f16 = ir::SmallFloat<ir::Scalar::f16>;
 using bf16 = ir::SmallFloat<ir::Scalar::bf16>;
 
-// For storage and conversion only. Anything too large becomes the largest finite number: 448, or 57344.
+// Floats of 8 bits, for storage and conversion only. Converting a number that is too large gives the largest finite
+// one: 448 for `e4m3`, and 57344 for `e5m2`.
 using e4m3 = ir::SmallFloat<ir::Scalar::e4m3>;
 using e5m2 = ir::SmallFloat<ir::Scalar::e5m2>;
 
@@ -81,7 +82,7 @@ constexpr T number_from_bits(ir::Bits bits) {
   }
 }
 
-// A host integer of any type, kept exactly so that whoever narrows it can refuse it.
+// Holds a host integer of any type exactly, so that the code that narrows it can refuse a value that does not fit.
 struct WideInteger {
   u64 bits = 0;  // Sign-extended.
   bool negative = false;
@@ -92,7 +93,7 @@ struct WideInteger {
     if constexpr (std::is_signed_v<decltype(+value)>) negative = +value < 0;
   }
 
-  // Whether the integer or bool `type` has this very number.
+  // Whether the integer or bool `type` can represent this number exactly.
   [[nodiscard]] constexpr bool fits(ir::Type type) const {
     const u64 largest = type.all_ones() >> (type.is_signed() ? 1 : 0);
     return negative ? type.is_signed() && ~bits <= largest : bits <= largest;
@@ -103,7 +104,8 @@ struct WideInteger {
   }
 };
 
-// Where in the user's program a call stands. As a defaulted parameter it takes the caller's line.
+// A file and a line in the user's program, for error messages. A parameter `SourceLine at = {}` captures the caller's
+// line, so users never pass one.
 struct SourceLine {
   const char* file;
   u32 line;

@@ -7,13 +7,14 @@
 #include <type_traits>
 #include <utility>
 
-// Takes a user's struct apart, with no macro and no trait to write: it is an aggregate of 1 to 16 members.
+// Reflection on the members of a user's struct, which needs no macro or trait from the user. The struct must be an
+// aggregate with 1 to 16 members.
 namespace kiln::detail {
 
 inline constexpr std::size_t kMaxFields = 16;
 
-// Stands for the initialiser of one member of an S, whatever its type. Structured bindings cannot name an anonymous
-// union, so it does not convert to a union.
+// Converts to any type, so that it can initialise any one member of an S. Unions are excluded, because a structured
+// binding cannot name an anonymous union.
 template <class S, std::size_t>
 struct AnyField {
   template <class T>
@@ -28,7 +29,7 @@ struct AnyBase {
   operator T() const;
 };
 
-// The most initialisers that it takes, trying from one past the limit down.
+// Counts the members of S as the largest number of initialisers that it accepts, trying from one past the limit down.
 template <class S, std::size_t... kIndex>
 constexpr std::size_t count_fields(std::index_sequence<kIndex...> /*tried*/) {
   if constexpr (sizeof...(kIndex) == 0 || requires { S{AnyField<S, kIndex>{}...}; }) {
@@ -55,7 +56,7 @@ constexpr bool initialisers_are_fields(std::index_sequence<kIndex...> /*later*/)
   return !kHasArray && !kHasMore && !kHasBase;
 }
 
-// A structured binding takes such a type apart with `get`, whatever its members are.
+// A structured binding uses `get` on such a type, and ignores its actual members.
 template <class S>
 concept TupleLike = requires { std::tuple_size<S>{}; };
 
@@ -134,7 +135,7 @@ struct HoldFields<Holder, std::tuple<Field...>> {
   using Type = Holder<std::remove_cvref_t<Field>...>;
 };
 
-// `Holder` of the members' types.
+// `Holder<M1, M2, ...>`, where those are the types of the members of S.
 template <template <class...> class Holder, class S>
 using WithFieldsOf = typename HoldFields<Holder, decltype(fields_of(std::declval<const S&>()))>::Type;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// For programs that link Google Benchmark. kiln itself does not, and <kiln/kiln.hpp> leaves this out.
+// An adapter for programs that link Google Benchmark. kiln does not link it, so <kiln/kiln.hpp> omits this header.
 
 #include <kiln/runtime/measure.hpp>
 
@@ -8,8 +8,8 @@
 
 namespace kiln {
 
-// The whole loop of a benchmark that is registered with `UseManualTime()`, which then reports the device's time for one
-// call of `launches`, with compiling left out. Google Benchmark decides for how long to sample.
+// Runs the whole `state` loop of a benchmark, which must be registered with `UseManualTime()`. The benchmark reports
+// the device's time for one call of `launches`, without compilation. Google Benchmark decides how long to sample.
 inline void measure(benchmark::State& state, const Client& client, const std::function<void()>& launches,
                     const MeasureOptions& options = {}) {
   const runtime::Sampler sampler(client, launches, options);

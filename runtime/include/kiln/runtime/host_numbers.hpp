@@ -7,8 +7,8 @@
 
 namespace kiln::detail {
 
-// A host number of any type, kept exactly until it is known which type it is to take. It holds bits, so neither the
-// host's floating-point mode nor the flags that the caller is compiled with can change it.
+// Holds a host number of any type exactly, until the type that it must take is known. It stores bits, so neither the
+// host's floating-point mode nor the caller's compiler flags can change the value.
 struct HostValue {
   ir::Scalar type = ir::Scalar::none;
   ir::Bits bits = 0;
@@ -35,7 +35,7 @@ struct HostValue {
   [[nodiscard]] std::string text() const;
 };
 
-// The same as `HostValue::in`, with no call in the usual cases, since each launch does this for each number.
+// Converts as `HostValue::in` does. The common cases are inline, because every launch converts each of its numbers.
 template <ElementType To, HostNumber From>
 std::optional<To> exactly(From number) {
   if constexpr (std::is_same_v<To, From>) {

@@ -13,7 +13,8 @@ template <class Range>
 inline constexpr bool kOwnsTemporaryElements =
     !std::is_lvalue_reference_v<Range> && !std::ranges::enable_borrowed_range<std::remove_cvref_t<Range>>;
 
-// The host's end of a copy. It takes what a `std::span<T>` takes, but knows whether the elements are a temporary's.
+// The host's side of a copy. It accepts whatever a `std::span<T>` does, and also notes whether the elements belong to a
+// temporary.
 template <class T>
 struct HostRange {
   // NOLINTBEGIN(*-explicit-constructor, *-avoid-c-arrays)
@@ -34,7 +35,7 @@ struct HostRange {
   bool is_temporary = false;
 };
 
-// The same for a stream, whose copies outlast the statement.
+// A `HostRange` that rejects temporaries, for a stream's copies, which go on after the statement has ended.
 template <class T>
 struct LastingHostRange : HostRange<T> {
   using HostRange<T>::HostRange;

@@ -8,8 +8,8 @@
 
 namespace kiln::detail {
 
-// A vector whose first N elements need no heap, and whose unused room costs nothing to make. It lives on the stack for
-// the length of a launch.
+// A small vector that stores its first N elements inline, and leaves unused capacity uninitialised. A launch keeps
+// these on its stack so that it need not allocate.
 template <class T, std::size_t N>
 class InlineVector {
  public:

@@ -14,7 +14,7 @@
 
 namespace kiln::runtime {
 
-// XXH3-128, which stands for long contents in a key as it does in the disk cache.
+// An XXH3-128 hash. It replaces long contents in a key, and is the same hash that the disk cache uses.
 using Digest = std::array<u64, 2>;
 Digest digest_of(const void* bytes, std::size_t size);
 
@@ -28,8 +28,8 @@ inline constexpr bool kIsInstance<Template<Argument...>, Template> = true;
 template <class T>
 concept Text = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
 
-// Whether a range is nothing but its elements. A user's own may have more to it, as a matrix has its shape, and so may
-// a class that is derived from a container.
+// Whether a range is fully described by its elements. That cannot be assumed of a user's own range, or of a class
+// derived from a container, since it may hold more: a matrix also has a shape.
 template <class T>
 inline constexpr bool kIsSequence = std::is_array_v<T> || kIsInstance<T, std::initializer_list>;
 template <class Element, std::size_t kSize>
@@ -40,17 +40,18 @@ template <template <class...> class Container, class First, class... Rest>
   requires(std::is_same_v<Rest, typename Container<First, Rest...>::allocator_type> || ...)
 inline constexpr bool kIsSequence<Container<First, Rest...>> = requires(Container<First, Rest...> all) { all.size(); };
 
-// A value that is nothing but its bytes. A `long double` has padding.
+// A value that is fully described by its bytes. `long double` is excluded because it has padding.
 template <class T>
 concept Plain = (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(u64)) || std::is_enum_v<T> || ir::kIsSmallFloat<T>;
 
 }  // namespace key_traits
 
-// The words that select one compiled kernel among those of a name. A host value goes in by what it holds: never by its
-// address, and never by `==`, which takes 0.0 for -0.0 and compares a view with memory that has since changed.
+// The cache key that tells apart the compiled kernels of one name. `add` serialises a host value's contents into words.
+// It never uses the address of data, nor `==`, which equates 0.0 with -0.0 and would compare a stored view with memory
+// that has since changed.
 //
-// Where the type does not show what a value holds, as behind a pointer, the key is left incomplete. The launch then
-// traces the kernel, and completes the key with a digest of the IR. That is slower, but right for any type.
+// If a type hides its contents, as a pointer does, the key is left incomplete. The launch then traces the kernel and
+// completes the key with a digest of the IR. That is slower, but correct for any type.
 class KernelKey {
  public:
   void push_back(u64 word) { words_.push_back(word); }
@@ -85,10 +86,11 @@ class KernelKey {
     }
   }
 
-  // How many values were left out, since their types do not show what they hold.
+  // Returns how many values were left out of the key because their types hide their contents.
   [[nodiscard]] u32 unseen() const { return unseen_; }
 
-  // The addresses of the functions in the key. Each identifies its code only while its library stays loaded.
+  // Returns the addresses of the functions in the key. An address identifies code only while the shared object that
+  // holds it stays loaded.
   [[nodiscard]] std::span<const std::uintptr_t> functions() const { return functions_.span(); }
 
  private:
@@ -123,7 +125,7 @@ class KernelKey {
     }
   }
 
-  // For a type whose members cannot be named. Its bytes are all that it holds, unless one of them is a pointer.
+  // Adds a type whose members cannot be enumerated. Its bytes describe it fully, unless some of them may be a pointer.
   template <class T>
   void add_object(const T& value) {
     if constexpr (!std::is_empty_v<T>) {

@@ -7,18 +7,19 @@
 
 namespace kiln {
 
-// A shared handle to a sequence of launches and copies, recorded once with their arguments and replayed as one.
+// A shared handle to a sequence of launches and copies that is captured once, with its arguments, and can then be
+// replayed with one call. The graph keeps its buffers alive. To run it on new data, change their contents.
 class LaunchGraph {
  public:
-  // Records what `work` asks of the client that it is given. None of it runs yet.
+  // Calls `work` with a client that captures launches and copies instead of running them.
   LaunchGraph(const Client& client, const std::function<void(const Client&)>& work);
 
-  // A move is a copy, so that no handle is ever empty.
+  // Moving a handle copies it, so that no handle is ever empty.
   LaunchGraph(const LaunchGraph&) = default;
   LaunchGraph& operator=(const LaunchGraph&) = default;
   ~LaunchGraph() = default;
 
-  // On the client that it was recorded for, or one of its streams.
+  // Replays the graph. `client` must be the one that the graph was made for, or one of its streams.
   void launch(const Client& client) const;
 
  private:

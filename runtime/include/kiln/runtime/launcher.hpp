@@ -11,8 +11,8 @@ namespace kiln {
 template <class T>
 class Buffer;
 
-// Collects the buffers and scalars of one launch, in the order in which the kernel's parameters take them. Their types
-// and line sizes select the compiled kernel; their values do not.
+// Collects the buffers and scalars of one launch. Each argument's `register_with` adds its own, in the order in which
+// the kernel's parameter reads them. A kernel is compiled for their types and line sizes, but not for their values.
 class KernelLauncher {
  public:
   KernelLauncher(runtime::Request& request, u32 argument) : request_(&request), argument_(argument) {}
@@ -27,17 +27,17 @@ class KernelLauncher {
     request_->slots.push_back({runtime::Slot::Kind::scalar, {detail::kScalarOf<T>}, argument_, detail::bits_of(value)});
   }
 
-  // A size or a stride. A launch in which the kernel reads it as u32, and it does not fit, is refused.
+  // Adds a size or a stride. If the kernel reads it as a u32 and it does not fit, the launch is refused.
   void add_extent(u64 value) { request_->slots.push_back({runtime::Slot::Kind::extent, ir::kU64, argument_, value}); }
 
-  // A host value that selects the compiled kernel. `label` is what KILN_LOG calls it, and must last until the launch
-  // returns.
+  // Adds a host value to the cache key, so that each distinct value compiles its own kernel. `label` names the value in
+  // KILN_LOG's output, and must stay valid until the launch returns.
   template <class T>
   void add_key(const T& value, const char* label = nullptr) {
     request_->add_key(value, argument_, label);
   }
 
-  // Registers a part of the argument that will be gone before the launch returns.
+  // Registers a part of the argument that may be destroyed before the launch returns.
   template <class Part>
   void add_temporary(const Part& part) {
     part.register_with(*this);
@@ -56,7 +56,7 @@ class KernelLauncher {
   u32 argument_;
 };
 
-// What can be given to a launch.
+// A type that can be passed as a launch's argument.
 template <class A>
 concept ArgSettings = requires(const A& argument, KernelLauncher& launcher) { argument.register_with(launcher); };
 

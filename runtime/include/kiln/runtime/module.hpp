@@ -15,22 +15,22 @@ namespace runtime {
 struct ModuleState;
 }
 
-// A shared handle to ready-made kernels on one client's device. A `TypedKernel` launches them.
+// A shared handle to compiled kernels that are loaded on one client's device. Use a `TypedKernel` to launch one.
 class Module {
  public:
-  // From `CpuCompiler` on `cpu`, `CudaCompiler` or `NvptxCompiler` on `cuda`, `HipCompiler` or `AmdgpuCompiler` on
-  // `hip`.
+  // Loads the result of `Kernel::compile`. The compiler must suit the device: `CpuCompiler` for `cpu`, `CudaCompiler`
+  // or `NvptxCompiler` for `cuda`, and `HipCompiler` or `AmdgpuCompiler` for `hip`.
   template <class C>
   Module(const Client& client, const CompiledKernel<C>& compiled) : Module(client, load(client, code_of(compiled))) {}
 
-  // CUDA C++ on `cuda`, and HIP C++ on `hip`. The options go to the vendor's compiler.
+  // Compiles and loads CUDA C++ on `cuda`, or HIP C++ on `hip`. The options are passed to the vendor's compiler.
   static Module from_source(const Client& client, const std::string& source,
                             const std::vector<std::string>& options = {});
 
-  // The bytes of PTX, a cubin or a fatbin on `cuda`, and of a code object or an offload bundle on `hip`.
+  // Loads PTX, a cubin or a fatbin on `cuda`, and a code object or an offload bundle on `hip`.
   static Module from_binary(const Client& client, std::string_view image);
 
-  // A move is a copy, so that no handle is ever empty.
+  // Moving a handle copies it, so that no handle is ever empty.
   Module(const Module&) = default;
   Module& operator=(const Module&) = default;
   ~Module() = default;

@@ -15,7 +15,7 @@ namespace kiln {
 
 class Client;
 
-// How a kernel is compiled.
+// Options for compiling a kernel: which float optimisations are allowed, and whether array accesses are bounds-checked.
 struct KernelOptions {
   Math math = Math::standard;
   Bounds bounds = Bounds::checked;
@@ -45,24 +45,24 @@ struct Slot {
   u64 value;     // A scalar's or an extent's bits, or a buffer's index in `Request::buffers`.
 };
 
-// One value in a kernel's key, so that KILN_LOG can say which has changed.
+// Says where one value lies in a kernel's key, so that KILN_LOG can report which value caused a recompilation.
 struct KeyPart {
   enum class Kind : u8 { number, text, other };
 
   Kind kind;
-  ir::Scalar scalar;  // Of a number.
-  u32 argument;       // 0 if it stands for the kernel's code.
+  ir::Scalar scalar;  // The type, if the value is a number.
+  u32 argument;  // 0 if the value identifies the kernel's code and not an argument.
   u32 first_word;
   u32 words;
   const char* label;  // What the value is, or null for a comptime value.
 };
 
-// All that is known of one launch apart from its device and grid. A usual one fits on the stack.
+// Everything about one launch except its device and its grid. A typical request needs no heap memory.
 struct Request {
   Request(std::string_view kernel_name, KernelOptions kernel_options, CubeDim cube, detail::SourceLine line)
       : name(kernel_name), options(kernel_options), cube_dim(cube), launched_at(line) {}
 
-  // Makes a value select the compiled kernel, and notes where it came from.
+  // Adds a value to the key, and notes which argument it came from.
   template <class T>
   void add_key(const T& value, u32 argument, const char* label = nullptr) {
     const auto first = static_cast<u32>(key.span().size());
@@ -82,12 +82,12 @@ struct Request {
   KernelOptions options;
   CubeDim cube_dim;
   detail::SourceLine launched_at;
-  u64 most_cached_bytes = UINT64_MAX;  // Of a buffer. `launch` takes it from the device.
+  u64 most_cached_bytes = UINT64_MAX;  // A larger buffer exceeds the caches. `launch` sets it from the device.
   detail::InlineVector<Slot, 128> slots;
   detail::InlineVector<Memory, 64> buffers;
   KernelKey key;
   detail::InlineVector<KeyPart, 256> key_parts;
-  u32 first_unseen_argument = 0;  // The first whose value the key could not see into, if any.
+  u32 first_unseen_argument = 0;  // The first argument whose contents are hidden from the key, or 0.
 
  private:
   template <class T>
@@ -100,16 +100,18 @@ struct Request {
   }
 };
 
-// Makes the IR for a request whose kernel is not cached: a function from `ir::prepare`, whose parameters are the
-// request's slots. It may depend on nothing that the request's name, options, cube dim, slot types and key leave out.
+// Builds the IR for a request whose kernel is not cached. The result has been through `ir::prepare`, and its parameters
+// are the request's slots. Since it is cached, it may depend only on the request's name, options, cube dim, slot types
+// and key.
 class KernelSource {
  public:
   [[nodiscard]] virtual std::shared_ptr<const ir::Function> build(const Request& request) const = 0;
 
-  // The same kernel from `ir::prepare_for_checking`.
+  // Builds the same kernel with `ir::prepare_for_checking` instead.
   [[nodiscard]] virtual std::shared_ptr<const ir::Function> build_for_checking(const Request& request) const = 0;
 
-  // The same again, for the `check` device to compare with an earlier one. Null if the kernel is not traced from C++.
+  // Traces the kernel again, so that the `check` device can compare the result with an earlier trace. Returns null if
+  // the kernel is not traced from C++.
   [[nodiscard]] virtual std::shared_ptr<const ir::Function> retrace(const Request& /*request*/) const {
     return nullptr;
   }
@@ -124,8 +126,9 @@ class KernelSource {
 // Whether the program runs kernels on the `check` device: it has such a client, or KILN_DEVICE names that device.
 bool is_checking();
 
-// Throws an `Error` unless two traces of a kernel, each from `ir::prepare_for_checking`, are the same. Devices other
-// than `check` trace once, so a kernel that depends on the host's state would go on using that of its first launch.
+// Throws an `Error` unless two traces of a kernel, each from `ir::prepare_for_checking`, are the same. This catches a
+// kernel that depends on host state outside its arguments. Other devices trace only once, and would silently keep using
+// the state of the first launch.
 void check_same_trace(const ir::Function& first, const ir::Function& again);
 
 // What the request's buffers allow a compiler to assume.

@@ -10,10 +10,10 @@ namespace runtime {
 struct EventState;
 }
 
-// The point that a stream had reached when this was recorded.
+// A point in a stream's work, made by `Stream::record`. It is done when all the work before it has finished.
 class Event {
  public:
-  // Both throw an `Error` if the work before the event has failed.
+  // `wait` blocks until the event is done, and `is_done` polls it. Both throw an `Error` if the work before it failed.
   void wait() const;
   [[nodiscard]] bool is_done() const;
 
@@ -26,18 +26,21 @@ class Event {
   std::shared_ptr<runtime::EventState> state_;
 };
 
-// A client whose work runs in order, beside that of other streams, and whose waits are for that work alone. It shares
-// the buffers and kernels of the client that it is made from. That client's own work is ordered with every stream.
+// A queue of work that runs in order, and concurrently with other streams. A stream can be passed wherever a `Client`
+// is expected, and its `sync` and `download` wait only for its own work. It shares the buffers and kernels of the
+// client that it is made from. Work that is enqueued on that client itself is ordered with every stream.
 class Stream : public Client {
  public:
   explicit Stream(const Client& client);
 
-  // Over a `CUstream` or a `hipStream_t`, which must outlast every copy of the result.
+  // Wraps an existing `CUstream` or `hipStream_t`, which must outlive every copy of the result.
   static Stream from_native(const Client& client, void* handle);
 
+  // Returns the `CUstream` or `hipStream_t`. Throws an `Error` on a device that has no native streams.
   [[nodiscard]] void* native() const;
 
-  // As a client's, but the host's range cannot be a temporary that owns its elements, such as a returned vector.
+  // Like `Client::copy`, but a temporary that owns its elements, such as a returned vector, does not compile. It would
+  // be destroyed while the copy is still running.
   template <class T>
   void copy(const Buffer<T>& from, const Buffer<T>& to) const {
     Client::copy(from, to);
@@ -53,12 +56,14 @@ class Stream : public Client {
     Client::copy(from, to.elements);
   }
 
-  // The client that it was made from.
+  // Returns the client that this stream was made from.
   [[nodiscard]] Client client() const;
 
+  // Returns an event that is done when the work enqueued on this stream so far has finished.
   [[nodiscard]] Event record() const;
 
-  // Later work on this stream waits for the event, which must be of the same client. The host does not.
+  // Makes later work on this stream wait for the event, without blocking the host. The event must belong to the same
+  // client.
   void wait_for(const Event& event) const;
 
  private:

@@ -29,7 +29,7 @@ class TensorDims {
   [[nodiscard]] const u64* end() const { return values_.data() + size_; }
   u64 operator[](std::size_t dim) const;
 
-  // The product, which is 1 for no dimensions. Throws an `Error` if u64 cannot hold it.
+  // Returns the product of the values, which is 1 for no dimensions. Throws an `Error` if it overflows a u64.
   [[nodiscard]] u64 elements() const;
 
   // The strides of a dense row-major tensor of this shape.
@@ -53,7 +53,8 @@ void register_dims(KernelLauncher& launcher, const TensorDims& shape, const Tens
 
 }  // namespace detail
 
-// The argument for a `Tensor<T>`. Strides count elements; without them the tensor is dense and row-major.
+// A buffer with a shape and strides, and the launch argument for a `Tensor<T>`. Strides count elements, and default to
+// those of a dense row-major tensor.
 template <class T>
 struct TensorHandle {
   Buffer<T> buffer;

@@ -10,11 +10,12 @@
 
 namespace kiln {
 
+// The grid, the cube's size and the stream for one launch of a `TypedKernel`.
 struct LaunchParams {
   CubeCount grid;
   CubeDim block;
-  u32 shared_bytes = 0;            // Of dynamic shared memory, for a kernel in CUDA or HIP.
-  std::optional<Client> stream{};  // A `Stream`, or a client that records. With none, the module's own client.
+  u32 shared_bytes = 0;  // Bytes of dynamic shared memory, for a kernel in CUDA or HIP.
+  std::optional<Client> stream{};  // A `Stream`, or a `LaunchGraph`'s client. The default is the module's client.
 };
 
 namespace detail {
@@ -24,14 +25,15 @@ inline constexpr bool kIsBuffer = false;
 template <class T>
 inline constexpr bool kIsBuffer<Buffer<T>> = true;
 
-// A view is trivially copyable too, but what it points to is on the host.
+// Views such as `std::span` are excluded. They are trivially copyable, but they point to host memory.
 template <class T>
 concept PlainStruct = (std::is_class_v<T> || std::is_union_v<T>) && std::is_trivially_copyable_v<T> &&
                       !std::ranges::enable_borrowed_range<T>;
 
 }  // namespace detail
 
-// What a ready-made kernel can take: a `Buffer` for a pointer, a number, an enum, or a struct that is copied as bytes.
+// The parameter types that a `TypedKernel` accepts: a `Buffer` for a pointer, a number, an enum, or a struct that is
+// copied as bytes.
 template <class T>
 concept KernelParameter =
     std::same_as<T, std::remove_cv_t<T>> && (detail::kIsBuffer<T> || std::is_enum_v<T> || detail::PlainStruct<T> ||
@@ -76,7 +78,7 @@ class EntryPoint {
 
 }  // namespace runtime
 
-// One kernel of a module, with the types of its parameters.
+// One kernel of a `Module`. `Args` are its parameter types, so the C++ compiler checks the arguments of each launch.
 template <class... Args>
 class TypedKernel {
   static_assert(

@@ -8,13 +8,15 @@
 
 namespace kiln {
 
+// The grid, the cube's size and the bytes of dynamic shared memory that a `Launcher` uses.
 struct LaunchConfig {
   CubeCount grid;
   CubeDim block;
   u32 shared_bytes = 0;
 };
 
-// A launch that may still be running. It keeps its arguments. Dropping it neither waits nor cancels.
+// A handle to a launch that may still be running, which keeps the launch's arguments alive. Destroying the handle
+// neither waits for the launch nor cancels it.
 template <class... Args>
 class PendingLaunch {
  public:
@@ -23,7 +25,7 @@ class PendingLaunch {
   void wait() const { finished_.wait(); }
   [[nodiscard]] bool is_done() const { return finished_.is_done(); }
 
-  // What `other` is given from now on runs after this launch.
+  // Makes all later work on `other` wait for this launch.
   void order_before(const Stream& other) const { other.wait_for(finished_); }
 
  private:
@@ -33,7 +35,8 @@ class PendingLaunch {
 
 namespace detail {
 
-// One argument of `with_async`. All but a buffer's host data pass as they are.
+// Holds one argument of `with_async`. A host range that is given for a buffer is uploaded, and anything else is passed
+// unchanged.
 template <class Parameter>
 class Loan {
  public:
@@ -70,14 +73,14 @@ class Loan<Buffer<T>> {
 
 }  // namespace detail
 
-// A kernel, with where and how it is launched.
+// Binds a `TypedKernel` to a stream and a `LaunchConfig`, so that each launch needs only the kernel's arguments.
 template <class... Args>
 class Launcher {
  public:
   Launcher(const Stream& stream, const TypedKernel<Args...>& kernel, const LaunchConfig& config)
       : stream_(stream), kernel_(kernel), params_{config.grid, config.block, config.shared_bytes, stream} {}
 
-  // Waits for the kernel.
+  // Launches the kernel, and waits for it to finish.
   void launch(const Args&... arguments, detail::SourceLine at = {}) const { launch_async(arguments..., at).wait(); }
 
   // NOLINTNEXTLINE(*-use-nodiscard): the launch goes on without its handle.
@@ -86,9 +89,9 @@ class Launcher {
     return {stream_.record(), arguments...};
   }
 
-  // `with_async(host arguments…, body)` calls `body(arguments…)` and gives its result. Where the kernel takes a buffer,
-  // a contiguous range may be given: `body` gets a copy on the device. Afterwards, even if `body` throws, this waits
-  // for the stream and copies back each range that is mutable.
+  // `with_async(arguments…, body)` calls `body` with the device's versions of the arguments, and returns its result.
+  // Where the kernel takes a buffer, the caller may pass a contiguous host range, and `body` gets an uploaded copy.
+  // Afterwards, even if `body` throws, this waits for the stream and copies each mutable range back to the host.
   template <class... Given>
   auto with_async(Given&&... given) const {
     static_assert(sizeof...(Given) == sizeof...(Args) + 1,
