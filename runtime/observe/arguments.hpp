@@ -4,7 +4,7 @@
 
 namespace kiln::runtime {
 
-// Gives a request the slots and buffers of saved arguments, whose blocks lie in `blocks`.
+// Adds a saved launch's arguments to a request. `blocks` holds the memory of each of the saved launch's blocks.
 inline void add_arguments(Request& request, std::span<const ir::Resource* const> parameters,
                           std::span<const SavedLaunch::Argument> arguments, std::span<const Memory> blocks) {
   for (std::size_t index = 0; index < arguments.size(); ++index) {

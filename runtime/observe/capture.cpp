@@ -16,7 +16,8 @@
 namespace kiln::runtime {
 namespace {
 
-// A kernel is compiled anew for each client, and after it was dropped from memory.
+// Returns true the first time that this process asks about a path. The same kernel can arrive here again, because it is
+// compiled for each client, and again after it is evicted from the cache.
 bool is_first(const std::string& path) {
   const support::ForkBarrier no_fork;
   static std::mutex mutex;
@@ -55,7 +56,7 @@ std::vector<u64> lay_out(std::vector<Placed>& buffers) {
   return sizes;
 }
 
-// Empty if the launch is too large.
+// Returns the file's contents, or an empty string if the launch is too large.
 std::string serialise(SavedLaunch& saved, Device& device, std::span<const Placed> buffers, std::span<const u64> sizes) {
   u64 total = 0;
   for (const u64 size : sizes) total += size;

@@ -14,8 +14,9 @@
 namespace kiln::runtime {
 namespace {
 
-// A kernel reaches the caches of every core. It only reads, since dirty lines would be written back during the work
-// that is timed. The data is zero, so the store serves only to keep the load.
+// The sweep is a kernel so that it reaches the caches of every core. It only reads, because dirty cache lines would be
+// written back during the work that is timed. The data is all zeros, so the store never runs, and only keeps the load
+// from being optimised away.
 constexpr std::string_view kSweep = R"(kir 1
 kernel "evict_caches"
 cube_dim 256 1 1
@@ -32,9 +33,10 @@ body {
   return
 }
 )";
-constexpr u64 kCubeBytes = 256 * 32;  // A word of each sector that a GPU fetches.
+constexpr u64 kCubeBytes = 256 * 32;  // Each unit reads one word of a 32-byte sector, which a GPU fetches whole.
 
-// A GPU's are not known, and the largest have some tens of megabytes. A cache does not drop the oldest line first.
+// The sweep is several times the size of the last-level cache, because caches do not evict strictly the oldest line. A
+// GPU's cache size is unknown here, but the largest have some tens of megabytes.
 u64 bytes_to_sweep(const Device& device) {
   constexpr u64 kLeast = u64{64} << 20;
   constexpr u64 kForGpus = u64{256} << 20;
@@ -50,7 +52,7 @@ std::function<void()> cache_eviction(const Client& client) {
   Device& device = *state_of(client).device;
   const u64 cubes = bytes_to_sweep(device) / kCubeBytes;
   const AnyBuffer data = allocate(base_of(client), cubes * kCubeBytes / sizeof(u32), ir::Scalar::u32, false);
-  call_driver(device, [&] { device.clear(data); });  // Pages that nobody has written are all one page.
+  call_driver(device, [&] { device.clear(data); });  // Untouched pages would all map to one physical page.
   const auto kernel =
       call_compiler(device, 0, [&] { return device.compile(ir::prepare(ir::parse(kSweep, "<eviction>")), {}).kernel; });
   return [client, cubes, data, kernel] {

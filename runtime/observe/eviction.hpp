@@ -6,7 +6,8 @@
 
 namespace kiln::runtime {
 
-// Gives a function that fills the device's caches with other data. No log, trace or recording shows it.
+// Returns a function that evicts the device's caches by filling them with other data. Its launches are hidden from
+// KILN_LOG, KILN_TRACE and KILN_RECORD.
 std::function<void()> cache_eviction(const Client& client);
 
 }  // namespace kiln::runtime

@@ -52,7 +52,7 @@ LoggedMiss::LoggedMiss(const ClientState& state, const Request& request, bool in
       subject_(subject_of(state, request)),
       variant_(state, request, in_pieces) {}
 
-// Empty for the first of its name.
+// Returns why the kernel had to be compiled again, or an empty string if it is the first of its name.
 std::string LoggedMiss::compare_and_remember() const {
   const support::ForkBarrier no_fork;
   static History& history = *new History;  // A static client may compile during `exit`.

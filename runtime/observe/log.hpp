@@ -8,12 +8,12 @@
 // The lines that KILN_LOG writes to the standard error.
 namespace kiln::runtime {
 
-// The line for a kernel that was not in memory. It needs nothing more of its request.
+// The log line for a kernel that was not in the memory cache. It copies what it needs, so it may outlive the request.
 class LoggedMiss {
  public:
   LoggedMiss(const ClientState& state, const Request& request, bool in_pieces);
 
-  // Says also how it differs from the nearest kernel of its name that this process has had.
+  // Writes the line, which also says how the kernel differs from the most similar earlier kernel of the same name.
   void write(bool was_on_disk, Seconds tracing, Seconds rest) const;
 
  private:
@@ -25,10 +25,10 @@ class LoggedMiss {
   Variant variant_;
 };
 
-// Writes a line for a kernel's first, tenth, hundredth and so on.
+// Counts a hit in the memory cache, and logs a kernel's first, tenth, hundredth hit and so on.
 void log_hit(const ClientState& state, const Request& request, const Launchable& kernel);
 
-// One whole line, which those of other threads do not cut into.
+// Writes one line to standard error in a single call, so that the lines of different threads do not interleave.
 void write_note(std::string_view text);
 
 }  // namespace kiln::runtime

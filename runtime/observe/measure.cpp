@@ -10,7 +10,7 @@ namespace kiln {
 namespace runtime {
 namespace {
 
-// A GPU's events and the wake-up after a wait take some microseconds.
+// Calls are batched until a sample is this long, because a GPU's events and the wake-up after a wait take microseconds.
 constexpr Seconds kLeastSample{1e-3};
 constexpr u32 kMaxBatch = 1 << 16;
 
@@ -38,11 +38,11 @@ Sampler::Sampler(const Client& client, std::function<void()> launches, const Mea
     prepare_ = options.prepare;
     check(launches_, options);
     Destination(client).refuse_recording("take a time");
-    static_cast<void>(take());  // It compiles.
+    static_cast<void>(take());  // The first call compiles the kernels.
     support::DefaultFloatMode mode;
     const bool can_batch = !prepare_ && !options.cold_caches;
     const Clock::time_point start = Clock::now();
-    // Time is judged by the host's clock here, since a device's stands still for work that launches nothing.
+    // The warm-up uses the host's clock, because the device's does not advance for work that launches nothing.
     for (bool grows = can_batch; grows || Clock::now() - start < options.warm_up;) {
       const Clock::time_point before = Clock::now();
       mode.suspended([&] { static_cast<void>(take()); });

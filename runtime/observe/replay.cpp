@@ -55,7 +55,7 @@ Replay::Replay(const Client& client, SavedLaunch saved)
 
 void Replay::launch(const Client& on) const {
   Request request(saved_.function->name, saved_.options(), saved_.function->cube_dim, {"", 0});
-  request.key.push_back(1);  // Where a traced kernel has its function.
+  request.key.push_back(1);  // The key's first word, where a traced kernel has its function's address.
   request.add_key(serial_, 0);
   add_arguments(request, parameters_, saved_.arguments, blocks_);
   runtime::launch(on, saved_.cube_count, request, SavedSource(saved_));

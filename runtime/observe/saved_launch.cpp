@@ -20,13 +20,13 @@ namespace {
 
 constexpr u32 kVersion = 1;
 
-// As in a PNG, a transfer that takes the file for text changes it.
+// As in PNG, the magic bytes are chosen so that a transfer in text mode visibly corrupts them.
 constexpr std::string_view kMagic = "\x89KREC\r\n\x1a";
 
 struct Header {
   std::array<char, kMagic.size()> magic{};
   u64 version = kVersion;
-  u64 bytes = 0;  // That follow.
+  u64 bytes = 0;  // The size of the rest of the file.
   u64 checksum = 0;
 };
 static_assert(sizeof(Header) == 32 && sizeof(SavedLaunch::Argument) == 24 && sizeof(CubeCount) == 12 &&
@@ -145,7 +145,8 @@ std::vector<const ir::Resource*> SavedLaunch::parameters() const {
   return found;
 }
 
-// It follows from where the buffers lie, so the blocks get addresses that are far apart.
+// The specialisation depends on the buffers' alignment and overlap, so each block gets a fake address far from the
+// rest.
 Specialisation SavedLaunch::specialisation() const {
   std::vector<Memory> places;
   for (u64 block = 0; block < blocks.size(); ++block)

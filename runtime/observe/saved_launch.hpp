@@ -33,10 +33,10 @@ struct SavedLaunch {
 
   [[nodiscard]] std::string serialise() const;
 
-  // One for each argument.
+  // Returns the function's parameters, one for each of `arguments`.
   [[nodiscard]] std::vector<const ir::Resource*> parameters() const;
 
-  // What the launch was compiled with.
+  // Returns the specialisation that the launch was compiled with.
   [[nodiscard]] Specialisation specialisation() const;
   [[nodiscard]] KernelOptions options() const { return {function->math, function->bounds}; }
 
@@ -50,18 +50,18 @@ struct SavedLaunch {
   std::shared_ptr<const void> storage;  // Holds the blocks.
 };
 
-// A saved launch's arguments on a device, lying as they did.
+// Uploads a saved launch's buffers to a device, with their original overlap and alignment, and launches it again.
 class Replay {
  public:
   Replay(const Client& client, SavedLaunch saved);
 
   void launch() const { launch(client_); }
-  void launch(const Client& on) const;  // One that shares its buffers, such as a stream.
+  void launch(const Client& on) const;  // `on` must share the client's buffers, as a stream does.
 
-  // Gives the buffers that the kernel may write their saved contents again.
+  // Restores the saved contents of the buffers that the kernel may write.
   void reset() const;
 
-  // The indices of those arguments.
+  // Returns the indices of the arguments that the kernel may write.
   [[nodiscard]] const std::vector<std::size_t>& outputs() const { return outputs_; }
 
   // The indices of the buffers in which the kernel may read what an earlier launch of it wrote.
@@ -76,7 +76,7 @@ class Replay {
   SavedLaunch saved_;
   std::vector<const ir::Resource*> parameters_;
   std::vector<Memory> blocks_;
-  std::vector<bool> is_written_;  // Of each block.
+  std::vector<bool> is_written_;  // One for each block.
   std::vector<std::size_t> outputs_;
   std::vector<std::size_t> carried_;
   u64 serial_;

@@ -17,7 +17,7 @@
 namespace kiln::runtime {
 namespace {
 
-// A child of a fork leaves its parent's trace alone, and starts one of its own.
+// The process's timeline. The child of a fork leaves its parent's alone, and starts its own.
 struct Current {
   std::mutex mutex;
   Trace* trace = nullptr;
@@ -43,7 +43,7 @@ Trace* Trace::of_this_process() try {
   if (current.trace != nullptr && current.made_at_depth == support::fork_depth()) return current.trace;
   const std::filesystem::path path = std::filesystem::absolute(path_for(pattern));
   support::check_writable(path);
-  // Handlers that are registered later, which wait for the clients' pending work, run earlier.
+  // Exit handlers run in reverse order, so the later ones that wait for the clients' pending work run before this one.
   if (current.trace == nullptr) std::atexit(write_at_exit);
   current.made_at_depth = support::fork_depth();
   return current.trace = new Trace(path);

@@ -15,10 +15,11 @@ namespace kiln::runtime {
 
 using Clock = std::chrono::steady_clock;
 
-// What the clients of one process have done, kept until it exits and then written as KILN_TRACE asks.
+// The timeline that KILN_TRACE asks for: the launches, copies, waits and compilations of all the clients in a process.
+// It is kept in memory, and written to a file when the process exits.
 class Trace {
  public:
-  // Later events are only counted in their subjects' totals.
+  // Events past this limit are left off the timeline, but still count in their subjects' totals.
   static constexpr std::size_t kMaxEvents = 1'000'000;
 
   enum class Activity : u8 { launch, copy, wait, compile, load };
@@ -35,7 +36,7 @@ class Trace {
     std::string device;
     std::string name;
     Activity activity;
-    bool is_only_enqueued;  // Its times are the host's, of handing it to the device.
+    bool is_only_enqueued;  // If true, its times measure only how long the host took to enqueue the work.
     Totals runs{};
     Totals compiles{};
   };
@@ -53,13 +54,14 @@ class Trace {
 
   struct Contents {
     Clock::time_point start = Clock::now();
-    std::map<u32, std::string> clients;  // Their devices.
+    std::map<u32, std::string> clients;  // The device of each client, by the client's number.
     std::map<std::tuple<std::string, Activity, std::string>, Subject> subjects;
     std::deque<Event> events;
     u64 dropped = 0;
   };
 
-  // Null unless KILN_TRACE is set. It is never destroyed. Throws an `Error` if the file's folder cannot be written to.
+  // Returns the process's timeline, which is never destroyed, or null unless KILN_TRACE is set. Throws an `Error` if
+  // the file's folder cannot be written to.
   static Trace* of_this_process();
 
   void add_client(u32 number, std::string device);

@@ -24,7 +24,7 @@ std::string_view name_of(Activity activity) {
   return kNames.at(static_cast<std::size_t>(activity));
 }
 
-// Exact, so that rounding cannot make neighbours overlap.
+// Formats a time exactly, because rounding could make neighbouring events overlap.
 std::string microseconds(Clock::duration time) {
   const auto nanoseconds = std::chrono::nanoseconds(time).count();
   return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
@@ -39,7 +39,7 @@ std::vector<const Subject*> longest_first(const Trace::Contents& trace) {
   return used;
 }
 
-// A million events are too many to build as a tree first.
+// Writes the JSON directly as text, because a million events are too many to build as a tree first.
 class ChromeTrace {
  public:
   explicit ChromeTrace(const Trace::Contents& trace) : trace_(&trace) {}

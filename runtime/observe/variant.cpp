@@ -90,7 +90,8 @@ std::vector<std::string> Variant::changes_since(const Variant& earlier) const {
   std::set<u32> changed;
   const auto compare = [&](const Fact& before, const Fact& now) {
     if (now.is_as(before)) return;
-    // The parts that come and go with a vector's length or an optional's value are no news.
+    // When a vector's length or an optional's presence changes, its parts appear or vanish too. Only the first change
+    // of such an argument is reported.
     if (!changed.insert(now.argument).second && now.items != before.items) return;
     changes.push_back(before.value == now.value ? now.subject + " differs"
                                                 : fmt::format("{} {} -> {}", now.subject, before.value, now.value));

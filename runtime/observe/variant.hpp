@@ -9,7 +9,8 @@ namespace kiln::runtime {
 
 struct ClientState;
 
-// What selects one compiled kernel among those of its name, in a user's terms.
+// A readable description of everything that tells a compiled kernel apart from others of the same name. KILN_LOG
+// compares two of these to explain a recompilation.
 class Variant {
  public:
   Variant(const ClientState& state, const Request& request, bool in_pieces);
@@ -20,10 +21,10 @@ class Variant {
  private:
   struct Fact {
     std::string subject;
-    u32 argument;  // 0 if it is about none.
+    u32 argument;  // 0 if the fact is not about an argument.
     std::string value{};
-    u32 items = 0;             // The parts of the argument that the value tells of.
-    std::vector<u64> words{};  // What the value may show too little of.
+    u32 items = 0;  // How many parts of the argument `value` lists.
+    std::vector<u64> words{};  // The key's exact words, since `value` may be abbreviated.
 
     void add(std::string_view item);
     [[nodiscard]] bool is_as(const Fact& other) const;

@@ -23,7 +23,7 @@ std::unique_ptr<Watcher> Watcher::if_asked(Device& device, u32 client) {
   std::filesystem::path folder = support::folder_from_environment("KILN_RECORD");
   Trace* trace = Trace::of_this_process();
   if (trace == nullptr && folder.empty()) return nullptr;
-  // The program may change its working folder.
+  // The path is made absolute now, because the program may later change its working folder.
   return std::make_unique<Watcher>(device, client, trace, folder.empty() ? folder : std::filesystem::absolute(folder));
 }
 
@@ -88,7 +88,7 @@ void WatchedCommands::trace(Trace::Subject* subject, u64 amount, const Action& a
     action();
   }
   const Clock::time_point end = Clock::now();
-  // The device's clock gives only a length, and its work ended just before the wait did.
+  // The device's clock gives only a duration. The event is placed so that it ends when the wait did.
   const Clock::duration duration =
       on_device ? std::min(end - start, std::chrono::duration_cast<Clock::duration>(*on_device)) : end - start;
   watcher_->trace_->add({subject, end - duration, duration, amount, id_, watcher_->client_, subject->activity});
@@ -114,7 +114,7 @@ void WatchedCommands::clear(const AnyBuffer& buffer) {
   run(Watcher::Errand::clear, buffer.bytes(), [&] { inner_->clear(buffer); });
 }
 
-// A driver's graph stays whole unless something must be done between its commands.
+// A driver's graph is replayed as a whole, unless its commands must be timed or recorded one by one.
 void WatchedCommands::replay(const std::shared_ptr<const DeviceGraph>& graph) {
   if (!watcher_->device_->is_asynchronous() || watcher_->waits_ ||
       std::ranges::any_of(graph->commands(), awaits_recording)) {

@@ -10,29 +10,29 @@ namespace kiln::runtime {
 // What a `Watcher` knows of a kernel.
 struct KernelNotes {
   Trace::Subject* subject = nullptr;
-  std::shared_ptr<const ir::Function> to_record;  // Null if it is not to be, or is not kiln's own.
+  std::shared_ptr<const ir::Function> to_record;  // Null if KILN_RECORD is off or kiln did not generate the kernel.
   bool takes_pieces = false;
   std::atomic<bool> awaits_recording = false;
 };
 
-// One client's part in KILN_TRACE and KILN_RECORD.
+// Observes one client's work for KILN_TRACE and KILN_RECORD.
 class Watcher {
  public:
   enum class Errand : u8 { upload, download, copy, clear, graph };
 
-  // Null unless one of them is set, so that a client which nobody watches pays for one test.
+  // Returns null unless one of those variables is set, so that an unobserved client pays only for a null check.
   static std::unique_ptr<Watcher> if_asked(Device& device, u32 client);
 
   Watcher(Device& device, u32 client, Trace* trace, std::filesystem::path record_folder);
 
-  // Before a kernel's first launch. `function` is null for one that kiln did not generate.
+  // Registers a kernel before its first launch. `function` is null for a kernel that kiln did not generate.
   void introduce(const DeviceKernel& kernel, std::string_view name, std::shared_ptr<const ir::Function> function,
                  bool takes_pieces = false) const;
 
-  // Of a kernel that has been introduced, from `start` until now.
+  // Adds a compilation that lasted from `start` until now to the timeline. The kernel must have been introduced.
   void add_compile(const DeviceKernel& kernel, bool was_on_disk, Clock::time_point start) const;
 
-  // This thread has waited for a stream's work, or the client's, from `start` until now.
+  // Adds this thread's wait for a stream or for the client, from `start` until now, to the timeline.
   void add_wait(StreamId stream, Clock::time_point start) const;
 
  private:
@@ -44,13 +44,14 @@ class Watcher {
   u32 client_;
   Trace* trace_;
   std::filesystem::path record_folder_;
-  bool waits_;  // For each command, to take its time by the device's clock.
+  bool waits_;  // Whether to wait for each command, in order to time it by the device's clock.
   std::string device_name_;
   std::array<Trace::Subject*, 5> errands_{};
   Trace::Subject* waiting_ = nullptr;
 };
 
-// Stands in front of a device or one of its own streams, where a command's buffers hold what it will see.
+// Wraps a device or one of its native streams, and observes each command on its way there. At that point all earlier
+// commands have been issued, so KILN_RECORD can read the buffers as the command will see them.
 class WatchedCommands final : public Commands {
  public:
   // `stream` is null where the commands go to the device.
@@ -61,7 +62,7 @@ class WatchedCommands final : public Commands {
   void clear(const AnyBuffer& buffer) override;
   void replay(const std::shared_ptr<const DeviceGraph>& graph) override;
 
-  // For what is not one of `Commands`.
+  // Runs and times work that is not a `Commands` method, such as an upload.
   void run(Watcher::Errand errand, u64 bytes, const std::function<void()>& action) const;
 
  private:
@@ -74,7 +75,7 @@ class WatchedCommands final : public Commands {
   Commands* inner_;
 };
 
-// Calls `action`, which `commands` sees unless it is null.
+// Calls `action`, and has `commands` time it unless `commands` is null.
 template <class Action>
 void watch(const WatchedCommands* commands, Watcher::Errand errand, u64 bytes, const Action& action) {
   commands == nullptr ? action() : commands->run(errand, bytes, std::cref(action));

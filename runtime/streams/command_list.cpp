@@ -44,14 +44,15 @@ void Recording::add(const std::shared_ptr<Allocation>& temporary) {
 
 void Recording::compile(std::packaged_task<void()> job) {
   change([] {});
-  const std::size_t most = std::size_t{2} * support::usable_cores();  // Twice, since the oldest may be the slowest.
+  // Twice the cores, because only the oldest job is awaited, and it may be the slowest.
+  const std::size_t most = std::size_t{2} * support::usable_cores();
   const std::scoped_lock lock(mutex_);
   if (jobs_.size() >= most) join_oldest();
   Job& added = jobs_.emplace_back(std::move(job));
   try {
     added.thread = support::start_thread(std::ref(added.task));
   } catch (const std::exception&) {
-    added.task();  // The process may have no more threads.
+    added.task();  // No thread could be started, so the job runs on this one.
   }
 }
 

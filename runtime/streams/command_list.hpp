@@ -11,15 +11,16 @@
 
 namespace kiln::runtime {
 
-// Work that has been asked for and has not run.
+// Work that has been captured and has not run.
 struct Recorded {
   std::vector<Command> commands;
   std::vector<Reports> reports;
   std::set<KernelName> names;
-  std::set<std::shared_ptr<Allocation>> temporaries;  // Allocated while recording.
+  std::set<std::shared_ptr<Allocation>> temporaries;  // The buffers that were allocated during the capture.
 };
 
-// Keeps commands in place of running them, until it is finished. Threads may share it.
+// Captures commands in a list instead of running them, for a `LaunchGraph`, the autotuner or `precompile`. Threads may
+// share it.
 class Recording final : public Commands {
  public:
   enum class Purpose : u8 { replay, compile };
@@ -38,13 +39,13 @@ class Recording final : public Commands {
   // Whether launches are only to be compiled.
   [[nodiscard]] bool only_compiles() const { return purpose_ == Purpose::compile; }
 
-  // Runs a job on another thread. It waits while the cores have enough of them.
+  // Runs a compilation on another thread. If too many are already running, it first waits for the oldest.
   void compile(std::packaged_task<void()> job);
 
-  // Waits for the jobs. Anything that is added afterwards is refused.
+  // Waits for the compilations, and refuses any command that is added afterwards.
   void end();
 
-  // The same, but it then throws the first job's failure.
+  // Calls `end`, and returns the captured work. If a compilation failed, it throws the first failure instead.
   Recorded finish();
 
  private:
@@ -68,7 +69,7 @@ class Recording final : public Commands {
   std::exception_ptr failure_;
 };
 
-// Calls `work` with a client that records.
+// Calls `work` with a client that captures its commands, and returns them.
 Recorded record(const Client& client, Recording::Purpose purpose, const std::function<void(const Client&)>& work);
 
 }  // namespace kiln::runtime

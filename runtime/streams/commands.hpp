@@ -17,18 +17,20 @@ struct Use {
   bool writes = true;
 };
 
-// A launch that has passed every check. The spans last only for the call that takes it: whoever runs the kernel later
-// copies them, and with them the handles that keep the buffers alive.
+// A launch that has passed every check. The spans are valid only during the call that receives the dispatch. Code that
+// runs the kernel later must copy them, which also copies the handles that keep the buffers alive.
 struct Dispatch {
   CubeCount cube_count;  // No axis is 0, and the grid has fewer than 2^63 units.
   std::span<const Slot> slots;
   std::span<const Memory> buffers;
-  CubeDim cube_dim{};  // These two are for a kernel from a `DeviceModule`. One of kiln's own knows them.
+  // This and `shared_bytes` are only for a `DeviceModule`'s kernel. kiln's own kernels know theirs.
+  CubeDim cube_dim{};
   u32 shared_bytes = 0;
-  std::span<const Use> uses{};  // Of the buffers, as far as they are known.
+  std::span<const Use> uses{};  // How the kernel uses each buffer. A buffer with no entry counts as read and written.
 };
 
-// Takes work, which takes effect in order: a device, a stream or a recording. No buffer of a copy or a clear is empty.
+// The interface of anything that accepts work and applies it in order: a device, a stream or a command list. Callers
+// never pass an empty buffer to `copy` or `clear`.
 class Commands {
  public:
   Commands() = default;
@@ -36,16 +38,17 @@ class Commands {
   Commands& operator=(const Commands&) = delete;
   virtual ~Commands() = default;
 
-  // May return before the kernel has run. On a device, it does not use the heap.
+  // May return before the kernel has run. A device's implementation does not allocate.
   virtual void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) = 0;
 
-  // They are alike in type and size, and do not overlap.
+  // The two buffers have the same type and size, and do not overlap.
   virtual void copy(const AnyBuffer& from, const AnyBuffer& to) = 0;
 
-  // It starts an allocation that is not borrowed. The rest of its last four-byte word may be cleared too.
+  // Zeroes a buffer, which starts at the beginning of an allocation that is not borrowed. The rest of its last
+  // four-byte word may be zeroed too.
   virtual void clear(const AnyBuffer& buffer) = 0;
 
-  // By default, command by command.
+  // Runs a graph. The default implementation issues its commands one by one.
   virtual void replay(const std::shared_ptr<const DeviceGraph>& graph);
 };
 

@@ -15,7 +15,8 @@ struct LaunchGraph::State {
     graph = on.call([&] { return on.device().create_graph(std::move(recorded.commands)); });
   }
 
-  // Each copy of a kernel that reports needs a buffer of its own.
+  // Appends this graph to another one that is being captured. Each copy of a kernel that prints or asserts gets its own
+  // report buffer.
   void copy_into(const Client& recorder, runtime::Recording& recording) const {
     std::vector<runtime::Command> commands = graph->commands();
     for (const runtime::Reports& shared : reports) {

@@ -7,10 +7,10 @@
 namespace kiln::runtime {
 namespace {
 
-// Each holds up to 4 MiB of the device's memory.
+// Limits the launches whose reports are unread, because each holds up to 4 MiB of the device's memory.
 constexpr std::size_t kMaxPending = 32;
 
-// What has finished is read apart from its stream, which may have much more to do.
+// Reads a finished launch's reports without using its stream, on which much more work may be queued.
 void read_aside(Device& device, const Memory& from, std::span<std::byte> to) {
   call_driver(device, [&] {
     if (const std::shared_ptr<DeviceStream> aside = device.create_stream()) {

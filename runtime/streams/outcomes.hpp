@@ -10,7 +10,7 @@
 
 namespace kiln::runtime {
 
-// What work on a client's streams has to tell the host, kept until the host waits.
+// Holds the printed text and the failures of the work on a client's streams, until the host waits for that work.
 class Outcomes {
  public:
   // A launch that prints or asserts.
@@ -23,10 +23,10 @@ class Outcomes {
 
   Outcomes(Device& device, Printer print) : device_(&device), print_(std::move(print)) {}
 
-  // For a new stream. Its failures outlast it until the client has been told of them.
+  // Creates the failure list of a new stream. The list outlives the stream until the client has been told its failures.
   std::shared_ptr<StreamFailures> add_stream();
 
-  // If there are many, this waits for the oldest and delivers those that have finished.
+  // Queues a launch's reports. If too many are queued, it waits for the oldest and delivers all that have finished.
   void expect(Pending pending);
 
   // Prints what the finished launches of a stream have printed, and notes their failures. Null stands for all streams.
@@ -34,7 +34,7 @@ class Outcomes {
     if (undelivered_ != 0) deliver_finished(stream);
   }
 
-  // The failure of some stream that the client has not been told of, or null.
+  // Returns a stream's failure that has not yet been reported to the client, or null.
   [[nodiscard]] std::exception_ptr take_for_client();
 
  private:

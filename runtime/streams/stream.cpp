@@ -11,7 +11,7 @@ struct runtime::EventState {
   EventState(const Destination& on, std::shared_ptr<const DeviceEvent> recorded)
       : stream(on.id()), failures(on.failures().get()), event(std::move(recorded)), mark(on.failures()) {}
 
-  // After the event is done.
+  // Throws any failure of the work before the event. The event must be done.
   void throw_failure(const Destination& on) {
     on.blaming([&] {
       on.state().outcomes.deliver(failures);
@@ -52,7 +52,7 @@ std::shared_ptr<runtime::Route> route_to(const Client& client, std::optional<voi
   });
 }
 
-// A stream may have been assigned to as a `Client`.
+// A `Stream` loses its stream if a plain client is assigned to it through a `Client&`.
 runtime::DeviceStream& stream_of(const Destination& on) {
   if (on.stream() == nullptr) throw Error("this stream has been overwritten with a client");
   return *on.stream();

@@ -15,27 +15,28 @@ enum class StreamId : u64 { own = 0 };
 
 using KernelName = std::shared_ptr<const std::string>;
 
-// The kernels that are not yet known to have run well. A driver reports a fault later, and does not say whose it is.
+// Remembers the kernels that have been launched since the last successful wait. A driver reports a fault late, and does
+// not say which kernel caused it, so the error message lists these.
 class Suspects {
  public:
-  // Does not use the heap.
+  // Notes a launch. It does not allocate.
   void add(const KernelName& name, StreamId stream);
 
-  // Take a mark before a wait, and acquit after it.
+  // Call `mark` before a wait. If the wait succeeds, pass the mark to `acquit`, which forgets the launches up to it.
   u64 mark();
   void acquit(StreamId stream, u64 mark);
 
-  // Such as `launched since the last wait: kernel "a"`. Empty if there are none.
+  // Returns text such as `launched since the last wait: kernel "a"`, or an empty string if there are no suspects.
   std::string describe();
 
-  // Throws the error again, with their names.
+  // Rethrows the error with the suspects' names appended.
   [[noreturn]] void blame(const DeviceError& error);
 
  private:
   struct Entry {
     KernelName name;
     StreamId stream = StreamId::own;
-    u64 launch = 0;  // Its latest. 0 in an entry that is free.
+    u64 launch = 0;  // The number of the kernel's latest launch, or 0 if the entry is free.
   };
 
   std::mutex mutex_;

@@ -90,7 +90,7 @@ class ThreadStream final : public DeviceStream {
   }
 
  private:
-  // A host that runs ahead waits here, as it would for a driver's queue.
+  // A host that gets this far ahead of the stream blocks, as it would on a driver's full queue.
   static constexpr std::size_t kMaxPending = 4096;
 
   [[nodiscard]] Commands& commands() const { return watched_ ? static_cast<Commands&>(*watched_) : *device_; }
@@ -98,7 +98,7 @@ class ThreadStream final : public DeviceStream {
   struct Task {
     std::function<void()> action;
     u64 segment;
-    std::shared_ptr<std::promise<void>> reached;  // An event's. It is set even if the action fails.
+    std::shared_ptr<std::promise<void>> reached;  // Signals an event, even if the action fails.
   };
 
   void run(Task task) const {

@@ -13,18 +13,19 @@ namespace kiln::runtime {
 class ThreadStream;
 class WatchedCommands;
 
-// Whether this thread is a stream's.
+// Whether the calling thread is the worker of a `ThreadStream`.
 bool is_on_a_stream();
 
-// Streams for a device that has none of its own: each is a thread that launches on the device. This outlives them.
+// Emulates streams for a device that has none: each stream is a worker thread that passes its commands to the device.
+// This object must outlive the streams that it creates.
 class ThreadStreams {
  public:
   // `watched` may be null.
   std::shared_ptr<DeviceStream> create(Device& device, std::unique_ptr<WatchedCommands> watched,
                                        std::shared_ptr<StreamFailures> failures);
 
-  // Waits until the device has what the streams have been given so far. Does not use the heap.
-  // Tells whether they had any left.
+  // Waits until the streams have passed all their work so far to the device, and returns whether any was outstanding.
+  // It does not allocate.
   bool join() { return !empty() && join_each(); }
 
   [[nodiscard]] bool empty() const { return count_.load(std::memory_order_acquire) == 0; }

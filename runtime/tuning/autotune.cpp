@@ -16,7 +16,7 @@ constexpr int kMostRounds = 20;
 constexpr Seconds kTimePerCandidate{0.1};
 constexpr double kHopelessRatio = 2;
 
-// Results on disk are found by this text, so it must never change.
+// The disk cache finds tuning results by this text, across releases, so its format must never change.
 std::string full_key(const DeviceProperties& device, std::string_view key,
                      const std::vector<TuneCandidate>& candidates) {
   std::string text;
@@ -43,7 +43,8 @@ void check_arguments(std::string_view key, const std::vector<TuneCandidate>& can
   }
 }
 
-// Nothing if it succeeds. After a fault of the device's, nothing else can be judged.
+// Runs `action`, and returns its error message if it fails. A device fault is rethrown, because no later candidate
+// could be judged after it. So is the use of a wrong client, which is the caller's mistake.
 template <class Action>
 std::optional<std::string> why_it_fails(const Action& action) try {
   action();
@@ -56,7 +57,8 @@ std::optional<std::string> why_it_fails(const Action& action) try {
   return error.what();
 }
 
-// To compile them. Each failure comes again when its candidate is recorded.
+// Launches every candidate on a client that only compiles. Failures are ignored here, because each occurs again when
+// its candidate is captured.
 void launch_each(const Client& compiler, const std::vector<TuneCandidate>& candidates) {
   for (const TuneCandidate& candidate : candidates) why_it_fails([&] { call_with_client(candidate.launch, compiler); });
 }
@@ -96,7 +98,8 @@ class Contest {
     }
   }
 
-  // They take turns, so that a slow spell of the machine meets them all. The least time is the least disturbed.
+  // The candidates run in rotation, so that a slow period of the machine affects them all. Each keeps its shortest
+  // time, which is the least disturbed.
   void take_times() {
     Seconds best = Seconds::max();
     for (int round = 0; round < kMostRounds; ++round) {
@@ -113,7 +116,7 @@ class Contest {
     }
   }
 
-  // Another process would drop the same candidates.
+  // Whether another process would drop the same candidates. That is not so if one ran out of memory.
   [[nodiscard]] bool is_repeatable() const { return is_repeatable_; }
 
   [[nodiscard]] TuneResult result(std::string_view key) const {
@@ -181,7 +184,7 @@ std::optional<std::string> recall(ClientState& state, const std::string& key,
   return stored;
 }
 
-// In a recording the inputs are not there yet, so nothing can be compared.
+// Chooses a candidate while a graph is being captured. The inputs do not exist yet, so nothing can be run or compared.
 std::string first_that_compiles(const Client& recorder, const std::vector<TuneCandidate>& candidates) {
   if (Destination(recorder).recording()->only_compiles()) launch_each(recorder, candidates);
   const auto found = std::ranges::find_if(candidates, [&](const TuneCandidate& candidate) {

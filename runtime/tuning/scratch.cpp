@@ -11,10 +11,10 @@
 namespace kiln::runtime {
 namespace {
 
-// As a float of any type, it is far from any usual result.
+// The byte that fills write-only buffers. Read as a float of any type, it is far from any usual result.
 constexpr std::byte kPattern{0x7b};
 
-// Calls `visit(command, index)` for each buffer that the user had before the work was recorded.
+// Calls `visit(command, index)` for each buffer that existed before the work was captured.
 template <class Visit>
 void for_users_buffers(std::span<Recorded* const> work, const Visit& visit) {
   for (Recorded* recorded : work) {

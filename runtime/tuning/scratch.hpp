@@ -8,17 +8,17 @@
 
 namespace kiln::runtime {
 
-// Stands in for the memory that recorded work writes, so that the work can run any number of times and change nothing
-// of the user's. Buffers that overlap still do, and each keeps its alignment.
+// Temporary copies of the buffers that captured work writes, so that the autotuner can run the work many times without
+// changing the user's data. The copies overlap wherever the originals do, and keep their alignment.
 class Scratch {
  public:
-  using Contents = std::vector<std::vector<std::byte>>;  // Of each output.
+  using Contents = std::vector<std::vector<std::byte>>;  // The bytes of each output.
 
-  // Points the work's commands at the scratch memory.
+  // Allocates the copies, and redirects the work's commands to them.
   Scratch(const Client& client, std::span<Recorded* const> work);
 
-  // Gives it the user's data again. What nobody reads gets a pattern instead, or work that did nothing could pass for
-  // right where the user's buffer already holds the result.
+  // Restores the user's data in the copies. A buffer that is never read is filled with a pattern instead. Otherwise a
+  // candidate that does nothing would look correct whenever the user's buffer already holds the result.
   void reset() const;
 
   [[nodiscard]] Contents read() const;
@@ -33,7 +33,7 @@ class Scratch {
     AnyBuffer original;
     Use use{false, false};
     AnyBuffer copy{};
-    bool is_read = false;  // It, or one that it overlaps.
+    bool is_read = false;  // Whether this buffer, or one that overlaps it, is read.
   };
   using Place = std::tuple<u64, u64, ir::Scalar>;  // An address, a size and a type.
 

@@ -7,7 +7,7 @@
 
 namespace kiln::runtime {
 
-// The winners of one client's tunings, by their keys.
+// One client's in-memory cache of tuning results: the winning candidate's name for each key.
 class Winners {
  public:
   std::optional<std::string> find(const std::string& key) {
@@ -22,7 +22,7 @@ class Winners {
     names_[key] = name;
   }
 
-  // Tunings take turns, or they would time each other.
+  // Held for a whole tuning run, because concurrent runs would disturb each other's times.
   std::recursive_mutex turn;
 
  private:
