@@ -5,7 +5,8 @@
 namespace kiln::ir::interpreter {
 namespace {
 
-// How many instructions run on after a suspicion. Values that nobody wrote may keep a loop going for ever.
+// How many more instructions may run while a `Suspicion` is pending. The limit is needed because an uninitialised value
+// may keep a loop going for ever.
 constexpr std::uint64_t kPatience = 50'000'000;
 
 std::uint64_t index_of(const Instruction& access, const Unit& unit) { return unit.frame[access.inputs[0]]; }
@@ -45,8 +46,9 @@ void Checker::bind(std::span<const BufferHistory> histories) {
   const auto end_of = [&](ResourceId id) {
     return memory_->data(id) + (memory_->length(id) * (*program_)[id].type.bytes());
   };
-  // A buffer may race if it overlaps one that is changed, which may be itself. In the order of their starts, that one
-  // is either earlier and ends after this one starts, or it is the next changed one and starts before this one ends.
+  // A buffer can have a race only if it overlaps a buffer that the kernel writes, which may be itself. With the buffers
+  // sorted by address, two sweeps find those overlaps: the first for written buffers that start no later than this one,
+  // and the second for the next written buffer that starts after it.
   const std::less<const std::byte*> is_below;
   const auto start_of = [&](ResourceId id) { return memory_->data(id); };
   if (by_start_.empty()) by_start_ = std::move(buffers);
@@ -75,7 +77,7 @@ void Checker::watch(std::span<const BufferHistory> histories, const std::functio
     fault = error;
   }
   launch_.reset();
-  if (suspicion_) fault = suspicion_->error;  // What followed may be its doing.
+  if (suspicion_) fault = suspicion_->error;  // A later fault may be a result of the uninitialised value.
   if (fault) throw Error(*fault);
 }
 
@@ -116,7 +118,9 @@ void Checker::inspect(const Instruction& instruction, const Unit& unit) {
   }
 }
 
-// A grid is rounded up to whole cubes, so the last units' own elements do not exist. Kernels rely on that being safe.
+// Returns whether this access may be out of bounds without that being a fault. Loads may, unless `Checks::reads` is
+// set. So may a write at the unit's own `absolute_pos()`: a grid is rounded up to whole cubes, and kernels rely on the
+// extra units' writes being dropped.
 bool Checker::may_miss(const Instruction& access, const Unit& unit) const {
   if (program_->header.bounds == Bounds::unchecked) return false;
   if (access.code == Code::load) return !checks_.reads;
@@ -176,7 +180,7 @@ void Checker::follow_store(const Instruction& access, const Unit& unit, const st
   if (taint_.is_active()) {
     const Slot value = access.inputs[1] + lane;
     const Taint::Origin origin = taint_.of(unit, value);
-    // A unit may load a line, set some of its lanes and store it, which puts the others back as they were.
+    // A unit may load a line, set some lanes and store it back. The other lanes then simply remain unwritten.
     if (origin != 0 && access.type.is_line() && taint_.read(origin).address == address) return;
     if (access.code == Code::atomic) use(access, unit, access.inputs[2], "gives the value to an atomic");
     if (access.code == Code::atomic) use(access, unit, value, "gives the value to an atomic");

@@ -12,13 +12,14 @@
 
 namespace kiln::ir::interpreter {
 
-// Watches a machine, and throws an `Error` at the first fault that `Checks` names.
+// The `check` device's dynamic analysis. It observes the interpreter's instructions, and throws an `Error` for the
+// first out-of-bounds access, data race or use of uninitialised memory.
 class Checker {
  public:
   Checker(const Program& program, const Cube& cube, const Memory& memory, Checks checks, std::span<const Bits> frames,
           std::span<const std::byte> shared);
 
-  // For one launch, whose arguments are bound. `run` makes the calls below.
+  // Checks one launch, whose arguments must already be bound. `run` interprets the kernel, and calls the methods below.
   void watch(std::span<const BufferHistory> histories, const std::function<void()>& run);
 
   void start_cube();
@@ -28,12 +29,12 @@ class Checker {
     if ((code >= Code::load && code <= Code::fence) || taint_.is_active() || suspicion_) inspect(instruction, unit);
   }
 
-  // A cube or a plane is about to go on from the instruction that it waits at.
+  // Call this when all units of a cube or a plane have reached a barrier or a plane operation, before they go on.
   void observe_together(std::span<const Unit> units);
 
  private:
   struct Array {
-    std::byte* written = nullptr;  // Lies to the array's start as each scalar's flag lies to the scalar.
+    std::byte* written = nullptr;  // Shadow memory: the byte at a scalar's offset says whether it was written.
     bool may_race = false;
   };
 
@@ -44,7 +45,8 @@ class Checker {
     RaceFinder races{order};
   };
 
-  // A use of unwritten memory, which is a race instead if another unit turns out to write there.
+  // A use of uninitialised memory that is not reported yet. Units run one after another, so another unit may still
+  // write to that address without synchronising. The real fault is then a data race, which is reported instead.
   struct Suspicion {
     Error error;
     const std::byte* address;
@@ -70,7 +72,7 @@ class Checker {
   std::span<const std::byte> shared_;
   std::vector<std::byte> shared_written_;
   ResourceTable<bool> is_changed_;
-  std::vector<ResourceId> by_start_;  // The buffers, in the last launch's order of addresses.
+  std::vector<ResourceId> by_start_;  // The buffers, sorted by their addresses in the last launch.
   bool has_fences_ = false;
   ResourceTable<Array> arrays_;
   Faults faults_;

@@ -18,7 +18,7 @@ struct Culprit {
   std::uint64_t cube;  // As `cube_pos()`.
 };
 
-// Puts what the checker finds into words.
+// Builds the error messages for the faults that the checker finds.
 class Faults {
  public:
   Faults(const Program& program, const Cube& cube)
@@ -29,7 +29,8 @@ class Faults {
   [[nodiscard]] Error out_of_bounds(Culprit culprit, const Unit& running, std::uint64_t length) const;
   [[nodiscard]] Error race(Culprit later, Culprit earlier, std::uint64_t index) const;
 
-  // `use` completes "and unit 3 ...". It is empty if the read is itself the use.
+  // `use` says how the value was used, and completes the phrase "and unit 3 ...". It is empty if the read is itself the
+  // use, as in an atomic.
   [[nodiscard]] Error unwritten(Culprit user, std::string_view use, const BlindRead& read) const;
 
  private:

@@ -9,7 +9,7 @@ News::Id News::add(const Release& release, Id known) {
   return static_cast<Id>(items_.size() - 1);
 }
 
-// Units that learn the same mostly get the same set, and so share a reader.
+// The last join is reused, so units that acquire the same releases usually get the same id and share a `Reader`.
 News::Id News::join(Id a, Id b, Time now) {
   const auto [older, newer] = std::minmax(a, b);
   if (older == 0 || older == newer || items_[newer].first == older || items_[newer].second == older) return newer;

@@ -11,14 +11,20 @@ using Time = std::uint32_t;  // 0 is before the launch.
 
 enum class Scope : std::uint8_t { cube, device };
 
-// What fences have released, as sets that share their parts. Vector clocks would take time in the square of the cubes.
+// Sets of accesses that fences have released, for the happens-before relation between units. Vector clocks would do the
+// same job, but take time that is quadratic in the number of cubes.
+//
+// The sets are immutable nodes of a graph, so they share their parts. `add` makes a set from one fence's `Release` and
+// an older set, and `join` makes the union of two sets, each in constant time. `covers` searches the graph from the
+// newest node back, and stops at the nodes that are older than the access that it is asked about.
 class News {
  public:
   using Id = std::uint32_t;  // 0 is the empty set.
 
-  // The accesses that come before one fence without the help of another.
+  // The accesses that precede one fence through program order and barriers alone: the whole cube's before `cube_until`,
+  // the plane's before `plane_until`, and the fencing unit's own before `unit_until`.
   struct Release {
-    Time cube = 0;  // When it started.
+    Time cube = 0;  // The cube, identified by the time at which it started.
     Time cube_until = 0;
     Time plane_until = 0;
     Time unit_until = 0;
@@ -30,20 +36,20 @@ class News {
   Id add(const Release& release, Id known);
   Id join(Id a, Id b, Time now);
 
-  // Whether the set has what a unit of the cube did at that time.
+  // Whether the set contains the access that `unit` of `cube` made at `time`.
   bool covers(Id set, Time cube, Time time, std::uint32_t unit);
 
-  // Frees what `covers` keeps for its next call.
+  // Frees the search state that `covers` caches between calls.
   void forget_readers() { readers_.clear(); }
 
  private:
   struct Item {
-    Release release;  // Of a join, only `unit_until` is set: to when it was made.
+    Release release;  // A join sets only `unit_until`, to the time at which it was made.
     Id first = 0;
     Id second = 0;
   };
 
-  // Goes through a set from its newest item back, as far as any question has needed.
+  // A paused search of one set. It has visited the items from the newest back, as far as any query has needed.
   struct Reader {
     std::priority_queue<Id> unread;
     std::unordered_multimap<Time, Id> by_cube;

@@ -39,7 +39,8 @@ void Order::sync_plane(std::uint32_t first_unit) {
     pool(std::span(units_).subspan(first_unit, std::min<std::size_t>(plane_dim_, units_.size() - first_unit)));
 }
 
-// After a barrier, one unit's atomic may speak for another's fence, and the other way round.
+// Merges the knowledge of the units that meet at a barrier. Afterwards one unit's atomic can publish what another's
+// fence released, and one unit's fence can acquire what another's atomic saw.
 void Order::pool(std::span<Knowledge> group) {
   Knowledge all;
   const Knowledge none;

@@ -9,8 +9,18 @@
 
 namespace kiln::ir::interpreter {
 
-// Which accesses of a launch are sure to come before which, on any device and under any schedule. Cubes run one after
-// another, and a clock ticks at each cube, barrier and fence, so a time and a unit say all about an access.
+// The happens-before relation of a launch: which accesses are sure to precede which, on any device and under any
+// schedule. The interpreter runs cubes one after another, and a logical clock ticks at each cube, barrier and fence. A
+// time and a unit are therefore enough to place an access in the relation.
+//
+// An access precedes another if the same unit made both, if a barrier that both units passed lies between them, or if
+// fences connect them:
+//
+//   unit A:  data[0] = 1;  fence_device();  atomic_swap(flag, 0, 1);
+//   unit B:  atomic_or(flag, 0, 0);  fence_device();  x = data[0];
+//
+// A's fence *releases* its write, and A's atomic leaves that release in the `Mailbox` of the flag's address. If B's
+// atomic comes later, it *sees* the release, and B's fence acquires it. A's write then precedes B's read.
 class Order {
  public:
   Order(std::uint32_t units, std::uint32_t plane_dim, bool has_fences);
@@ -27,7 +37,7 @@ class Order {
   [[nodiscard]] bool share_a_plane(std::uint32_t a, std::uint32_t b) const { return a / plane_dim_ == b / plane_dim_; }
   [[nodiscard]] std::uint64_t cube_at(Time time) const;  // Counted in the order of `cube_pos()`.
 
-  // Whether what `earlier` did at `time` comes before what `unit` does now.
+  // Whether the access that unit `earlier` made at `time` happens before what `unit` does now.
   bool precedes(Time time, std::uint32_t earlier, std::uint32_t unit) {
     if (is_in_this_cube(time)) {
       if (earlier == unit || time < cube_synced_) return true;
@@ -39,16 +49,18 @@ class Order {
  private:
   using ByScope = std::array<News::Id, 2>;
 
-  // A fence releases what came before it to whoever sees a later atomic of the unit, and then passes a fence too.
+  // One unit's state. `known` is the set of accesses that it has acquired. `released` is what its last fence released,
+  // which its atomics publish. `seen` is what its atomics have picked up, which its next fence will acquire.
   struct Knowledge {
     News::Id known = 0;
     ByScope released{};
     ByScope seen{};
   };
 
+  // The releases that atomics have published at one address.
   struct Mailbox {
     ByScope news{};
-    Time cube = 0;  // Whose news at the scope of a cube these are.
+    Time cube = 0;  // The cube that the cube-scope releases belong to.
   };
 
   Time tick();

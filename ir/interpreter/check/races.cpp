@@ -5,7 +5,7 @@
 
 namespace kiln::ir::interpreter {
 
-// Overlapping buffers have one type, so their scalars meet in the same cells.
+// Cells are keyed by address and size. Overlapping buffers always have the same type, so they share their cells.
 RaceFinder::Cell& RaceFinder::cell_at(const std::byte* address, std::uint32_t bytes) {
   const int size = std::countr_zero(bytes);
   const std::uintptr_t scalar = std::bit_cast<std::uintptr_t>(address) >> size;
@@ -26,8 +26,10 @@ void RaceFinder::drop(Link& link) {
   free_ = dropped;
 }
 
-// What comes before the new access can go, since all that follows the new one follows it too. Barriers order whole
-// cubes and planes, so without fences the two accesses that are furthest apart stand for all the others.
+// Adds a read or an atomic to a cell's list, and keeps the list short. An entry that happens before the new access is
+// dropped, because whatever follows the new access follows that entry too. Without fences, only barriers order
+// different units, and they order whole planes or cubes. Two entries are then enough, if they are the two that are
+// furthest apart: in different cubes, or else in different planes.
 void RaceFinder::remember(Link& list, Stamp stamp, bool is_shared) {
   while (list != 0 && is_before(entries_[list].stamp, stamp, is_shared)) drop(list);
   if (list != 0 && !order_->has_fences()) {

@@ -13,18 +13,21 @@ namespace kiln::ir::interpreter {
 
 enum class Touch : std::uint8_t { read, atomic, write };
 
+// Identifies one access: when it happened, and which unit and instruction made it.
 struct Stamp {
   Time time = 0;
   std::uint32_t unit = 0;
   std::uint32_t instruction = 0;
 };
 
-// Remembers enough of the accesses to each scalar to find an earlier one that a new one races with, if there is any.
+// Detects data races. Two accesses to a scalar race if neither happens before the other, unless both are reads or both
+// are atomics. For each scalar, this keeps enough earlier accesses to find a race whenever there is one.
 class RaceFinder {
  public:
   explicit RaceFinder(Order& order) : order_(&order) {}
 
-  // What other cubes did to a shared array's address is of no concern.
+  // Notes an access, and returns an earlier one that it races with, if there is any. If `is_shared`, other cubes'
+  // accesses are ignored, since each cube has its own shared memory even though the interpreter reuses the address.
   std::optional<Stamp> touch(const std::byte* address, std::uint32_t bytes, bool is_shared, Touch how, Stamp stamp);
 
  private:

@@ -8,7 +8,7 @@
 namespace kiln::ir::interpreter {
 namespace {
 
-// Whether an operand with these bits settles the result, whatever the other is.
+// Whether an operand with these bits determines the result whatever the other operand is, as 0 does in `x & 0`.
 bool decides(const Instruction& instruction, Bits bits) {
   if (instruction.op == Op::bit_or) return bits == instruction.type.all_ones();
   return bits == 0 && (instruction.op == Op::bit_and || (instruction.op == Op::mul && instruction.type.is_integer()));

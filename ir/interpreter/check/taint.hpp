@@ -18,11 +18,12 @@ struct BlindRead {
   const std::byte* address;
 };
 
-// Follows the values that come from such reads through one cube. Reading is no fault: a kernel may load what it then
-// does not choose, or change one lane of a line.
+// Tracks the values that derive from uninitialised memory through one cube. The read itself is not a fault: a kernel
+// may load a value that a `select` then discards, or load a line in order to change one lane. The checker reports a
+// tainted value only when it is used, for example in a branch, as an index or in a store to a buffer.
 class Taint {
  public:
-  using Origin = std::uint32_t;  // Counts the reads from 1. 0 for a sound value.
+  using Origin = std::uint32_t;  // The `BlindRead` that tainted a value, counted from 1, or 0 if none did.
 
   explicit Taint(std::span<const Bits> frames) : frames_(frames) {}
 
@@ -32,14 +33,15 @@ class Taint {
   Origin add(const BlindRead& read);
   [[nodiscard]] const BlindRead& read(Origin origin) const { return reads_[origin - 1]; }
 
-  // These need `is_active`.
+  // `of` is the taint of a unit's value, and `follow` propagates taint through an instruction. They require
+  // `is_active`.
   Origin& of(const Unit& unit, Slot slot) {
     return slots_[static_cast<std::size_t>(unit.frame - frames_.data()) + slot];
   }
-  void follow(const Instruction& instruction, const Unit& unit);  // One that touches no memory and no other unit.
+  void follow(const Instruction& instruction, const Unit& unit);  // For one that involves no memory or other unit.
   void follow(const Instruction& instruction, std::span<const Unit> plane);
 
-  // In shared and local arrays.
+  // These track the taint of values that are stored in shared and local arrays.
   [[nodiscard]] Origin at(const std::byte* address) const;
   void set(const std::byte* address, Origin origin);
   void clear(const std::byte* first, const std::byte* end);
