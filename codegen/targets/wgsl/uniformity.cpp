@@ -16,6 +16,8 @@ using ir::Op;
 
 bool has(const ir::Function& function, Op op) { return std::ranges::count(function.nodes, op, &ir::Node::op) > 0; }
 
+// Models WGSL's own uniformity analysis, which is coarser than kiln's. A value is uniform only if it is computed from
+// uniform operands by a pure operation other than `unit_pos`, or by a load from one of `constant_arrays`.
 struct WgslRules {
   using Fact = Level;
 
@@ -34,11 +36,13 @@ struct WgslRules {
   const ir::ResourceTable<bool>* constant_arrays;
 };
 
-// What an `if` or a loop holds, in a kernel with barriers.
+// What an `if` or a loop contains that matters to WGSL's analysis, in a kernel with barriers.
 struct Holdings {
+  // It contains something that the whole cube must reach together: a barrier, a `return`, or a `break` from a loop that
+  // contains either.
   bool meeting = false;  // What the whole cube must reach: a barrier, a `return`, or a `break` from a loop with either.
-  bool skip = false;     // A `continue` in such a loop.
-  bool parting = false;  // One that only some of the cube's units take.
+  bool skip = false;  // It contains a `continue` of such a loop.
+  bool parting = false;  // It contains such a `continue` that only some of the cube's units take.
 };
 
 ir::NodeTable<Holdings> find_holdings(const ir::Function& function, const ir::Structure& structure,
@@ -63,6 +67,20 @@ ir::NodeTable<Holdings> find_holdings(const ir::Function& function, const ir::St
   return holdings;
 }
 
+// Rewrites a function so that WGSL's analysis accepts its barriers. It makes two changes.
+//
+// A condition that kiln knows to be uniform, but that WGSL does not, is passed through shared memory; see
+// `condition_of`.
+//
+// After a `continue` that only some units take, WGSL treats the whole loop as non-uniform, and rejects a barrier in it.
+// The *tail* of the body, from the statement that contains that `continue` to the end, is therefore wrapped in an inner
+// loop that runs once. WGSL does see that all units meet again after that loop:
+//
+//   loop {                        loop {
+//     barrier();                    barrier();
+//     if (c) { continue; }    ->    loop { if (c) { break; }  work();  break; }
+//     work();                     }
+//   }
 class Prover : public ir::Rewriter {
  public:
   Prover(const ir::Function& function, const WgslRules& rules)
@@ -73,17 +91,17 @@ class Prover : public ir::Rewriter {
         holdings_(find_holdings(function, structure_, known_)) {}
 
  private:
-  // What is left of a trip: these nodes, and if they yield, what follows their `if`.
+  // The rest of a loop's body: `nodes`, and then, if they end in a `yield`, the nodes `after` the `if` that owns them.
   struct Rest {
     Id owner;
     std::span<const Id> nodes;
     const Rest* after = nullptr;
   };
 
-  // The end of a trip, inside a loop that runs once.
+  // The tail that is being copied into an inner loop that runs once.
   struct Tail {
     Id loop;
-    std::vector<std::size_t> slots{};  // The loop's arguments whose next values depend on the way through it.
+    std::vector<std::size_t> slots{};  // The outer loop's arguments whose next values the tail must return.
   };
 
   void visit(Id id, const ir::Node& node) override {
@@ -102,6 +120,8 @@ class Prover : public ir::Rewriter {
     }
   }
 
+  // Returns the condition to use for an `if`. If it decides who reaches a barrier, and is uniform in a way that WGSL
+  // cannot prove, the first unit stores it in a shared word and every unit reads it back with `workgroupUniformLoad`.
   Id condition_of(Id branch) {
     const Id condition = source()[branch].operands[0];
     const bool steers = (holdings_[branch].meeting || holdings_[branch].skip) && !tail_;
@@ -137,8 +157,11 @@ class Prover : public ir::Rewriter {
     }
   }
 
-  // An `if` that holds a meeting is uniform, and must stay out of the tail. Each arm gets a copy of what follows it,
-  // which holds none.
+  // Handles an `if` that contains both a divergent `continue` and a barrier, or a jump that the whole cube must take.
+  // Its condition is uniform, but it cannot go into the tail: WGSL would reject a barrier in the inner loop, which
+  // units leave at different points, and a `break` there would leave the wrong loop. So the `if` stays outside, and
+  // each arm gets its own copy of the nodes that follow it, and its own tail. Those nodes contain no barrier, because
+  // some units skip them.
   void fork(Id loop, const Rest& rest) {
     const Id branch = rest.nodes.front();
     const Rest after{rest.owner, rest.nodes.subspan(1), rest.after};
@@ -155,6 +178,8 @@ class Prover : public ir::Rewriter {
     visit_arm(1);
   }
 
+  // Copies `rest` into an inner loop that runs once, in which each `continue` of `loop` becomes a `break`. A single
+  // `continue` follows, which all units take together.
   void enclose(Id loop, const Rest& rest) {
     const ir::Ids& arguments = source().arguments(source()[loop]);
     const auto varies = [&](Id argument) {
