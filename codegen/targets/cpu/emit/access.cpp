@@ -58,7 +58,8 @@ class Access {
     return node_->guard() == Id::none ? active : b_->CreateAnd(active, group_->held(node_->guard(), part_));
   }
 
-  // In a loop, a branch keeps the guard off the path from one load to the next.
+  // Loads one element for the whole plane. In a loop the guard is a branch and not a select of the address, which keeps
+  // it out of the dependency chain from one load to the next.
   [[nodiscard]] Value* load_uniform() const {
     const Plan& plan = group_->plan();
     const Id parent = plan.structure.parent(id_);
@@ -84,12 +85,13 @@ class Access {
     return at;
   }
 
-  // Indices such as `i % n` or `min(i, n)` are consecutive in nearly every plane.
+  // An index such as `i % n` or `min(i, n)` is consecutive in nearly every plane. For those, this tests the indices at
+  // run time, and uses a vector move if they are consecutive.
   Value* dense_if_possible(llvm::function_ref<Value*(const Addresses&)> access) const {
     const Addresses at = addresses();
     const Shape& spacing = shape(index());
     if (!spacing.varying || spacing.stride != (is_local() ? 0 : 1)) {
-      // A bundle's stores are apart only where a test fails.
+      // A bundle's stores are emitted separately only on the fallback path, which deserves no remark.
       if (group_->plan().bundles.find(id_) == nullptr)
         remark_on_move(group_->plan(), *node_, at.stride, memory_.move_for(at, node_->op == Op::store));
       return access(at);
@@ -113,7 +115,7 @@ class Access {
     }
   }
 
-  // This store is the bundle's lowest. A unit's values make one line.
+  // Emits a whole bundle, of which this store has the lowest address. Each unit's values are stored as one line.
   Value* store_all(const ir::Ids& bundle) const {
     const Addresses at = addresses();
     const auto size = static_cast<std::uint32_t>(bundle.size());
@@ -154,7 +156,7 @@ class Access {
     const Addresses at = addresses();
     Value* chosen = group_->held(value, part_);
     if (!shape(value).is_uniform()) {
-      // Any active lane may win. The last is what a loop over the units would leave.
+      // All lanes store to one address, so any active one may win. The last is chosen, as in a loop over the units.
       Value* idle =
           b_->CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, b_->CreateOr(lanes_->bits(at.mask), 1), b_->getTrue());
       chosen =

@@ -4,7 +4,8 @@
 
 namespace kiln::codegen::cpu {
 
-// Writes a load, a store, an atomic or a `clear` for one plane of a group. Gives the value, if there is one.
+// Emits a load, a store, an atomic or a `clear` for plane `part` of a group. Returns its result, or null if it has
+// none.
 llvm::Value* emit_access(Group& group, ir::Id id, std::uint32_t part);
 
 }  // namespace kiln::codegen::cpu

@@ -9,7 +9,7 @@ using llvm::Value;
 
 constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
 
-// Nothing where it takes a compare-and-swap.
+// Returns the read-modify-write instruction for an atomic, or nothing if it needs a compare-and-swap loop.
 std::optional<AtomicRMWInst::BinOp> instruction_of(Op atomic, ir::Type type) {
   if (atomic == Op::atomic_swap) return AtomicRMWInst::Xchg;
   if (type.is_float()) return {};
@@ -64,7 +64,8 @@ class AtomicEmitter {
     return instruction ? b_->CreateAtomicRMW(*instruction, pointer, value, {}, kRelaxed) : retry(pointer, value);
   }
 
-  // Writes nothing if the value would stay the same, which is how most minima and maxima end.
+  // Emits a compare-and-swap loop. It skips the write if the value would not change, as is usual for a minimum or a
+  // maximum.
   Value* retry(Value* pointer, Value* value) const {
     llvm::Type* word = b_->getIntNTy(type_.width());
     llvm::BasicBlock* attempt = frame_->add_block("attempt");
@@ -99,7 +100,8 @@ class AtomicEmitter {
     return memory_.either(lanes_->any(atomic_.at.mask), apply, []() -> Value* { return nullptr; });
   }
 
-  // Zen 4 takes a long run of updates with one base register to be of one address, and runs them 17 times slower.
+  // Gives each address its own register. Zen 4 predicts that a long run of updates with one base register all have the
+  // same address, and then runs them 17 times slower.
   Value* in_register(Value* pointer) const { return hide_origin(*b_, pointer, 'r'); }
 
   Value* every_lane() const {
@@ -114,7 +116,7 @@ class AtomicEmitter {
                             llvm::Constant::getNullValue(atomic_.values->getType()));
   }
 
-  // A locked instruction costs far more than a loop around it.
+  // Loops over the active lanes only. A locked instruction costs far more than the loop around it.
   Value* each_active_lane() const {
     llvm::Type* vector = atomic_.values->getType();
     Value* mask = atomic_.at.mask;

@@ -4,22 +4,24 @@
 
 namespace kiln::codegen::cpu {
 
+// One atomic operation, as all the lanes of a plane perform it.
 struct Atomic {
   ir::Op op;
   Addresses at;
   llvm::Value* values;
-  llvm::Value* expected;  // Only of a compare-and-swap.
-  bool is_owned;          // By this thread, as a cube's shared memory is. It needs no lock.
+  llvm::Value* expected;  // Null except for a compare-and-swap.
+  bool is_owned;  // Only this thread can reach the memory, as with a shared array, so no lock is needed.
   bool gives_result;
 };
 
-// The atomic that makes one update of several of this kind, in any order. Nothing for a swap or any other access.
+// Returns the atomic that can apply the combined effect of several updates of this kind: `atomic_add` for `atomic_sub`,
+// and otherwise the same operation. Returns nothing for a swap, a compare-and-swap, or an access that is not atomic.
 std::optional<ir::Op> merge_of(ir::Op access);
 
-// The value with which an integer atomic changes nothing.
+// Returns the identity element of an integer atomic: the operand with which it changes nothing.
 llvm::Value* identity_of(LlvmBuilder& builder, ir::Op atomic, ir::Type type);
 
-// Gives the old values, or null if they are not wanted.
+// Emits the atomic for the active lanes. Returns their old values, or null unless `gives_result` is set.
 llvm::Value* emit_atomic(Frame& frame, const Lanes& lanes, const Atomic& atomic);
 
 }  // namespace kiln::codegen::cpu

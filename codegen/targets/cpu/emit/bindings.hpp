@@ -7,22 +7,25 @@
 
 namespace kiln::codegen::cpu {
 
-// Moves a group's values through memory: from a jump to the bound values that it gives, and from phase to phase.
+// Passes a group's values through memory, in two cases: from a jump to the loop arguments or region results that it
+// sets (the *bound* values), and from one phase to a later one.
 class Bindings {
  public:
   explicit Bindings(Group& group) : group_(&group), b_(&group.builder()) {}
 
-  // Makes a value available that was defined outside the phase. Does nothing for any other.
+  // Reloads or recomputes a value that another phase defined. It does nothing if the value is already available.
   void fetch(ir::Id value);
 
-  // Leaves a value for later phases, if they need it.
+  // Stores a value for later phases, if any of them needs it.
   void save(ir::Id value);
 
-  // With `blend`, units that are not active keep what they had.
+  // `send` stores a jump's operand, and `receive` loads the bound values where control arrives. With `blend`, inactive
+  // units keep their previous value.
   void send(Transfer transfer, bool blend);
   void receive(std::span<const ir::Id> bound);
 
-  // Idle lanes must hold something: LLVM may turn a division by an undefined value into a trap.
+  // Initialises bound values to zero. Inactive lanes must hold a defined value, because LLVM may turn a division by an
+  // undefined one into a trap.
   void zero(std::span<const ir::Id> bound);
 
  private:

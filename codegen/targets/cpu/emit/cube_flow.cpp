@@ -16,7 +16,7 @@ using ir::Op;
 using llvm::BasicBlock;
 using llvm::Value;
 
-// Along x. A few rows of this length stay in the second-level cache.
+// The length of a strip along x, in units. A few rows of this length fit in the second-level cache.
 constexpr std::uint64_t kStripUnits = 4096;
 
 class CubeFlow {
@@ -99,7 +99,7 @@ class CubeFlow {
   }
 
   void emit_planes(const Phase& phase, const PlaneLoop& loop, Value* first, Value* count) {
-    // Where whole planes pass or fail the limit's test, those that are left pass.
+    // If the limit's test is uniform in each plane, it is true in all the planes that the shortened loop still runs.
     const bool all_pass = loop.limit && plan_->shapes[loop.limit->test].is_uniform() &&
                           plan_->schedule.home(loop.limit->test) == Home::recomputed;
     if (loop.limit) frame_->note("idle planes skipped");

@@ -4,8 +4,8 @@
 
 namespace kiln::codegen::cpu {
 
-// Writes the whole body of a `CpuEntry`: the loop over cubes, the control flow that a cube takes as one, and between
-// its barriers the loops over planes.
+// Emits the whole body of a `CpuEntry`. The outer loop runs over the cubes. Inside it, the cube-level `if`s and loops
+// are ordinary scalar control flow, and each phase of the `Schedule` is a loop over the cube's planes.
 void emit_cubes(Frame& frame);
 
 }  // namespace kiln::codegen::cpu

@@ -8,7 +8,7 @@ using Place = std::array<Value*, 3>;
 
 constexpr std::uint32_t kBandRows = 32;
 
-// The body gives the step.
+// Emits a loop from `first` to `end`. `body` returns the step for each iteration.
 void emit_loop(Frame& frame, Value* first, Value* end, const char* name, llvm::function_ref<Value*(Value*)> body) {
   LlvmBuilder& b = frame.builder();
   Value* counter = frame.add_variable(b.getInt64Ty());
@@ -57,7 +57,8 @@ std::pair<Value*, Value*> band_at(Frame& frame, Value* y) {
   return {top, at_most(b, b.CreateSub(frame.cube_count[1], top), b.getInt32(kBandRows))};
 }
 
-// A band has the same turns as when x is fastest, dealt out with y fastest.
+// Converts a number in the traversal order to a cube's position. A band covers the same range of numbers as it would
+// with x varying fastest, but within the band y varies fastest.
 Place place_in_band(Frame& frame, Value* turn) {
   LlvmBuilder& b = frame.builder();
   const auto wide = [&](Value* value) { return b.CreateZExt(value, b.getInt64Ty()); };

@@ -4,12 +4,13 @@
 
 namespace kiln::codegen::cpu {
 
-// for (i = first; i < end; i += step) body(i), in 64 bits.
+// Emits `for (i = first; i < end; i += step) body(i)`, with a 64-bit counter.
 void emit_count(Frame& frame, llvm::Value* first, llvm::Value* end, std::uint64_t step, const char* name,
                 llvm::function_ref<void(llvm::Value*)> body);
 
-// Loops over the entry's share of the cubes in the plan's order, up to `longest` neighbours along x at a time. `body`
-// gets the first one's turn in that order, and how many there are. The frame's position is then the first one's.
+// Emits the loop over the entry's range of cubes, in the order of the plan's `Traversal`. Each iteration takes up to
+// `longest` cubes that are adjacent along x. `body` receives the first cube's number in that order (`turn`) and the
+// number of cubes, and `frame.cube_pos` holds the first cube's position.
 void walk_cubes(Frame& frame, std::uint64_t longest,
                 llvm::function_ref<void(llvm::Value* turn, llvm::Value* count)> body);
 

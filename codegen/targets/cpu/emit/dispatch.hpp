@@ -4,8 +4,9 @@
 
 namespace kiln::codegen::cpu {
 
-// Writes a `CpuEntry` that hands each run of cubes on to one of two others. The frame's function is an
-// `ir::Interior::test`.
+// Emits a `CpuEntry` that chooses between two copies of a kernel: `interior`, for cubes that need no bounds checks, and
+// `edge`, for the rest. The frame's function is the `ir::Interior::test` that tells them apart. The entry tests each
+// cube, and makes one call for each run of consecutive cubes with the same answer.
 void emit_dispatch(Frame& frame, llvm::Function& interior, llvm::Function& edge);
 
 }  // namespace kiln::codegen::cpu

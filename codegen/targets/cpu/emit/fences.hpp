@@ -4,8 +4,8 @@
 
 namespace kiln::codegen::cpu {
 
-// Hides from instruction selection where a vector comes from, with `llvm.arithmetic.fence`, which costs no instruction.
-// One object serves one basic block, whose instructions it must be given in order.
+// Stops instruction selection from combining a vector's producer with its user, by putting `llvm.arithmetic.fence`
+// between them. The fence emits no instruction. Use one object for each basic block, and pass it the uses in order.
 class Fences {
  public:
   // Does nothing for a scalar, a mask or a constant. All uses of a value share one fence, so that the extractions of a

@@ -11,15 +11,16 @@
 
 namespace kiln::codegen::cpu {
 
-// The LLVM function that is being written: its parameters, its blocks and its storage.
+// The state of the LLVM function that is being emitted: its parameters, its blocks and its storage.
 class Frame {
  public:
   // The parameters of a `CpuEntry`.
   enum class Parameter : std::uint8_t { arguments, cube_count, first, end, scratch };
 
+  // The private copy of a buffer that only atomics update; see `private_atomics.hpp`.
   struct Tally {
-    llvm::Value* copy = nullptr;       // Null for any other array.
-    llvm::Value* is_copied = nullptr;  // In this run of cubes.
+    llvm::Value* copy = nullptr;  // Null if the array is not a tally.
+    llvm::Value* is_copied = nullptr;  // A run-time flag: whether this run of cubes uses the copy.
   };
 
   Frame(const Plan& plan, llvm::Module& module, const std::string& symbol);
@@ -31,42 +32,43 @@ class Frame {
     return function_->getArg(static_cast<unsigned>(which));
   }
 
-  // Applies to the instructions that follow.
+  // Sets the source location of the instructions that follow.
   void set_location(ir::Location location) {
     if (lines_) builder_.SetCurrentDebugLocation(lines_->at(location));
   }
 
   llvm::BasicBlock* add_block(const char* name);
-  void start(llvm::BasicBlock* block);      // Goes on writing there, and puts it last.
-  void fall_into(llvm::BasicBlock* block);  // The same, after a branch to it.
+  void start(llvm::BasicBlock* block);  // Moves the block to the function's end, and emits into it.
+  void fall_into(llvm::BasicBlock* block);  // Branches to the block, and then starts it.
 
-  // A variable that LLVM turns into registers.
+  // Adds an `alloca` in the entry block, which LLVM will promote to registers.
   llvm::Value* add_variable(llvm::Type* type);
 
-  // The type that holds a value: its plane's vector if it is varying, and otherwise one unit's scalar or line.
+  // Returns the LLVM type that holds a value: a vector for the whole plane if it is varying, and otherwise one unit's
+  // scalar or line.
   llvm::Type* type_of(ir::Id value);
 
-  // The word that the launch gave for a scalar or an extent, or a buffer's length.
+  // Returns the 64-bit word that the launch passed for a scalar or an extent, or a buffer's length.
   llvm::Value* word(ir::ResourceId id);
 
-  // Where an array starts. A local one is laid out as [element][lane], once for each `copy`.
+  // Returns an array's address. A local array is stored as [element][lane], and `copy` selects one plane's copy of it.
   llvm::Value* array(ir::ResourceId id, llvm::Value* copy);
 
-  // Where a value is kept between phases, by the cube or by each plane.
+  // These return the address at which a value is kept between phases: once for the cube, or once for each plane.
   llvm::Value* cube_slot(ir::Id value);
   llvm::Value* plane_slot(ir::Id value, llvm::Value* plane);
 
-  // What an access that must not happen is pointed at.
+  // A disabled load is redirected to `zeros`, and a disabled store to `trash`, so that neither needs a branch.
   llvm::Value* zeros();
   llvm::Value* trash();
 
   // Lists an optimisation in the module's `!kiln.applied`, for those who read the code.
   void note(llvm::StringRef optimisation) const;
 
-  llvm::Value* reserve(std::uint64_t bytes);  // Of the scratch.
+  llvm::Value* reserve(std::uint64_t bytes);  // Allocates bytes of the thread's scratch memory.
   [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
-  ir::NodeTable<llvm::Value*> cube_values;  // Those at home in the cube.
+  ir::NodeTable<llvm::Value*> cube_values;  // The values whose home is `Home::cube`.
   std::array<llvm::Value*, 4> cube_pos{};   // By `ir::Axis`.
   std::array<llvm::Value*, 3> cube_count{};
   ir::ResourceTable<Tally> tallies;
@@ -75,7 +77,7 @@ class Frame {
   struct Storage {
     llvm::Value* address = nullptr;
     llvm::Value* word = nullptr;
-    std::uint32_t first_argument = 0;  // Of a parameter.
+    std::uint32_t first_argument = 0;  // A parameter's index in the entry's `arguments`.
   };
 
   void load_arguments();

@@ -8,22 +8,23 @@
 
 namespace kiln::codegen::cpu {
 
-// An LLVM value for each plane of a group. Planes that agree share one.
+// One LLVM value for each plane, or *part*, of a group. Planes with equal values share the same LLVM value.
 using Parts = llvm::SmallVector<llvm::Value*, kMaxGroup>;
 
-// The units of a group that are running.
+// Which units of a group are active: a vector of i1 for each plane.
 struct Mask {
   Parts parts;
-  bool live = true;  // At least one is sure to be.
+  bool live = true;  // At least one unit is known to be active.
 };
 
-// The planes that one trip of a plane loop runs together: where they are, which units are active, and their values.
+// The planes that one iteration of a loop over planes runs together, with their instructions interleaved. It holds
+// their positions, their masks and the LLVM values of the IR nodes that have been emitted.
 class Group {
  public:
-  // `first` is the first plane's number, an i64 that `size` divides.
+  // `first` is the number of the first plane, as an i64, and must be a multiple of `size`.
   Group(Frame& frame, llvm::Value* first, std::uint32_t size);
 
-  // For what is at home in the cube.
+  // Makes a group of one plane, for emitting the values that are computed once for the cube.
   explicit Group(Frame& frame) : Group(frame, frame.builder().getInt64(0), 1) {}
 
   [[nodiscard]] Frame& frame() const { return *frame_; }
@@ -33,19 +34,21 @@ class Group {
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(places_.size()); }
 
   [[nodiscard]] llvm::Value* plane(std::uint32_t part) const { return places_[part].plane; }
-  [[nodiscard]] llvm::Value* unit_pos(std::uint32_t part, ir::Axis axis) const;  // Of lane 0.
+  [[nodiscard]] llvm::Value* unit_pos(std::uint32_t part, ir::Axis axis) const;  // Lane 0's position.
 
   [[nodiscard]] bool has(ir::Id value) const { return values_.contains(value); }
   void define(ir::Id value, Parts parts);
 
-  // A value as `Frame::type_of` holds it, and as a vector whatever its shape.
+  // `held` returns a value as it is stored, with the type `Frame::type_of`. `wide` expands a uniform or an affine value
+  // to a vector with a lane for each unit.
   [[nodiscard]] llvm::Value* held(ir::Id value, std::uint32_t part) const;
   [[nodiscard]] llvm::Value* wide(ir::Id value, std::uint32_t part) const;
 
-  // Whether any unit is active among those that share a value of this level with the part's.
+  // Returns an i1 that says whether any unit is active: in the whole group for `Level::cube`, and otherwise in plane
+  // `part`.
   [[nodiscard]] llvm::Value* is_active(std::uint32_t part, ir::Level level) const;
 
-  // How many of the parts need a value of this level of their own.
+  // Returns how many copies of a value the group needs: one if it is uniform in the cube, or else one for each plane.
   [[nodiscard]] std::uint32_t distinct(ir::Level level) const { return level == ir::Level::cube ? 1 : size(); }
 
   Mask mask;

@@ -6,21 +6,22 @@
 
 namespace kiln::codegen::cpu {
 
-// Vectors with one lane for each unit of a plane. A vector of lines holds them one after the other.
+// Helpers that build LLVM vectors with one lane for each unit of a plane. If each unit holds a line, the vector holds
+// the lines one after another.
 class Lanes {
  public:
   Lanes(LlvmBuilder& builder, std::uint32_t width) : b_(&builder), width_(width) {}
 
   [[nodiscard]] std::uint32_t width() const { return width_; }
 
-  // 0, step, 2 * step, and so on, in an integer type.
+  // Returns the integer vector 0, step, 2 * step, and so on.
   [[nodiscard]] llvm::Constant* ramp(llvm::Type* type, std::int64_t step = 1) const;
   [[nodiscard]] llvm::Constant* all(bool value) const;
 
-  // The same scalar or line in every lane.
+  // Broadcasts a scalar or a line to every unit.
   [[nodiscard]] llvm::Value* repeat(llvm::Value* value) const;
 
-  // Each lane of a vector or a scalar `times` in a row, as for the lanes of a line.
+  // Repeats each lane `times` times: spreading [a, b] twice gives [a, a, b, b]. This widens a mask to cover lines.
   [[nodiscard]] llvm::Value* spread(llvm::Value* value, std::uint32_t times) const;
 
   [[nodiscard]] llvm::Value* bits(llvm::Value* mask) const;
@@ -28,7 +29,7 @@ class Lanes {
   [[nodiscard]] llvm::Value* every(llvm::Value* mask) const;
   [[nodiscard]] static bool is_full(llvm::Value* mask);
 
-  // One unit's scalar or line, and the reverse.
+  // `unit` extracts one unit's scalar or line, and `join` builds a vector from those of all units.
   [[nodiscard]] llvm::Value* unit(llvm::Value* vector, std::uint32_t lane) const;
   [[nodiscard]] llvm::Value* join(llvm::ArrayRef<llvm::Value*> units) const;
 

@@ -8,8 +8,8 @@ class Module;
 // function: its SSA construction, its constant pool, its numbering of instructions and its live ranges.
 namespace kiln::codegen::cpu {
 
-// Call it before LLVM's optimisers. It cuts each long function into pieces of a bounded size, which are functions of
-// their own. What remains is a driver:
+// Cuts each long function into pieces of bounded size, which become functions of their own. Call it before LLVM's
+// optimisers. The original function is left as a driver loop:
 //
 //   for (entry = 0; entry != kDone;) entry = piece_of(entry)(frame, entry);
 //
@@ -18,8 +18,8 @@ namespace kiln::codegen::cpu {
 // for thousands of instructions.
 void split_long_functions(llvm::Module& module);
 
-// Call it after them. Instruction selection moves each constant to the end of a chain of integer operations, one link
-// at a time, which takes cubic time for `sum += unit_pos() * k`. This cuts long chains with fences.
+// Cuts long chains of integer operations with fences. Call it after LLVM's optimisers. Instruction selection moves each
+// constant to the end of such a chain one link at a time, which takes cubic time for many `sum += unit_pos() * k`.
 void cut_long_chains(llvm::Module& module);
 
 }  // namespace kiln::codegen::cpu

@@ -83,8 +83,9 @@ class Window {
   bool falls_;
 };
 
-// How many lanes are active, if they are known to be the first few and a power of two, and otherwise 0. A narrower move
-// then does the work, and unlike a masked one it forwards to a load.
+// Returns the number of active lanes if the mask is a constant, they are the first lanes, and their number is a power
+// of two. Otherwise it returns 0. Such an access can be a narrower unmasked move, which unlike a masked one allows
+// store-to-load forwarding.
 std::uint32_t leading_lanes(Value* mask) {
   const auto* constant = llvm::dyn_cast<llvm::Constant>(mask);
   if (constant == nullptr) return 0;

@@ -17,12 +17,15 @@ struct Addresses {
   llvm::Value* mask;
 };
 
-// Chooses the instructions that move a plane's data. Values here are as in memory, where a bool is a byte.
+// Emits a plane's loads and stores, with the cheapest instructions that their addresses allow. Consecutive elements are
+// one vector move, and a stride of up to 4 is a wider masked move and a shuffle. Anything else is a gather or a scatter
+// where the processor has one, or else a scalar move for each lane. Values here have their type in memory, so a bool is
+// a byte.
 class Memory {
  public:
   Memory(Frame& frame, const Lanes& lanes) : frame_(&frame), b_(&frame.builder()), lanes_(&lanes) {}
 
-  // How the data of a plane whose units are all active would be moved.
+  // How an access would be emitted if all units were active: as a vector move, a gather or a scatter, or scalar moves.
   enum class Move : std::uint8_t { vector, by_instruction, by_lane };
   [[nodiscard]] Move move_for(const Addresses& at, bool is_store) const;
 
@@ -30,14 +33,14 @@ class Memory {
   [[nodiscard]] llvm::Value* load(const Addresses& at) const;
   void store(const Addresses& at, llvm::Value* vector) const;
 
-  // The same for one element, if `enabled` is true.
+  // These access a single element. If `enabled` is false, the load gives zero and the store has no effect.
   [[nodiscard]] llvm::Value* load_one(llvm::Value* pointer, ir::Type element, llvm::Value* enabled) const;
   void store_one(llvm::Value* pointer, ir::Type element, llvm::Value* value, llvm::Value* enabled) const;
 
-  // Asks for the cache line that lies `ahead` bytes on. Any address is safe.
+  // Prefetches the cache line that lies `ahead` bytes after `pointer`. Any address is safe.
   void prefetch(llvm::Value* pointer, std::int64_t ahead) const;
 
-  // The address of an element, or of a place just outside the array that an inactive lane has.
+  // Returns an element's address. The index may be an inactive lane's, and so lie just outside the array.
   [[nodiscard]] llvm::Value* pointer(llvm::Value* array, ir::Type element, llvm::Value* index) const;
 
   // Each lane's address, with `spare` in place of an inactive lane's.
@@ -45,7 +48,7 @@ class Memory {
 
   [[nodiscard]] llvm::Type* stored_type(ir::Type element, std::uint32_t count = 1) const;
 
-  // Writes both ways of doing something, and gives the value of the one that ran, if they have one.
+  // Emits `condition ? likely() : otherwise()` as a branch. Returns the merged value, or null if the arms return null.
   llvm::Value* either(llvm::Value* condition, llvm::function_ref<llvm::Value*()> likely,
                       llvm::function_ref<llvm::Value*()> otherwise) const;
 

@@ -4,7 +4,8 @@
 
 namespace kiln::codegen::cpu {
 
-// Writes a node that is not control flow for each plane of a group, and defines its value there.
+// Emits a node that is not control flow for each plane of a group, and stores its result in the group. Planes whose
+// inputs are the same share one result.
 void emit_operation(Group& group, ir::Id id);
 
 }  // namespace kiln::codegen::cpu

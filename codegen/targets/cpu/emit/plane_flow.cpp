@@ -15,8 +15,10 @@ using ir::Op;
 using llvm::BasicBlock;
 using llvm::Value;
 
-// A masked arm, a trip of a masked loop and the phase itself are *scopes*. A jump under a mask notes its units with the
-// `if` or loop that it belongs to, and since that leaves none active, goes to the end of the innermost scope.
+// Emits a phase's control flow with masks. A *scope* is an arm of a masked `if`, one iteration of a masked loop, or the
+// phase itself. A jump under a mask cannot simply branch to its target, because other lanes still have work to do.
+// Instead it adds the active lanes to a mask variable of the `if` or loop that it targets. No lane is then active, so
+// it branches to the end of the innermost scope. The target later resumes with the lanes that it has collected.
 class PlaneFlow {
  public:
   PlaneFlow(Group& group, const Phase& phase)
@@ -55,13 +57,13 @@ class PlaneFlow {
   }
 
  private:
-  // Where the jumps of an `if` or a loop go, and where they note their units.
+  // The blocks that the jumps of an `if` or a loop branch to, and the mask variables that collect their lanes.
   struct Target {
     bool masked = false;
     BasicBlock* exit = nullptr;
     BasicBlock* head = nullptr;
-    Parts exited;     // Only if it narrows.
-    Parts continued;  // Only of a masked loop.
+    Parts exited;  // The lanes that have reached the exit. Empty unless the node narrows the mask.
+    Parts continued;  // The lanes that will run the next iteration. Empty unless it is a masked loop.
   };
 
   void fetch_operands(const ir::Node& statement) {
@@ -72,7 +74,7 @@ class PlaneFlow {
     for (const ir::RegionId region : statement.regions) walk(plan_->function, region, fetch);
   }
 
-  // Writes the first node. The others are what follows it.
+  // Emits the first of `nodes`. The others are passed only to decide whether they are worth skipping.
   void emit(std::span<const Id> nodes) {
     const Id id = nodes.front();
     const ir::Node& node = plan_->function[id];
@@ -94,7 +96,7 @@ class PlaneFlow {
     for (std::size_t index = 0; index < nodes.size(); ++index) emit(nodes.subspan(index));
   }
 
-  // All units agree on it, though the shapes may not show that.
+  // Returns a condition as a scalar. All units agree on it, even if its shape is varying.
   [[nodiscard]] Value* condition(Id value) const {
     Value* held = group_->held(value, 0);
     return plan_->shapes[value].varying ? group_->lanes().unit(held, 0) : held;
@@ -190,7 +192,7 @@ class PlaneFlow {
   }
 
   void emit_loop(Id id, const ir::Node& node) {
-    skip_if_idle();  // With no unit to end it, it might never end.
+    skip_if_idle();  // A loop that no unit is running might never end.
     prefetch_walks(*group_, id);
     Target& target = open(id, node, "loop.end");
     const Mask entry = group_->mask;
@@ -224,7 +226,8 @@ class PlaneFlow {
     b_->CreateCondBr(group_->is_active(0, ir::Level::cube), loop.head, loop.exit);
   }
 
-  // The first jump to give values may write every lane, since any other comes later and blends its own in.
+  // Whether a jump must preserve the inactive lanes of the values that it sets. The first `yield` or `continue` need
+  // not, since the others come later and overwrite their own lanes.
   [[nodiscard]] bool must_blend(Id jump, const Target& target) const {
     const Id owner = plan_->structure.target(jump);
     switch (plan_->function[jump].op) {

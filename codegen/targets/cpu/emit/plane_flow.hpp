@@ -4,8 +4,8 @@
 
 namespace kiln::codegen::cpu {
 
-// Writes one trip of a phase's loop over planes: fetches what earlier phases left, runs the nodes, with masks where
-// units part ways, and leaves what later phases need.
+// Emits the body of a phase's loop over planes, for one group. It loads the values that earlier phases saved, emits the
+// nodes, with masks where control flow diverges, and saves the values that later phases need.
 void emit_phase_body(Group& group, const Phase& phase);
 
 }  // namespace kiln::codegen::cpu

@@ -9,10 +9,10 @@ namespace {
 
 using ir::Op;
 
-// In vector instructions. Beyond this, the time to compile outweighs what is left to gain.
+// The largest body of an interleaved group, in vector instructions. Beyond it, compile time outweighs the gain.
 constexpr std::uint64_t kMaxGroupedSize = 1024;
 
-// A trip of this size hides the loop's own work.
+// An iteration of this many instructions makes the loop's own overhead negligible.
 constexpr std::uint64_t kLongTrip = 24;
 constexpr std::uint32_t kMaxCopies = 4;
 constexpr std::uint32_t kUsualGroup = 4;
@@ -21,7 +21,7 @@ std::uint32_t choose_group(const Plan& plan, const Footprint& footprint) {
   if (footprint.planes_loop_apart || (!footprint.has_loop && plan.effort == Effort::compact)) return 1;
   const bool is_short = !footprint.has_loop && footprint.size < kLongTrip;
   if (is_short && footprint.planes_branch_apart) return 1;
-  // Where planes mostly wait, spills cost less than the waiting does.
+  // Where the code is bound by latency, interleaving pays even if it spills registers.
   const auto pays = [&](std::uint32_t group) {
     return (!is_short && group <= footprint.planes_to_fill) ||
            (group <= kUsualGroup && group * footprint.pressure <= plan.target.isa().registers);

@@ -22,8 +22,8 @@ Id enclosing_loop(const ir::Function& function, const ir::Structure& structure, 
   return outer;
 }
 
-// How much an index grows from one turn to the next, as an i64. It is only for a hint, so what is not linear is left
-// out.
+// Estimates how much an index grows from one cube, or one iteration of a cube-level loop, to the next. The result is an
+// i64. It only steers a prefetch, so terms that are not linear are ignored.
 class Growth {
  public:
   Growth(Group& group, Id access) : group_(&group), plan_(&group.plan()), b_(&group.builder()) {
@@ -66,7 +66,8 @@ class Growth {
 
   [[nodiscard]] Value* scaled(Value* growth, Id factor) const { return b_->CreateMul(growth, known(factor)); }
 
-  // Only what is defined at the top, ahead of the access, is sure to be at hand.
+  // Returns a uniform value, or zero if it may not be available here. Only a value that has already been emitted at the
+  // function's top level is sure to be.
   [[nodiscard]] Value* known(Id id) const {
     Value* value = group_->frame().cube_values[id];
     const bool is_at_hand = value != nullptr && plan_->structure.parent(id) == Id::none;

@@ -8,9 +8,9 @@ class Module;
 
 namespace kiln::codegen::cpu {
 
-// Puts a `StandaloneEntry` in front of the module's `CpuEntry`, and gives it that function's symbol. It does for an
-// object that runs without kiln what the runtime otherwise does: it gives the kernel the default floating-point mode
-// and, if asked, another stack.
+// Wraps the module's `CpuEntry` in a `StandaloneEntry`, which takes over its symbol. An object that runs without kiln
+// needs the wrapper to do what the runtime otherwise would: set the default floating-point mode and, if the caller
+// asks, switch to another stack.
 void add_standalone_entry(llvm::Module& module, const std::string& symbol);
 
 }  // namespace kiln::codegen::cpu

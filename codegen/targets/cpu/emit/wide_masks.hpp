@@ -8,9 +8,10 @@ class Function;
 
 namespace kiln::codegen::cpu {
 
-// For processors without mask registers, after LLVM's optimisers. Holds each plane's masks as vectors of i32, where
-// LLVM would pack and unpack them at every block's edge. Masked loads and stores become AVX2's own instructions: LLVM
-// 22 turns a masked load, part of whose mask it knows to be empty, into a plain one. Leaves dead code.
+// Rewrites each plane's masks from vectors of i1 to vectors of i32, for processors without mask registers. LLVM would
+// otherwise pack and unpack them at every boundary between blocks. It also replaces masked loads and stores by AVX2's
+// own intrinsics, because LLVM 22 turns a masked load into a plain one if it knows that part of the mask is empty. Call
+// it after LLVM's optimisers. It leaves dead code behind.
 void widen_masks(llvm::Function& function, std::uint32_t plane_width);
 
 }  // namespace kiln::codegen::cpu

@@ -28,7 +28,8 @@ bool is_plain_store(const ir::Function& function, const ir::Node& node) {
   return array.space != ir::Space::local && !array.type.is_line() && !array.type.is_bool();
 }
 
-// The stores that join the first node's, if there are `count`, in the order of the program.
+// Returns the first node and the following stores that share its array and base index, in program order. Returns
+// nothing unless `count` of them occur before any access that they could not be moved past.
 ir::Ids gather(const ir::Function& function, const ir::ResourceTable<bool>& exclusive, std::span<const Id> nodes,
                std::size_t count) {
   const ir::ResourceId array = function[nodes[0]].resource();

@@ -44,7 +44,8 @@ class Marker {
 
   static Contents merge(Contents a, Contents b) { return {a.barrier || b.barrier, a.returns || b.returns}; }
 
-  // Walks backwards. `followed` says that a cube-level node comes later in this trip of the loop, or in the kernel.
+  // Marks a region's nodes from last to first, and returns whether it marked any. `followed` says that a cube-level
+  // node comes later in this iteration of the loop, or later in the kernel.
   bool mark(RegionId region, bool in_cube_loop, bool followed) {
     bool any = false;
     for (const Id id : std::views::reverse((*function_)[region].nodes)) {

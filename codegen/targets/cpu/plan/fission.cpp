@@ -13,7 +13,9 @@ namespace {
 
 using ir::Id;
 
-// A strand is what must stay in one phase: nodes that use each other, and the bound values that they read and replace.
+// Partitions a phase into *strands*, which are the groups that cannot be separated: nodes that use each other's values,
+// and the loop arguments or results that they read and replace. A load that depends on no other node of the phase
+// belongs to no strand, and is repeated in each part that needs it.
 class Strands {
  public:
   Strands(const Plan& plan, const Phase& phase) : plan_(&plan), phase_(&phase) {

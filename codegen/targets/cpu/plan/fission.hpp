@@ -6,9 +6,10 @@
 
 namespace kiln::codegen::cpu {
 
-// A phase that writes no memory and needs more registers than there are, such as the product of two tiles, may be made
-// of independent sums that share only their loads. This deals those out to several phases that fit. Any other phase is
-// returned as it is.
+// Loop fission, to avoid register spills. A phase such as the product of two tiles consists of many independent sums
+// that share only their loads, and may need more vector registers than the processor has. This halves the set of sums
+// repeatedly until each part fits, and returns a phase for each part, with the loads that it needs. A phase that
+// already fits, writes memory or contains control flow is not split.
 std::vector<Phase> split_to_fit(const Plan& plan, const Phase& phase);
 
 }  // namespace kiln::codegen::cpu

@@ -68,7 +68,8 @@ class Survey {
     lives_.try_emplace(value, Life{position, position});
   }
 
-  // A value from another phase is fetched just before the statement that first needs it.
+  // Extends a value's live range to this use. The range of a value from another phase starts just before the statement
+  // that first needs it, which is where it is loaded.
   void use(Id value, Id user, Id statement) {
     const ir::Structure& structure = plan_->structure;
     Life& life = lives_.try_emplace(value, Life{structure.position(statement) - 1, 0}).first->second;
@@ -77,7 +78,7 @@ class Survey {
     if (loop != loops_.end()) life.last = std::max(life.last, structure.last(*loop));
   }
 
-  // What is under an `if` may be rare, so it is left out.
+  // Adds a node to the critical path of the innermost loop. Nodes under an `if` are not timed, as they may rarely run.
   void time(Id id, const ir::Node& node) {
     if (loops_.size() > hottest_.depth) hottest_ = {.depth = loops_.size()};
     if (loops_.size() < hottest_.depth) return;
@@ -90,7 +91,8 @@ class Survey {
     hottest_.size += issue_slots(id, node);
   }
 
-  // Masks take no vector registers here, but they do take instructions. Planes share a uniform load.
+  // A mask counts as no vector register, but computing it still takes an instruction. A uniform load is free, because
+  // the planes share it.
   [[nodiscard]] std::uint64_t issue_slots(Id id, const ir::Node& node) const {
     constexpr std::uint64_t kMaskedBranch = 3;
     if (node.op == Op::if_) return plan_->shapes[node.operands[0]].is_uniform() ? 0 : kMaskedBranch;

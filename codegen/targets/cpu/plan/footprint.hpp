@@ -6,18 +6,18 @@
 
 namespace kiln::codegen::cpu {
 
-// What a phase takes for one plane.
+// An estimate of the resources that one plane needs to run a phase. It decides how many planes are interleaved, and
+// whether the phase is split.
 struct Footprint {
   std::uint64_t size = 0;      // In vector instructions.
   std::uint64_t pressure = 0;  // The most vector registers that it needs at once.
 
-  // Of the part that runs most often: how many planes it takes to keep the processor busy while each waits for its own
-  // results.
+  // How many planes must be interleaved to hide the latency of the longest dependency chain in the hottest code.
   std::uint64_t planes_to_fill = 1;
 
   bool has_loop = false;
-  bool planes_loop_apart = false;    // Some loop needs no mask for one plane, but would for several.
-  bool planes_branch_apart = false;  // The same for an `if`.
+  bool planes_loop_apart = false;  // Some loop's exit is uniform in a plane but not across planes.
+  bool planes_branch_apart = false;  // Some `if`'s condition is uniform in a plane but not across planes.
 };
 
 Footprint measure_footprint(const Plan& plan, const Phase& phase);

@@ -21,10 +21,10 @@ class Transcript;
 
 namespace kiln::codegen::cpu {
 
-// Code that few cubes run is kept small, for it to compile quickly.
+// How hard to optimise a function. Code that few cubes run is `compact`: it is kept small so that it compiles quickly.
 enum class Effort : std::uint8_t { full, compact };
 
-// What the functions of one kernel share.
+// The inputs that are common to all the functions that one kernel is compiled into.
 struct Setting {
   const Processor* target;
   const Specialisation* specialisation;
@@ -33,7 +33,7 @@ struct Setting {
   Transcript* transcript;
 };
 
-// Marks the arrays whose memory no other one reaches.
+// Marks the arrays that alias no other array.
 inline ir::ResourceTable<bool> find_exclusive(const ir::Function& function, const Specialisation& specialisation) {
   const auto facts = facts_by_resource(function, specialisation);
   ir::ResourceTable<bool> exclusive(function.resources.size());
@@ -42,7 +42,7 @@ inline ir::ResourceTable<bool> find_exclusive(const ir::Function& function, cons
   return exclusive;
 }
 
-// All that is decided about a function before any LLVM IR is written.
+// The analyses and decisions for one function, made before any LLVM IR is written. The emitter only follows them.
 struct Plan {
   Plan(const ir::Function& lowered, const Setting& setting, Effort worth)
       : function(lowered),
@@ -70,7 +70,7 @@ struct Plan {
   Tiling tiling;
   Traversal traversal;
   Effort effort;
-  Transcript* transcript;  // Null unless this copy is being explained. Few cubes run the edge's.
+  Transcript* transcript;  // Null unless the kernel is being explained. The compact copy is never explained.
   ir::ResourceTable<bool> exclusive;
   ir::Structure structure;
   ir::NodeTable<std::uint32_t> uses;

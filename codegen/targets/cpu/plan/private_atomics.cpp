@@ -9,10 +9,10 @@ namespace {
 using ir::Op;
 using llvm::Value;
 
-// Half of a first-level cache.
+// A private copy may take up to half of a first-level cache.
 constexpr std::uint64_t kMaxCopyBytes = std::uint64_t{16} << 10;
 
-// Starting and merging this many elements costs about what one locked instruction does.
+// Initialising and merging this many elements costs about as much as one locked instruction.
 constexpr std::uint64_t kElementsPerUnit = 8;
 
 template <class Visit>
@@ -23,7 +23,8 @@ void for_each_tally(const Plan& plan, const Visit& visit) {
   }
 }
 
-// A plane's width at a time, so the last trip may pass the buffer's end, though not the copy's.
+// Loops over a private copy, a plane's width at a time. The last iteration may pass the buffer's length, but stays
+// within the space that is reserved for the copy.
 void sweep_copy(Frame& frame, ir::ResourceId id, llvm::function_ref<void(const Addresses&)> body) {
   LlvmBuilder& b = frame.builder();
   const Lanes lanes(b, frame.plan().tiling.width);
@@ -45,7 +46,7 @@ ir::ResourceTable<std::optional<Op>> find_tallies(const ir::Function& function,
   walk(function, [&](ir::Id id, const ir::Node& node) {
     if (!is_access(node.op)) return;
     const ir::ResourceId array = node.resource();
-    // A sum of partial sums of floats may be one that no order of the updates gives.
+    // Floats are excluded, because adding up partial sums can give a result that no order of the updates would.
     const bool qualifies = function[array].space == ir::Space::buffer && function[array].type.is_integer() &&
                            exclusive[array] && uses[id] == 0;
     const std::optional<Op> merge = qualifies ? merge_of(node.op) : std::nullopt;

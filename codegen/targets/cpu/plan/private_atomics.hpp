@@ -8,16 +8,17 @@ namespace kiln::codegen::cpu {
 
 class Frame;
 
-// A *tally* is a buffer of integers that a kernel only adds to, say, and never reads, such as a histogram or a total.
-// No unit can tell when an update lands. So if it is short, a run of cubes updates a copy of its own, without locks or
-// shared cache lines, and merges that in at its end.
+// Privatisation of atomics. A *tally* is an integer buffer, such as a histogram, that a kernel accesses only with one
+// kind of commutative atomic, whose results it ignores. No unit can then observe when an update takes effect. So if the
+// buffer is short, each thread updates a private copy during its run of cubes, with no locked instructions and no
+// contended cache lines, and merges the copy into the buffer at the end.
 
-// Gives each tally the atomic that merges a copy.
+// Returns, for each tally, the atomic operation that merges a copy into it, and nothing for any other array.
 ir::ResourceTable<std::optional<ir::Op>> find_tallies(const ir::Function& function,
                                                       const ir::NodeTable<std::uint32_t>& uses,
                                                       const ir::ResourceTable<bool>& exclusive);
 
-// Before and after the run of cubes.
+// These emit the code that initialises the copies before a run of cubes, and that merges them after it.
 void start_tallies(Frame& frame);
 void merge_tallies(Frame& frame);
 

@@ -13,7 +13,7 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-// Enough for an index and its bounds test, most of which is scalar work.
+// The most that recomputing a value may cost. It is enough for an index and its bounds test, which are mostly scalar.
 constexpr std::uint32_t kMaxRecomputedCost = 16;
 
 }  // namespace
@@ -61,7 +61,8 @@ void Schedule::split(ir::RegionId region) {
   }
 }
 
-// The next cube-level node ends the phase anyway, and pure nodes do not care which side of a barrier they are on.
+// A barrier needs no phase of its own if only pure nodes lie between it and the next cube-level node or jump. That node
+// ends the phase anyway, and pure nodes can run on either side of a barrier.
 bool Schedule::is_needless_barrier(std::span<const Id> nodes) const {
   if ((*function_)[nodes[0]].op != Op::sync_cube) return false;
   const Id next = *std::ranges::find_if(nodes.subspan(1), [&](Id id) { return !is_pure((*function_)[id].op); });

@@ -124,7 +124,7 @@ class Serialiser : public ir::Rewriter {
     for (const Id result : node.results) map(result, b.add_result(outer, source()[result].type));
   }
 
-  // The guard of an access at the counter, to an array of the counter's width.
+  // Whether `test` is the bounds check `counter < length` of an access that is indexed by the loop's counter.
   [[nodiscard]] bool bounds_counter(const ir::Node& test, const ir::CountedLoop& loop) const {
     if (test.op != Op::lt || source()[test.operands[1]].op != Op::length) return false;
     const ir::Node& index = source()[test.operands[0]];
@@ -132,8 +132,8 @@ class Serialiser : public ir::Rewriter {
            (test.operands[0] == loop.counter || (index.op == Op::cast && index.operands[0] == loop.counter));
   }
 
-  // Makes trips a few at a time, with one test for their ends and for the guards on the counter. Gives the arguments
-  // from which the plain loop goes on.
+  // Emits a copy of the loop that is unrolled `kBlockTrips` times, in which one test replaces the exit tests and the
+  // bounds checks on the counter. Returns the arguments with which the plain loop runs the remaining iterations.
   ir::Ids run_in_blocks(Id id, const ir::Node& node) {
     const ir::Region& body = source()[node.regions[0]];
     const std::optional<ir::CountedLoop> loop = find_counted_loop(source(), structure_, id);

@@ -6,9 +6,13 @@
 
 namespace kiln::codegen::cpu {
 
-// Finds the loops in which each unit walks a range of its own and does little but load, as in a sparse product. In
-// lanes that is all gathers and masks, so these run as scalar code for one unit after another. The result may take a
-// `plane_ballot` or a `plane_broadcast` where only some units are active.
+// Turns loops that vectorise badly into scalar code. In such a loop each unit walks its own range and does little but
+// load, as in a sparse matrix product, so the vector form would be all gathers and masks:
+//
+//   for (k = begin; k < end; ++k)      ->      for each active lane:
+//     sum += a[k];                               for (k = begin[lane]; k < end[lane]; ++k) sum[lane] += a[k];
+//
+// Unlike a user's kernel, the result may contain a `plane_ballot` or a `plane_broadcast` that only some units reach.
 ir::Function serialise_loops(const ir::Function& function, const Tiling& tiling, Transcript* transcript);
 
 }  // namespace kiln::codegen::cpu

@@ -61,7 +61,8 @@ class BinaryShape {
     return {step == 0 ? Level::plane : Level::unit, false, step, std::min(zeros, kAllZeros)};
   }
 
-  // Rows are long and clamps rarely bind, so most planes lie within one row and one side.
+  // Guesses a stride that the emitter can test at run time. `i % n` and `min(i, n)` are usually consecutive, and
+  // `i / n` is usually uniform, because few planes cross the end of a row or a clamp's limit.
   [[nodiscard]] std::optional<std::int64_t> guess(ir::Bits a, ir::Bits b) const {
     if (a == 0 && b == 0) return 0;
     const bool below_a_plane = constant_ && *constant_ + 1 < width_;
@@ -72,7 +73,8 @@ class BinaryShape {
     return op_ == Op::bit_xor && !constant_ ? std::optional(1) : std::nullopt;
   }
 
-  // Where the lanes differ only in low bits that are zero in lane 0, no carry links those bits to the others.
+  // Finds exact shapes when the lanes differ only in low bits that are zero in lane 0, so that nothing carries into the
+  // higher bits. For example, if 8 lanes hold 8k to 8k + 7, then `x >> 3` and `x < 64` are uniform in the plane.
   [[nodiscard]] std::optional<Shape> without_carry() const {
     const bool swapped = a_.is_uniform();
     const Shape& moving = swapped ? b_ : a_;

@@ -22,7 +22,7 @@ ir::ResourceTable<bool> find_streamed(const ir::Function& function, const Specia
   return streamed;
 }
 
-// Part of a line is far slower to stream than to store.
+// Only whole, aligned cache lines are streamed. Streaming part of a line is far slower than an ordinary store.
 void store_streamed(Frame& frame, const Lanes& lanes, const Addresses& at, llvm::Value* vector) {
   const Memory memory(frame, lanes);
   const auto cached = [&]() -> llvm::Value* {

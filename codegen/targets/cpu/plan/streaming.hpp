@@ -15,15 +15,17 @@ class Frame;
 class Lanes;
 struct Addresses;
 
-// An ordinary store first reads its cache line from memory. A *streamed* buffer is one that the kernel only writes, and
-// that is too large to stay in the caches for the next. Its whole lines go straight to memory instead.
+// Marks the buffers to write with non-temporal stores. An ordinary store first reads its cache line from memory, which
+// is wasted on a buffer that the kernel only writes and that is too large to stay cached for the next kernel. Whole
+// cache lines of such a *streamed* buffer go straight to memory instead.
 ir::ResourceTable<bool> find_streamed(const ir::Function& function, const Specialisation& specialisation,
                                       const InstructionSet& isa, Traversal traversal);
 
-// As `Memory::store`, for such a buffer.
+// Like `Memory::store`, for a streamed buffer.
 void store_streamed(Frame& frame, const Lanes& lanes, const Addresses& at, llvm::Value* vector);
 
-// At the end of a run of cubes. Nothing else orders those stores before the thread says that it is done.
+// Emits a store fence at the end of a run of cubes. Non-temporal stores are weakly ordered, so without it they might
+// not be visible when the thread reports that it is done.
 void finish_streaming(Frame& frame);
 
 }  // namespace kiln::codegen::cpu

@@ -8,10 +8,11 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-// In elements. A factor that only the launch knows is taken to be a row's length, and so far.
+// A distance in elements that counts as far apart in memory. A factor that is known only at the launch is assumed to be
+// a row's length, and therefore far.
 constexpr std::uint64_t kFar = 2048;
 
-// About how far a value moves when a position goes up by one.
+// Roughly how much a value changes when each of these positions increases by one.
 struct Motion {
   std::uint64_t cube_x = 0;
   std::uint64_t cube_y = 0;
@@ -58,7 +59,8 @@ Traversal choose_traversal(const ir::Function& function, const Tiling& tiling) {
     const Motion& index = motions[node.operands[0]];
     if (space != ir::Space::buffer || index.cube_x == 0) return;
     transposes |= index.cube_x == kFar && index.cube_y > 0 && index.cube_y < kFar;
-    // Any other access is one whose cache lines the rows of a cube share.
+    // Strips help an access whose rows are far apart. For any other, a cube's rows share cache lines, so the cube
+    // should run whole.
     (index.cube_x < kFar && index.unit_y > tiling.row_length ? has_rows : needs_whole_cubes) = true;
   });
   if (transposes) return Traversal::bands;
