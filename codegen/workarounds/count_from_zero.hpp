@@ -4,8 +4,12 @@
 
 namespace kiln::ir {
 
-// Where units begin a loop at different places, makes it count how far they have come, and adds each one's start to
-// that. With a uniform step the count is uniform, so `widen_indices` can see that the units stay neighbours.
+// Rewrites each loop whose counter has a uniform step, but starts at a different value in each unit, to count from
+// zero:
+//
+//   for (i = start; i < n; i += step)      ->      for (k = 0; (i = start + k) < n; k += step)
+//
+// The new counter is uniform, so `widen_indices` can see that neighbouring units keep accessing neighbouring elements.
 Function count_from_zero(const Function& function);
 
 }  // namespace kiln::ir

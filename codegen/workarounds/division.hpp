@@ -4,8 +4,8 @@
 
 namespace kiln::ir {
 
-// For a target that divides f32 values by multiplying with a reciprocal, and so only by 2^-126 to 2^126. Scales both
-// operands of a division by a power of two that brings the divisor into that range.
+// For a target that divides f32 values by multiplying with a reciprocal, which works only for divisors from 2^-126 to
+// 2^126 in magnitude. This scales both operands of each division by a power of two that brings the divisor into range.
 Function scale_divisors(const Function& function);
 
 }  // namespace kiln::ir

@@ -4,11 +4,13 @@
 
 namespace kiln::ir {
 
-// Takes the guard off each load, for a target on which a guard is a branch that loads cannot overlap. A unit that fails
-// the guard loads the first element, and discards it.
+// Makes guarded loads branch-free, for a target on which a guard becomes a branch that stops loads from overlapping. A
+// unit that fails the guard loads element 0 instead, and masks the result to zero:
 //
-// A buffer may have no first element, so its loads get a new guard: that it is not empty. Where that fails the index is
-// 0, so an emitter can meet it with no branch too, by taking one element of zeros in the buffer's place.
+//   a[i] where g      ->      a[g ? i : 0] & (g ? ~0 : 0)
+//
+// A buffer may be empty, so its loads get a new guard, which is that its length is not zero. If that guard fails, the
+// index is 0. An emitter can therefore avoid a branch there too, by substituting one element of zeros for the buffer.
 Function clamp_guarded_loads(const Function& function);
 
 }  // namespace kiln::ir

@@ -4,9 +4,10 @@
 
 namespace kiln::codegen {
 
-// The loads whose value, or what is computed from it, is still needed past a barrier or an end of a loop. PoCL 7 cuts a
-// kernel at those places, and does such a load again beyond the cut, whatever has been stored since, unless it is
-// volatile. It cannot repeat what goes into a unit's running total, so that is left out, and stays vectorisable.
+// Marks the loads whose value, or a value computed from it, is still needed after a barrier or a loop's boundary. PoCL
+// 7 splits a kernel at those places, and repeats such a load after the split even if the memory has changed since. The
+// emitter prevents that by making the marked loads volatile. A load that only feeds a unit's running total cannot be
+// repeated, so it is not marked, and can still be vectorised.
 ir::NodeTable<bool> find_lasting_loads(const ir::Function& function);
 
 }  // namespace kiln::codegen

@@ -15,15 +15,15 @@ Function move_returns_out_of_loops(const Function& function);
 // jumps turns `if (c) return; rest` into `if (!c) { rest }`, so a hundred of them in a row nest a hundred deep.
 std::uint32_t nesting_without_jumps(const Function& function);
 
-// If-conversion. The arms of a deeply nested `if` become straight code in which each effect is guarded by a predicate:
+// If-conversion. The arms of a deeply nested `if` become straight-line code in which a predicate guards each effect:
 //
 //   if (a) { x[i] = 1; }                 x[i] = 1 where a
 //   else if (b) { x[i] = 2; }     ->     x[i] = 2 where !a & b
 //   else ...                             ...
 //
-// So does any `if` that contains a `continue` or a `return`, and the predicate of what follows then leaves out the
-// units that took the jump. Afterwards only loops nest deeply, and those two jumps appear only at the end of a loop's
-// body or of the function. It must follow `scalarise_lines` and `move_returns_out_of_loops`.
+// Any `if` that contains a `continue` or a `return` is converted too, and the predicate of the code after it then
+// excludes the units that took the jump. Afterwards only loops nest deeply, and those two jumps appear only at the end
+// of a loop's body or of the function. The pass must follow `scalarise_lines` and `move_returns_out_of_loops`.
 Function flatten_branches(const Function& function);
 
 }  // namespace kiln::ir

@@ -4,7 +4,7 @@
 
 namespace kiln::ir {
 
-// Writes `round`, `trunc`, `floor` and `ceil` of f64 with additions and comparisons.
+// Expands `round`, `trunc`, `floor` and `ceil` of f64 into additions and comparisons.
 Function expand_f64_rounding(const Function& function);
 
 }  // namespace kiln::ir

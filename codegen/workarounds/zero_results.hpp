@@ -4,8 +4,8 @@
 
 namespace kiln::ir {
 
-// A zero for each result of an `if` or a loop of `source`. These are the operands for a jump that a pass adds, where
-// no unit will use the results.
+// Returns a zero for each result of `owner`, which is an `if` or a loop in `source`. A pass uses these as the operands
+// of a jump that it adds, when no unit that takes the jump will use the results.
 inline Ids zero_results(Builder& out, const Function& source, const Node& owner) {
   Ids zeros;
   for (const Id result : owner.results) zeros.push_back(out.constant(source[result].type, 0));
