@@ -36,11 +36,10 @@ struct WgslRules {
   const ir::ResourceTable<bool>* constant_arrays;
 };
 
-// What an `if` or a loop contains that matters to WGSL's analysis, in a kernel with barriers.
+// What an `if` or a loop contains that matters to WGSL's analysis, in a kernel with barriers. A *meeting* is a node
+// that the whole cube must reach together.
 struct Holdings {
-  // It contains something that the whole cube must reach together: a barrier, a `return`, or a `break` from a loop that
-  // contains either.
-  bool meeting = false;  // What the whole cube must reach: a barrier, a `return`, or a `break` from a loop with either.
+  bool meeting = false;  // It contains a barrier, a `return`, or a `break` from a loop that contains either.
   bool skip = false;  // It contains a `continue` of such a loop.
   bool parting = false;  // It contains such a `continue` that only some of the cube's units take.
 };
