@@ -1,9 +1,9 @@
-#include <cublas_v2.h>
-#include <dlfcn.h>
-
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cublas_v2.h>
+#include <dlfcn.h>
+
 #include <memory>
 #include <stdexcept>
 

@@ -12,8 +12,8 @@
 #include <random>
 
 #include "benchmarks/kernels.hpp"
-#include "ir/pipeline.hpp"
 #include "codegen/back_end.hpp"
+#include "ir/pipeline.hpp"
 
 namespace kiln::benchmarks {
 namespace {
@@ -66,11 +66,13 @@ BENCHMARK_CAPTURE(from_trace, spirv, SpirvCompiler{})->Unit(benchmark::kMillisec
 #ifdef KILN_HAS_NVPTX
 // As the `cuda` device compiles a kernel that it will launch on an H100.
 codegen::EntryPoint compile_to_launch(void (*body)(Array<f32>, Array<const f32>, Val<u32>), std::string_view back_end,
-                                    Bounds bounds) {
+                                      Bounds bounds) {
   const Matrices m;
   const std::string text = Kernel{"k", body, {.bounds = bounds}}.kir(kTile, m.c, m.a, 16);
   const Specialisation usual{.buffers = {2, {.exclusive = true, .aligned = true}}};
-  return compile(ir::prepare(ir::parse(text, "k.kir")), codegen::find_target(back_end, {"sm_90"}), {.specialisation = usual, .wants_source = false, .launch_finds_interior = true}).repr.entry;
+  return compile(ir::prepare(ir::parse(text, "k.kir")), codegen::find_target(back_end, {"sm_90"}),
+                 {.specialisation = usual, .wants_source = false, .launch_finds_interior = true})
+      .repr.entry;
 }
 
 void transpose_to_cubin(benchmark::State& state, Bounds bounds) {

@@ -34,6 +34,7 @@
 #include "codegen/workarounds/zeros.hpp"
 #include "ir/passes/branch_on_interior.hpp"
 #include "ir/passes/eliminate_dead_code.hpp"
+#include "ir/passes/expand_copies.hpp"
 #include "ir/passes/expand_lane_accesses.hpp"
 #include "ir/passes/expand_reports.hpp"
 #include "ir/passes/fold_ranges.hpp"
@@ -172,7 +173,8 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"branch_on_interior", with_interior_branch, "expand_lane_accesses"},
 
     // Expansions.
-    {"expand_reports", plain<ir::expand_reports>},
+    {"expand_copies", plain<ir::expand_copies>},
+    {"expand_reports", plain<ir::expand_reports>, "expand_copies"},
     {"expand_matrices", without_matrices, "expand_reports"},
     {"expand_planes", without_planes, "expand_matrices"},
     {"widen_plane_barriers", plain<ir::widen_plane_barriers>},

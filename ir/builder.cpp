@@ -42,6 +42,7 @@ Type result_type(const Function& function, const Node& node) {
     case Form::elect: return kBool;
     case Form::store:
     case Form::store_lane:
+    case Form::copy:
     case Form::clear:
     case Form::barrier:
     case Form::report:

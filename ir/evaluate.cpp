@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <concepts>
@@ -245,6 +246,10 @@ LaneFunction typed_function(Op op, Scalar result) {
 }
 
 }  // namespace
+
+static_assert(std::ranges::all_of(kOps, [](const OpInfo& row) {
+  return !is_elementwise(row.op) || arity(row.op) <= kMaxElementwiseOperands;
+}));
 
 LaneFunction lane_function(Op op, Scalar result, Scalar operand) {
   const LaneFunction function = with_type(operand, [&]<class T>(T) { return typed_function<T>(op, result); });

@@ -10,6 +10,7 @@
 
 #include "ir/analysis/uniformity.hpp"
 #include "ir/passes/eliminate_dead_code.hpp"
+#include "ir/passes/expand_copies.hpp"
 #include "ir/passes/expand_lane_accesses.hpp"
 #include "ir/passes/fold_ranges.hpp"
 #include "ir/passes/hoist_invariants.hpp"
@@ -59,6 +60,7 @@ Function prepare(Function function, const PassObserver& observer) {
     Pipeline pipeline(std::move(function), observer);
     pipeline.run("promote_locals", promote_locals);
     pipeline.run("eliminate_dead_code", eliminate_dead_code);
+    if (contains(pipeline.function(), Op::copy)) pipeline.run("expand_copies", expand_copies);
     tidy(pipeline);
     promote_arrays(pipeline);
     check_convergence(pipeline.function());
@@ -69,6 +71,7 @@ Function prepare(Function function, const PassObserver& observer) {
 Function prepare_for_checking(Function function) {
   return support::isolated(function.nodes.size(), [&] {
     Pipeline pipeline(std::move(function));
+    pipeline.run("expand_copies", expand_copies);
     pipeline.run("promote_sound_locals", promote_sound_locals);
     pipeline.run("eliminate_dead_values", eliminate_dead_values);
     if (stores_lanes(pipeline.function())) pipeline.run("narrow_line_loads", narrow_line_loads);

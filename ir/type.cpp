@@ -9,23 +9,20 @@
 #include "ir/limits.hpp"
 
 namespace kiln::ir {
-namespace {
 
-constexpr std::array<std::string_view, 16> kScalarNames{"none", "bool", "i8",  "i16", "i32", "i64",  "u8",   "u16",
-                                                        "u32",  "u64",  "f32", "f64", "f16", "bf16", "e4m3", "e5m2"};
-
-}  // namespace
+static_assert(std::ranges::all_of(kScalars, [](const ScalarInfo& row) { return &info(row.scalar) == &row; }),
+              "the table of scalars must be in the order of the enumeration");
 
 std::string to_string(Type type) {
-  const std::string_view scalar = kScalarNames.at(static_cast<std::size_t>(type.scalar));
+  const std::string_view scalar = kScalars.at(static_cast<std::size_t>(type.scalar)).name;
   return type.lanes == 1 ? std::string(scalar) : fmt::format("{}x{}", scalar, type.lanes);
 }
 
 std::optional<Type> parse_type(std::string_view text) {
   const std::size_t cross = text.find('x');
-  const auto* name = std::find(kScalarNames.begin() + 1, kScalarNames.end(), text.substr(0, cross));
-  if (name == kScalarNames.end()) return std::nullopt;
-  const Type scalar{static_cast<Scalar>(name - kScalarNames.begin())};
+  const auto* row = std::ranges::find(kScalars, text.substr(0, cross), &ScalarInfo::name);
+  if (row == kScalars.end() || row->scalar == Scalar::none) return std::nullopt;
+  const Type scalar{row->scalar};
   if (cross == std::string_view::npos) return scalar;
 
   std::uint32_t lanes = 0;

@@ -9,7 +9,7 @@ constexpr u64 kChunksPerCore = 16;
 constexpr u32 kMostPlanes = 8;
 
 SortTile choose_tile(const DeviceModel& device, u64 key_bytes, u64 value_bytes) {
-  constexpr u64 kWord = 4;  // Some devices give a narrower element a whole word.
+  constexpr u64 kWord = 4;                          // Some devices give a narrower element a whole word.
   constexpr u64 kOtherBytes = 2 * kDigits * kWord;  // For `shifts` and for the cube's scan.
   SortTile tile{device.plane, std::min(kMostPlanes, device.cube / device.plane), std::min(device.plane / 2, 16U)};
   const u64 item_bytes = std::max(key_bytes, kWord) + (value_bytes == 0 ? 0 : std::max(value_bytes, kWord));

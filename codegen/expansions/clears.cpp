@@ -47,7 +47,7 @@ class Clears : public Rewriter {
   std::uint32_t scalars_per_trip_;
 };
 
-bool has_clears(const Function& function) { return std::ranges::count(function.nodes, Op::clear, &Node::op) > 0; }
+bool has_clears(const Function& function) { return contains(function, Op::clear); }
 
 }  // namespace
 

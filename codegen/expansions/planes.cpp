@@ -219,7 +219,7 @@ Function expand_planes(const Function& function, std::uint32_t plane_dim, const 
 
 Function widen_plane_barriers(const Function& function) {
   Function widened = function;
-  if (std::ranges::count(function.nodes, Op::sync_plane, &Node::op) == 0) return widened;
+  if (!contains(function, Op::sync_plane)) return widened;
   const Uniformity uniformity(function, Structure(function));
   walk(function, [&](Id id, const Node& node) {
     if (node.op == Op::sync_plane && uniformity.reach[id].level == Level::cube) widened[id].op = Op::sync_cube;

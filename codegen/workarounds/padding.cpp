@@ -118,7 +118,7 @@ Function pad(const Function& function, std::uint32_t units, Level follows) {
 }  // namespace
 
 bool has_spare_lanes_at_barriers(const Function& function, std::uint32_t lanes) {
-  return function.cube_dim.x % lanes != 0 && std::ranges::count(function.nodes, Op::sync_cube, &Node::op) > 0;
+  return function.cube_dim.x % lanes != 0 && contains(function, Op::sync_cube);
 }
 
 Function pad_cube(const Function& function, std::uint32_t units) { return pad(function, units, Level::cube); }

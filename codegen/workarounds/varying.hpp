@@ -10,7 +10,7 @@ namespace kiln::ir {
 // Selects the loop variables whose initial values `hide_uniform_starts` hides.
 enum class Starts : std::uint8_t {
   of_divergent_variables,  // Variables that start uniform, and come to differ between units.
-  in_divergent_code,  // Uniform variables of a loop that only some units reach.
+  in_divergent_code,       // Uniform variables of a loop that only some units reach.
 };
 
 // Hides the initial value of the selected loop variables, if it is uniform. With `of_divergent_variables`, it also

@@ -1,5 +1,8 @@
 #include "codegen/workarounds/widen_indices.hpp"
 
+#include <algorithm>
+
+#include "ir/analysis/linear.hpp"
 #include "ir/expr.hpp"
 #include "ir/rewriter.hpp"
 
@@ -37,18 +40,14 @@ class Widener : public Rewriter {
   // What no access uses is dead code.
   Split split(const Node& node) {
     if (node.op == Op::unit_pos && node.axis() == Axis::x) return {1, out().constant(kU32, 0)};
-    if (node.op != Op::add && node.op != Op::sub && node.op != Op::mul && node.op != Op::shl) return {};
-    const bool commutes = node.op == Op::add || node.op == Op::mul;
-    const std::size_t side = splits_[node.operands[0]].stride == 0 && commutes ? 1 : 0;
-    const Split part = splits_[node.operands[side]];
-    const Id other = node.operands[1 - side];
-    Bits stride = part.stride;
-    if (node.op == Op::mul || node.op == Op::shl) {
-      const std::optional<Bits> factor = source().constant(other);
-      if (!factor) return {};
-      stride = node.op == Op::mul ? stride * *factor : stride << (*factor % 32);
-    }
+    const LinearTerms terms(source(), node);
+    const auto* moving =
+        std::ranges::find_if(terms, [&](const LinearTerm& term) { return splits_[term.value].stride != 0; });
+    if (moving == terms.end() || !terms.has_constant_strides() || moving->is_negated) return {};
+    const Split part = splits_[moving->value];
+    const Bits stride = part.stride * moving->scale;
     if (stride == 0 || stride > kMaxStride) return {};
+    const Id other = node.operands[node.operands[0] == moving->value ? 1 : 0];
     return {stride, out().emit(node.op, {part.rest, mapped(other)})};
   }
 

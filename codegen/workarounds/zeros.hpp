@@ -8,7 +8,7 @@ namespace kiln::ir {
 // operand. That changes no result, but the driver no longer sees the pattern. This enum says which operands of float
 // arithmetic to treat as possible zeros.
 enum class Zeros : std::uint8_t {
-  written,  // Only constant zeros.
+  written,    // Only constant zeros.
   derivable,  // Also any operand that a driver might prove to be zero. This needs integers as wide as each float.
 };
 

@@ -1,5 +1,6 @@
 /* Runs a kernel on this program's own memory: cc saxpy.c $(pkg-config --cflags --libs kiln) && ./a.out saxpy.kir */
 #include <kiln.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 

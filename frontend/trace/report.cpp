@@ -16,11 +16,11 @@ void report(ir::Op op, std::string_view text, std::initializer_list<Value> value
 
 }  // namespace
 
-void record_print(std::string_view text, std::initializer_list<Value> values, SourceLine at) {
+void trace_print(std::string_view text, std::initializer_list<Value> values, SourceLine at) {
   report(ir::Op::print, text, values, at);
 }
 
-void record_assertion(Use condition, std::string_view text, std::initializer_list<Value> values) {
+void trace_assertion(Use condition, std::string_view text, std::initializer_list<Value> values) {
   if (!Tracer::at(condition.at).options().has_assertions) return;
   const Handle branch = open_if({apply(ir::Op::bit_not, {condition.value}, condition.at), condition.at});
   report(ir::Op::fail, text, values, condition.at);

@@ -20,9 +20,11 @@ struct ArrayUse {
   [[nodiscard]] bool may_conflict() const { return is_written && accesses > 1; }
 };
 
-// Whether the operation reads, or writes, elements of the array that it names.
-constexpr bool reads_array(Op op) { return uses_elements(op) && (info(op).effect != Effect::writes || is_atomic(op)); }
-constexpr bool writes_array(Op op) { return has_resource(op) && info(op).effect == Effect::writes; }
+// Whether the operation reads, or writes, elements of the array that it names in this slot.
+constexpr bool reads_array(Op op, std::size_t slot) {
+  return uses_elements(op) && (slot > 0 || info(op).effect != Effect::writes || is_atomic(op));
+}
+constexpr bool writes_array(Op op, std::size_t slot) { return slot == 0 && info(op).effect == Effect::writes; }
 
 // For a region and all within it.
 ResourceTable<ArrayUse> find_array_uses(const Function& function, RegionId region = RegionId::body);

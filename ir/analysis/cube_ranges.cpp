@@ -86,7 +86,7 @@ std::optional<Bits> CubeRanges::constant(Expr value) {
   const Function& written = out_->function();
   while (constants_.size() <= static_cast<std::size_t>(value.id())) {
     const Node& node = written.nodes[constants_.size()];
-    std::array<Bits, 3> bits{};
+    std::array<Bits, kMaxElementwiseOperands> bits{};
     bool is_known = is_elementwise(node.op);
     for (std::size_t index = 0; is_known && index < node.operands.size(); ++index) {
       const std::optional<Bits> operand = constants_[static_cast<std::size_t>(node.operands[index])];

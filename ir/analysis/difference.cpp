@@ -52,7 +52,10 @@ class Comparison {
   }
 
   bool same_immediate(const Node& a, const Node& b) {
-    if (has_resource(a.op)) return same_resource(a.resource(), b.resource());
+    for (std::size_t slot = 0; slot < resource_count(a.op); ++slot) {
+      if (!same_resource(a.resource(slot), b.resource(slot))) return false;
+    }
+    if (has_resource(a.op)) return true;
     if (info(a.op).form == Form::report) return first_->messages[a.immediate] == second_->messages[b.immediate];
     return a.immediate == b.immediate;
   }

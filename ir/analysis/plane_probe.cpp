@@ -326,7 +326,7 @@ class Probe {
   }
 
   [[nodiscard]] Value elementwise(const Node& node) const {
-    std::array<const Value*, 3> operands{&kData, &kData, &kData};
+    std::array<const Value*, kMaxElementwiseOperands> operands{&kData, &kData, &kData};
     Basis basis = Basis::exact;
     for (std::size_t slot = 0; slot < node.operands.size(); ++slot) {
       operands[slot] = &values_[node.operands[slot]];

@@ -22,13 +22,16 @@ std::vector<Lifetime> find_lifetimes(const Function& function) {
   ResourceTable<std::size_t> entries(function.resources.size(), SIZE_MAX);
   std::uint32_t stretch = 0;
   const auto note = [&](Id, const Node& node) {
-    if (!uses_elements(node.op) || function[node.resource()].space != Space::shared) return;
-    std::size_t& entry = entries[node.resource()];
-    if (entry == SIZE_MAX) {
-      entry = lifetimes.size();
-      lifetimes.push_back({node.resource(), stretch, stretch});
+    for (std::size_t slot = 0; uses_elements(node.op) && slot < resource_count(node.op); ++slot) {
+      const ResourceId array = node.resource(slot);
+      if (function[array].space != Space::shared) continue;
+      std::size_t& entry = entries[array];
+      if (entry == SIZE_MAX) {
+        entry = lifetimes.size();
+        lifetimes.push_back({array, stretch, stretch});
+      }
+      lifetimes[entry].last = stretch;
     }
-    lifetimes[entry].last = stretch;
   };
   for (const Id id : function[RegionId::body].nodes) {
     const Node& node = function[id];

@@ -89,7 +89,7 @@ class TripCounter {
     if (node.op == Op::constant) return node.immediate;
     if (const auto found = known.find(id); found != known.end()) return found->second;
     if (!is_elementwise(node.op) || depth == 0) return std::nullopt;
-    std::array<Bits, 3> operands{};
+    std::array<Bits, kMaxElementwiseOperands> operands{};
     for (std::size_t index = 0; index < node.operands.size(); ++index) {
       const std::optional<Bits> operand = value_of(node.operands[index], known, depth - 1);
       if (!operand) return std::nullopt;

@@ -11,22 +11,16 @@ namespace {
 
 // The elementwise operation by which an atomic or a plane operation combines two values.
 std::optional<Op> combining_op(Op op) {
+  if (info(op).form == Form::atomic && op != Op::atomic_swap) return arithmetic_of(op);
   switch (op) {
-    case Op::atomic_add:
     case Op::plane_sum:
     case Op::plane_inclusive_sum:
     case Op::plane_exclusive_sum: return Op::add;
-    case Op::atomic_sub: return Op::sub;
     case Op::plane_prod: return Op::mul;
-    case Op::atomic_min:
     case Op::plane_min: return Op::min;
-    case Op::atomic_max:
     case Op::plane_max: return Op::max;
-    case Op::atomic_and:
     case Op::plane_all: return Op::bit_and;
-    case Op::atomic_or:
     case Op::plane_any: return Op::bit_or;
-    case Op::atomic_xor: return Op::bit_xor;
     default: return std::nullopt;
   }
 }

@@ -1,5 +1,7 @@
 #include "ir/passes/eliminate_dead_code.hpp"
 
+#include <utility>
+
 #include "ir/analysis/structure.hpp"
 #include "ir/rewriter.hpp"
 
@@ -58,9 +60,8 @@ class Liveness {
     } else if (!is_jump(node.op)) {
       mark_all(node.operands);
     }
-    if (has_resource(node.op) && !resources_[node.resource()]) {
-      resources_[node.resource()] = true;
-      mark_all(writers_[node.resource()]);
+    for (std::size_t slot = 0; slot < resource_count(node.op); ++slot) {
+      if (!std::exchange(resources_[node.resource(slot)], true)) mark_all(writers_[node.resource(slot)]);
     }
   }
 
@@ -95,7 +96,10 @@ class Sweeper : public Rewriter {
     } else if (has_regions(node.op)) {
       copy_construct(id, node);
     } else if (has_resource(node.op)) {
-      map(id, out().emit(node.op, node.type, mapped(node.operands), std::uint64_t(renamed_[node.resource()])));
+      Node named;
+      for (std::size_t slot = 0; slot < resource_count(node.op); ++slot)
+        named.set_resource(slot, renamed_[node.resource(slot)]);
+      map(id, out().emit(node.op, node.type, mapped(node.operands), named.immediate));
     } else {
       copy(id, node);
     }

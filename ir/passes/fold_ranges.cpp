@@ -30,8 +30,9 @@ class Knowledge {
   void define(Id id, Interval interval) { intervals_[id] = interval; }
 
   [[nodiscard]] Interval compute(const Node& node, int look_back) const {
-    std::array<Interval, 3> operands;
-    if (!is_pure(node.op)) return Interval::of(node.type);
+    // No rule looks at a node with more operands than an elementwise one.
+    std::array<Interval, kMaxElementwiseOperands> operands;
+    if (!is_pure(node.op) || node.operands.size() > operands.size()) return Interval::of(node.type);
     for (std::size_t index = 0; index < node.operands.size(); ++index) {
       operands[index] = interval(node.operands[index], look_back);
     }

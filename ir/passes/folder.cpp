@@ -35,36 +35,45 @@ double to_double(Type type, Bits bits) {
 
 }  // namespace
 
-std::uint32_t& Folder::bucket_of(const Key& key) {
-  constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
-  std::uint64_t hash =
-      (key.immediate * kGolden) + (std::uint64_t(key.op) << 40) + (std::uint64_t(key.type.scalar) << 32);
-  for (const Id operand : key.operands) hash = (std::rotl(hash, 29) ^ std::uint64_t(operand)) * kGolden;
-  return buckets_[((hash + key.version) * kGolden) >> (64 - std::countr_zero(buckets_.size()))];
+std::uint32_t& Folder::bucket_of(std::uint64_t hash) {
+  return buckets_[hash >> (64 - std::countr_zero(buckets_.size()))];
 }
 
 void Folder::add_buckets() {
   buckets_.assign(4 * buckets_.size(), kNoEntry);
   for (std::uint32_t index = 0; index < visible_.size(); ++index)
-    visible_[index].older = std::exchange(bucket_of(visible_[index].key), index);
+    visible_[index].older = std::exchange(bucket_of(visible_[index].hash), index);
 }
 
 Id Folder::intern(Op op, Type type, Ids operands, std::uint64_t immediate, std::uint32_t version) {
-  Key key{op, type, version, {Id::none, Id::none, Id::none}, immediate};
-  std::ranges::copy(operands, key.operands.begin());
-  if (is_commutative(op, type) && key.operands[0] > key.operands[1]) std::swap(key.operands[0], key.operands[1]);
-  std::uint32_t& bucket = bucket_of(key);
+  constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
+  const bool commutes = is_commutative(op, type);
+  std::uint64_t hash = (immediate * kGolden) + (std::uint64_t(op) << 40) + (std::uint64_t(type.scalar) << 32);
+  const auto mix = [&](Id operand) { hash = (std::rotl(hash, 29) ^ std::uint64_t(operand)) * kGolden; };
+  if (commutes) {
+    mix(std::min(operands[0], operands[1]));
+    mix(std::max(operands[0], operands[1]));
+  } else {
+    std::ranges::for_each(operands, mix);
+  }
+  hash = (hash + version) * kGolden;
+
+  std::uint32_t& bucket = bucket_of(hash);
   for (std::uint32_t index = bucket; index != kNoEntry; index = visible_[index].older) {
-    if (visible_[index].key == key) return visible_[index].value;
+    const Entry& entry = visible_[index];
+    if (entry.hash != hash || entry.version != version) continue;
+    const Node& twin = node(entry.value);
+    if (twin.op != op || twin.type != type || twin.immediate != immediate) continue;
+    if (twin.operands == operands || (commutes && twin.operands == Ids{operands[1], operands[0]})) return entry.value;
   }
   const Id value = builder_->emit(op, type, std::move(operands), immediate);
-  visible_.push_back({key, value, std::exchange(bucket, static_cast<std::uint32_t>(visible_.size()))});
+  visible_.push_back({hash, version, value, std::exchange(bucket, static_cast<std::uint32_t>(visible_.size()))});
   if (2 * visible_.size() > buckets_.size()) add_buckets();
   return value;
 }
 
 void Folder::forget_since(std::size_t mark) {
-  for (; visible_.size() > mark; visible_.pop_back()) bucket_of(visible_.back().key) = visible_.back().older;
+  for (; visible_.size() > mark; visible_.pop_back()) bucket_of(visible_.back().hash) = visible_.back().older;
 }
 
 Id Folder::make(Op op, Type type, Ids operands, std::uint64_t immediate) {
@@ -78,7 +87,7 @@ Id Folder::make(Op op, Type type, Ids operands, std::uint64_t immediate) {
 
 Id Folder::fold_constants(Op op, Type type, const Ids& operands) {
   if (!is_elementwise(op) && op != Op::splat) return Id::none;
-  std::array<Bits, 3> bits{};
+  std::array<Bits, kMaxElementwiseOperands> bits{};
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const std::optional<Bits> value = known(operands[index]);
     if (!value) return Id::none;

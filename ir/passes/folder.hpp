@@ -26,25 +26,17 @@ class Folder {
   void forget_since(std::size_t mark);
 
  private:
-  struct Key {
-    Op op;
-    Type type;
-    std::uint32_t version;
-    std::array<Id, 3> operands;
-    std::uint64_t immediate;
-
-    bool operator==(const Key&) const = default;
-  };
-
+  // The node itself is the key, so an entry has the same size however many operands that has.
   struct Entry {
-    Key key;
+    std::uint64_t hash;
+    std::uint32_t version;
     Id value;
     std::uint32_t older;  // The next in its bucket.
   };
 
   static constexpr std::uint32_t kNoEntry = UINT32_MAX;
 
-  std::uint32_t& bucket_of(const Key& key);
+  std::uint32_t& bucket_of(std::uint64_t hash);
   void add_buckets();
 
   // Each gives none if no identity applies.

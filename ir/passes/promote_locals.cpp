@@ -78,6 +78,9 @@ class Promoter : public Rewriter {
     for (const Id id : source()[region].nodes) {
       const Node& node = source()[id];
       for (const RegionId inner : node.regions) survey(inner);
+      // Only an access to one array can become a use of a value.
+      if (resource_count(node.op) > 1)
+        candidates_[node.resource(0)].promoted = candidates_[node.resource(1)].promoted = false;
       if (!is_promoted(node) || node.op == Op::length) continue;
       Candidate& candidate = candidates_[node.resource()];
       if (is_access(node.op) && (!source().constant(node.operands[0]) || node.guard() != Id::none)) {

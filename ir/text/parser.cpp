@@ -122,7 +122,10 @@ class Parser {
 
   // What follows the operation's name on its line.
   void parse_inputs(Node& node) {
-    if (has_resource(node.op)) node.immediate = static_cast<std::uint64_t>(header_.parse_resource_use());
+    for (std::size_t slot = 0; slot < resource_count(node.op); ++slot) {
+      if (slot > 0) lexer_.expect(",");
+      node.set_resource(slot, header_.parse_resource_use());
+    }
     if (info(node.op).form == Form::report) {
       node.immediate = function_.messages.size();
       function_.messages.push_back(lexer_.expect_string("a message"));

@@ -41,8 +41,9 @@ class TypeRules {
 
   void check_operands() const {
     check_operand_count();
-    if (has_resource(node_->op) && node_->immediate >= function_->resources.size()) {
-      refuse(fmt::format("names resource {}, which is not declared", node_->immediate));
+    for (std::size_t slot = 0; slot < resource_count(node_->op); ++slot) {
+      if (const auto index = static_cast<std::size_t>(node_->resource(slot)); index >= function_->resources.size())
+        refuse(fmt::format("names resource {}, which is not declared", index));
     }
     check_matrix_operands();
     check_form();
@@ -114,10 +115,24 @@ class TypeRules {
 
   void need_array() const { need_space({Space::buffer, Space::shared, Space::local, Space::table}, "an array"); }
 
-  void check_index_and_guard() const {
-    if (!operand(0).is_integer() || operand(0).is_line()) {
-      refuse(fmt::format("needs a scalar integer as its index, not {}", to_string(operand(0))));
+  void need_index(std::size_t index) const {
+    if (!operand(index).is_integer() || operand(index).is_line())
+      refuse(fmt::format("needs a scalar integer as its index, not {}", to_string(operand(index))));
+  }
+
+  void check_copy() const {
+    need_array();
+    const Resource& from = (*function_)[node_->resource(1)];
+    if (from.space == Space::scalar || from.space == Space::extent || from.type != resource().type) {
+      refuse(fmt::format("needs an array of {} to copy from, which {} is not", to_string(resource().type),
+                         label(*function_, node_->resource(1))));
     }
+    need_index(0);
+    need_index(1);
+  }
+
+  void check_index_and_guard() const {
+    need_index(0);
     if (node_->guard() == Id::none) return;
     if (const Type guard = (*function_)[node_->guard()].type; guard != kBool) {
       refuse(fmt::format("needs bool as its guard, not {}", to_string(guard)));
@@ -193,6 +208,7 @@ class TypeRules {
       case Form::constant: check_constant(); break;
       case Form::bound: refuse("stands among a region's operations, but belongs to an `if` or a `loop`");
       case Form::read: need_space({Space::scalar, Space::extent}, "a scalar or an extent"); break;
+      case Form::copy: check_copy(); break;
       case Form::length:
         need_array();
         need_scalar(declared());

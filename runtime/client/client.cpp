@@ -145,7 +145,7 @@ Seconds Client::time(const std::function<void()>& work) const {
 }
 
 void Client::precompile(const std::function<void(const Client&)>& launches) const {
-  support::translating_errors([&] { runtime::record(*this, runtime::Recording::Purpose::compile, launches); });
+  support::translating_errors([&] { runtime::record(*this, runtime::CommandList::Purpose::compile, launches); });
 }
 
 void Client::release_memory() const {

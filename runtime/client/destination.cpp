@@ -5,7 +5,7 @@
 namespace kiln::runtime {
 
 void Destination::suspect(const KernelName& name) const {
-  if (Recording* kept = recording()) {
+  if (CommandList* kept = recording()) {
     kept->add(name);
   } else if (state_->is_asynchronous) {
     state_->suspects.add(name, id());
@@ -24,7 +24,7 @@ void Destination::expect(const Reports& reports) const {
 }
 
 void Destination::deliver(const Reports& reports) const {
-  if (Recording* kept = recording()) {
+  if (CommandList* kept = recording()) {
     kept->add(reports);
     return;
   }
@@ -41,7 +41,9 @@ void Destination::refuse_recording(std::string_view action) const {
 }
 
 void Destination::upload(const Memory& to, std::span<const std::byte> from) const {
-  call([&] { watch(state_->watched.get(), Watcher::Errand::upload, from.size(), [&] { device().write(to, from); }); });
+  call([&] {
+    watch(state_->watched.get(), Watcher::CommandKind::upload, from.size(), [&] { device().write(to, from); });
+  });
 }
 
 void Destination::write(const Memory& to, std::span<const std::byte> from) const {
@@ -49,7 +51,7 @@ void Destination::write(const Memory& to, std::span<const std::byte> from) const
   if (from.empty()) return;
   if (stream() == nullptr) follow_streams();
   const auto action = [&] { stream() != nullptr ? stream()->write(to, from) : device().write(to, from); };
-  call([&] { watch(watched(), Watcher::Errand::upload, from.size(), action); });
+  call([&] { watch(watched(), Watcher::CommandKind::upload, from.size(), action); });
 }
 
 void Destination::read(const Memory& from, std::span<std::byte> to) const {
@@ -57,7 +59,7 @@ void Destination::read(const Memory& from, std::span<std::byte> to) const {
   if (to.empty()) return;
   if (stream() == nullptr) follow_streams();
   const auto action = [&] { stream() != nullptr ? stream()->read(from, to) : device().read(from, to); };
-  call([&] { watch(watched(), Watcher::Errand::download, to.size(), action); });
+  call([&] { watch(watched(), Watcher::CommandKind::download, to.size(), action); });
 }
 
 void Destination::await_work() const {

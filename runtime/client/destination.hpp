@@ -18,7 +18,7 @@ struct Route {
   std::shared_ptr<StreamFailures> failures;
   std::shared_ptr<DeviceStream> stream;
   std::unique_ptr<WatchedCommands> watched;  // For a device's own stream, if there is a watcher.
-  std::optional<Recording> recording;
+  std::optional<CommandList> recording;
 };
 
 // The trace's event for a wait that begins now. A device that works in the caller's thread has none, but for its
@@ -51,7 +51,7 @@ class Destination {
   [[nodiscard]] StreamId id() const { return route_ == nullptr ? StreamId::own : route_->id; }
   [[nodiscard]] DeviceStream* stream() const { return route_ == nullptr ? nullptr : route_->stream.get(); }
   [[nodiscard]] const std::shared_ptr<StreamFailures>& failures() const { return route_->failures; }  // Of a stream.
-  [[nodiscard]] Recording* recording() const {
+  [[nodiscard]] CommandList* recording() const {
     return route_ != nullptr && route_->recording ? &*route_->recording : nullptr;
   }
 

@@ -46,7 +46,7 @@ KernelCache::Kernel compile(ClientState& state, const Request& request, const Ke
 }
 
 // The trace needs the caller's arguments, so it runs here.
-void start_compile(Recording& jobs, ClientState& state, const Request& request, const KernelSource& source,
+void start_compile(CommandList& jobs, ClientState& state, const Request& request, const KernelSource& source,
                    bool in_pieces) {
   std::optional<KernelCache::Claim> claim = state.cache.try_to_claim(request);
   if (!claim) return;
@@ -65,7 +65,7 @@ void find_and_enqueue(const Client& client, CubeCount cube_count, Request& reque
   request.most_cached_bytes = state.most_cached_bytes;
   complete_key(request, in_pieces);
   state.trace_digests.complete(request, source);
-  if (Recording* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
+  if (CommandList* recording = to.recording(); recording != nullptr && recording->only_compiles()) {
     to.check_is_given();
     support::isolated(0, [&] { start_compile(*recording, state, request, source, in_pieces); });
     return;

@@ -52,7 +52,7 @@ AnyBuffer allocate(const Client& client, u64 size, ir::Scalar scalar, bool zeroe
         on.call([&] { return on.device().allocate(size * bytes_of(scalar), zeroed, on.stream()); });
     if (!allocation) refuse_allocation(on.device(), size, scalar, "out of memory");
     AnyBuffer buffer{{for_this_process(std::move(allocation)), 0, size}, scalar};
-    if (Recording* recording = on.recording()) {
+    if (CommandList* recording = on.recording()) {
       recording->add(buffer.memory.allocation);
       if (zeroed && size > 0) recording->clear(buffer);
     }

@@ -27,10 +27,10 @@ DLDataType type_of(ir::Type type) {
 }
 
 ir::Scalar scalar_of(DLDataType given) {
-  for (u8 number = u8{1}; number <= static_cast<u8>(ir::Scalar::e5m2); ++number) {
-    const DLDataType own = type_of({ir::Scalar{number}});
-    if (std::tie(own.code, own.bits, own.lanes) == std::tie(given.code, given.bits, given.lanes))
-      return ir::Scalar{number};
+  for (const ir::ScalarInfo& known : ir::kScalars) {
+    if (known.scalar == ir::Scalar::none) continue;
+    const DLDataType own = type_of({known.scalar});
+    if (std::tie(own.code, own.bits, own.lanes) == std::tie(given.code, given.bits, given.lanes)) return known.scalar;
   }
   throw Error(
       fmt::format("kiln has no type for code {} with {} bits and {} lanes", given.code, given.bits, given.lanes));

@@ -23,7 +23,7 @@ class Variant {
     std::string subject;
     u32 argument;  // 0 if the fact is not about an argument.
     std::string value{};
-    u32 items = 0;  // How many parts of the argument `value` lists.
+    u32 items = 0;             // How many parts of the argument `value` lists.
     std::vector<u64> words{};  // The key's exact words, since `value` may be abbreviated.
 
     void add(std::string_view item);

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "runtime/client/settings.hpp"
-#include "runtime/observe/capture.hpp"
+#include "runtime/observe/record_launch.hpp"
 #include "support/environment.hpp"
 
 namespace kiln::runtime {
@@ -107,11 +107,11 @@ void WatchedCommands::launch(const std::shared_ptr<const DeviceKernel>& kernel, 
 }
 
 void WatchedCommands::copy(const AnyBuffer& from, const AnyBuffer& to) {
-  run(Watcher::Errand::copy, from.bytes(), [&] { inner_->copy(from, to); });
+  run(Watcher::CommandKind::copy, from.bytes(), [&] { inner_->copy(from, to); });
 }
 
 void WatchedCommands::clear(const AnyBuffer& buffer) {
-  run(Watcher::Errand::clear, buffer.bytes(), [&] { inner_->clear(buffer); });
+  run(Watcher::CommandKind::clear, buffer.bytes(), [&] { inner_->clear(buffer); });
 }
 
 // A driver's graph is replayed as a whole, unless its commands must be timed or recorded one by one.
@@ -120,11 +120,11 @@ void WatchedCommands::replay(const std::shared_ptr<const DeviceGraph>& graph) {
       std::ranges::any_of(graph->commands(), awaits_recording)) {
     graph->issue(*this);
   } else {
-    run(Watcher::Errand::graph, 0, [&] { inner_->replay(graph); });
+    run(Watcher::CommandKind::graph, 0, [&] { inner_->replay(graph); });
   }
 }
 
-void WatchedCommands::run(Watcher::Errand errand, u64 bytes, const std::function<void()>& action) const {
+void WatchedCommands::run(Watcher::CommandKind errand, u64 bytes, const std::function<void()>& action) const {
   trace(watcher_->errands_.at(static_cast<std::size_t>(errand)), bytes, action);
 }
 

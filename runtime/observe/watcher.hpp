@@ -18,7 +18,7 @@ struct KernelNotes {
 // Observes one client's work for KILN_TRACE and KILN_RECORD.
 class Watcher {
  public:
-  enum class Errand : u8 { upload, download, copy, clear, graph };
+  enum class CommandKind : u8 { upload, download, copy, clear, graph };
 
   // Returns null unless one of those variables is set, so that an unobserved client pays only for a null check.
   static std::unique_ptr<Watcher> if_asked(Device& device, u32 client);
@@ -63,7 +63,7 @@ class WatchedCommands final : public Commands {
   void replay(const std::shared_ptr<const DeviceGraph>& graph) override;
 
   // Runs and times work that is not a `Commands` method, such as an upload.
-  void run(Watcher::Errand errand, u64 bytes, const std::function<void()>& action) const;
+  void run(Watcher::CommandKind errand, u64 bytes, const std::function<void()>& action) const;
 
  private:
   template <class Action>
@@ -77,7 +77,7 @@ class WatchedCommands final : public Commands {
 
 // Calls `action`, and has `commands` time it unless `commands` is null.
 template <class Action>
-void watch(const WatchedCommands* commands, Watcher::Errand errand, u64 bytes, const Action& action) {
+void watch(const WatchedCommands* commands, Watcher::CommandKind errand, u64 bytes, const Action& action) {
   commands == nullptr ? action() : commands->run(errand, bytes, std::cref(action));
 }
 

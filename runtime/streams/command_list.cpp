@@ -7,42 +7,42 @@
 namespace kiln::runtime {
 
 template <class Change>
-void Recording::change(const Change& apply) {
+void CommandList::change(const Change& apply) {
   const std::scoped_lock lock(mutex_);
   if (is_finished_) throw Error("this client was for a recording, which has ended");
   if (!only_compiles()) apply();
 }
 
-void Recording::launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) {
+void CommandList::launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) {
   change([&] { recorded_.commands.push_back(Command::launch(kernel, dispatch)); });
 }
 
-void Recording::copy(const AnyBuffer& from, const AnyBuffer& to) {
+void CommandList::copy(const AnyBuffer& from, const AnyBuffer& to) {
   change([&] { recorded_.commands.push_back(Command::copy(from, to)); });
 }
 
-void Recording::clear(const AnyBuffer& buffer) {
+void CommandList::clear(const AnyBuffer& buffer) {
   change([&] { recorded_.commands.push_back(Command::clear(buffer)); });
 }
 
-void Recording::replay(const std::shared_ptr<const DeviceGraph>& graph) {
+void CommandList::replay(const std::shared_ptr<const DeviceGraph>& graph) {
   change(
       [&] { recorded_.commands.insert(recorded_.commands.end(), graph->commands().begin(), graph->commands().end()); });
 }
 
-void Recording::add(const KernelName& name) {
+void CommandList::add(const KernelName& name) {
   change([&] { recorded_.names.insert(name); });
 }
 
-void Recording::add(const Reports& reports) {
+void CommandList::add(const Reports& reports) {
   change([&] { recorded_.reports.push_back(reports); });
 }
 
-void Recording::add(const std::shared_ptr<Allocation>& temporary) {
+void CommandList::add(const std::shared_ptr<Allocation>& temporary) {
   change([&] { recorded_.temporaries.insert(temporary); });
 }
 
-void Recording::compile(std::packaged_task<void()> job) {
+void CommandList::compile(std::packaged_task<void()> job) {
   change([] {});
   // Twice the cores, because only the oldest job is awaited, and it may be the slowest.
   const std::size_t most = std::size_t{2} * support::usable_cores();
@@ -56,7 +56,7 @@ void Recording::compile(std::packaged_task<void()> job) {
   }
 }
 
-void Recording::join_oldest() {
+void CommandList::join_oldest() {
   try {
     jobs_.front().result.get();
   } catch (...) {
@@ -65,21 +65,22 @@ void Recording::join_oldest() {
   jobs_.pop_front();
 }
 
-void Recording::end() {
+void CommandList::end() {
   const std::scoped_lock lock(mutex_);
   is_finished_ = true;
   while (!jobs_.empty()) join_oldest();
 }
 
-Recorded Recording::finish() {
+CapturedWork CommandList::finish() {
   end();
   if (failure_) std::rethrow_exception(failure_);
   return std::move(recorded_);
 }
 
-Recorded record(const Client& client, Recording::Purpose purpose, const std::function<void(const Client&)>& work) {
+CapturedWork record(const Client& client, CommandList::Purpose purpose,
+                    const std::function<void(const Client&)>& work) {
   const auto route = std::make_shared<Route>(client);
-  Recording& recording = route->recording.emplace(purpose);
+  CommandList& recording = route->recording.emplace(purpose);
   try {
     call_with_client(work, ClientAccess::routed(client, route));
   } catch (...) {

@@ -12,7 +12,7 @@
 namespace kiln::runtime {
 
 // Work that has been captured and has not run.
-struct Recorded {
+struct CapturedWork {
   std::vector<Command> commands;
   std::vector<Reports> reports;
   std::set<KernelName> names;
@@ -21,11 +21,11 @@ struct Recorded {
 
 // Captures commands in a list instead of running them, for a `LaunchGraph`, the autotuner or `precompile`. Threads may
 // share it.
-class Recording final : public Commands {
+class CommandList final : public Commands {
  public:
   enum class Purpose : u8 { replay, compile };
 
-  explicit Recording(Purpose purpose) : purpose_(purpose) {}
+  explicit CommandList(Purpose purpose) : purpose_(purpose) {}
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override;
   void copy(const AnyBuffer& from, const AnyBuffer& to) override;
@@ -46,7 +46,7 @@ class Recording final : public Commands {
   void end();
 
   // Calls `end`, and returns the captured work. If a compilation failed, it throws the first failure instead.
-  Recorded finish();
+  CapturedWork finish();
 
  private:
   struct Job {
@@ -64,12 +64,12 @@ class Recording final : public Commands {
   Purpose purpose_;
   std::mutex mutex_;
   bool is_finished_ = false;
-  Recorded recorded_;
+  CapturedWork recorded_;
   std::deque<Job> jobs_;
   std::exception_ptr failure_;
 };
 
 // Calls `work` with a client that captures its commands, and returns them.
-Recorded record(const Client& client, Recording::Purpose purpose, const std::function<void(const Client&)>& work);
+CapturedWork record(const Client& client, CommandList::Purpose purpose, const std::function<void(const Client&)>& work);
 
 }  // namespace kiln::runtime

@@ -5,7 +5,7 @@
 namespace kiln {
 
 struct LaunchGraph::State {
-  State(const Client& of, runtime::Recorded recorded)
+  State(const Client& of, runtime::CapturedWork recorded)
       : client(runtime::base_of(of)),
         reports(std::move(recorded.reports)),
         names(std::move(recorded.names)),
@@ -17,7 +17,7 @@ struct LaunchGraph::State {
 
   // Appends this graph to another one that is being captured. Each copy of a kernel that prints or asserts gets its own
   // report buffer.
-  void copy_into(const Client& recorder, runtime::Recording& recording) const {
+  void copy_into(const Client& recorder, runtime::CommandList& recording) const {
     std::vector<runtime::Command> commands = graph->commands();
     for (const runtime::Reports& shared : reports) {
       const runtime::AnyBuffer own = runtime::allocate(recorder, shared.words.memory.size, shared.words.scalar, false);
@@ -43,7 +43,7 @@ struct LaunchGraph::State {
 LaunchGraph::LaunchGraph(const Client& client, const std::function<void(const Client&)>& work)
     : state_(support::translating_errors([&] {
         return runtime::for_this_process(
-            std::make_shared<State>(client, runtime::record(client, runtime::Recording::Purpose::replay, work)));
+            std::make_shared<State>(client, runtime::record(client, runtime::CommandList::Purpose::replay, work)));
       })) {}
 
 void LaunchGraph::launch(const Client& client) const {
@@ -53,7 +53,7 @@ void LaunchGraph::launch(const Client& client) const {
     to.check_is_given();
     if (!state_->graph) return;
     for (const runtime::KernelName& name : state_->names) to.suspect(name);
-    if (runtime::Recording* recording = to.recording()) {
+    if (runtime::CommandList* recording = to.recording()) {
       state_->copy_into(client, *recording);
       return;
     }

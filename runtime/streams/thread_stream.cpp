@@ -61,13 +61,13 @@ class ThreadStream final : public DeviceStream {
 
   void write(const Memory& to, std::span<const std::byte> from) override {
     push([this, to, from] {
-      watch(watched_.get(), Watcher::Errand::upload, from.size(), [&] { device_->write(to, from); });
+      watch(watched_.get(), Watcher::CommandKind::upload, from.size(), [&] { device_->write(to, from); });
     });
   }
 
   void read(const Memory& from, std::span<std::byte> to) override {
     push([this, from, to] {
-      watch(watched_.get(), Watcher::Errand::download, to.size(), [&] { device_->read(from, to); });
+      watch(watched_.get(), Watcher::CommandKind::download, to.size(), [&] { device_->read(from, to); });
     });
   }
 

@@ -68,11 +68,11 @@ class Contest {
   Contest(const Client& client, const std::vector<TuneCandidate>& candidates)
       : client_(base_of(client)), state_(&state_of(client)) {
     why_it_fails([&] { client_.precompile([&](const Client& compiler) { launch_each(compiler, candidates); }); });
-    std::vector<Recorded*> work;
+    std::vector<CapturedWork*> work;
     for (const TuneCandidate& candidate : candidates) {
       Entry& entry = entries_.emplace_back(Entry{{candidate.name}});
       attempt(entry, [&] {
-        entry.work = record(client_, Recording::Purpose::replay, candidate.launch);
+        entry.work = record(client_, CommandList::Purpose::replay, candidate.launch);
         work.push_back(&entry.work);
       });
     }
@@ -136,7 +136,7 @@ class Contest {
  private:
   struct Entry {
     TuneResult::Trial trial;
-    Recorded work{};
+    CapturedWork work{};
     Seconds spent{};
     bool is_dropped = false;
   };
@@ -188,7 +188,7 @@ std::optional<std::string> recall(ClientState& state, const std::string& key,
 std::string first_that_compiles(const Client& recorder, const std::vector<TuneCandidate>& candidates) {
   if (Destination(recorder).recording()->only_compiles()) launch_each(recorder, candidates);
   const auto found = std::ranges::find_if(candidates, [&](const TuneCandidate& candidate) {
-    return !why_it_fails([&] { record(recorder, Recording::Purpose::replay, candidate.launch); });
+    return !why_it_fails([&] { record(recorder, CommandList::Purpose::replay, candidate.launch); });
   });
   return (found != candidates.end() ? *found : candidates.front()).name;
 }

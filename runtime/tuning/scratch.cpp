@@ -15,8 +15,8 @@ constexpr std::byte kPattern{0x7b};
 
 // Calls `visit(command, index)` for each buffer that existed before the work was captured.
 template <class Visit>
-void for_users_buffers(std::span<Recorded* const> work, const Visit& visit) {
-  for (Recorded* recorded : work) {
+void for_users_buffers(std::span<CapturedWork* const> work, const Visit& visit) {
+  for (CapturedWork* recorded : work) {
     for (Command& command : recorded->commands) {
       for (std::size_t index = 0; index < command.buffers.size(); ++index) {
         const Memory& memory = command.buffers[index];
@@ -28,7 +28,7 @@ void for_users_buffers(std::span<Recorded* const> work, const Visit& visit) {
 
 }  // namespace
 
-Scratch::Scratch(const Client& client, std::span<Recorded* const> work) : device_(state_of(client).device.get()) {
+Scratch::Scratch(const Client& client, std::span<CapturedWork* const> work) : device_(state_of(client).device.get()) {
   for_users_buffers(work, [&](const Command& command, std::size_t index) {
     const AnyBuffer buffer = command.buffer(index);
     Use& use = views_.try_emplace(place_of(buffer), View{buffer}).first->second.use;

@@ -15,7 +15,7 @@ class Scratch {
   using Contents = std::vector<std::vector<std::byte>>;  // The bytes of each output.
 
   // Allocates the copies, and redirects the work's commands to them.
-  Scratch(const Client& client, std::span<Recorded* const> work);
+  Scratch(const Client& client, std::span<CapturedWork* const> work);
 
   // Restores the user's data in the copies. A buffer that is never read is filled with a pattern instead. Otherwise a
   // candidate that does nothing would look correct whenever the user's buffer already holds the result.

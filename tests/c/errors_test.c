@@ -1,5 +1,6 @@
 /* Each kind of failure gives its code and its text, and leaves the handles usable. */
 #include <kiln.h>
+
 #include <stdio.h>
 #include <string.h>
 

@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "codegen/explain/transcript.hpp"
-#include "ir/pipeline.hpp"
 #include "codegen/registry.hpp"
+#include "ir/pipeline.hpp"
 
 namespace kiln {
 namespace {
@@ -27,7 +27,8 @@ void compile_everywhere(const ir::Function& function) {
   for (const codegen::RegisteredBackEnd& known : codegen::back_ends()) {
     if (known.back_end == nullptr) continue;
     // The CPU's whole compiler is kiln's or LLVM's. Past the source, the others' are their vendors'.
-    const codegen::Stage stage = known.back_end->compiler_identity == nullptr ? codegen::Stage::binary : codegen::Stage::source;
+    const codegen::Stage stage =
+        known.back_end->compiler_identity == nullptr ? codegen::Stage::binary : codegen::Stage::source;
     may_refuse([&] { compile(function, known.back_end->find({}), {.stage = stage}); });
   }
   may_refuse([&] {

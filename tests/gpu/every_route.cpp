@@ -14,9 +14,9 @@
 #include <sstream>
 #include <vector>
 
+#include "codegen/back_end.hpp"
 #include "codegen/targets/hip/hiprtc.hpp"
 #include "ir/pipeline.hpp"
-#include "codegen/back_end.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -43,7 +43,10 @@ int compile_all(const std::vector<std::string>& paths, const std::string& back_e
   const Specialisation specialisation{
       .buffers = {1024, {.exclusive = is_usual, .aligned = is_usual, .fine_grained = arch == "gfx1100"}},
       .large_buffers = !is_usual};
-  const CompileOptions options{.specialisation = specialisation, .stage = is_batched ? Stage::source : Stage::binary, .wants_source = false, .launch_finds_interior = is_usual};
+  const CompileOptions options{.specialisation = specialisation,
+                               .stage = is_batched ? Stage::source : Stage::binary,
+                               .wants_source = false,
+                               .launch_finds_interior = is_usual};
 
   int compiled = 0;
   std::string batch;

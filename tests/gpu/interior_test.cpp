@@ -6,8 +6,8 @@
 
 #include <cstring>
 
-#include "tests/gpu/workloads.hpp"
 #include "codegen/back_end.hpp"
+#include "tests/gpu/workloads.hpp"
 
 namespace kiln {
 namespace {
@@ -24,8 +24,10 @@ class Launchable {
                    .compile(NvptxCompiler({.stage = codegen::Stage::loadable}), cube,
                             argument_for(std::type_identity<Parameters>{})...)
                    .repr.value()) {
-    const codegen::CompileOptions options{.specialisation = image_.origin.specialisation, .stage = codegen::Stage::source, .launch_finds_interior = true};
-    static_cast<codegen::EntryPoint&>(image_) = compile(*image_.origin.function, codegen::find_target("nvptx"), options).repr.entry;
+    const codegen::CompileOptions options{
+        .specialisation = image_.origin.specialisation, .stage = codegen::Stage::source, .launch_finds_interior = true};
+    static_cast<codegen::EntryPoint&>(image_) =
+        compile(*image_.origin.function, codegen::find_target("nvptx"), options).repr.entry;
   }
 
   [[nodiscard]] bool takes_a_box() const { return !image_.interior.steps.empty(); }

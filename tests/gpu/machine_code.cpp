@@ -11,6 +11,7 @@
 #include <map>
 #include <regex>
 #include <sstream>
+
 #include "codegen/registry.hpp"
 #include "codegen/targets/cuda/architectures.hpp"
 #include "codegen/targets/hip/architectures.hpp"
@@ -98,12 +99,17 @@ CompiledKernel<LaunchedCompiler> LaunchedCompiler::compile(const ir::Function& f
                                                            Specialisation specialisation) const {
   // A device takes its GPU's name from the driver, so it may be one that `find_target` refuses.
   const codegen::BackEnd& chosen = codegen::find_back_end(back_end);
-  const codegen::Target target = is_nvidia() ? codegen::cuda::describe_gpu(chosen, arch, 48 << 10)
-                                             : codegen::hip::describe_gpu(chosen, arch, arch.starts_with("gfx9") ? 64 : 32, 48 << 10);
+  const codegen::Target target =
+      is_nvidia() ? codegen::cuda::describe_gpu(chosen, arch, 48 << 10)
+                  : codegen::hip::describe_gpu(chosen, arch, arch.starts_with("gfx9") ? 64 : 32, 48 << 10);
   for (Specialisation::BufferFacts& facts : specialisation.buffers) facts.fine_grained = fine_grained;
-  const auto [bytes, entry] = codegen::compile(function, target, {.specialisation = specialisation, .wants_source = false, .launch_finds_interior = true}).repr;
+  const auto [bytes, entry] =
+      codegen::compile(function, target,
+                       {.specialisation = specialisation, .wants_source = false, .launch_finds_interior = true})
+          .repr;
   const std::map<std::string, std::string> code = disassemble(bytes.value(), is_nvidia());
-  return {.source = code.at(entry.symbol), .repr = code.at(entry.interior.symbol.empty() ? entry.symbol : entry.interior.symbol)};
+  return {.source = code.at(entry.symbol),
+          .repr = code.at(entry.interior.symbol.empty() ? entry.symbol : entry.interior.symbol)};
 }
 
 int count_lines(const std::string& code, const char* pattern) {

@@ -55,11 +55,8 @@ using EveryGpu = ::testing::TestWithParam<std::string_view>;
 using NvidiaGpu = OnBackEnd;
 using AmdGpu = OnBackEnd;
 
-std::string name_of(const ::testing::TestParamInfo<std::string_view>& back_end) {
-  return std::string(back_end.param);
-}
-INSTANTIATE_TEST_SUITE_P(, EveryGpu,
-                         ::testing::Values("cuda", "nvptx", "hip", "amdgpu"), name_of);
+std::string name_of(const ::testing::TestParamInfo<std::string_view>& back_end) { return std::string(back_end.param); }
+INSTANTIATE_TEST_SUITE_P(, EveryGpu, ::testing::Values("cuda", "nvptx", "hip", "amdgpu"), name_of);
 INSTANTIATE_TEST_SUITE_P(, NvidiaGpu, ::testing::Values("cuda", "nvptx"), name_of);
 INSTANTIATE_TEST_SUITE_P(, AmdGpu, ::testing::Values("hip", "amdgpu"), name_of);
 

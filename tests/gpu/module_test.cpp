@@ -45,7 +45,8 @@ class Modules : public ::testing::Test {
 
   [[nodiscard]] std::string image(codegen::Stage stage = codegen::Stage::binary) const {
     const std::string& arch = client_.properties().arch;
-    return is_cuda() ? codegen::cuda::run_nvrtc({"test", kSource}, arch, stage) : codegen::hip::run_hiprtc({"test", kSource}, arch);
+    return is_cuda() ? codegen::cuda::run_nvrtc({"test", kSource}, arch, stage)
+                     : codegen::hip::run_hiprtc({"test", kSource}, arch);
   }
 
   void expect_works(const Module& module) const {

@@ -37,10 +37,6 @@ Function map_kernel(Op op, Type type) {
   return function;
 }
 
-bool contains(const Function& function, Op op) {
-  return std::ranges::any_of(function.nodes, [&](const Node& node) { return node.op == op; });
-}
-
 template <class T>
 std::vector<T> run_expanded(Op op, const Arguments<T>& arguments, std::uint32_t lanes = 1) {
   const Function function = expand_math(map_kernel(op, kTypeOf<T>.with_lanes(lanes)), [](Op, Type) { return false; });
@@ -173,8 +169,7 @@ TYPED_TEST(MathExpansion, KeepsCosineWithinOne) {
 TEST(MathExpansionScope, F32UsesNo64BitType) {
   for (const Op op : kExpanded) {
     const Function expanded = expand_math(map_kernel(op, kF32), [](Op, Type) { return false; });
-    for (const Node& node : expanded.nodes)
-      EXPECT_LE(node.type.width(), 32U) << info(op).name;
+    for (const Node& node : expanded.nodes) EXPECT_LE(node.type.width(), 32U) << info(op).name;
   }
 }
 

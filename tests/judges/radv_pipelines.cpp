@@ -13,10 +13,10 @@
 #include <string>
 #include <vector>
 
+#include "codegen/targets/spirv/compiler.hpp"
 #include "ir/pipeline.hpp"
 #include "runtime/devices/vulkan/pipeline.hpp"
 #include "support/files.hpp"
-#include "codegen/targets/spirv/compiler.hpp"
 
 namespace kiln::runtime::vulkan {
 namespace {
@@ -46,7 +46,8 @@ class Radeon {
     codegen::Target target = vk_.adapter.target(plane_dim);
     target.workarounds.mishandles_uniform_operands &= mode != "trusting";
     const Specialisation assumed{.buffers = {1024, {is_usual, is_usual}}, .large_buffers = !is_usual};
-    codegen::SpirvModule module = codegen::spirv::compile_module(function, target, {.specialisation = assumed, .wants_source = false}).repr;
+    codegen::SpirvModule module =
+        codegen::spirv::compile_module(function, target, {.specialisation = assumed, .wants_source = false}).repr;
     if (mode == "faulty") plant_fault(module.words);
     const auto planes = static_cast<u32>((function.cube_dim.units() + plane_dim - 1) / plane_dim);
     std::string binary;

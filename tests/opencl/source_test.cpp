@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
+#include "runtime/devices/opencl/cpu_runtimes.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/target_compiler.hpp"
-#include "runtime/devices/opencl/cpu_runtimes.hpp"
 
 namespace kiln {
 namespace {
@@ -58,8 +58,7 @@ TEST(OpenClSource, ShowsIntelThatUnitsStayNeighboursInALoop) {
   const auto fill = +[](Array<u32> a) {
     for (const Val<u32> i : range(unit_pos_x(), a.len(), cube_dim())) a[i] = i;
   };
-  EXPECT_THAT(source_of(fill, adapt_to_intel_runtime),
-              HasSubstr(" + get_local_id(0)]"));
+  EXPECT_THAT(source_of(fill, adapt_to_intel_runtime), HasSubstr(" + get_local_id(0)]"));
 }
 
 TEST(OpenClSource, KeepsACpuFromRepeatingALoadWhoseElementChanges) {
@@ -75,15 +74,15 @@ TEST(OpenClSource, KeepsACpuFromRepeatingALoadWhoseElementChanges) {
 
 TEST(OpenClSource, RefusesWhatIsPastTheDevicesLimits) {
   EXPECT_THAT(error_of([] { source_of(sum_planes, {.plane_dim = 12}); }), HasSubstr("not 12"));
-  EXPECT_THAT(error_of([] { source_of(sum_planes, [](codegen::Target& target) { target.limits.argument_bytes = 19; }); }),
-              HasSubstr("20 bytes of arguments exceed the limit of 19"));
+  EXPECT_THAT(
+      error_of([] { source_of(sum_planes, [](codegen::Target& target) { target.limits.argument_bytes = 19; }); }),
+      HasSubstr("20 bytes of arguments exceed the limit of 19"));
   const auto roomy = +[](Array<u32> a) {
     Local<u32> room(1 << 17);
     room[a[0]] = 1;
     a[unit_pos()] = room[a[1]];
   };
-  EXPECT_THAT(error_of([&] { source_of(roomy, adapt_to_pocl); }),
-              HasSubstr("bytes of local arrays in a cube exceed"));
+  EXPECT_THAT(error_of([&] { source_of(roomy, adapt_to_pocl); }), HasSubstr("bytes of local arrays in a cube exceed"));
 }
 
 }  // namespace

@@ -10,8 +10,10 @@ struct TargetCompiler {
   static constexpr std::string_view kLanguage = "source";
   static constexpr std::string_view kExtension = "txt";
 
-  [[nodiscard]] CompiledKernel<TargetCompiler> compile(const ir::Function& function, const Specialisation& specialisation) const {
-    return codegen::compile_publicly<TargetCompiler>(function, specialisation, [&] { return codegen::compile(function, target, {specialisation}); });
+  [[nodiscard]] CompiledKernel<TargetCompiler> compile(const ir::Function& function,
+                                                       const Specialisation& specialisation) const {
+    return codegen::compile_publicly<TargetCompiler>(
+        function, specialisation, [&] { return codegen::compile(function, target, {specialisation}); });
   }
 
   codegen::Target target;

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <sstream>
+
 #include "tests/support/target_compiler.hpp"
 
 namespace kiln {

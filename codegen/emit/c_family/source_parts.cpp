@@ -17,6 +17,6 @@ std::vector<std::string> SourceParts::lines(const std::function<std::string(cons
   return list;
 }
 
-bool SourceParts::uses(ir::Op op) const { return std::ranges::count(kernel.function.nodes, op, &ir::Node::op) > 0; }
+bool SourceParts::uses(ir::Op op) const { return contains(kernel.function, op); }
 
 }  // namespace kiln::codegen::c_family

@@ -24,7 +24,8 @@ AtomicRMWInst::BinOp instruction_of(Op op, ir::Type type) {
     case Op::atomic_and: return AtomicRMWInst::And;
     case Op::atomic_or: return AtomicRMWInst::Or;
     case Op::atomic_xor: return AtomicRMWInst::Xor;
-    default: return AtomicRMWInst::Xchg;
+    case Op::atomic_swap: return AtomicRMWInst::Xchg;
+    default: support::internal_error("LLVM has no instruction for this atomic");
   }
 }
 

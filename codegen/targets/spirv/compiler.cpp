@@ -116,8 +116,8 @@ Compiled<SpirvModule> compile_module(const ir::Function& function, const Target&
   module.spills_arguments = module.arguments.bytes > target.limits.inline_argument_bytes;
   emit_module(kernel, target, options, module);
 
-  const bool tools_can_read = std::ranges::count(kernel.nodes, Op::matrix, &ir::Node::op) == 0 ||
-                              std::string_view(spvSoftwareVersionString()) >= "v2023.4";
+  const bool tools_can_read =
+      !contains(kernel, Op::matrix) || std::string_view(spvSoftwareVersionString()) >= "v2023.4";
   if (tools_can_read && ir::verifies_passes())
     using_spirv_tools([&](const spvtools::SpirvTools& tools) { return tools.Validate(module.words); });
   if (options.wants_source) compiled.source = tools_can_read ? disassemble(module.words) : raw_listing(module.words);

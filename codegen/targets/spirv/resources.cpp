@@ -23,7 +23,8 @@ spv::Op atomic_instruction(Op op, ir::Type type) {
     case Op::atomic_and: return spv::OpAtomicAnd;
     case Op::atomic_or: return spv::OpAtomicOr;
     case Op::atomic_xor: return spv::OpAtomicXor;
-    default: return spv::OpAtomicExchange;
+    case Op::atomic_swap: return spv::OpAtomicExchange;
+    default: support::internal_error("SPIR-V has no instruction for this atomic");
   }
 }
 

@@ -47,7 +47,8 @@ std::string_view atomic_function(Op op) {
     case Op::atomic_and: return "atomicAnd";
     case Op::atomic_or: return "atomicOr";
     case Op::atomic_xor: return "atomicXor";
-    default: return "atomicExchange";
+    case Op::atomic_swap: return "atomicExchange";
+    default: support::internal_error("WGSL has no function for this atomic");
   }
 }
 

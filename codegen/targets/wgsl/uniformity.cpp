@@ -14,8 +14,6 @@ using ir::Id;
 using ir::Level;
 using ir::Op;
 
-bool has(const ir::Function& function, Op op) { return std::ranges::count(function.nodes, op, &ir::Node::op) > 0; }
-
 // Models WGSL's own uniformity analysis, which is coarser than kiln's. A value is uniform only if it is computed from
 // uniform operands by a pure operation other than `unit_pos`, or by a load from one of `constant_arrays`.
 struct WgslRules {
@@ -38,32 +36,32 @@ struct WgslRules {
 
 // What an `if` or a loop contains that matters to WGSL's analysis, in a kernel with barriers. A *meeting* is a node
 // that the whole cube must reach together.
-struct Holdings {
-  bool meeting = false;  // It contains a barrier, a `return`, or a `break` from a loop that contains either.
-  bool skip = false;  // It contains a `continue` of such a loop.
-  bool parting = false;  // It contains such a `continue` that only some of the cube's units take.
+struct Contents {
+  bool has_collective = false;  // It contains a barrier, a `return`, or a `break` from a loop that contains either.
+  bool has_continue = false;    // It contains a `continue` of such a loop.
+  bool has_divergent_continue = false;  // It contains such a `continue` that only some of the cube's units take.
 };
 
-ir::NodeTable<Holdings> find_holdings(const ir::Function& function, const ir::Structure& structure,
+ir::NodeTable<Contents> find_contents(const ir::Function& function, const ir::Structure& structure,
                                       const ir::Uniformity& known) {
-  ir::NodeTable<Holdings> holdings(function.nodes.size());
-  if (!has(function, Op::sync_cube)) return holdings;
-  const auto mark = [&](Id inner, Id limit, bool Holdings::* what) {
+  ir::NodeTable<Contents> contents(function.nodes.size());
+  if (!contains(function, Op::sync_cube)) return contents;
+  const auto mark = [&](Id inner, Id limit, bool Contents::* what) {
     for (Id outer = structure.parent(inner); outer != limit; outer = structure.parent(outer))
-      holdings[outer].*what = true;
+      contents[outer].*what = true;
   };
   walk(function, [&](Id id, const ir::Node& node) {
-    if (node.op == Op::sync_cube || node.op == Op::return_) mark(id, Id::none, &Holdings::meeting);
+    if (node.op == Op::sync_cube || node.op == Op::return_) mark(id, Id::none, &Contents::has_collective);
   });
   const auto is_together = [&](Id id) { return known.reach[id].level == Level::cube; };
   walk(function, [&](Id id, const ir::Node& node) {
     if (node.op != Op::break_ && node.op != Op::continue_) return;
     const Id loop = structure.target(id);
-    if (!holdings[loop].meeting || !is_together(function[function[loop].regions[0]].nodes.front())) return;
-    mark(id, loop, node.op == Op::break_ ? &Holdings::meeting : &Holdings::skip);
-    if (node.op == Op::continue_ && !is_together(id)) mark(id, loop, &Holdings::parting);
+    if (!contents[loop].has_collective || !is_together(function[function[loop].regions[0]].nodes.front())) return;
+    mark(id, loop, node.op == Op::break_ ? &Contents::has_collective : &Contents::has_continue);
+    if (node.op == Op::continue_ && !is_together(id)) mark(id, loop, &Contents::has_divergent_continue);
   });
-  return holdings;
+  return contents;
 }
 
 // Rewrites a function so that WGSL's analysis accepts its barriers. It makes two changes.
@@ -87,7 +85,7 @@ class Prover : public ir::Rewriter {
         structure_(function),
         known_(function, structure_),
         provable_(ir::DivergenceSolver(function, structure_, rules).solve()),
-        holdings_(find_holdings(function, structure_, known_)) {}
+        contents_(find_contents(function, structure_, known_)) {}
 
  private:
   // The rest of a loop's body: `nodes`, and then, if they end in a `yield`, the nodes `after` the `if` that owns them.
@@ -123,7 +121,7 @@ class Prover : public ir::Rewriter {
   // cannot prove, the first unit stores it in a shared word and every unit reads it back with `workgroupUniformLoad`.
   Id condition_of(Id branch) {
     const Id condition = source()[branch].operands[0];
-    const bool steers = (holdings_[branch].meeting || holdings_[branch].skip) && !tail_;
+    const bool steers = (contents_[branch].has_collective || contents_[branch].has_continue) && !tail_;
     const bool is_uniform = known_.reach[branch].level == Level::cube && known_.values[condition] == Level::cube;
     if (!steers || !is_uniform || provable_[condition] == Level::cube) return mapped(condition);
     if (!word_) word_ = out().declare({.space = ir::Space::shared, .type = ir::kU32, .length = 1, .name = "agreed"});
@@ -151,7 +149,8 @@ class Prover : public ir::Rewriter {
         map(source()[rest.owner].results, mapped(source()[id].operands));
         return visit_trip(loop, *rest.after);
       }
-      if (holdings_[id].parting && !tail_) return holdings_[id].meeting ? fork(loop, rest) : enclose(loop, rest);
+      if (contents_[id].has_divergent_continue && !tail_)
+        return contents_[id].has_collective ? fork(loop, rest) : enclose(loop, rest);
       visit_at(id);
     }
   }
@@ -206,7 +205,7 @@ class Prover : public ir::Rewriter {
   ir::Structure structure_;
   ir::Uniformity known_;
   ir::NodeTable<Level> provable_;
-  ir::NodeTable<Holdings> holdings_;
+  ir::NodeTable<Contents> contents_;
   std::optional<Tail> tail_;
   std::optional<ir::ResourceId> word_;
 };
@@ -214,7 +213,7 @@ class Prover : public ir::Rewriter {
 }  // namespace
 
 ir::Function prove_uniformity(const ir::Function& function, const ir::ResourceTable<bool>& constant_arrays) {
-  const bool is_concerned = has(function, Op::sync_cube) || has(function, Op::uniform_load);
+  const bool is_concerned = contains(function, Op::sync_cube) || contains(function, Op::uniform_load);
   return is_concerned ? Prover(function, {&constant_arrays}).run() : function;
 }
 

@@ -148,7 +148,9 @@ void Checker::inspect_access(const Instruction& access, const Unit& unit) {
 }
 
 void Checker::find_race(const Instruction& access, const Unit& unit, const std::byte* address) {
-  const Touch how = access.code == Code::load ? Touch::read : access.code == Code::store ? Touch::write : Touch::atomic;
+  const AccessKind how = access.code == Code::load    ? AccessKind::read
+                         : access.code == Code::store ? AccessKind::write
+                                                      : AccessKind::atomic;
   const Instruction* first = program_->instructions.data();
   const std::optional<Stamp> earlier =
       launch_->races.touch(address, access.type.scalar_bytes(), (*program_)[access.resource()].space == Space::shared,
@@ -198,7 +200,8 @@ void Checker::use(const Instruction& instruction, const Unit& unit, Slot slot, s
     suspect(instruction, unit, taint_.read(taint_.of(unit, slot)), how);
 }
 
-void Checker::suspect(const Instruction& instruction, const Unit& unit, const BlindRead& read, std::string_view how) {
+void Checker::suspect(const Instruction& instruction, const Unit& unit, const UninitialisedRead& read,
+                      std::string_view how) {
   if (!suspicion_) suspicion_ = {faults_.unwritten(culprit(instruction, unit), how, read), read.address, kPatience};
 }
 

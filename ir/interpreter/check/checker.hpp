@@ -41,7 +41,7 @@ class Checker {
   struct Launch {
     Launch(std::uint32_t units, std::uint32_t plane_dim, bool has_fences) : order(units, plane_dim, has_fences) {}
 
-    Order order;
+    HappensBefore order;
     RaceFinder races{order};
   };
 
@@ -61,7 +61,7 @@ class Checker {
   void follow_load(const Instruction& access, const Unit& unit, const std::byte* address, Slot lane);
   void follow_store(const Instruction& access, const Unit& unit, const std::byte* address, Slot lane);
   void use(const Instruction& instruction, const Unit& unit, Slot slot, std::string_view how);
-  void suspect(const Instruction& instruction, const Unit& unit, const BlindRead& read, std::string_view how);
+  void suspect(const Instruction& instruction, const Unit& unit, const UninitialisedRead& read, std::string_view how);
   [[nodiscard]] std::byte* written_flag(const Instruction& access, const std::byte* address) const;
   [[nodiscard]] Culprit culprit(const Instruction& instruction, const Unit& unit) const;
 

@@ -58,7 +58,7 @@ Error Faults::race(Culprit later, Culprit earlier, std::uint64_t index) const {
                   later.cube == earlier.cube ? "no barrier" : "nothing to keep order"));
 }
 
-Error Faults::unwritten(Culprit user, std::string_view use, const BlindRead& read) const {
+Error Faults::unwritten(Culprit user, std::string_view use, const UninitialisedRead& read) const {
   const std::string reading =
       fmt::format("a use of uninitialised memory: {} {} index {} of {} at {}, which nobody wrote",
                   unit({read.access, read.unit, user.cube}), verb(*read.access), read.index, array(*read.access),

@@ -31,7 +31,7 @@ class Faults {
 
   // `use` says how the value was used, and completes the phrase "and unit 3 ...". It is empty if the read is itself the
   // use, as in an atomic.
-  [[nodiscard]] Error unwritten(Culprit user, std::string_view use, const BlindRead& read) const;
+  [[nodiscard]] Error unwritten(Culprit user, std::string_view use, const UninitialisedRead& read) const;
 
  private:
   [[nodiscard]] Error error(const Instruction& at, std::string_view what) const;

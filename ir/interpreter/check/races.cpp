@@ -49,17 +49,17 @@ void RaceFinder::remember(Link& list, Stamp stamp, bool is_shared) {
   entries_[added] = {stamp, std::exchange(list, added)};
 }
 
-std::optional<Stamp> RaceFinder::touch(const std::byte* address, std::uint32_t bytes, bool is_shared, Touch how,
+std::optional<Stamp> RaceFinder::touch(const std::byte* address, std::uint32_t bytes, bool is_shared, AccessKind how,
                                        Stamp stamp) {
   Cell& cell = cell_at(address, bytes);
   if (!is_before(cell.write, stamp, is_shared)) return cell.write;
-  for (const Touch other : {Touch::read, Touch::atomic}) {
+  for (const AccessKind other : {AccessKind::read, AccessKind::atomic}) {
     if (other == how) continue;
     for (Link link = cell.lists[static_cast<std::size_t>(other)]; link != 0; link = entries_[link].next) {
       if (!is_before(entries_[link].stamp, stamp, is_shared)) return entries_[link].stamp;
     }
   }
-  if (how != Touch::write) {
+  if (how != AccessKind::write) {
     remember(cell.lists[static_cast<std::size_t>(how)], stamp, is_shared);
     return std::nullopt;
   }

@@ -7,11 +7,11 @@
 #include <optional>
 #include <unordered_map>
 
-#include "ir/interpreter/check/order.hpp"
+#include "ir/interpreter/check/happens_before.hpp"
 
 namespace kiln::ir::interpreter {
 
-enum class Touch : std::uint8_t { read, atomic, write };
+enum class AccessKind : std::uint8_t { read, atomic, write };
 
 // Identifies one access: when it happened, and which unit and instruction made it.
 struct Stamp {
@@ -24,11 +24,12 @@ struct Stamp {
 // are atomics. For each scalar, this keeps enough earlier accesses to find a race whenever there is one.
 class RaceFinder {
  public:
-  explicit RaceFinder(Order& order) : order_(&order) {}
+  explicit RaceFinder(HappensBefore& order) : order_(&order) {}
 
   // Notes an access, and returns an earlier one that it races with, if there is any. If `is_shared`, other cubes'
   // accesses are ignored, since each cube has its own shared memory even though the interpreter reuses the address.
-  std::optional<Stamp> touch(const std::byte* address, std::uint32_t bytes, bool is_shared, Touch how, Stamp stamp);
+  std::optional<Stamp> touch(const std::byte* address, std::uint32_t bytes, bool is_shared, AccessKind how,
+                             Stamp stamp);
 
  private:
   using Link = std::uint32_t;  // 0 ends a list.
@@ -57,7 +58,7 @@ class RaceFinder {
   void remember(Link& list, Stamp stamp, bool is_shared);
   void drop(Link& link);
 
-  Order* order_;
+  HappensBefore* order_;
   std::unordered_map<std::uintptr_t, Page> pages_;
   std::array<RecentPage, 61> recent_{};
   std::deque<Entry> entries_{1};

@@ -21,7 +21,7 @@ void Taint::clear() {
   stored_.clear();
 }
 
-Taint::Origin Taint::add(const BlindRead& read) {
+Taint::Origin Taint::add(const UninitialisedRead& read) {
   if (reads_.empty()) slots_.assign(frames_.size(), 0);
   reads_.push_back(read);
   return static_cast<Origin>(reads_.size());

@@ -11,7 +11,7 @@
 namespace kiln::ir::interpreter {
 
 // A read of a scalar that nobody had written.
-struct BlindRead {
+struct UninitialisedRead {
   const Instruction* access;
   std::uint32_t unit;
   std::uint64_t index;
@@ -23,15 +23,15 @@ struct BlindRead {
 // tainted value only when it is used, for example in a branch, as an index or in a store to a buffer.
 class Taint {
  public:
-  using Origin = std::uint32_t;  // The `BlindRead` that tainted a value, counted from 1, or 0 if none did.
+  using Origin = std::uint32_t;  // The `UninitialisedRead` that tainted a value, counted from 1, or 0 if none did.
 
   explicit Taint(std::span<const Bits> frames) : frames_(frames) {}
 
   void clear();
   [[nodiscard]] bool is_active() const { return !reads_.empty(); }
 
-  Origin add(const BlindRead& read);
-  [[nodiscard]] const BlindRead& read(Origin origin) const { return reads_[origin - 1]; }
+  Origin add(const UninitialisedRead& read);
+  [[nodiscard]] const UninitialisedRead& read(Origin origin) const { return reads_[origin - 1]; }
 
   // `of` is the taint of a unit's value, and `follow` propagates taint through an instruction. They require
   // `is_active`.
@@ -51,7 +51,7 @@ class Taint {
 
   std::span<const Bits> frames_;
   std::vector<Origin> slots_;
-  std::vector<BlindRead> reads_;
+  std::vector<UninitialisedRead> reads_;
   std::map<const std::byte*, Origin> stored_;
 };
 

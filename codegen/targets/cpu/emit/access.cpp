@@ -177,7 +177,7 @@ class Access {
                         .is_owned = resource_->space == ir::Space::shared,
                         .gives_result = group_->plan().uses[id_] > 0};
     const auto update = [&](const Atomic& atomic) { return emit_atomic(group_->frame(), *lanes_, atomic); };
-    const Frame::Tally& tally = group_->frame().tallies[node_->resource()];
+    const Frame::PrivateCopy& tally = group_->frame().private_atomics[node_->resource()];
     if (tally.copy == nullptr) return update(direct);
     Atomic deferred = direct;
     deferred.at.array = tally.copy;

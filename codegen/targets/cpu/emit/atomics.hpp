@@ -10,7 +10,7 @@ struct Atomic {
   Addresses at;
   llvm::Value* values;
   llvm::Value* expected;  // Null except for a compare-and-swap.
-  bool is_owned;  // Only this thread can reach the memory, as with a shared array, so no lock is needed.
+  bool is_owned;          // Only this thread can reach the memory, as with a shared array, so no lock is needed.
   bool gives_result;
 };
 

@@ -4,7 +4,7 @@ namespace kiln::codegen::cpu {
 namespace {
 
 using llvm::Value;
-using Place = std::array<Value*, 3>;
+using CubePosition = std::array<Value*, 3>;
 
 constexpr std::uint32_t kBandRows = 32;
 
@@ -24,9 +24,9 @@ void emit_loop(Frame& frame, Value* first, Value* end, const char* name, llvm::f
   frame.start(done);
 }
 
-Place place_of(Frame& frame, Value* cube) {
+CubePosition place_of(Frame& frame, Value* cube) {
   LlvmBuilder& b = frame.builder();
-  Place place{};
+  CubePosition place{};
   for (std::size_t axis = 0; axis < place.size(); ++axis) {
     Value* extent = b.CreateZExt(frame.cube_count[axis], b.getInt64Ty());
     place[axis] = b.CreateTrunc(axis == 2 ? cube : b.CreateURem(cube, extent), b.getInt32Ty());
@@ -36,7 +36,7 @@ Place place_of(Frame& frame, Value* cube) {
 }
 
 // Counts like an odometer, so that no cube needs a division. The step does not pass the end of the row.
-Place advanced(Frame& frame, Place place, Value* step) {
+CubePosition advanced(Frame& frame, CubePosition place, Value* step) {
   LlvmBuilder& b = frame.builder();
   for (std::size_t axis = 0; axis < place.size(); ++axis) {
     Value* next = b.CreateAdd(place[axis], b.CreateZExtOrTrunc(step, b.getInt32Ty()));
@@ -59,7 +59,7 @@ std::pair<Value*, Value*> band_at(Frame& frame, Value* y) {
 
 // Converts a number in the traversal order to a cube's position. A band covers the same range of numbers as it would
 // with x varying fastest, but within the band y varies fastest.
-Place place_in_band(Frame& frame, Value* turn) {
+CubePosition place_in_band(Frame& frame, Value* turn) {
   LlvmBuilder& b = frame.builder();
   const auto wide = [&](Value* value) { return b.CreateZExt(value, b.getInt64Ty()); };
   const auto [x, y, z] = place_of(frame, turn);
@@ -69,17 +69,17 @@ Place place_in_band(Frame& frame, Value* turn) {
   return {column, b.CreateAdd(top, b.CreateTrunc(b.CreateURem(within, wide(rows)), b.getInt32Ty())), z};
 }
 
-Place advanced_in_band(Frame& frame, const Place& place) {
+CubePosition advanced_in_band(Frame& frame, const CubePosition& place) {
   LlvmBuilder& b = frame.builder();
   const auto [top, rows] = band_at(frame, place[1]);
   Value* below = b.CreateAdd(place[1], b.getInt32(1));
   Value* column_ends = b.CreateICmpEQ(below, b.CreateAdd(top, rows));
-  const Place onward = advanced(frame, place, column_ends);
+  const CubePosition onward = advanced(frame, place, column_ends);
   Value* band_ends = b.CreateAnd(column_ends, b.CreateIsNull(onward[0]));
   return {onward[0], b.CreateSelect(band_ends, onward[1], b.CreateSelect(column_ends, top, below)), onward[2]};
 }
 
-Value* number_of(Frame& frame, const Place& place) {
+Value* number_of(Frame& frame, const CubePosition& place) {
   LlvmBuilder& b = frame.builder();
   const auto wide = [&](Value* value) { return b.CreateZExt(value, b.getInt64Ty()); };
   Value* number = wide(place[2]);
@@ -104,16 +104,16 @@ void walk_cubes(Frame& frame, std::uint64_t longest, llvm::function_ref<void(Val
   LlvmBuilder& b = frame.builder();
   Value* first = frame.parameter(Frame::Parameter::first);
   Value* end = frame.parameter(Frame::Parameter::end);
-  Place variables{};
+  CubePosition variables{};
   for (Value*& variable : variables) variable = frame.add_variable(b.getInt32Ty());
-  const auto move_to = [&](const Place& place) {
+  const auto move_to = [&](const CubePosition& place) {
     for (std::size_t axis = 0; axis < place.size(); ++axis) b.CreateStore(place[axis], variables[axis]);
   };
   const bool in_bands = frame.plan().traversal == Traversal::bands;
   if (in_bands) frame.note("bands");
   move_to(in_bands ? place_in_band(frame, first) : place_of(frame, first));
   emit_loop(frame, first, end, "cube", [&](Value* turn) {
-    Place place{};
+    CubePosition place{};
     for (std::size_t axis = 0; axis < place.size(); ++axis) place[axis] = b.CreateLoad(b.getInt32Ty(), variables[axis]);
     frame.cube_pos = {place[0], place[1], place[2], in_bands ? number_of(frame, place) : turn};
     Value* count = b.getInt64(longest);

@@ -44,7 +44,7 @@ llvm::Function* declare_entry(llvm::Module& module, const std::string& symbol, c
 
 Frame::Frame(const Plan& plan, llvm::Module& module, const std::string& symbol)
     : cube_values(plan.function.nodes.size()),
-      tallies(plan.function.resources.size()),
+      private_atomics(plan.function.resources.size()),
       plan_(&plan),
       function_(declare_entry(module, symbol, plan.target.isa())),
       builder_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),

@@ -17,8 +17,8 @@ class Frame {
   enum class Parameter : std::uint8_t { arguments, cube_count, first, end, scratch };
 
   // The private copy of a buffer that only atomics update; see `private_atomics.hpp`.
-  struct Tally {
-    llvm::Value* copy = nullptr;  // Null if the array is not a tally.
+  struct PrivateCopy {
+    llvm::Value* copy = nullptr;       // Null if the array is not a tally.
     llvm::Value* is_copied = nullptr;  // A run-time flag: whether this run of cubes uses the copy.
   };
 
@@ -37,7 +37,7 @@ class Frame {
   }
 
   llvm::BasicBlock* add_block(const char* name);
-  void start(llvm::BasicBlock* block);  // Moves the block to the function's end, and emits into it.
+  void start(llvm::BasicBlock* block);      // Moves the block to the function's end, and emits into it.
   void fall_into(llvm::BasicBlock* block);  // Branches to the block, and then starts it.
 
   // Adds an `alloca` in the entry block, which LLVM will promote to registers.
@@ -70,7 +70,7 @@ class Frame {
   ir::NodeTable<llvm::Value*> cube_values;  // The values whose home is `Home::cube`.
   std::array<llvm::Value*, 4> cube_pos{};   // By `ir::Axis`.
   std::array<llvm::Value*, 3> cube_count{};
-  ir::ResourceTable<Tally> tallies;
+  ir::ResourceTable<PrivateCopy> private_atomics;
 
  private:
   struct Storage {

@@ -62,7 +62,7 @@ class PlaneFlow {
     bool masked = false;
     BasicBlock* exit = nullptr;
     BasicBlock* head = nullptr;
-    Parts exited;  // The lanes that have reached the exit. Empty unless the node narrows the mask.
+    Parts exited;     // The lanes that have reached the exit. Empty unless the node narrows the mask.
     Parts continued;  // The lanes that will run the next iteration. Empty unless it is a masked loop.
   };
 

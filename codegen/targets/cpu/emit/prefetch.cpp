@@ -3,6 +3,7 @@
 #include "codegen/targets/cpu/emit/group.hpp"
 #include "codegen/targets/cpu/emit/memory.hpp"
 #include "ir/analysis/counted_loop.hpp"
+#include "ir/analysis/linear.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -36,34 +37,31 @@ class Growth {
     Value* none = b_->getInt64(0);
     if (loop_ && id == loop_->counter) return known(loop_->step);
     if (depth == 0 || !node.type.is_integer()) return none;
-    const auto operand = [&](std::size_t index) { return of(node.operands[index], depth - 1); };
     switch (node.op) {
       case Op::cube_pos: return b_->getInt64(!loop_ && is_fastest(node.axis()) ? 1 : 0);
       case Op::argument: {
         const ir::Node& loop = plan_->function[plan_->structure.parent(id)];
         return of(loop.operands[plan_->structure.slot(id)], depth - 1);
       }
-      case Op::cast: return operand(0);
-      case Op::add:
-      case Op::sub: {
-        Value* left = operand(0);
-        return b_->CreateBinOp(node.op == Op::add ? llvm::Instruction::Add : llvm::Instruction::Sub, left, operand(1));
-      }
-      case Op::mul: {
-        Value* left = scaled(operand(0), node.operands[1]);
-        return b_->CreateAdd(left, scaled(operand(1), node.operands[0]));
-      }
-      case Op::shl: return b_->CreateShl(operand(0), plan_->function.constant(node.operands[1]).value_or(0) % 32);
-      default: return none;
+      case Op::cast: return of(node.operands[0], depth - 1);
+      default: break;
     }
+    Value* sum = none;
+    for (const ir::LinearTerm& term : ir::LinearTerms(plan_->function, node)) {
+      Value* growth = of(term.value, depth - 1);
+      // A constant counts as signed, so that an index that counts down is followed down.
+      growth = b_->CreateMul(growth, term.factor != Id::none
+                                         ? known(term.factor)
+                                         : b_->getInt64(llvm::SignExtend64(term.scale, node.type.width())));
+      sum = term.is_negated ? b_->CreateSub(sum, growth) : b_->CreateAdd(sum, growth);
+    }
+    return sum;
   }
 
  private:
   [[nodiscard]] bool is_fastest(ir::Axis axis) const {
     return plan_->traversal == Traversal::bands ? axis == ir::Axis::y : axis == ir::Axis::x || axis == ir::Axis::linear;
   }
-
-  [[nodiscard]] Value* scaled(Value* growth, Id factor) const { return b_->CreateMul(growth, known(factor)); }
 
   // Returns a uniform value, or zero if it may not be available here. Only a value that has already been emitted at the
   // function's top level is sure to be.

@@ -14,7 +14,7 @@ using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
 // The counterpart of `support::KernelFloatMode`, around the code that `emit_call` adds.
-void support::in_default_float_mode(llvm::IRBuilder<>& b, bool is_x86, llvm::function_ref<void()> emit_call) {
+void in_default_float_mode(llvm::IRBuilder<>& b, bool is_x86, llvm::function_ref<void()> emit_call) {
   if (is_x86) {
     constexpr std::uint32_t kDefaultMxcsr = 0x1f80;
     Value* found = b.CreateAlloca(b.getInt32Ty());
@@ -61,7 +61,7 @@ void add_standalone_entry(llvm::Module& module, const std::string& symbol) {
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", entry));
   llvm::SmallVector<Value*> arguments(llvm::make_pointer_range(entry->args()));
   Value* stack_offset = arguments.pop_back_val();
-  support::in_default_float_mode(b, module.getTargetTriple().isX86(), [&] {
+  in_default_float_mode(b, module.getTargetTriple().isX86(), [&] {
     move_stack_pointer(b, arguments[static_cast<unsigned>(Frame::Parameter::scratch)], stack_offset);
     b.CreateCall(kernel, arguments);
   });

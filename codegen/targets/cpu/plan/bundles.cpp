@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/analysis/linear.hpp"
+
 namespace kiln::codegen::cpu {
 namespace {
 
@@ -10,16 +12,8 @@ using ir::Op;
 
 constexpr std::int64_t kMaxMembers = 4;
 
-struct Place {
-  Id base;
-  ir::Bits offset;
-};
-
-Place place_of(const ir::Function& function, Id store) {
-  const Id index = function[store].operands[0];
-  const ir::Node& sum = function[index];
-  const std::optional<ir::Bits> offset = sum.op == Op::add ? function.constant(sum.operands[1]) : std::nullopt;
-  return offset ? Place{sum.operands[0], *offset} : Place{index, 0};
+ir::OffsetIndex index_of(const ir::Function& function, Id store) {
+  return split_offset(function, function[store].operands[0]);
 }
 
 bool is_plain_store(const ir::Function& function, const ir::Node& node) {
@@ -42,7 +36,7 @@ ir::Ids gather(const ir::Function& function, const ir::ResourceTable<bool>& excl
                                  !(may_overlap && function[node.resource()].space == ir::Space::buffer);
     if (reads_elsewhere) continue;
     if (!is_plain_store(function, node) || node.resource() != array ||
-        place_of(function, id).base != place_of(function, nodes[0]).base)
+        index_of(function, id).base != index_of(function, nodes[0]).base)
       break;
     members.push_back(id);
     if (members.size() == count) return members;
@@ -63,7 +57,7 @@ Bundles::Bundles(const ir::Function& function, const ir::NodeTable<Shape>& shape
       ir::Ids members = gather(function, exclusive, std::span(region.nodes).subspan(index), stride);
       if (members.empty()) continue;
       const Id last = members.back();
-      const auto offset = [&](Id store) { return place_of(function, store).offset; };
+      const auto offset = [&](Id store) { return index_of(function, store).offset; };
       std::ranges::sort(members, {}, offset);
       if (std::ranges::adjacent_find(members, [&](Id a, Id b) { return offset(b) != offset(a) + 1; }) != members.end())
         continue;

@@ -58,7 +58,7 @@ struct Plan {
         schedule(function, structure, shapes),
         prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
         bundles(function, shapes, exclusive),
-        tallies(find_tallies(function, uses, exclusive)),
+        private_atomics(find_private_atomics(function, uses, exclusive)),
         streamed(worth == Effort::full
                      ? find_streamed(function, setting.options->specialisation, target.isa(), traversal)
                      : ir::ResourceTable<bool>(function.resources.size())) {}
@@ -80,7 +80,7 @@ struct Plan {
   Schedule schedule;
   ir::NodeTable<bool> prefetched;
   Bundles bundles;
-  ir::ResourceTable<std::optional<ir::Op>> tallies;
+  ir::ResourceTable<std::optional<ir::Op>> private_atomics;
   ir::ResourceTable<bool> streamed;
 };
 

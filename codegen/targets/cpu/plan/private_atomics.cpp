@@ -19,7 +19,8 @@ template <class Visit>
 void for_each_tally(const Plan& plan, const Visit& visit) {
   for (std::uint32_t index = 0; index < plan.function.resources.size(); ++index) {
     const ir::ResourceId id{index};
-    if (const std::optional<Op> merge = plan.tallies[id]; merge && plan.effort == Effort::full) visit(id, *merge);
+    if (const std::optional<Op> merge = plan.private_atomics[id]; merge && plan.effort == Effort::full)
+      visit(id, *merge);
   }
 }
 
@@ -28,7 +29,7 @@ void for_each_tally(const Plan& plan, const Visit& visit) {
 void sweep_copy(Frame& frame, ir::ResourceId id, llvm::function_ref<void(const Addresses&)> body) {
   LlvmBuilder& b = frame.builder();
   const Lanes lanes(b, frame.plan().tiling.width);
-  const Frame::Tally& tally = frame.tallies[id];
+  const Frame::PrivateCopy& tally = frame.private_atomics[id];
   Value* length = b.CreateSelect(tally.is_copied, frame.word(id), b.getInt64(0));
   emit_count(frame, b.getInt64(0), length, lanes.width(), "tally", [&](Value* first) {
     Value* indices = b.CreateAdd(lanes.repeat(first), lanes.ramp(first->getType()));
@@ -38,9 +39,9 @@ void sweep_copy(Frame& frame, ir::ResourceId id, llvm::function_ref<void(const A
 
 }  // namespace
 
-ir::ResourceTable<std::optional<Op>> find_tallies(const ir::Function& function,
-                                                  const ir::NodeTable<std::uint32_t>& uses,
-                                                  const ir::ResourceTable<bool>& exclusive) {
+ir::ResourceTable<std::optional<Op>> find_private_atomics(const ir::Function& function,
+                                                          const ir::NodeTable<std::uint32_t>& uses,
+                                                          const ir::ResourceTable<bool>& exclusive) {
   ir::ResourceTable<std::optional<Op>> merges(function.resources.size());
   ir::ResourceTable<bool> seen(function.resources.size());
   walk(function, [&](ir::Id id, const ir::Node& node) {
@@ -56,7 +57,7 @@ ir::ResourceTable<std::optional<Op>> find_tallies(const ir::Function& function,
   return merges;
 }
 
-void start_tallies(Frame& frame) {
+void start_private_atomics(Frame& frame) {
   LlvmBuilder& b = frame.builder();
   const Lanes lanes(b, frame.plan().tiling.width);
   for_each_tally(frame.plan(), [&](ir::ResourceId id, Op merge) {
@@ -65,13 +66,14 @@ void start_tallies(Frame& frame) {
     Value* cubes = b.CreateSub(frame.parameter(Frame::Parameter::end), frame.parameter(Frame::Parameter::first));
     Value* worthwhile = b.CreateMul(cubes, b.getInt64(frame.plan().function.cube_dim.units() * kElementsPerUnit));
     Value* fits = b.CreateICmpULE(frame.word(id), b.getInt64(kMaxCopyBytes / type.scalar_bytes()));
-    frame.tallies[id] = {frame.reserve(kMaxCopyBytes), b.CreateAnd(fits, b.CreateICmpULE(frame.word(id), worthwhile))};
+    frame.private_atomics[id] = {frame.reserve(kMaxCopyBytes),
+                                 b.CreateAnd(fits, b.CreateICmpULE(frame.word(id), worthwhile))};
     sweep_copy(frame, id,
                [&](const Addresses& at) { Memory(frame, lanes).store(at, lanes.repeat(identity_of(b, merge, type))); });
   });
 }
 
-void merge_tallies(Frame& frame) {
+void merge_private_atomics(Frame& frame) {
   LlvmBuilder& b = frame.builder();
   const Lanes lanes(b, frame.plan().tiling.width);
   for_each_tally(frame.plan(), [&](ir::ResourceId id, Op merge) {

@@ -14,12 +14,12 @@ class Frame;
 // contended cache lines, and merges the copy into the buffer at the end.
 
 // Returns, for each tally, the atomic operation that merges a copy into it, and nothing for any other array.
-ir::ResourceTable<std::optional<ir::Op>> find_tallies(const ir::Function& function,
-                                                      const ir::NodeTable<std::uint32_t>& uses,
-                                                      const ir::ResourceTable<bool>& exclusive);
+ir::ResourceTable<std::optional<ir::Op>> find_private_atomics(const ir::Function& function,
+                                                              const ir::NodeTable<std::uint32_t>& uses,
+                                                              const ir::ResourceTable<bool>& exclusive);
 
 // These emit the code that initialises the copies before a run of cubes, and that merges them after it.
-void start_tallies(Frame& frame);
-void merge_tallies(Frame& frame);
+void start_private_atomics(Frame& frame);
+void merge_private_atomics(Frame& frame);
 
 }  // namespace kiln::codegen::cpu

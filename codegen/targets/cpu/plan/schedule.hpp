@@ -13,7 +13,7 @@ enum class Home : std::uint8_t {
   phase,       // Only its own phase uses it.
   cube,        // Computed once for the cube, outside the loops over planes.
   recomputed,  // Cheap enough that each phase that needs it computes it again.
-  saved,  // Stored in scratch memory, as [plane][lane], for later phases.
+  saved,       // Stored in scratch memory, as [plane][lane], for later phases.
 };
 
 // One assignment to a loop's argument or to a region's result (`receiver`), made by a jump or by a loop's entry.

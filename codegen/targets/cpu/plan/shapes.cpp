@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/analysis/linear.hpp"
+
 namespace kiln::codegen::cpu {
 namespace {
 
@@ -32,7 +34,9 @@ std::optional<std::uint32_t> lane_bits(const Shape& shape, ir::Type type, std::u
 class BinaryShape {
  public:
   BinaryShape(const ir::Function& function, const ir::Node& node, const Shapes& shapes, std::uint32_t width)
-      : op_(node.op),
+      : shapes_(&shapes),
+        terms_(function, node),
+        op_(node.op),
         type_(function[node.operands[0]].type),
         a_(shapes[node.operands[0]]),
         b_(shapes[node.operands[1]]),
@@ -42,27 +46,24 @@ class BinaryShape {
   [[nodiscard]] Shape find() const {
     if (const std::optional<Shape> exact = without_carry()) return *exact;
     if (!a_.stride || !b_.stride) return Shape::guessed({});
-    const auto a = static_cast<ir::Bits>(*a_.stride);
-    const auto b = static_cast<ir::Bits>(*b_.stride);
-    const std::uint32_t zeros = std::min(a_.zeros, b_.zeros);
-    if (op_ == Op::add) return linear(a + b, zeros);
-    if (op_ == Op::sub) return linear(a - b, zeros);
-    if (op_ == Op::mul && constant_) return linear(a * *constant_, a_.zeros + b_.zeros);
-    if (op_ == Op::shl && constant_ && *constant_ < type_.width()) {
-      return linear(a << *constant_, a_.zeros + static_cast<std::uint32_t>(*constant_));
-    }
-    return Shape::guessed(guess(a, b));
+    if (terms_.has_constant_strides()) return linear();
+    return Shape::guessed(guess(static_cast<ir::Bits>(*a_.stride), static_cast<ir::Bits>(*b_.stride)));
   }
 
  private:
-  [[nodiscard]] Shape linear(ir::Bits stride, std::uint32_t zeros) const {
+  [[nodiscard]] Shape linear() const {
+    ir::Bits stride = 0;
+    std::uint32_t zeros = kAllZeros;
+    for (const ir::LinearTerm& term : terms_) {
+      const Shape& shape = (*shapes_)[term.value];
+      stride += static_cast<ir::Bits>(shape.stride.value_or(0)) * (term.is_negated ? 0 - term.scale : term.scale);
+      zeros = std::min(zeros, shape.zeros + static_cast<std::uint32_t>(std::countr_zero(term.scale)));
+    }
     const std::int64_t step = wrapped(type_, stride);
     if (a_.varying || b_.varying) return Shape::guessed(step);
-    return {step == 0 ? Level::plane : Level::unit, false, step, std::min(zeros, kAllZeros)};
+    return {step == 0 ? Level::plane : Level::unit, false, step, zeros};
   }
 
-  // Guesses a stride that the emitter can test at run time. `i % n` and `min(i, n)` are usually consecutive, and
-  // `i / n` is usually uniform, because few planes cross the end of a row or a clamp's limit.
   [[nodiscard]] std::optional<std::int64_t> guess(ir::Bits a, ir::Bits b) const {
     if (a == 0 && b == 0) return 0;
     const bool below_a_plane = constant_ && *constant_ + 1 < width_;
@@ -104,6 +105,8 @@ class BinaryShape {
                                                     : std::nullopt;
   }
 
+  const Shapes* shapes_;
+  ir::LinearTerms terms_;
   Op op_;
   ir::Type type_;
   Shape a_;

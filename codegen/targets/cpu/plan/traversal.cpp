@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/analysis/linear.hpp"
+
 namespace kiln::codegen::cpu {
 namespace {
 
@@ -31,11 +33,12 @@ Motion motion_of(const ir::Function& function, const ir::Node& node, const ir::N
     if (axis == ir::Axis::linear) return {.cube_x = 1, .cube_y = kFar};
     return {.cube_x = axis == ir::Axis::x ? 1U : 0U, .cube_y = axis == ir::Axis::y ? 1U : 0U};
   }
-  std::uint64_t factor = is_access(node.op) ? kFar : 1;
-  if (node.op == Op::mul) factor = function.constant(node.operands[1]).value_or(kFar);
-  if (node.op == Op::shl) factor = std::uint64_t{1} << (function.constant(node.operands[1]).value_or(31) % 32);
   Motion motion;
-  for (const Id operand : node.operands) motion.add(motions[operand], factor);
+  const ir::LinearTerms terms(function, node);
+  for (const ir::LinearTerm& term : terms) motion.add(motions[term.value], term.factor == Id::none ? term.scale : kFar);
+  if (!terms.empty()) return motion;
+  for (const Id operand : node.operands)
+    motion.add(motions[operand], is_access(node.op) || node.op == Op::shl ? kFar : 1);
   return motion;
 }
 

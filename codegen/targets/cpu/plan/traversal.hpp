@@ -12,9 +12,9 @@ namespace kiln::codegen::cpu {
 // compete for the same cache sets and defeat the hardware's prefetcher. Running one whole cube after another is
 // therefore often the slowest order.
 enum class Traversal : std::uint8_t {
-  cubes,  // One whole cube after another, with x varying fastest.
+  cubes,   // One whole cube after another, with x varying fastest.
   strips,  // Row 0 of several cubes along x, then row 1, and so on. Needs no barriers or shared memory.
-  bands,  // Down a band of cubes along y, then one step along x. For a transpose, where a buffer runs along y.
+  bands,   // Down a band of cubes along y, then one step along x. For a transpose, where a buffer runs along y.
 };
 
 // Chooses the order by estimating how far each buffer index moves between neighbouring cubes and rows.

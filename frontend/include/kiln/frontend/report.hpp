@@ -23,14 +23,14 @@ struct Message {
 // such as {}, {:.3f} or {:#x}.
 template <detail::Number... X>
 void print(detail::Message message, const X&... values) {
-  detail::record_print(message.text, {detail::value_of<detail::TypeOf<X>>(values, message.at)...}, message.at);
+  detail::trace_print(message.text, {detail::value_of<detail::TypeOf<X>>(values, message.at)...}, message.at);
 }
 
 // Checks a condition in each unit. A unit in which it is false keeps running, and the launch throws an `Error` when the
 // kernel has ended. `message` and `values` are formatted as for `print`.
 template <detail::Number... X>
 void assert_(detail::Condition condition, std::string_view message = {}, const X&... values) {
-  detail::record_assertion(condition, message, {detail::value_of<detail::TypeOf<X>>(values, condition.at)...});
+  detail::trace_assertion(condition, message, {detail::value_of<detail::TypeOf<X>>(values, condition.at)...});
 }
 
 }  // namespace kiln

@@ -50,7 +50,9 @@ struct Resource {
   std::vector<Bits> contents;  // Tables only.
 
   // A launch supplies the parameters in the order of `Function::resources`.
-  [[nodiscard]] bool is_parameter() const { return space <= Space::extent; }
+  [[nodiscard]] bool is_parameter() const {
+    return space == Space::buffer || space == Space::scalar || space == Space::extent;
+  }
   [[nodiscard]] std::uint64_t bytes() const { return std::uint64_t{length} * type.bytes(); }
 };
 
@@ -63,7 +65,14 @@ struct Node {
   SmallVector<RegionId> regions;  // Then and else, or a loop's body.
   Ids results;                    // Of an `if` or a loop.
 
-  [[nodiscard]] ResourceId resource() const { return static_cast<ResourceId>(immediate); }
+  // An operation names `resource_count` of them, in the halves of its immediate. One that writes, writes the first.
+  [[nodiscard]] ResourceId resource(std::size_t slot = 0) const {
+    return static_cast<ResourceId>(static_cast<std::uint32_t>(immediate >> (32 * slot)));
+  }
+  void set_resource(std::size_t slot, ResourceId id) {
+    const std::size_t shift = 32 * slot;
+    immediate = (immediate & ~(std::uint64_t{UINT32_MAX} << shift)) | (static_cast<std::uint64_t>(id) << shift);
+  }
   [[nodiscard]] Axis axis() const { return static_cast<Axis>(immediate); }
   [[nodiscard]] MatrixType matrix() const { return MatrixType::unpack(immediate); }
 
@@ -149,6 +158,13 @@ void walk(const Function& function, RegionId region, const Visit& visit) {
 template <class Visit>
 void walk(const Function& function, const Visit& visit) {
   walk(function, RegionId::body, visit);
+}
+
+inline bool contains(const Function& function, Op op) {
+  for (const Node& node : function.nodes) {  // NOLINT(*-use-anyofallof): <algorithm> is slow for users to compile.
+    if (node.op == op) return true;
+  }
+  return false;
 }
 
 constexpr std::uint64_t units_along(CubeDim dim, Axis axis) {

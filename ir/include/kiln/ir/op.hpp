@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/support/error.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -37,6 +39,7 @@ enum class Form : std::uint8_t {
   store,         // @array (index, T, guard?).
   load_lane,     // @buffer or @shared (index, u32 lane, guard?) -> scalar. Only `narrow_line_loads` makes one.
   store_lane,    // @buffer or @shared (index, u32 lane, scalar, guard?). It touches no other lane of the element.
+  copy,          // @array, @array (index, index). Stores the second array's element in the first array.
   clear,         // @local (). Zeroes the whole array.
   atomic,        // @buffer or @shared (index, scalar T, guard?) -> the old T.
   compare_swap,  // @buffer or @shared (index, expected T, scalar T, guard?) -> the old T.
@@ -128,7 +131,8 @@ constexpr Op arithmetic_of(Op atomic) {
     case Op::atomic_max: return Op::max;
     case Op::atomic_and: return Op::bit_and;
     case Op::atomic_or: return Op::bit_or;
-    default: return Op::bit_xor;
+    case Op::atomic_xor: return Op::bit_xor;
+    default: support::internal_error("this atomic has no arithmetic");
   }
 }
 
@@ -137,13 +141,15 @@ constexpr bool is_access(Op op) {
   return info(op).form == Form::load || op == Op::store || is_lane_access(op) || is_atomic(op);
 }
 
-// Whether it reads or writes elements of the array that it names.
-constexpr bool uses_elements(Op op) { return is_access(op) || info(op).form == Form::matrix_access; }
+// Whether it reads or writes elements of the arrays that it names.
+constexpr bool uses_elements(Op op) { return is_access(op) || info(op).form == Form::matrix_access || op == Op::copy; }
 
-// Whether the immediate is a `ResourceId`.
+// Whether the immediate holds a `ResourceId`, or two; see `Node::resource`.
 constexpr bool has_resource(Op op) {
   return uses_elements(op) || op == Op::read || op == Op::length || op == Op::clear;
 }
+
+constexpr std::size_t resource_count(Op op) { return op == Op::copy ? 2 : has_resource(op) ? 1 : 0; }
 
 // Whether each lane of the result is `evaluate` of the same lane of the operands.
 constexpr bool is_elementwise(Op op) {
@@ -175,6 +181,7 @@ constexpr std::size_t arity(Op op) {
     case Form::compare:
     case Form::extract:
     case Form::store:
+    case Form::copy:
     case Form::load_lane:
     case Form::atomic:
     case Form::shuffle:
@@ -190,6 +197,9 @@ constexpr std::size_t arity(Op op) {
     default: return 0;
   }
 }
+
+// What `evaluate` takes. Any other operation may have any number of operands.
+inline constexpr std::size_t kMaxElementwiseOperands = 3;
 
 // How many of its first operands are matrices.
 constexpr std::size_t matrix_operands(Op op) {

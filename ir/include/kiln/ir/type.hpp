@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,6 +15,37 @@ enum class Scalar : std::uint8_t { none, boolean, i8, i16, i32, i64, u8, u16, u3
 // One scalar's bit pattern, zero-extended. A boolean is 0 or 1.
 using Bits = std::uint64_t;
 
+enum class ScalarKind : std::uint8_t { none, boolean, signed_integer, unsigned_integer, floating };
+
+struct ScalarInfo {
+  Scalar scalar;
+  std::string_view name;
+  ScalarKind kind;
+  std::uint8_t bytes;
+};
+
+// One row for each `Scalar`. Everything else that is asked of a type follows from these.
+inline constexpr auto kScalars = std::to_array<ScalarInfo>({
+    {Scalar::none, "none", ScalarKind::none, 0},
+    {Scalar::boolean, "bool", ScalarKind::boolean, 1},
+    {Scalar::i8, "i8", ScalarKind::signed_integer, 1},
+    {Scalar::i16, "i16", ScalarKind::signed_integer, 2},
+    {Scalar::i32, "i32", ScalarKind::signed_integer, 4},
+    {Scalar::i64, "i64", ScalarKind::signed_integer, 8},
+    {Scalar::u8, "u8", ScalarKind::unsigned_integer, 1},
+    {Scalar::u16, "u16", ScalarKind::unsigned_integer, 2},
+    {Scalar::u32, "u32", ScalarKind::unsigned_integer, 4},
+    {Scalar::u64, "u64", ScalarKind::unsigned_integer, 8},
+    {Scalar::f32, "f32", ScalarKind::floating, 4},
+    {Scalar::f64, "f64", ScalarKind::floating, 8},
+    {Scalar::f16, "f16", ScalarKind::floating, 2},
+    {Scalar::bf16, "bf16", ScalarKind::floating, 2},
+    {Scalar::e4m3, "e4m3", ScalarKind::floating, 1},
+    {Scalar::e5m2, "e5m2", ScalarKind::floating, 1},
+});
+
+constexpr const ScalarInfo& info(Scalar scalar) { return kScalars[static_cast<std::size_t>(scalar)]; }
+
 // A scalar, or a line of them. A line of one lane is the scalar itself.
 struct Type {
   Scalar scalar = Scalar::none;
@@ -21,36 +53,16 @@ struct Type {
 
   [[nodiscard]] constexpr bool is_none() const { return scalar == Scalar::none; }
   [[nodiscard]] constexpr bool is_bool() const { return scalar == Scalar::boolean; }
-  [[nodiscard]] constexpr bool is_signed() const { return scalar >= Scalar::i8 && scalar <= Scalar::i64; }
-  [[nodiscard]] constexpr bool is_unsigned() const { return scalar >= Scalar::u8 && scalar <= Scalar::u64; }
+  [[nodiscard]] constexpr bool is_signed() const { return info(scalar).kind == ScalarKind::signed_integer; }
+  [[nodiscard]] constexpr bool is_unsigned() const { return info(scalar).kind == ScalarKind::unsigned_integer; }
   [[nodiscard]] constexpr bool is_integer() const { return is_signed() || is_unsigned(); }
-  [[nodiscard]] constexpr bool is_float() const { return scalar >= Scalar::f32; }
-  [[nodiscard]] constexpr bool is_small_float() const { return scalar >= Scalar::f16; }
-  [[nodiscard]] constexpr bool is_fp8() const { return scalar >= Scalar::e4m3; }
+  [[nodiscard]] constexpr bool is_float() const { return info(scalar).kind == ScalarKind::floating; }
+  [[nodiscard]] constexpr bool is_small_float() const { return is_float() && scalar_bytes() < 4; }
+  [[nodiscard]] constexpr bool is_fp8() const { return is_float() && scalar_bytes() == 1; }
   [[nodiscard]] constexpr bool is_line() const { return lanes > 1; }
 
   // The size of one lane in memory.
-  [[nodiscard]] constexpr std::uint32_t scalar_bytes() const {
-    switch (scalar) {
-      case Scalar::none: return 0;
-      case Scalar::boolean:
-      case Scalar::i8:
-      case Scalar::u8:
-      case Scalar::e4m3:
-      case Scalar::e5m2: return 1;
-      case Scalar::i16:
-      case Scalar::u16:
-      case Scalar::f16:
-      case Scalar::bf16: return 2;
-      case Scalar::i32:
-      case Scalar::u32:
-      case Scalar::f32: return 4;
-      case Scalar::i64:
-      case Scalar::u64:
-      case Scalar::f64: return 8;
-    }
-    return 0;
-  }
+  [[nodiscard]] constexpr std::uint32_t scalar_bytes() const { return info(scalar).bytes; }
   [[nodiscard]] constexpr std::uint32_t bytes() const { return scalar_bytes() * lanes; }
   [[nodiscard]] constexpr std::uint32_t width() const { return is_bool() ? 1 : 8 * scalar_bytes(); }
   [[nodiscard]] constexpr Bits all_ones() const { return width() == 64 ? ~Bits{0} : (Bits{1} << width()) - 1; }

@@ -49,11 +49,11 @@ struct ClientOptions {
 
 // Counters of a client's kernels and memory.
 struct ClientStatistics {
-  u64 compiles = 0;  // Successful compilations.
+  u64 compiles = 0;        // Successful compilations.
   u64 disk_hits = 0;       // Kernels that came from the disk cache, with no compile.
-  u64 kernels = 0;  // Kernels that are now in the memory cache.
-  u64 used_bytes = 0;  // Bytes in buffers, including dropped ones that pending work still uses.
-  u64 peak_bytes = 0;  // The highest value of `used_bytes` so far.
+  u64 kernels = 0;         // Kernels that are now in the memory cache.
+  u64 used_bytes = 0;      // Bytes in buffers, including dropped ones that pending work still uses.
+  u64 peak_bytes = 0;      // The highest value of `used_bytes` so far.
   u64 reserved_bytes = 0;  // Bytes taken from the system, used or not, including the `cpu` threads' scratch.
 };
 

@@ -27,8 +27,8 @@ struct MeasureResult {
   Seconds median{};
   Seconds spread{};  // Half the distance between the quartiles.
   Seconds least{};
-  Seconds compile{};  // Time spent tracing, compiling and loading kernels. No sample includes it.
-  u32 batch = 1;  // Calls in each sample. Short calls are timed together to hide the clock's overhead.
+  Seconds compile{};               // Time spent tracing, compiling and loading kernels. No sample includes it.
+  u32 batch = 1;                   // Calls in each sample. Short calls are timed together to hide the clock's overhead.
   std::vector<Seconds> samples{};  // In the order in which they were taken.
 };
 

@@ -51,7 +51,7 @@ struct KeyPart {
 
   Kind kind;
   ir::Scalar scalar;  // The type, if the value is a number.
-  u32 argument;  // 0 if the value identifies the kernel's code and not an argument.
+  u32 argument;       // 0 if the value identifies the kernel's code and not an argument.
   u32 first_word;
   u32 words;
   const char* label;  // What the value is, or null for a comptime value.

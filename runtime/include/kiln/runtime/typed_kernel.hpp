@@ -14,7 +14,7 @@ namespace kiln {
 struct LaunchParams {
   CubeCount grid;
   CubeDim block;
-  u32 shared_bytes = 0;  // Bytes of dynamic shared memory, for a kernel in CUDA or HIP.
+  u32 shared_bytes = 0;            // Bytes of dynamic shared memory, for a kernel in CUDA or HIP.
   std::optional<Client> stream{};  // A `Stream`, or a client that captures. The default is the module's client.
 };
 

@@ -65,8 +65,8 @@ Value convert(ir::Op op, ir::Scalar to, Value value, SourceLine at);
 Value position(ir::Op op, ir::Axis axis, ir::Scalar type, SourceLine at);
 CubeDim traced_cube_dim(SourceLine at);
 
-void record_print(std::string_view text, std::initializer_list<Value> values, SourceLine at);
-void record_assertion(Use condition, std::string_view text, std::initializer_list<Value> values);
+void trace_print(std::string_view text, std::initializer_list<Value> values, SourceLine at);
+void trace_assertion(Use condition, std::string_view text, std::initializer_list<Value> values);
 
 u32 line_size(Value line, SourceLine at);
 Value make_line(std::initializer_list<Value> lanes, SourceLine at);

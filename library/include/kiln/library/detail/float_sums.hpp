@@ -15,7 +15,7 @@ Val<bool> is_finite(const Val<W>& value) {
 
 // Kahan's compensated sum, for a unit that has many terms. An infinite term makes it NaN.
 template <class W>
-class CarefulSum {
+class KahanSum {
  public:
   void add(Val<W> term) {
     const Val<W> wanted = term - excess_;
@@ -40,7 +40,7 @@ inline constexpr W kSumScale = W{0x1p-32};
 // instead, because compensation would turn an infinity into NaN.
 template <class W, class Term>
 Val<W> sum_one_by_one(Val<u32> begin, Val<u32> end, const Term& term) {
-  CarefulSum<W> careful;
+  KahanSum<W> careful;
   Var<W> plain = 0;
   for (const Val<u32> i : range(begin, end).unroll(1)) {
     const Val<W> next = term(i);

@@ -7,8 +7,8 @@
 namespace kiln::library::detail {
 
 struct ReduceTile {
-  u32 units;  // How many units share a tile: the whole cube, or 1.
-  u32 items;  // How many elements each unit reduces.
+  u32 units;      // How many units share a tile: the whole cube, or 1.
+  u32 items;      // How many elements each unit reduces.
   bool in_order;  // Whether a unit's elements are adjacent, as a non-commutative operator requires.
 
   [[nodiscard]] u32 size() const { return units * items; }

@@ -49,7 +49,7 @@ struct Run {
 
   template <class Term>
   [[nodiscard]] Val<W> sum(const Term& term) const {
-    CarefulSum<W> own;
+    KahanSum<W> own;
     for_each([&](Val<u32> x) { own.add(term(x)); });
     return is_shared ? cube_reduce(own.total()) : own.total();
   }
@@ -65,7 +65,7 @@ struct Run {
   template <class Terms>
   [[nodiscard]] Pair<W> sum_pairs(const Terms& terms) const {
     Var<W> first = 0;
-    CarefulSum<W> second;
+    KahanSum<W> second;
     for_each([&](Val<u32> x) {
       const Pair<W> both = terms(x);
       first += both.first;

@@ -11,7 +11,7 @@ namespace kiln::library::detail {
 
 struct ScanTile {
   u32 plane;
-  u32 rows;  // The tile's rows, each of `plane` elements.
+  u32 rows;          // The tile's rows, each of `plane` elements.
   u32 rows_at_once;  // How many rows one iteration loads.
 
   [[nodiscard]] u32 size() const { return plane * rows; }

@@ -129,7 +129,7 @@ template <class Key, class Value>
 void move_by_tiles(Pass pass, Comptime<SortTile> tile, Array<const u32> places, Move<Key> keys,
                    std::optional<Move<Value>> values) {
   const Shared<u32> counts(tile->planes * kDigits);  // Step 2 turns these into starting positions in the tile.
-  const Shared<u32> shifts(kDigits);  // Each digit's offset from the tile to the output.
+  const Shared<u32> shifts(kDigits);                 // Each digit's offset from the tile to the output.
   const Shared<Key> sorted_keys(tile->size());
   const Shared<Value> sorted_values(values ? tile->size() : 1);
   const u32 own_digits = kDigits / tile->units();

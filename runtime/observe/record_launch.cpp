@@ -1,4 +1,4 @@
-#include "runtime/observe/capture.hpp"
+#include "runtime/observe/record_launch.hpp"
 
 #include <fmt/format.h>
 
