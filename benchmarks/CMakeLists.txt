@@ -44,7 +44,7 @@ if(OpenMP_CXX_FOUND)
     # CUB's tuning follows the architecture that it is compiled for.
     set(KILN_PEER_CUDA_ARCH sm_90 CACHE STRING "The GPU that CUB is compiled for, to benchmark the library beside it")
     add_custom_command(OUTPUT library_cuda_peers.o DEPENDS library_cuda_peers.cu library_peers.hpp
-                       COMMAND ${KILN_PEER_NVCC} -std=c++17 -O2 -arch=${KILN_PEER_CUDA_ARCH} -Xcompiler=-fPIC
+                       COMMAND ${KILN_PEER_NVCC} -std=c++17 -O2 -arch=${KILN_PEER_CUDA_ARCH} -Xcompiler=-fPIC -I${PROJECT_SOURCE_DIR}
                                -c ${CMAKE_CURRENT_SOURCE_DIR}/library_cuda_peers.cu -o library_cuda_peers.o)
     target_sources(library_benchmarks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/library_cuda_peers.o)
     target_compile_definitions(library_benchmarks PRIVATE KILN_HAS_CUDA_PEERS)

@@ -40,3 +40,7 @@ configure_file(cmake/exports.map.in generated/exports.map @ONLY)
 target_link_options(kiln_kiln PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/generated/exports.map
                                       LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--gc-sections
                                       LINKER:--as-needed)
+# A sanitizer's run-time library is linked only into programs.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_options(kiln_kiln PRIVATE LINKER:-z,defs)
+endif()

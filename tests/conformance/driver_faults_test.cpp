@@ -13,15 +13,15 @@ namespace {
 
 // More than lavapipe's 80 levels and WGSL's 127.
 constexpr u32 kDepth = 130;
-constexpr u32 kUnits = 135;
+constexpr u32 kFaultUnits = 135;
 
 // Calls `body(out, numbers)` in each unit, where `numbers[i]` is i, and expects `expected(unit)` in `out[unit]`.
 void check(const std::function<void(Array<u32>, Array<const u32>)>& body, const std::function<u32(u32)>& expected,
            KernelOptions options = {}) {
-  std::vector<u32> numbers(kUnits);
+  std::vector<u32> numbers(kFaultUnits);
   std::iota(numbers.begin(), numbers.end(), 0);
-  const Buffer<u32> out = client().zeros<u32>(kUnits);
-  TestKernel(body, options).launch({CubeCount{1}, CubeDim{kUnits}}, out, client().upload(numbers));
+  const Buffer<u32> out = client().zeros<u32>(kFaultUnits);
+  TestKernel(body, options).launch({CubeCount{1}, CubeDim{kFaultUnits}}, out, client().upload(numbers));
   const std::vector<u32> found = client().download(out);
   for (const u32 unit : numbers) ASSERT_EQ(found[unit], expected(unit)) << "in unit " << unit;
 }
@@ -62,7 +62,7 @@ TEST(Nesting, InThenArmsWithWorkAfterEach) {
 // The units of the innermost level leave a loop, and the cube meets at a barrier, from far inside the nest.
 TEST(Nesting, AroundJumpsAndBarriers) {
   const auto kernel = [](Array<u32> out, Array<const u32> numbers) {
-    const Shared<u32> cells(kUnits);
+    const Shared<u32> cells(kFaultUnits);
     Var<u32> x = 0;
     const std::function<void(u32, const std::function<void()>&)> nest = [&](u32 levels, const auto& innermost) {
       if (levels == 0) return innermost();
@@ -78,7 +78,7 @@ TEST(Nesting, AroundJumpsAndBarriers) {
     nest(kDepth, [&] {
       cells[unit_pos()] = x;
       sync_cube();
-      x = cells[kUnits - 1 - unit_pos()];
+      x = cells[kFaultUnits - 1 - unit_pos()];
     });
     out[unit_pos()] = x;
   };
@@ -86,7 +86,7 @@ TEST(Nesting, AroundJumpsAndBarriers) {
     u32 x = 0;
     for (u32 trip = 0; trip < 9; ++trip) {
       if (trip == 1) continue;
-      if (trip == (kUnits - 1 - unit) % 8) break;
+      if (trip == (kFaultUnits - 1 - unit) % 8) break;
       x += trip;
     }
     return x;
@@ -203,7 +203,7 @@ TEST(Barriers, AreCrossedByANegatedFloatOfThePosition) {
     out[unit_pos()] = cast<u32>(negated * negated) + cast<u32>(by_bits + 0x1p24F);
   };
   check(kernel,
-        [](u32 unit) { return (unit < kUnits - 5 ? unit * unit : 4) + (unit < 3 ? 0x1000002 : 0x800000 - unit); });
+        [](u32 unit) { return (unit < kFaultUnits - 5 ? unit * unit : 4) + (unit < 3 ? 0x1000002 : 0x800000 - unit); });
 }
 
 // tests/vulkan has the sweep of all widths, comparisons and constants, for the driver that needs it.

@@ -14,7 +14,7 @@ namespace {
 
 using Real = long double;
 constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
-constexpr Real kNan = std::numeric_limits<Real>::quiet_NaN();
+constexpr Real kDoubleNan = std::numeric_limits<Real>::quiet_NaN();
 
 // Functions that need not be correctly rounded are computed in more precision than any kernel has.
 Real function_reference(std::string_view name, Real a, Real b) {
@@ -126,7 +126,7 @@ u64 random_real(ElementType type, u64 seed, Real bound) {
 template <class T>
 std::vector<u64> special_values() {
   using Limits = std::numeric_limits<T>;
-  return rounded(kTypeOf<T>, {0.L, -0.L, 1, -1, kInfinity, -kInfinity, kNan, Limits::max(), Limits::lowest(),
+  return rounded(kTypeOf<T>, {0.L, -0.L, 1, -1, kInfinity, -kInfinity, kDoubleNan, Limits::max(), Limits::lowest(),
                               Limits::min(), Limits::denorm_min()});
 }
 
@@ -216,7 +216,7 @@ TYPED_TEST(Float, ExactBinaryOperations) {
     row("a + b + c", a + b + c);
     row("a + (b + c)", a + (b + c));
   };
-  const std::vector<u64> constants = rounded(kOwn, {0.L, -0.L, 1, -3, kInfinity, kNan});
+  const std::vector<u64> constants = rounded(kOwn, {0.L, -0.L, 1, -3, kInfinity, kDoubleNan});
   const std::vector<u64> values = special_values<T>() + rounded(kOwn, {0.1L, -3, 7, 1e20L, -1e20L});
   Table table = this->table_of(operations, pairs_of(values) + this->cancelling_cases(),
                                pairs_of(constants) + std::vector{this->cancelling_cases().front()});
@@ -281,7 +281,8 @@ TYPED_TEST(Float, BinaryFunctions) {
     cases.push_back({base, kOwn.from_integer(Wide{i} - 30)});
     cases.push_back({random_real(kOwn, i + 200, 1e30L), random_real(kOwn, i + 300, 1e-20L)});
   }
-  Table table = this->table_of(operations, cases, pairs_of(rounded(kOwn, {-0.L, 0.5, 1, -2, 3, -kInfinity, kNan})));
+  Table table =
+      this->table_of(operations, cases, pairs_of(rounded(kOwn, {-0.L, 0.5, 1, -2, 3, -kInfinity, kDoubleNan})));
   table.constants = rounded(kOwn, {0.5, 2});  // A square root differs from the first at -0 and -infinity.
   check_every_way(table);
 }

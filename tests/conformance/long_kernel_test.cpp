@@ -10,7 +10,7 @@
 namespace kiln::conformance {
 namespace {
 
-const std::vector<Grid> kRaggedGrid{{CubeCount{2}, CubeDim{37}}};
+const std::vector<Grid> kRaggedLongGrid{{CubeCount{2}, CubeDim{37}}};
 
 // The same code runs on traced values and on the host's. `leave` gives whether the host must leave the loop.
 template <class Sums, class Value, class Leave>
@@ -24,7 +24,7 @@ bool add_to_each(Sums& sums, const Value& term, const Leave& leave) {
 
 TEST(LongKernels, ALoopMayHaveManyVariablesAndManyExits) {
   constexpr u32 kSums = 24;
-  check_units(kRaggedGrid, [](const Probe& probe) {
+  check_units(kRaggedLongGrid, [](const Probe& probe) {
     std::deque<Var<u32>> sums(kSums);
     for (const Val<u32> trip : range(probe.opaque(4))) {
       add_to_each(sums, probe.noise(absolute_pos()) + trip, [](const Val<bool>& is_done) {
@@ -43,7 +43,7 @@ TEST(LongKernels, ALoopMayHaveManyVariablesAndManyExits) {
 }
 
 TEST(LongKernels, SuchALoopMayStillDecideWhoReachesABarrier) {
-  check_units(kRaggedGrid, [](const Probe& probe) {
+  check_units(kRaggedLongGrid, [](const Probe& probe) {
     std::deque<Var<u32>> counts(12);
     for ([[maybe_unused]] const Val<u32> trip : range(probe.opaque(9))) {
       for (Var<u32>& count : counts) {
@@ -59,7 +59,7 @@ TEST(LongKernels, SuchALoopMayStillDecideWhoReachesABarrier) {
 // Values, variables and an unfinished loop all last from the start of the kernel to its end.
 TEST(LongKernels, KeepTheirValuesFromStartToEnd) {
   constexpr u32 kSteps = 700;  // The CPU's compiler cuts a function of this size into pieces.
-  check_units(kRaggedGrid, [](const Probe& probe) {
+  check_units(kRaggedLongGrid, [](const Probe& probe) {
     const Val<u32> first = probe.noise(absolute_pos());
     Var<u32> state = first;
     for (const Val<u32> trip : range((first % 2) + 1)) {
@@ -86,7 +86,7 @@ TEST(LongKernels, KeepTheirValuesFromStartToEnd) {
 
 TEST(LongKernels, ALongLocalArrayIsZeroEachTimeThatItIsDeclared) {
   constexpr u32 kLength = 331;
-  check_units(kRaggedGrid, [](const Probe& probe) {
+  check_units(kRaggedLongGrid, [](const Probe& probe) {
     Var<u32> sum = 0;
     for ([[maybe_unused]] const Val<u32> trip : range(probe.opaque(3))) {
       const Local<u32> counts(kLength);

@@ -12,11 +12,11 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr u32 kUnits = 64;
-constexpr Grid kOneCube{CubeCount{1}, CubeDim{kUnits}};
+constexpr u32 kCaseUnits = 64;
+constexpr Grid kOneCube{CubeCount{1}, CubeDim{kCaseUnits}};
 
 template <class T, class Rule>
-std::vector<T> table(const Rule& rule, u32 size = kUnits) {
+std::vector<T> table(const Rule& rule, u32 size = kCaseUnits) {
   std::vector<T> all;
   for (u32 i = 0; i < size; ++i) all.push_back(static_cast<T>(rule(i)));
   return all;
@@ -28,7 +28,7 @@ template <class T>
 void check_swap_under_a_branch(Home home) {
   const auto swap = [home](Array<T> slots, Array<T> hands, Array<const u32> places) {
     const Val<u32> i = absolute_pos();
-    const Shared<T> shared(kUnits);
+    const Shared<T> shared(kCaseUnits);
     const Local<T> local(300);
     const Array<T> array = home == Home::buffer ? slots : home == Home::shared ? Array<T>(shared) : Array<T>(local);
     const Val<u32> at = home == Home::local ? Val<u32>(places[0]) : i;
@@ -62,8 +62,8 @@ TEST(Miscompiles, ANarrowedStoreOfOneUnitKeepsItsNeighbours) {
     const Val<u8> low = cast<u8>(in[absolute_pos()]);
     if_(unit_pos_plane() == 1, [&] { out[absolute_pos()] = low; });
   };
-  const Buffer<u8> out = client().upload(std::vector<u8>(kUnits, 9));
-  test_kernel(second_unit).launch(kOneCube, out, client().upload(std::vector<u32>(kUnits, 0x01020304)));
+  const Buffer<u8> out = client().upload(std::vector<u8>(kCaseUnits, 9));
+  test_kernel(second_unit).launch(kOneCube, out, client().upload(std::vector<u32>(kCaseUnits, 0x01020304)));
   EXPECT_EQ(client().download(out), table<u8>([](u32 i) { return i % plane_width() == 1 ? 4 : 9; }));
 }
 
@@ -74,7 +74,7 @@ TEST(Miscompiles, AShuffleSeesTheSelectBeforeIt) {
     const Val<bool> is_kept = keep[i] > 0;
     out[i] = select(is_kept, plane_shuffle_xor(select(is_kept, in[i], 0), 1), 0);
   };
-  const Buffer<i32> out = client().zeros<i32>(kUnits);
+  const Buffer<i32> out = client().zeros<i32>(kCaseUnits);
   test_kernel(neighbour).launch(kOneCube, out, client().upload(table<i32>([](u32 i) { return 100 + i; })),
                                 client().upload(table<i32>([](u32 i) { return i % 3; })));
   EXPECT_EQ(client().download(out), table<i32>([](u32 i) {
@@ -91,14 +91,14 @@ TEST(Miscompiles, AMaskOutlivesItsBallot) {
     if_(is_negative, [&] { out[absolute_pos() ^ 5] = count; });
   };
   std::vector<i8> in = table<i8>([](u32 i) { return i * i * 37; }, 125);
-  const Buffer<u32> out = client().zeros<u32>(2 * kUnits);
-  test_kernel(scatter).launch({CubeCount{2}, CubeDim{kUnits}}, out, client().upload(in));
-  in.resize(2 * kUnits);
+  const Buffer<u32> out = client().zeros<u32>(2 * kCaseUnits);
+  test_kernel(scatter).launch({CubeCount{2}, CubeDim{kCaseUnits}}, out, client().upload(in));
+  in.resize(2 * kCaseUnits);
   const auto count_at = [&](u32 place) {
     const auto plane = std::span(in).subspan((place ^ 5) / plane_width() * plane_width(), plane_width());
     return in[place ^ 5] < 0 ? std::ranges::count_if(plane, [](i8 x) { return x < 0; }) : 0;
   };
-  EXPECT_EQ(client().download(out), table<u32>(count_at, 2 * kUnits));
+  EXPECT_EQ(client().download(out), table<u32>(count_at, 2 * kCaseUnits));
 }
 
 // 219996
@@ -106,15 +106,15 @@ TEST(Miscompiles, AWideProductOfNarrowNumbersKeepsItsSign) {
   const auto fixed_point = [](Array<i16> narrow, Array<u64> wide, Array<const i16> a, Array<const i16> b) {
     const Val<u32> i = absolute_pos();
     narrow[i] = cast<i16>((cast<i64>(a[i]) * cast<i64>(b[i])) >> 20);
-    wide[i] = cast<u64>(cast<i64>(a[i + kUnits]) * cast<i64>(b[i + kUnits])) >> 16;
+    wide[i] = cast<u64>(cast<i64>(a[i + kCaseUnits]) * cast<i64>(b[i + kCaseUnits])) >> 16;
   };
   // Guards can keep a driver's compiler from seeing the pattern.
   for (const Bounds bounds : {Bounds::checked, Bounds::unchecked}) {
-    const Buffer<i16> narrow = client().zeros<i16>(kUnits);
-    const Buffer<u64> wide = client().zeros<u64>(kUnits);
+    const Buffer<i16> narrow = client().zeros<i16>(kCaseUnits);
+    const Buffer<u64> wide = client().zeros<u64>(kCaseUnits);
     test_kernel(fixed_point, {.bounds = bounds})
-        .launch(kOneCube, narrow, wide, client().upload(std::vector<i16>(2 * kUnits, -30'000)),
-                client().upload(std::vector<i16>(2 * kUnits, 20'000)));
+        .launch(kOneCube, narrow, wide, client().upload(std::vector<i16>(2 * kCaseUnits, -30'000)),
+                client().upload(std::vector<i16>(2 * kCaseUnits, 20'000)));
     EXPECT_THAT(client().download(narrow), testing::Each(-600'000'000 >> 20));
     EXPECT_THAT(client().download(wide), testing::Each(static_cast<u64>(-600'000'000) >> 16));
   }
@@ -129,7 +129,7 @@ TEST(Miscompiles, AnIndexPastTheEndThatIsNeverUsedDoesNoHarm) {
     for (u32 k = 0; k < 5; ++k) if_(k < counts[unit_pos() % 2], [&] { sum += weights[k] * terms[k]; });
     out[absolute_pos()] = sum;
   };
-  const Buffer<u32> out = client().zeros<u32>(kUnits);
+  const Buffer<u32> out = client().zeros<u32>(kCaseUnits);
   test_kernel(weigh, {.bounds = Bounds::unchecked}).launch(kOneCube, out, client().upload(std::vector<u32>{3, 1}));
   EXPECT_EQ(client().download(out), table<u32>([](u32 i) { return i % 2 == 0 ? (15 * i) + 19 : 3 * i; }));
 }
@@ -141,12 +141,13 @@ void check_functions_of_a_constant_nan() {
     const Val<u32> i = absolute_pos();
     u32 row = 0;
     for (const Val<T>& x : {in[i] + kNan, select(in[i] > 0, kNan, Val<T>(T{0}))}) {
-      for (const Val<T>& result : {floor(x), ceil(x), round(x), trunc(x), exp(x)}) out[(row++ * kUnits) + i] = result;
+      for (const Val<T>& result : {floor(x), ceil(x), round(x), trunc(x), exp(x)})
+        out[(row++ * kCaseUnits) + i] = result;
     }
   };
-  const Buffer<T> out = client().template zeros<T>(10 * kUnits);
-  test_kernel(apply).launch(kOneCube, out, client().upload(std::vector<T>(kUnits, 1)));
-  EXPECT_EQ(std::ranges::count_if(client().download(out), [](T x) { return std::isnan(x); }), 10 * kUnits);
+  const Buffer<T> out = client().template zeros<T>(10 * kCaseUnits);
+  test_kernel(apply).launch(kOneCube, out, client().upload(std::vector<T>(kCaseUnits, 1)));
+  EXPECT_EQ(std::ranges::count_if(client().download(out), [](T x) { return std::isnan(x); }), 10 * kCaseUnits);
 }
 
 TEST(Miscompiles, FunctionsOfAConstantNanGiveNan) {

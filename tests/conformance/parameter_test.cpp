@@ -16,7 +16,7 @@ using testing::HasSubstr;
 const Grid kOneUnit{CubeCount{1}, CubeDim{1}};
 
 template <class T = u32>
-std::vector<T> counting(u32 size) {
+std::vector<T> first_numbers(u32 size) {
   std::vector<T> numbers(size);
   std::iota(numbers.begin(), numbers.end(), T{1});
   return numbers;
@@ -31,7 +31,7 @@ void check_lines_at_any_offset(u32 size) {
     out[absolute_pos()] = line;
   });
   for (const u32 offset : {0, 1}) {
-    const std::vector<T> numbers = counting<T>((kLines * size) + 2);
+    const std::vector<T> numbers = first_numbers<T>((kLines * size) + 2);
     const Buffer<T> out = client().zeros<T>(numbers.size());
     const auto part = [&](const Buffer<T>& whole) {
       return lines(whole.slice(offset, offset + (kLines * size)), size);
@@ -55,7 +55,7 @@ TEST(Lines, OfAnySizeStartAtAnyElement) {
 }
 
 TEST(Lines, LiveInSharedAndLocalArrays) {
-  const Buffer<u32> data = client().upload(counting(24));
+  const Buffer<u32> data = client().upload(first_numbers(24));
   test_kernel([](Array<Line<u32>> io) {
     Shared<Line<u32>> tile(6, 4);
     Local<Line<u32>> own(3, 4);
@@ -81,10 +81,10 @@ TEST(Buffers, MayBeTheSameOrOverlap) {
     kernel.launch(kOneUnit, a, b, seen);
     return client().download(seen);
   };
-  EXPECT_THAT(run(client().upload(counting(4)), client().upload(counting(4))), ElementsAre(2, 2));
-  const Buffer<u32> same = client().upload(counting(4));
+  EXPECT_THAT(run(client().upload(first_numbers(4)), client().upload(first_numbers(4))), ElementsAre(2, 2));
+  const Buffer<u32> same = client().upload(first_numbers(4));
   EXPECT_THAT(run(same, same), ElementsAre(2, 70));
-  const Buffer<u32> shifted = client().upload(counting(4));
+  const Buffer<u32> shifted = client().upload(first_numbers(4));
   EXPECT_THAT(run(shifted, shifted.slice(1, 4)), ElementsAre(3, 80));
 }
 
@@ -120,7 +120,7 @@ TEST(Buffers, OfEveryWidthMayShareAnAllocation) {
 }
 
 TEST(Buffers, OfBytesKeepTheirNeighbours) {
-  const Buffer<u8> whole = client().upload(counting<u8>(7));
+  const Buffer<u8> whole = client().upload(first_numbers<u8>(7));
   test_kernel([](Array<u8> part) {
     part[absolute_pos()] += 100;
   }).launch({CubeCount{1}, CubeDim{32}}, whole.slice(1, 6));
@@ -131,7 +131,7 @@ TEST(Buffers, AreWalkedByEachUnitOverARangeOfItsOwn) {
   constexpr u32 kRows = 45;
   std::vector<u32> starts{0};
   for (u32 row = 0; row < kRows; ++row) starts.push_back(starts.back() + (row * 7 % 5));
-  const std::vector<u32> numbers = counting(starts.back());
+  const std::vector<u32> numbers = first_numbers(starts.back());
   const Buffer<u32> sums = client().zeros<u32>(kRows);
   const Buffer<u32> marks = client().zeros<u32>(numbers.size());
   test_kernel([](Array<u32> out, Array<u32> seen, Array<const u32> start, Array<const u32> in) {
@@ -167,12 +167,12 @@ TEST(Buffers, AreNotReadPastAGuardThatFoldsInSomeLanes) {
     for (u32 first = 0; first < 64; first += 16) next[first + unit_pos()] = 99;
     sync_cube();
     if_(in[unit_pos()] != 2, [&] { seen[unit_pos()] = small[unit_pos() * 2] + next[in[0]]; });
-  }).launch({CubeCount{1}, CubeDim{16}}, out, client().upload(counting(16)));
+  }).launch({CubeCount{1}, CubeDim{16}}, out, client().upload(first_numbers(16)));
   EXPECT_THAT(client().download(out), ElementsAre(100, 0, 104, 106, 99, 99, 99, 99, 99, 99, 99, 99, 99, 99, 99, 99));
 }
 
 TEST(Buffers, MayBeEmpty) {
-  const Buffer<u32> out = client().upload(counting(2));
+  const Buffer<u32> out = client().upload(first_numbers(2));
   test_kernel([](Array<u32> none, Array<u32> result) {
     none[absolute_pos()] = 5;
     result[absolute_pos()] = none[absolute_pos()] + none[0] + none.len();
@@ -184,14 +184,14 @@ TEST(Buffers, OutliveTheirHandlesWhileALaunchIsPending) {
   const Buffer<u32> total = client().zeros<u32>(1);
   const auto add = test_kernel([](Array<u32> sum, Array<const u32> in) { atomic_add(sum, 0, in[absolute_pos()]); });
   for (u32 round = 0; round < 50; ++round)
-    add.launch({CubeCount{4}, CubeDim{25}}, total, client().upload(counting(100)));
+    add.launch({CubeCount{4}, CubeDim{25}}, total, client().upload(first_numbers(100)));
   EXPECT_THAT(client().download(total), ElementsAre(50 * 5050));
 }
 
 TEST(Launches, TakeEffectInOrder) {
   const auto step = test_kernel(
       [](Array<u32> to, Array<const u32> from) { to[absolute_pos()] = from[(absolute_pos() + 1) % from.len()] + 1; });
-  Buffer<u32> a = client().upload(counting(512));
+  Buffer<u32> a = client().upload(first_numbers(512));
   Buffer<u32> b = client().empty<u32>(512);
   for (u32 round = 0; round < 40; ++round) {
     step.launch({CubeCount{8}, CubeDim{64}}, b, a);
@@ -227,7 +227,7 @@ TEST(Tensors, GiveTheirShapeAndStrides) {
     to[absolute_pos()] = from[source];
   });
   kernel.launch({CubeCount{1}, CubeDim{8}}, TensorHandle{out, {3, 2}},
-                TensorHandle{client().upload(counting(6)), {3, 2}, {1, 3}});
+                TensorHandle{client().upload(first_numbers(6)), {3, 2}, {1, 3}});
   EXPECT_THAT(client().download(out), ElementsAre(1, 4, 2, 5, 3, 6));
 }
 
@@ -238,7 +238,7 @@ TEST(Tensors, OfHighRankNeedMoreThanAFewRegisters) {
     Var<u32> sum = 0;
     for (u32 dim = 0; dim < 16; ++dim) sum += to.shape(dim) + from.stride(dim) * from.shape(dim);
     to[0] = sum;
-  }).launch(kOneUnit, TensorHandle{out, shape}, TensorHandle{client().zeros<u32>(1), shape, counting(16)});
+  }).launch(kOneUnit, TensorHandle{out, shape}, TensorHandle{client().zeros<u32>(1), shape, first_numbers(16)});
   EXPECT_THAT(client().download(out), ElementsAre(16 + 136));
 }
 
@@ -297,7 +297,7 @@ TEST(Names, OfParametersMayBeATargetsOwnWords) {
 }
 
 TEST(Bounds, UncheckedGivesTheSameWithinBounds) {
-  const Buffer<u32> data = client().upload(counting(37));
+  const Buffer<u32> data = client().upload(first_numbers(37));
   test_kernel([](Array<u32> io) { if_(absolute_pos() < io.len(), [&] { io[absolute_pos()] -= absolute_pos(); }); },
               {.bounds = Bounds::unchecked})
       .launch({CubeCount{2}, CubeDim{32}}, data);

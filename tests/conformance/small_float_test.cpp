@@ -14,7 +14,7 @@ namespace {
 using Real = long double;
 
 // A long double has so many more digits that rounding it again gives the nearest.
-u64 reference(std::string_view name, ElementType type, ElementType result, const Case& operands) {
+u64 small_reference(std::string_view name, ElementType type, ElementType result, const Case& operands) {
   struct X {
     ElementType type;
     Real a, b, c;
@@ -42,7 +42,7 @@ u64 reference(std::string_view name, ElementType type, ElementType result, const
   return result.from_real(rules.at(name)({type, type.real(operands.a), type.real(operands.b), type.real(operands.c)}));
 }
 
-std::vector<u64> rounded(ElementType type, std::initializer_list<Real> values) {
+std::vector<u64> small_floats(ElementType type, std::initializer_list<Real> values) {
   std::vector<u64> bits;
   for (const Real value : values) bits.push_back(type.from_real(value));
   return bits;
@@ -83,9 +83,9 @@ TYPED_TEST(Half, Arithmetic) {
     row("cast", cast<e5m2>(a));
     row("cast", cast<std::conditional_t<std::is_same_v<T, f16>, bf16, f16>>(a));
   };
-  std::vector<u64> values =
-      rounded(kType, {0, -0.L, 1, -2.5, 0.1L, 300, 65504, 0x1p-14L, 0x3p-24L, HUGE_VALL, -HUGE_VALL, std::nanl("")});
-  const std::vector<Case> folded = pairs_of(rounded(kType, {-0.L, 0.1L, -300, HUGE_VALL}));
+  std::vector<u64> values = small_floats(
+      kType, {0, -0.L, 1, -2.5, 0.1L, 300, 65504, 0x1p-14L, 0x3p-24L, HUGE_VALL, -HUGE_VALL, std::nanl("")});
+  const std::vector<Case> folded = pairs_of(small_floats(kType, {-0.L, 0.1L, -300, HUGE_VALL}));
   values.push_back(1);
   std::vector<Case> cases = pairs_of(values);
   for (u64 i = 0; i < 100; ++i)
@@ -93,11 +93,11 @@ TYPED_TEST(Half, Arithmetic) {
   // The product is a tie, which a sum that is rounded to f32 first would not break.
   for (const Real push : {0x1p-20L, -0x1p-20L}) {
     for (const Real odd : {1, 3}) {
-      const std::vector<u64> bits = rounded(kType, {96, 128 * (1 + std::ldexp(odd, -kType.fraction_bits)), push});
+      const std::vector<u64> bits = small_floats(kType, {96, 128 * (1 + std::ldexp(odd, -kType.fraction_bits)), push});
       cases.push_back({bits[0], bits[1], bits[2]});
     }
   }
-  check_every_way({kType, operations, operations, reference, cases, folded}, {.math = Math::strict});
+  check_every_way({kType, operations, operations, small_reference, cases, folded}, {.math = Math::strict});
 }
 
 template <class T>

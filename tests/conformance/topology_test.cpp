@@ -11,7 +11,7 @@ namespace {
 
 using U = const Unit&;
 
-void expect_positions(const Probe& p) {
+void expect_every_position(const Probe& p) {
   const Grid grid = p.grid();
   const u32 width = plane_width();
   p.expect("absolute_pos", absolute_pos(), [](U u) { return u.absolute.linear; });
@@ -48,7 +48,7 @@ TEST(Positions, InOneDimension) {
   const u32 width = plane_width();
   std::vector<Grid> grids;
   for (const u32 units : {1U, 3U, width, width + 1, 3 * width - 1}) grids.push_back({CubeCount{3}, CubeDim{units}});
-  check_units(grids, expect_positions);
+  check_units(grids, expect_every_position);
 }
 
 TEST(Positions, InRowsNarrowerOrWiderThanAPlane) {
@@ -59,12 +59,12 @@ TEST(Positions, InRowsNarrowerOrWiderThanAPlane) {
                {CubeCount{1, 2, 3}, CubeDim{2, 2, 8}},
                {CubeCount{2, 2}, CubeDim{24, 3}},
                {CubeCount{2, 2, 2}, CubeDim{32, 2, 2}}},
-              expect_positions);
+              expect_every_position);
 }
 
 TEST(Positions, InTheLargestCube) {
   const u32 most = client().properties().max_cube_units;
-  check_units({{CubeCount{2}, CubeDim{most}}, {CubeCount{1, 2}, CubeDim{32, most / 32}}}, expect_positions);
+  check_units({{CubeCount{2}, CubeDim{most}}, {CubeCount{1, 2}, CubeDim{32, most / 32}}}, expect_every_position);
 }
 
 // What one unit saw, in a number that does not wrap to the same for two units.

@@ -23,7 +23,7 @@ using ir::Scalar;
 using ir::Type;
 
 constexpr detail::SourceLine kHere = detail::kSameLine;
-constexpr int kMaxDepth = 3;
+constexpr int kMaxStatementDepth = 3;
 
 // An array, with the rule by which a unit finds its own elements in it. No other unit touches those, so any sequence
 // of accesses is free of races. Each unit has `kSlots`.
@@ -244,7 +244,10 @@ class Updates {
   }
 
   void add_statement(int depth) {
-    const u32 kind = dice_->below(depth == 0 ? 12 : depth < kMaxDepth ? 40 : 400) + (depth < kMaxDepth ? 0 : 100);
+    const u32 kind = dice_->below(depth == 0                   ? 12
+                                  : depth < kMaxStatementDepth ? 40
+                                                               : 400) +
+                     (depth < kMaxStatementDepth ? 0 : 100);
     if (kind < 5) return add_if(depth);
     if (kind == 5) return add_loop(depth);
     if (kind == 6) return dice_->one_in(2) ? add_switch(depth) : add_struct();

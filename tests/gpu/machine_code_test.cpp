@@ -82,7 +82,7 @@ std::map<std::string, PathLengths> path_lengths(std::string_view back_end, Workl
                                                              : whole.back() * static_cast<double>(accesses) /
                                                                    static_cast<double>(whole.size() - 1);
     fmt::print("{} {}: {} instructions unchecked, {:.0f} in a launch with no edge, and {} in one with edges\n",
-               language_of(back_end).tag, name, without.back(), with_no_edge, beside_edges);
+               back_end, name, without.back(), with_no_edge, beside_edges);
     all.emplace(name, PathLengths{without.back(), with_no_edge, beside_edges});
   }
   return all;

@@ -100,8 +100,8 @@ TEST(Text, VersionOneStaysReadable) {
                                                std::bit_cast<std::uint64_t>(out.data()), 4,
                                                std::bit_cast<std::uint32_t>(0.5F),       10};
   Interpreter(function, 4).run(arguments, {1, 1, 1});
-  constexpr float kInf = std::numeric_limits<float>::infinity();
-  EXPECT_THAT(out, ElementsAre(5, -kInf, 15, -kInf));
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  EXPECT_THAT(out, ElementsAre(5, -kInfinity, 15, -kInfinity));
 }
 
 TEST(Text, VersionOneMatricesAndReportsStayReadable) {

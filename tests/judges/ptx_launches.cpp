@@ -2,6 +2,7 @@
 // Each recording gives a `.ptx` file for each NVIDIA route, and beside it a `.json` file with the grid and the
 // arguments.
 #include <kiln/codegen/gpu_compiler.hpp>
+#include <kiln/targets.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

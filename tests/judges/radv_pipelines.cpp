@@ -72,7 +72,7 @@ void compile_all(const std::vector<std::string>& arguments) {
   for (std::size_t index = 2; index < arguments.size(); ++index) {
     const std::string& path = arguments[index];
     fmt::print(stderr, "Compiling {}\n", path);
-    const std::string text = read_file(path, kMaxFileBytes);
+    const std::string text = kiln::support::read_file(path, kMaxFileBytes);
     // Half of the kernels get each kind of code, and a kernel gets the same kind when it is compiled alone.
     const bool is_usual = text.size() % 2 == 0;
     try {

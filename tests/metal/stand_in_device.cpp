@@ -1,5 +1,6 @@
 #include "tests/metal/stand_in_device.hpp"
 
+#include <kiln/targets/metal.hpp>
 #include <kiln/targets/opencl.hpp>
 
 #include <fmt/format.h>

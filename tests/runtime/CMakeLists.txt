@@ -6,7 +6,9 @@ kiln_add_test_program(typed_test LINKS kiln::kiln Threads::Threads SOURCES typed
 kiln_add_suite(typed COMMAND typed_test --gtest_brief=1)
 
 if(KILN_CPU)
-  kiln_add_test(cpu_compiler_test LINKS kiln::kiln SOURCES cpu_compiler_test.cpp)
+  # It calls into kiln's own LLVM, which the library hides.
+  kiln_add_test(cpu_compiler_test LINKS ${KILN_PARTS} SOURCES cpu_compiler_test.cpp)
+  target_link_options(cpu_compiler_test PRIVATE LINKER:--as-needed LINKER:--gc-sections)
 endif()
 
 if(KILN_HAS_STAND_IN AND KILN_DLPACK)

@@ -14,7 +14,7 @@ using stand_in::Gpu;
 using stand_in::MemoryKind;
 
 // NOLINTBEGIN(*-avoid-non-const-global-variables)
-thread_local int current = 0;
+thread_local int current_device = 0;
 thread_local hipError_t last_error = hipSuccess;
 std::array<int, stand_in::kGpus> selections;
 std::function<int()> fault_handler;
@@ -94,78 +94,78 @@ hipDeviceProp_t properties() {
 int stand_in::hip_selections(int gpu) { return selections.at(gpu); }
 
 // NOLINTBEGIN(*-identifier-naming, *-inconsistent-declaration-parameter-name, *-macro-parentheses)
-#define ON(index, ...) return remember(stand_in::call(index, [&]([[maybe_unused]] Gpu& gpu) { __VA_ARGS__; }))
-#define DO(...) ON(current, __VA_ARGS__)
+#define HIP_ON(index, ...) return remember(stand_in::call(index, [&]([[maybe_unused]] Gpu& gpu) { __VA_ARGS__; }))
+#define HIP_DO(...) HIP_ON(current_device, __VA_ARGS__)
 
 // clang-format off
 const char* hipGetErrorName(hipError_t result) { return stand_in::name_of(result); }
 const char* hipGetErrorString(hipError_t) { return stand_in::last_detail(); }
-hipError_t hipGetDeviceCount(int* count) { DO(*count = stand_in::kGpus); }
-hipError_t hipGetDeviceProperties(hipDeviceProp_t* all, int device) { ON(device, *all = properties()); }
-hipError_t hipGetDevice(int* device) { DO(*device = current); }
-hipError_t hipSetDevice(int device) { ON(device, current = device; ++selections[device]); }
+hipError_t hipGetDeviceCount(int* count) { HIP_DO(*count = stand_in::kGpus); }
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* all, int device) { HIP_ON(device, *all = properties()); }
+hipError_t hipGetDevice(int* device) { HIP_DO(*device = current_device); }
+hipError_t hipSetDevice(int device) { HIP_ON(device, current_device = device; ++selections[device]); }
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
-hipError_t hipRuntimeGetVersion(int* version) { DO(*version = rocm_release() * 10'000'000); }
+hipError_t hipRuntimeGetVersion(int* version) { HIP_DO(*version = rocm_release() * 10'000'000); }
 extern "C" int hsa_amd_register_system_event_handler(int (*handler)(const void*, void*), void* data) {
-  DO(fault_handler = [=] { return handler(nullptr, data); });
+  HIP_DO(fault_handler = [=] { return handler(nullptr, data); });
 }
 
-hipError_t hipMalloc(void** start, std::size_t bytes) { DO(*start = gpu.allocate(bytes, MemoryKind::device)); }
-hipError_t hipMallocManaged(void** start, std::size_t bytes, unsigned) { DO(*start = gpu.allocate(bytes, MemoryKind::managed)); }
+hipError_t hipMalloc(void** start, std::size_t bytes) { HIP_DO(*start = gpu.allocate(bytes, MemoryKind::device)); }
+hipError_t hipMallocManaged(void** start, std::size_t bytes, unsigned) { HIP_DO(*start = gpu.allocate(bytes, MemoryKind::managed)); }
 hipError_t hipExtMallocWithFlags(void** start, std::size_t bytes, unsigned flags) {
-  DO(*start = gpu.allocate(bytes, flags == hipDeviceMallocFinegrained ? MemoryKind::fine_grained : MemoryKind::device));
+  HIP_DO(*start = gpu.allocate(bytes, flags == hipDeviceMallocFinegrained ? MemoryKind::fine_grained : MemoryKind::device));
 }
-hipError_t hipMemGetInfo(std::size_t* free, std::size_t* total) { DO(*free = gpu.free_bytes(); *total = Gpu::kMemoryBytes); }
-hipError_t hipFree(void* start) { DO(gpu.free(start, false)); }
-hipError_t hipHostMalloc(void** start, std::size_t bytes, unsigned) { DO(*start = gpu.allocate(bytes, MemoryKind::pinned)); }
-hipError_t hipHostFree(void* start) { DO(gpu.free(start, true)); }
+hipError_t hipMemGetInfo(std::size_t* free, std::size_t* total) { HIP_DO(*free = gpu.free_bytes(); *total = Gpu::kMemoryBytes); }
+hipError_t hipFree(void* start) { HIP_DO(gpu.free(start, false)); }
+hipError_t hipHostMalloc(void** start, std::size_t bytes, unsigned) { HIP_DO(*start = gpu.allocate(bytes, MemoryKind::pinned)); }
+hipError_t hipHostFree(void* start) { HIP_DO(gpu.free(start, true)); }
 hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, std::size_t bytes, hipStream_t stream) {
-  DO(gpu.copy(to, from, bytes, true, stream));
+  HIP_DO(gpu.copy(to, from, bytes, true, stream));
 }
 hipError_t hipMemcpyDtoHAsync(void* to, hipDeviceptr_t from, std::size_t bytes, hipStream_t stream) {
-  DO(gpu.copy(to, from, bytes, false, stream));
+  HIP_DO(gpu.copy(to, from, bytes, false, stream));
 }
 hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, std::size_t bytes, hipStream_t stream) {
-  DO(gpu.copy_within(to, from, bytes, stream));
+  HIP_DO(gpu.copy_within(to, from, bytes, stream));
 }
-hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute which, hipDeviceptr_t at) { DO(get_attribute(value, which, at)); }
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute which, hipDeviceptr_t at) { HIP_DO(get_attribute(value, which, at)); }
 hipError_t hipMemRangeGetAttribute(void* value, std::size_t bytes, hipMemRangeAttribute which, const void* at, std::size_t) {
-  DO(get_coherence(value, bytes, which, at));
+  HIP_DO(get_coherence(value, bytes, which, at));
 }
 hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, std::size_t bytes, hipStream_t stream) {
-  DO(gpu.fill(to, value, bytes, stream));
+  HIP_DO(gpu.fill(to, value, bytes, stream));
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
-  DO(*stream = static_cast<hipStream_t>(gpu.create_stream(flags)));
+  HIP_DO(*stream = static_cast<hipStream_t>(gpu.create_stream(flags)));
 }
-hipError_t hipStreamDestroy(hipStream_t stream) { DO(gpu.destroy_stream(stream)); }
-hipError_t hipStreamSynchronize(hipStream_t stream) { DO(gpu.sync_stream(stream)); }
-hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) { DO(gpu.wait_for(stream, event)); }
-hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { DO(*event = static_cast<hipEvent_t>(gpu.create_event(flags))); }
-hipError_t hipEventDestroy(hipEvent_t event) { DO(gpu.destroy_event(event)); }
-hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { DO(gpu.record(event, stream)); }
-hipError_t hipEventSynchronize(hipEvent_t event) { DO(gpu.sync_event(event)); }
-hipError_t hipEventQuery(hipEvent_t event) { DO(gpu.query(event)); }
-hipError_t hipEventElapsedTime(float* time, hipEvent_t start, hipEvent_t stop) { DO(*time = gpu.milliseconds(start, stop)); }
+hipError_t hipStreamDestroy(hipStream_t stream) { HIP_DO(gpu.destroy_stream(stream)); }
+hipError_t hipStreamSynchronize(hipStream_t stream) { HIP_DO(gpu.sync_stream(stream)); }
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) { HIP_DO(gpu.wait_for(stream, event)); }
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { HIP_DO(*event = static_cast<hipEvent_t>(gpu.create_event(flags))); }
+hipError_t hipEventDestroy(hipEvent_t event) { HIP_DO(gpu.destroy_event(event)); }
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { HIP_DO(gpu.record(event, stream)); }
+hipError_t hipEventSynchronize(hipEvent_t event) { HIP_DO(gpu.sync_event(event)); }
+hipError_t hipEventQuery(hipEvent_t event) { HIP_DO(gpu.query(event)); }
+hipError_t hipEventElapsedTime(float* time, hipEvent_t start, hipEvent_t stop) { HIP_DO(*time = gpu.milliseconds(start, stop)); }
 
-hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) { DO(gpu.begin_capture(stream)); }
-hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) { DO(*graph = static_cast<hipGraph_t>(gpu.end_capture(stream))); }
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) { HIP_DO(gpu.begin_capture(stream)); }
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) { HIP_DO(*graph = static_cast<hipGraph_t>(gpu.end_capture(stream))); }
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* loaded, hipGraph_t graph, unsigned long long) {
-  DO(*loaded = static_cast<hipGraphExec_t>(gpu.instantiate(graph)));
+  HIP_DO(*loaded = static_cast<hipGraphExec_t>(gpu.instantiate(graph)));
 }
-hipError_t hipGraphLaunch(hipGraphExec_t graph, hipStream_t stream) { DO(gpu.launch_graph(graph, stream)); }
-hipError_t hipGraphDestroy(hipGraph_t graph) { DO(gpu.destroy_graph(graph)); }
-hipError_t hipGraphExecDestroy(hipGraphExec_t graph) { DO(gpu.destroy_graph(graph)); }
+hipError_t hipGraphLaunch(hipGraphExec_t graph, hipStream_t stream) { HIP_DO(gpu.launch_graph(graph, stream)); }
+hipError_t hipGraphDestroy(hipGraph_t graph) { HIP_DO(gpu.destroy_graph(graph)); }
+hipError_t hipGraphExecDestroy(hipGraphExec_t graph) { HIP_DO(gpu.destroy_graph(graph)); }
 
-hipError_t hipModuleLoadData(hipModule_t* module, const void* image) { DO(*module = static_cast<hipModule_t>(gpu.load(image))); }
-hipError_t hipModuleUnload(hipModule_t module) { DO(gpu.unload(module)); }
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) { HIP_DO(*module = static_cast<hipModule_t>(gpu.load(image))); }
+hipError_t hipModuleUnload(hipModule_t module) { HIP_DO(gpu.unload(module)); }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
-  DO(*function = static_cast<hipFunction_t>(gpu.function(module, name)));
+  HIP_DO(*function = static_cast<hipFunction_t>(gpu.function(module, name)));
 }
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
                                  unsigned y, unsigned z, unsigned shared_bytes, hipStream_t stream, void**, void** extra) {
-  DO(if (extra != nullptr && (extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE ||
+  HIP_DO(if (extra != nullptr && (extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE ||
                               extra[4] != HIP_LAUNCH_PARAM_END)) stand_in::break_rule("`extra` is malformed");
      gpu.on_fault = handle_fault;
      gpu.launch(function, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, stream, extra));

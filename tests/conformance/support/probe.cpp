@@ -11,14 +11,14 @@
 namespace kiln::conformance {
 namespace {
 
-constexpr u32 kMaxRows = 128;
-constexpr u64 kUnwritten = 0xa5a5a5a5a5a5a5a5;
+constexpr u32 kMaxProbeRows = 128;
+constexpr u64 kUnprobed = 0xa5a5a5a5a5a5a5a5;
 
 void check_row(const Grid& grid, const std::vector<Unit>& units, const Probe::Row& row, const u64* results) {
-  const auto show = [&](u64 bits) { return bits == kUnwritten ? "nothing" : row.type.show(bits); };
+  const auto show = [&](u64 bits) { return bits == kUnprobed ? "nothing" : row.type.show(bits); };
   for (const Unit& unit : units) {
     const Wide value = row.expected(unit);
-    const u64 expected = value == kNotReached ? kUnwritten : row.type.from_integer(value);
+    const u64 expected = value == kNotReached ? kUnprobed : row.type.from_integer(value);
     const u64 actual = results[unit.absolute.linear];
     if (actual == expected) continue;
     FAIL() << grid
@@ -30,7 +30,7 @@ void check_row(const Grid& grid, const std::vector<Unit>& units, const Probe::Ro
 void check_grid(const Grid& grid, const std::function<void(const Probe&)>& body) {
   std::vector<u32> numbers(std::max(grid.units(), 256U));
   for (u32 i = 0; i < numbers.size(); ++i) numbers[i] = noise(i);
-  const Buffer<u64> buffer = client().upload(std::vector<u64>(u64{kMaxRows} * grid.units(), kUnwritten));
+  const Buffer<u64> buffer = client().upload(std::vector<u64>(u64{kMaxProbeRows} * grid.units(), kUnprobed));
   std::vector<Probe::Row> rows;
   test_kernel([&](Array<u64> out, Array<const u32> in, Val<u32> zero) {
     body(Probe(grid, rows, out, in, zero));
@@ -59,7 +59,7 @@ void Probe::expect(std::string name, const Val<u32>& value, Wide expected) const
 }
 
 void Probe::record(Row row, const Val<u64>& bits) const {
-  if (rows_.size() == kMaxRows) throw std::length_error("too many expectations for one kernel");
+  if (rows_.size() == kMaxProbeRows) throw std::length_error("too many expectations for one kernel");
   out_[static_cast<u32>(rows_.size()) * grid_.units() + absolute_pos()] = bits;
   rows_.push_back(std::move(row));
 }
