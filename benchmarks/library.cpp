@@ -86,18 +86,13 @@ class Bench {
   // The median of the runs that fit in a short time. `prepare` comes before each, off the clock.
   [[nodiscard]] f64 sample(const Work& work, const Work& prepare) const {
     if (!settings_.is_small) std::this_thread::sleep_for(std::chrono::milliseconds(200));  // Pools stop spinning.
-    std::vector<f64> times;
-    f64 total = 0;
-    while (times.empty() || (total < 0.2 && !settings_.is_small)) {
-      prepare();
-      client_.sync();
-      const auto start = std::chrono::steady_clock::now();
-      work();
-      client_.sync();
-      times.push_back(Seconds(std::chrono::steady_clock::now() - start).count());
-      total += times.back();
-    }
-    return median(times);
+    // A peer may not use kiln's device at all, so both are timed by the host's clock, which is the interpreter's.
+    const auto and_wait = [this](const Work& part) { return [&] { part(), client_.sync(); }; };
+    const MeasureOptions options{.warm_up = {},
+                                 .duration = Seconds(settings_.is_small ? 0 : 0.2),
+                                 .least_samples = 1,
+                                 .prepare = and_wait(prepare)};
+    return measure(Client::open("interp"), and_wait(work), options).median.count();
   }
 
   // Each runs once first, and `check` follows.

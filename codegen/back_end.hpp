@@ -74,8 +74,9 @@ struct Lowering {
 
   // Null if positions are those of a GPU's thread.
   ir::PositionBasis (*positions)(const ir::Function& function, const Target& target) = nullptr;
-  // The back end's own passes. The first run once control flow is final, and the others at the very end.
-  std::span<const Pass> memory_passes{};
+  // The back end's own passes.
+  std::span<const Pass> memory_passes{};  // These run once control flow is final.
+  std::span<const Pass> loop_passes{};  // These need `for`, so it is kept until they have run, after all optimisation.
   std::span<const Pass> last_passes{};
 };
 

@@ -42,7 +42,6 @@ class Legaliser {
     // Here an error can still name the operation that the kernel's author wrote.
     check_features(pipeline.function(), target_);
     remark_on_memory(pipeline.function());
-    run(pipeline, "count_from_zero", faults_.gathers_from_divergent_counters);
     // Products are fused before the interior's copy is made, so that both copies round alike.
     run(pipeline, "fuse_multiply_add", target_.features.fuses_fma && !faults_.rounds_fma_twice);
 
@@ -163,6 +162,8 @@ class Legaliser {
     run(pipeline, "hide_shift_counts", faults_.misfolds_wide_shifts);
     run(pipeline, "hide_uniform_indices", faults_.loads_in_idle_units);
     run(pipeline, "hide_uniform_operands", faults_.mishandles_uniform_operands);
+    for (const Pass& pass : lowering_.loop_passes) run(pipeline, pass.name);
+    run(pipeline, "expand_for_loops", !lowering_.loop_passes.empty());
     for (const Pass& pass : lowering_.last_passes) run(pipeline, pass.name);
     check(pipeline.function());
     return pipeline.take();
@@ -172,7 +173,6 @@ class Legaliser {
   void expand_operations(Pipeline& pipeline) const {
     run(pipeline, "replicate_loop_bodies", !lowering_.unrolls);
     run(pipeline, "expand_long_clears", faults_.compiles_long_clears_slowly);
-    run(pipeline, "saturate_counters", !target_.features.runs_cubes_on_threads);
     run(pipeline, "expand_small_floats");
     run(pipeline, "expand_integer_operations");
     run(pipeline, "expand_math");
@@ -181,6 +181,8 @@ class Legaliser {
     run(pipeline, "expand_atomics");
     run(pipeline, "clamp_guarded_loads", faults_.waits_at_branches);
     run(pipeline, "expand_clears", !target_.supports(Op::clear, ir::kNone));
+    run(pipeline, "count_from_zero", faults_.gathers_from_divergent_counters);
+    run(pipeline, "expand_for_loops", lowering_.loop_passes.empty());
     run(pipeline, "expand_undefined_arithmetic");
   }
 

@@ -35,6 +35,7 @@
 #include "ir/passes/branch_on_interior.hpp"
 #include "ir/passes/eliminate_dead_code.hpp"
 #include "ir/passes/expand_copies.hpp"
+#include "ir/passes/expand_for_loops.hpp"
 #include "ir/passes/expand_lane_accesses.hpp"
 #include "ir/passes/expand_reports.hpp"
 #include "ir/passes/fold_ranges.hpp"
@@ -42,7 +43,7 @@
 #include "ir/passes/hoist_invariants.hpp"
 #include "ir/passes/insert_bounds_checks.hpp"
 #include "ir/passes/promote_locals.hpp"
-#include "ir/passes/saturate_counters.hpp"
+#include "ir/passes/raise_loops.hpp"
 #include "ir/passes/simplify.hpp"
 #include "ir/passes/specialise_interior.hpp"
 #include "ir/passes/unroll_loops.hpp"
@@ -123,6 +124,12 @@ Function without_atomics(const Function& function, const PassContext& context) {
   });
 }
 
+// A GPU's compiler does best with one exit, and the CPU's vectoriser with a plain sum.
+Function without_for_loops(const Function& function, const PassContext& context) {
+  return expand_for_loops(
+      function, context.target.features.runs_cubes_on_threads ? ir::Counting::flagged : ir::Counting::saturated);
+}
+
 Function without_fma(const Function& function, const PassContext& context) {
   return expand_fma(function, context.target.features.float64 && context.target.features.int64);
 }
@@ -162,13 +169,13 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"simplify", plain<ir::simplify>},
     {"eliminate_dead_code", plain<ir::eliminate_dead_code>},
     {"eliminate_dead_values", plain<ir::eliminate_dead_values>},
+    {"raise_loops", plain<ir::raise_loops>},
     {"unroll_loops", plain<ir::unroll_loops>},
     {"replicate_loop_bodies", plain<ir::replicate_loop_bodies>},
     {"insert_bounds_checks", with_bounds_checks, "expand_positions"},
     {"fold_ranges", plain<ir::fold_ranges>},
     {"hoist_invariants", plain<ir::hoist_invariants>},
     {"fuse_multiply_add", plain<ir::fuse_multiply_add>},
-    {"saturate_counters", plain<ir::saturate_counters>},
     {"specialise_interior", interior_alone, "expand_lane_accesses"},
     {"branch_on_interior", with_interior_branch, "expand_lane_accesses"},
 
@@ -188,6 +195,7 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"expand_bit_operations", without_bit_operations, "expand_integer_operations"},
     {"expand_atomics", without_atomics, "expand_lane_accesses"},
     {"expand_clears", plain<ir::expand_clears>},
+    {"expand_for_loops", without_for_loops},
     {"expand_undefined_arithmetic", plain<ir::expand_undefined_arithmetic>, "expand_small_floats"},
     {"scalarise_lines", plain<ir::scalarise_lines>, "expand_undefined_arithmetic"},
 
@@ -259,8 +267,8 @@ PassContext::PassContext(const Function& function, const Target& chosen, const C
 
 std::vector<const Pass*> passes_of(const BackEnd& back_end) {
   std::vector<const Pass*> all;
-  for (const auto table :
-       {std::span<const Pass>(kSharedPasses), back_end.lowering.memory_passes, back_end.lowering.last_passes}) {
+  for (const auto table : {std::span<const Pass>(kSharedPasses), back_end.lowering.memory_passes,
+                           back_end.lowering.loop_passes, back_end.lowering.last_passes}) {
     for (const Pass& pass : table) all.push_back(&pass);
   }
   return all;

@@ -101,6 +101,13 @@ void check_features(const ir::Function& function, const Target& target) {
   if (first != nullptr) refuse_feature(function, first->location, lacking_feature(function, *first, target), target);
 }
 
+void check_parameter_types(const ir::Function& function, const Target& target) {
+  for (const ir::Resource& resource : function.resources) {
+    if (!target.features.float64 && resource.is_parameter() && resource.type.scalar == ir::Scalar::f64)
+      refuse_feature(function, resource.location, target.back_end->feature_names.float64, target);
+  }
+}
+
 void refuse_feature(const ir::Function& function, ir::Location where, std::string_view feature, const Target& target) {
   fail(function, where, fmt::format("this needs {}, which {} lacks", feature, target.name));
 }

@@ -23,6 +23,9 @@ void check_argument_limit(const ir::Function& function, const Target& target, st
 // Refuses a kernel that needs one of the `Features` that the target lacks.
 void check_features(const ir::Function& function, const Target& target);
 
+// For a language whose signature names the type of each parameter, even of one that the kernel does not use.
+void check_parameter_types(const ir::Function& function, const Target& target);
+
 [[noreturn]] void refuse_feature(const ir::Function& function, ir::Location where, std::string_view feature,
                                  const Target& target);
 

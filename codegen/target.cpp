@@ -22,7 +22,7 @@ bool has_expansion(Op op, ir::Type type) {
 // No back end has these.
 bool is_always_expanded(Op op) {
   return info(op).form == ir::Form::report || info(op).form == ir::Form::plane_query || is_lane_access(op) ||
-         op == Op::copy || op == Op::plane_elect || op == Op::absolute_pos || op == Op::cube_dim;
+         op == Op::copy || op == Op::for_ || op == Op::plane_elect || op == Op::absolute_pos || op == Op::cube_dim;
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
-// Compiles a kernel, prints what it became, checks it against plain C++ and times the two.
+// Compiles a kernel, prints it as CUDA, checks it against plain C++ and times the two.
 #include <kiln/kiln.hpp>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <vector>
 
@@ -55,16 +53,7 @@ void plain_mandelbrot(std::vector<u32>& counts) {
   }
 }
 
-template <class F>
-double best_milliseconds(int runs, const F& function) {
-  std::chrono::duration<double, std::milli> best = std::chrono::hours(1);
-  for (int run = 0; run < runs; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    function();
-    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
-  }
-  return best.count();
-}
+double milliseconds(Seconds time) { return 1000 * time.count(); }
 
 double peak_mebibytes() {
   rusage usage{};
@@ -78,30 +67,28 @@ int main() try {
   Client client = Client::open("cpu");
   Buffer<u32> counts = client.empty<u32>(kSide * kSide);
   const CubeDim cube{16, 16};
-  const auto launch = [&] {
-    kMandelbrot.launch(client, CubeCount{kSide / cube.x, kSide / cube.y}, cube, counts);
-    client.sync();
-  };
+  const MeasureResult kiln_time =
+      measure(client, [&] { kMandelbrot.launch(client, CubeCount{kSide / cube.x, kSide / cube.y}, cube, counts); });
 
-  const double first_time = best_milliseconds(1, launch);
-  const CpuCompiler compiler;
-  std::cout << kMandelbrot.compile(compiler, cube, counts) << '\n';
-
+  // The clock of the CPU device is the host's, so it can time plain C++ too.
   std::vector<u32> expected(counts.size());
-  const double plain_time = best_milliseconds(3, [&] { plain_mandelbrot(expected); });
-  const double kiln_time = best_milliseconds(10, launch);
+  const MeasureResult plain_time = measure(client, [&] { plain_mandelbrot(expected); }, {.least_samples = 3});
   if (client.download(counts) != expected) {
     std::cerr << "The kernel's result differs from plain C++'s.\n";
     return 1;
   }
 
-  fmt::print("Mandelbrot set, {0} x {0}, on {1} ({2}, planes of {3})\n", kSide, compiler.arch(),
+  fmt::print("The function `mandelbrot` in examples/demo.cpp, as kiln writes it for an NVIDIA GPU:\n\n{}\n",
+             kMandelbrot.compile(CudaCompiler{}, cube, counts).source);
+
+  const CpuCompiler compiler;
+  fmt::print("The same function, {0} x {0}, on {1} ({2}, planes of {3})\n", kSide, compiler.arch(),
              compiler.instruction_set(), compiler.plane_dim());
   fmt::print("  Result                 equal to plain C++ in all {} pixels\n", expected.size());
-  fmt::print("  Compile and launch     {:.1f} ms\n", first_time);
-  fmt::print("  Plain C++, one core    {:.1f} ms\n", plain_time);
-  fmt::print("  kiln, every core       {:.1f} ms\n", kiln_time);
-  fmt::print("  Speed-up               {:.1f}x\n", plain_time / kiln_time);
+  fmt::print("  Trace and compile      {:.1f} ms\n", milliseconds(kiln_time.compile));
+  fmt::print("  Plain C++, one core    {:.1f} ms\n", milliseconds(plain_time.median));
+  fmt::print("  kiln, every core       {:.1f} ms\n", milliseconds(kiln_time.median));
+  fmt::print("  Speed-up               {:.1f}x\n", plain_time.median / kiln_time.median);
   fmt::print("  Peak memory            {:.0f} MiB, buffers included\n", peak_mebibytes());
   return 0;
 } catch (const Error& error) {

@@ -51,6 +51,7 @@ Type result_type(const Function& function, const Node& node) {
     case Form::product:
     case Form::branch:
     case Form::loop:
+    case Form::counted_loop:
     case Form::jump: break;
   }
   return kNone;
@@ -113,6 +114,24 @@ Id Builder::add_loop(Ids initial, std::uint64_t unroll) {
   for (const Id value : initial)
     function()[body].arguments.push_back(create({.op = Op::argument, .type = type(value)}));
   return append({.op = Op::loop, .immediate = unroll, .operands = std::move(initial), .regions = {body}});
+}
+
+Id Builder::add_for(Ids initial, Id begin, Id end, Id step, ForOptions options) {
+  const Id loop = add_loop(std::move(initial), options.packed());
+  Node& node = function()[loop];
+  node.op = Op::for_;
+  for (const Id bound : {begin, end, step}) node.operands.push_back(bound);
+  function()[node.regions[0]].arguments.push_back(create({.op = Op::counter, .type = type(begin)}));
+  if (checks_ == Checks::each_node) verify_types(function(), node);
+  return loop;
+}
+
+Id Builder::add_like(const Node& construct, Ids operands) {
+  if (construct.op == Op::if_) return add_if(operands[0]);
+  if (construct.op == Op::loop) return add_loop(std::move(operands), construct.immediate);
+  const Id* bounds = operands.end() - ForLoop::kBounds;
+  return add_for({std::as_const(operands).begin(), bounds}, bounds[0], bounds[1], bounds[2],
+                 ForOptions::unpack(construct.immediate));
 }
 
 Id Builder::add_result(Id owner, Type type) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "ir/for_loop.hpp"
+
 namespace kiln::ir {
 
 // The type that the table gives a node. Where its form leaves a choice, as for a cast, that is the node's own.
@@ -42,6 +44,8 @@ class Builder {
   // These add the node with empty regions. Enter each, end it with a jump, and leave it.
   Id add_if(Id condition);
   Id add_loop(Ids initial, std::uint64_t unroll = 0);
+  Id add_for(Ids initial, Id begin, Id end, Id step, ForOptions options = {});
+  Id add_like(const Node& construct, Ids operands);  // An `if`, a `loop` or a `for`, with these operands for its own.
   Id add_result(Id owner, Type type);
 
   void enter(RegionId region) { open_.push_back(region); }
@@ -75,12 +79,10 @@ class Builder {
   // A whole loop that calls `body` with a u32 that counts from 0 to below `count`.
   template <class Body>
   void repeat(std::uint32_t count, const Body& body) {
-    const Id loop = add_loop({constant(kU32, 0)});
+    const Id loop = add_for({}, constant(kU32, 0), constant(kU32, count), constant(kU32, 1));
     enter(function()[loop].regions[0]);
-    const Id index = function().arguments(function()[loop])[0];
-    jump_if(emit(Op::le, {constant(kU32, count), index}), Op::break_);
-    body(index);
-    emit(Op::continue_, {emit(Op::add, {index, constant(kU32, 1)})});
+    body(function().arguments(function()[loop])[0]);
+    emit(Op::continue_);
     leave();
   }
 

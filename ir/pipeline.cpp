@@ -16,6 +16,7 @@
 #include "ir/passes/hoist_invariants.hpp"
 #include "ir/passes/insert_bounds_checks.hpp"
 #include "ir/passes/promote_locals.hpp"
+#include "ir/passes/raise_loops.hpp"
 #include "ir/passes/simplify.hpp"
 #include "ir/passes/unroll_loops.hpp"
 #include "ir/verifier/verifier.hpp"
@@ -81,6 +82,7 @@ Function prepare_for_checking(Function function) {
 
 void optimise(Pipeline& pipeline, bool large_buffers, Invariants invariants) {
   tidy(pipeline);
+  if (contains(pipeline.function(), Op::loop)) pipeline.run("raise_loops", raise_loops);
   pipeline.run("unroll_loops", unroll_loops);
   tidy(pipeline);
   promote_arrays(pipeline);

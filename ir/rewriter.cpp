@@ -48,8 +48,7 @@ void Rewriter::copy(Id id, const Node& node) {
     map(id, builder_.emit(node.op, node.type, mapped(node.operands), node.immediate));
     return;
   }
-  const Id owner = node.op == Op::if_ ? builder_.add_if(mapped(node.operands[0]))
-                                      : builder_.add_loop(mapped(node.operands), node.immediate);
+  const Id owner = builder_.add_like(node, mapped(node.operands));
   map(id, owner);
   for (std::size_t index = 0; index < node.regions.size(); ++index) {
     const RegionId region = target_[owner].regions[index];

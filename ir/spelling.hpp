@@ -16,6 +16,7 @@ inline constexpr std::array<std::string_view, 2> kBoundsNames{"checked", "unchec
 inline constexpr std::array<std::string_view, 6> kSpaceNames{"buffer", "scalar", "extent", "shared", "local", "table"};
 inline constexpr std::array<std::string_view, 3> kMatrixUseNames{"a", "b", "accumulator"};
 inline constexpr std::array<std::string_view, 4> kAxisNames{"x", "y", "z", "linear"};
+inline constexpr std::array<std::string_view, 3> kDirectionNames{"below", "above", "toward"};
 
 template <class Enum, std::size_t N>
 constexpr std::string_view name_in(const std::array<std::string_view, N>& names, Enum value) {

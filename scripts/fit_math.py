@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Derives the constants of kiln's math expansions. Needs mpmath.
 
-Usage: scripts/fit_math.py > ir/src/expansions/math_constants.cpp
+Usage: scripts/fit_math.py > codegen/expansions/math/constants.cpp
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -199,7 +199,7 @@ def turn_words() -> list[str]:
 
 def main() -> None:
     print("// Written by scripts/fit_math.py.")
-    print('#include "expansions/math_constants.hpp"\n')
+    print('#include "codegen/expansions/math/constants.hpp"\n')
     print("namespace kiln::ir::math {\n")
     print("// clang-format off")
     for form in FORMATS:

@@ -1,13 +1,12 @@
 #include "tools/c_header.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <array>
 #include <fstream>
 
 #include "codegen/targets/cpu/jit/loader.hpp"
-#include "runtime/launch/narrow_uses.hpp"
+#include "runtime/launch/launch_rules.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -90,18 +89,16 @@ std::string c_type(ir::Type type) {
 
 class Wrapper {
  public:
-  explicit Wrapper(const codegen::Origin& origin) : function_(origin.function.get()) {
-    for (const ir::Resource& resource : function_->resources) {
+  explicit Wrapper(const codegen::Origin& origin) {
+    for (const ir::Resource& resource : origin.function->resources) {
       if (!resource.is_parameter()) continue;
       // The number keeps it from being a keyword, a macro or one of the wrapper's own names.
       const std::string name = codegen::safe_name(
-          fmt::format("arg{}{}{}", values_.size() + 1, resource.name.empty() ? "" : "_", resource.name));
-      resource.space == ir::Space::buffer ? add_buffer(resource, name, origin.specialisation)
-                                          : add_value(resource, name);
+          fmt::format("arg{}{}{}", slots_.size() + 1, resource.name.empty() ? "" : "_", resource.name));
+      resource.space == ir::Space::buffer ? add_buffer(resource, name) : add_value(resource, name);
     }
-    check_exclusive(origin.specialisation);
-    const runtime::NarrowUses narrow(*function_);
-    for (const runtime::NarrowUses::Use& use : narrow.uses()) check_fits(use);
+    for (const auto& rule : runtime::assumption_rules(*origin.function, origin.specialisation)) check(rule);
+    for (const auto& rule : runtime::narrow_read_rules(*origin.function)) check(rule);
   }
 
   std::string parameters;
@@ -110,7 +107,13 @@ class Wrapper {
   u32 words = 0;
 
  private:
-  void add_buffer(const ir::Resource& buffer, const std::string& name, const Specialisation& assumed) {
+  struct Slot {
+    std::string name;
+    std::string lines;  // A buffer's length.
+    const ir::Resource* resource;
+  };
+
+  void add_buffer(const ir::Resource& buffer, const std::string& name) {
     const u32 lanes = buffer.type.lanes;
     const std::string length = name + "_length";
     parameters += fmt::format(",\n    {}{}* {}, uint64_t {}", buffer.read_only ? "const " : "", c_type(buffer.type),
@@ -118,66 +121,73 @@ class Wrapper {
     arguments += fmt::format(", {}, {}", name, length);
     if (lanes > 1)
       refuse_if(fmt::format("{} % {} != 0", length, lanes), fmt::format("{} is not a multiple of {}", length, lanes));
-    if (!assumed.large_buffers) refuse_if(length + " > (1u << 30)", length + " is more than it was compiled for");
-    // Code can assume no more than the largest power of two that divides a line's size.
-    const u32 line_bytes = buffer.type.bytes();
-    if (buffers_.size() < assumed.buffers.size() && assumed.buffers[buffers_.size()].aligned) {
-      refuse_if(fmt::format("{} != 0 && (uintptr_t){} % {}u != 0", length, name, line_bytes & -line_bytes),
-                name + " is not aligned to its line, as it was compiled to be");
-    }
-    buffers_.push_back(fmt::format("{{(uintptr_t){0}, (uintptr_t){0} + {1} * sizeof *{0}, {2}}}", name, length,
-                                   buffer.read_only ? 0 : 1));
-    values_.push_back(lanes > 1 ? fmt::format("{} / {}", length, lanes) : length);
-    body += fmt::format("  words[{}] = (uintptr_t){};\n  words[{}] = {};\n", words, name, words + 1, values_.back());
+    slots_.push_back({name, lanes > 1 ? fmt::format("{} / {}", length, lanes) : length, &buffer});
+    body +=
+        fmt::format("  words[{}] = (uintptr_t){};\n  words[{}] = {};\n", words, name, words + 1, slots_.back().lines);
     words += 2;
   }
 
   void add_value(const ir::Resource& value, const std::string& name) {
     parameters += fmt::format(",\n    {} {}", c_type(value.type), name);
     arguments += ", " + name;
-    values_.push_back(name);
+    slots_.push_back({name, "", &value});
     body += fmt::format("  memcpy(&words[{0}], &{1}, sizeof {1});\n", words++, name);
   }
 
-  // Buffers that are only read may overlap without harm.
-  void check_exclusive(const Specialisation& assumed) {
-    if (buffers_.size() < 2 || assumed.buffers.empty() || !assumed.buffers[0].exclusive) return;
-    body += fmt::format(R"(  {{
-    const struct {{ uint64_t start, end; int is_written; }} all[] = {{
-        {0}}};
-    int a, b;
-    for (a = 0; a < {1}; ++a) {{
-      for (b = 0; b < {1}; ++b) {{
-        if (a != b && all[a].is_written && all[a].start < all[a].end && all[b].start < all[b].end &&
-            all[a].start < all[b].end && all[b].start < all[a].end)
-          return "two buffers overlap, and it was compiled for buffers that do not";
-      }}
-    }}
-  }}
-)",
-                        fmt::join(buffers_, ",\n        "), buffers_.size());
-  }
-
-  void check_fits(const runtime::NarrowUses::Use& use) {
-    if (has_resource(use.op)) {
-      refuse_if(values_[use.slot] + " > UINT32_MAX",
-                values_[use.slot] + " overflows the u32 that the kernel reads it as");
+  void check(const runtime::LaunchRule& rule) {
+    using Kind = runtime::LaunchRule::Kind;
+    if (rule.kind == Kind::most_cubes) {
+      constexpr std::array kCounts{"cubes_x", "cubes_y", "cubes_z", "cubes"};
+      refuse_if(fmt::format("{} > {}u", kCounts[static_cast<std::size_t>(rule.axis)], rule.limit), rule.why_refused);
       return;
     }
-    const std::optional<u64> most = use.most_cubes(function_->cube_dim);
-    if (!most) return;
-    constexpr std::array kCounts{"cubes_x", "cubes_y", "cubes_z", "cubes"};
-    refuse_if(fmt::format("{} > {}u", kCounts[static_cast<std::size_t>(use.axis)], *most),
-              fmt::format("{} overflows the u32 that the kernel reads it as", info(use.op).name));
+    const Slot& slot = slots_[rule.slot];
+    const auto refuse = [&](const std::string& condition) {
+      refuse_if(condition, slot.name + ": " + rule.why_refused);
+    };
+    switch (rule.kind) {
+      case Kind::most_lines: refuse(fmt::format("{} > {}u", slot.lines, rule.limit)); break;
+      case Kind::most_value: refuse(fmt::format("{} > {}u", slot.name, rule.limit)); break;
+      case Kind::most_scalars: refuse(fmt::format("{}_length > {}u", slot.name, rule.limit)); break;
+      case Kind::aligned:
+        refuse(fmt::format("{0}_length != 0 && (uintptr_t){0} % {1}u != 0", slot.name, rule.limit));
+        break;
+      case Kind::exclusive: check_exclusive(slot, slot.name + ": " + rule.why_refused); break;
+      case Kind::most_cubes:
+      case Kind::coarse_grained: break;  // A CPU's atomics work in any memory.
+    }
+  }
+
+  // Buffers that are only read may overlap without harm.
+  void check_exclusive(const Slot& buffer, const std::string& why) {
+    if (!has_extents_) declare_extents();
+    body += fmt::format(R"(  for (other = 0; other < {0}; ++other) {{
+    if (other != {1} && (all[other].is_written || all[{1}].is_written) && all[other].start < all[other].end &&
+        all[{1}].start < all[{1}].end && all[other].start < all[{1}].end && all[{1}].start < all[other].end)
+      return "{2}";
+  }}
+)",
+                        slots_.size(), &buffer - slots_.data(), why);
+  }
+
+  void declare_extents() {
+    has_extents_ = true;
+    body += "  int other;\n  const struct { uint64_t start, end; int is_written; } all[] = {\n";
+    for (const Slot& slot : slots_) {
+      body += slot.resource->space != ir::Space::buffer
+                  ? "      {0, 0, 0},\n"
+                  : fmt::format("      {{(uintptr_t){0}, (uintptr_t){0} + {0}_length * sizeof *{0}, {1}}},\n",
+                                slot.name, slot.resource->read_only ? 0 : 1);
+    }
+    body += "  };\n";
   }
 
   void refuse_if(std::string_view condition, std::string_view why) {
     body += fmt::format("  if ({}) return \"{}\";\n", condition, why);
   }
 
-  const ir::Function* function_;
-  std::vector<std::string> values_;   // Of each parameter: a buffer's length in lines, or else itself.
-  std::vector<std::string> buffers_;  // The addresses of each, and whether it may be written.
+  std::vector<Slot> slots_;
+  bool has_extents_ = false;
 };
 
 std::string assumptions_of(const Specialisation& assumed) {

@@ -73,8 +73,7 @@ class Scalariser : public Rewriter {
       out().emit(node.op, std::move(operands));
       return;
     }
-    const Id owner =
-        node.op == Op::if_ ? out().add_if(operands[0]) : out().add_loop(std::move(operands), node.immediate);
+    const Id owner = out().add_like(node, std::move(operands));
     for (std::size_t index = 0; index < node.regions.size(); ++index) {
       const RegionId region = target()[owner].regions[index];
       auto next = target()[region].arguments.begin();

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "ir/analysis/plane_probe.hpp"
+#include "ir/passes/expand_for_loops.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -217,8 +218,9 @@ void remark_on_guards(const ir::Function& function, Transcript* transcript) {
   });
 }
 
-void remark_on_gpu_kernel(const ir::Function& function, GpuModel model, Transcript* transcript) {
+void remark_on_gpu_kernel(const ir::Function& kernel, GpuModel model, Transcript* transcript) {
   if (transcript == nullptr) return;
+  const ir::Function function = expand_for_loops(kernel, ir::Counting::flagged);  // The probe runs only `loop`s.
   transcript->plane_dim = model.plane_dim;
   const ir::Structure structure(function);
   const auto planes = static_cast<std::uint32_t>((function.cube_dim.units() + model.plane_dim - 1) / model.plane_dim);

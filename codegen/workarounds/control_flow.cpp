@@ -8,6 +8,7 @@
 #include "codegen/workarounds/nesting.hpp"
 #include "ir/analysis/structure.hpp"
 #include "ir/analysis/trip_bounds.hpp"
+#include "ir/passes/expand_for_loops.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -74,7 +75,8 @@ void check_depths(const ir::Function& function, std::string_view target, std::ui
 }  // namespace
 
 bool spare_lanes_may_spend_trips(const ir::Function& function, std::uint32_t lanes, const Limits& limits) {
-  return function.cube_dim.x % lanes != 0 && may_run_out_of_trips(function, limits);
+  return function.cube_dim.x % lanes != 0 && limits.loop_trips != Limits::kNone &&
+         may_run_out_of_trips(expand_for_loops(function, ir::Counting::flagged), limits);
 }
 
 std::string limit_control_flow(ir::Pipeline& pipeline, const Target& target) {

@@ -4,7 +4,7 @@
 
 namespace kiln::ir {
 
-// Rewrites each loop whose counter has a uniform step, but starts at a different value in each unit, to count from
+// Rewrites each `for` whose counter has a uniform step, but starts at a different value in each unit, to count from
 // zero:
 //
 //   for (i = start; i < n; i += step)      ->      for (k = 0; (i = start + k) < n; k += step)

@@ -139,7 +139,8 @@ class UniformAccesses : public Rewriter {
     const Id owner = structure_.parent(id);
     if (access.guard() != Id::none || owner == Id::none || source()[owner].op != Op::loop) return false;
     const std::optional<CountedLoop> loop = find_counted_loop(source(), structure_, owner);
-    return loop && loop->counter == access.operands[0] && source().constant(loop->begin) == 0;
+    return loop && loop->constant_step != 0 && loop->counter == access.operands[0] &&
+           source().constant(loop->begin) == 0;
   }
 
   void hide(Id& value) { value = mix({out(), value}, zero_).id(); }

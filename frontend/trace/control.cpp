@@ -44,7 +44,7 @@ void end_repeat(Tracer& tracer, const Tracer::Repeat& repeat, Loop second) {
                             "Keep the state in a Var, or use a C++ loop",
                             describe(function, first.location)));
   }
-  // The second loop goes, with the start of its counter. Constants stay, since later operations may share them.
+  // The second loop goes. Constants stay, since later operations may share them.
   ir::Ids& nodes = function[tracer.out().region()].nodes;
   ir::Ids constants;
   for (; nodes.back() != tracer.node(repeat.first); nodes.pop_back()) {
@@ -142,12 +142,9 @@ Handle Cases::open_default(SourceLine at) {
   return open_if({apply(Op::bit_not, {is_taken_}, at), at});
 }
 
-Loop open_loop(SourceLine at, u32 unroll, u32 own_variables) {
+Loop open_loop(SourceLine at) {
   Tracer& tracer = Tracer::at(at);
-  const Id loop = tracer.out().add_loop({}, unroll);
-  const Handle handle = tracer.publish(loop);
-  tracer.enter(loop, 0);
-  return {handle, static_cast<u32>(tracer.function().resources.size()) - own_variables};
+  return tracer.enter_loop(tracer.out().add_loop({}));
 }
 
 // The loops within a repeat are not repeated again, or the time would double with each level of nesting.
@@ -169,8 +166,8 @@ bool close_loop(Loop loop) {
 
 void jump_if(Op jump, Use condition) {
   Tracer& tracer = Tracer::at(condition.at);
-  const auto is_loop = [&](Id owner) { return tracer.function()[owner].op == Op::loop; };
-  if (jump != Op::return_ && std::ranges::none_of(tracer.owners(), is_loop)) {
+  const auto repeats = [&](Id owner) { return is_loop(tracer.function()[owner].op); };
+  if (jump != Op::return_ && std::ranges::none_of(tracer.owners(), repeats)) {
     tracer.fail(
         fmt::format("{}_if is not inside while_ or a loop over range(). A plain C++ loop is unrolled while "
                     "tracing, and cannot be left by a traced condition",

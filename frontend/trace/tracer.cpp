@@ -154,6 +154,12 @@ void Tracer::enter(ir::Id owner, std::size_t region) {
   ++stretch_;
 }
 
+Loop Tracer::enter_loop(ir::Id loop) {
+  const Handle opened = publish(loop);
+  enter(loop, 0);
+  return {opened, static_cast<u32>(function_.resources.size())};
+}
+
 void Tracer::leave(ir::Id owner) {
   if (owners_.empty() || owners_.back() != owner) fail("an exception left a branch or a loop while it was traced");
   open_[static_cast<std::size_t>(builder_.region())] = false;

@@ -92,6 +92,7 @@ class Tracer {
   void discount(u64 nodes = 1) { uncounted_ += nodes; }
 
   void enter(ir::Id owner, std::size_t region);
+  Loop enter_loop(ir::Id loop);
   void leave(ir::Id owner);
   [[nodiscard]] const ir::Ids& owners() const { return owners_; }
 

@@ -6,7 +6,7 @@ namespace {
 void note_array_uses(const Function& function, RegionId region, bool repeats, ResourceTable<ArrayUse>& uses) {
   for (const Id id : function[region].nodes) {
     const Node& node = function[id];
-    for (const RegionId inner : node.regions) note_array_uses(function, inner, repeats || node.op == Op::loop, uses);
+    for (const RegionId inner : node.regions) note_array_uses(function, inner, repeats || is_loop(node.op), uses);
     for (std::size_t slot = 0; slot < resource_count(node.op); ++slot) {
       if (!reads_array(node.op, slot) && !writes_array(node.op, slot)) continue;
       ArrayUse& use = uses[node.resource(slot)];

@@ -11,7 +11,15 @@ bool only_jumps(const Function& function, RegionId arm, Op jump) {
 
 }  // namespace
 
-std::optional<SteppedLoop> find_stepped_loop(const Function& function, const Structure& structure, Id loop) {
+bool is_invariant(const Function& function, const Structure& structure, Id loop, Id value, int depth) {
+  if (structure.position(value) < structure.position(loop)) return true;
+  const Node& node = function[value];
+  if (depth == 0 || !is_pure(node.op) || info(node.op).form == Form::bound) return false;
+  return std::ranges::all_of(node.operands,
+                             [&](Id operand) { return is_invariant(function, structure, loop, operand, depth - 1); });
+}
+
+std::optional<CountedLoop> find_counted_loop(const Function& function, const Structure& structure, Id loop) {
   const Id test = *std::ranges::find_if(function[function[loop].regions[0]].nodes,
                                         [&](Id id) { return !is_pure(function[id].op); });
   const Node& branch = function[test];
@@ -24,26 +32,20 @@ std::optional<SteppedLoop> find_stepped_loop(const Function& function, const Str
   const Id end = done.operands[0];
   const Id counter = done.operands[1];
   const Type type = function[counter].type;
-  if (function[counter].op != Op::argument || structure.parent(counter) != loop || !type.is_integer()) {
+  if (function[counter].op != Op::argument || structure.parent(counter) != loop || !type.is_integer() ||
+      type.is_line()) {
     return std::nullopt;
   }
-  const bool is_leaf = function[end].operands.empty() && info(function[end].op).form != Form::bound;
-  if (!is_leaf && structure.position(end) >= structure.position(loop)) return std::nullopt;
-
   const Id next = structure.only_source(counter);
   if (next == Id::none || function[next].op != Op::add) return std::nullopt;
   const Ids& terms = function[next].operands;
   if (std::ranges::count(terms, counter) != 1) return std::nullopt;
   const Id step = terms[terms[0] == counter ? 1 : 0];
-  return SteppedLoop{counter, function[loop].operands[structure.slot(counter)], end, step, test};
-}
-
-std::optional<CountedLoop> find_counted_loop(const Function& function, const Structure& structure, Id loop) {
-  const std::optional<SteppedLoop> found = find_stepped_loop(function, structure, loop);
-  if (!found) return std::nullopt;
-  const std::optional<Bits> step = function.constant(found->step);
-  if (!step || function[found->counter].type.extend(*step) <= 0) return std::nullopt;
-  return CountedLoop{found->counter, found->begin, found->end, *step, found->test};
+  if (!is_invariant(function, structure, loop, end) || !is_invariant(function, structure, loop, step))
+    return std::nullopt;
+  const Bits bits = function.constant(step).value_or(0);
+  return CountedLoop{
+      counter, function[loop].operands[structure.slot(counter)], end, step, test, type.extend(bits) > 0 ? bits : 0};
 }
 
 }  // namespace kiln::ir

@@ -64,12 +64,8 @@ Ends ends_of(const CubeRange& range, Type type) {
   return {select(wraps, 0, low), plus(low, range.span)};
 }
 
-CubeRanges::CubeRanges(const Function& function, const Structure& structure, Builder& out)
-    : function_(&function),
-      structure_(&structure),
-      out_(&out),
-      still_(function.nodes.size(), Id::none),
-      ranges_(function.nodes.size()) {}
+CubeRanges::CubeRanges(const Function& function, Builder& out)
+    : function_(&function), out_(&out), still_(function.nodes.size(), Id::none), ranges_(function.nodes.size()) {}
 
 void CubeRanges::span_a_box() {
   const auto parameter = [&] {
@@ -127,7 +123,7 @@ void CubeRanges::define(Id id) {
     const std::optional<CubeRange>& source = ranges_[operand];
     if (!source) continue;
     range->travels |= keeps_travelling && source->travels;
-    range->good_from = std::max(range->good_from, source->good_from);
+    range->sweeps |= source->sweeps;
   }
   ranges_[id] = range;
 }
@@ -182,20 +178,20 @@ std::optional<CubeRange> CubeRanges::of_binary(const Node& node) const {
 }
 
 // Where no unit makes a trip, any range will do.
-void CubeRanges::define_counter(const SteppedLoop& loop) {
+void CubeRanges::define_counter(const ForLoop& loop) {
   const std::optional<CubeRange>& begin = ranges_[loop.begin];
   const std::optional<CubeRange>& end = ranges_[loop.end];
   const std::optional<CubeRange>& step = ranges_[loop.step];
-  if (!begin || !end || !step || !step->is_still) return;
-  const Type type = (*function_)[loop.counter].type;
+  if (loop.direction != Direction::up || !begin || !end || !step || !step->is_still) return;
+  const Type type = loop.type;
   const Expr first = ends_of(*begin, type).low;
   const Expr last = ends_of(*end, type).high - 1;
   Expr span = last - first;
   if (begin->is_still) span = span - (span % step->base);
-  const Expr wraps = last + step->base < last;
-  CubeRange range{first ^ order_bias(type), select(wraps, -1, span)};
+  if (loop.is_wrapping && loop.constant_step != 1) span = select(last + step->base < last, -1, span);
+  CubeRange range{first ^ order_bias(type), span};
   range.travels = begin->travels && end->travels;
-  range.good_from = structure_->last(loop.test);
+  range.sweeps = true;
   ranges_[loop.counter] = range;
 }
 

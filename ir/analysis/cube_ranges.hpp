@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/expr.hpp"
+#include "ir/for_loop.hpp"
 
 namespace kiln::ir {
 
@@ -12,9 +12,9 @@ namespace kiln::ir {
 struct CubeRange {
   Expr base;
   Expr span;
-  bool is_still = false;        // It is `base` in every unit, at every time.
-  bool travels = false;         // It moves along with the cube's position.
-  std::uint32_t good_from = 0;  // Before this position a loop's counter may be past its end. 0 if it has no counter.
+  bool is_still = false;  // It is `base` in every unit, at every time.
+  bool travels = false;   // It moves along with the cube's position.
+  bool sweeps = false;    // It depends on a loop's counter.
 };
 
 // A range's least and greatest value, as unsigned numbers that compare as the integers do.
@@ -28,7 +28,7 @@ Ends ends_of(const CubeRange& range, Type type);
 // Writes a second function, which works out at run time what ranges the first one's integers have in a cube.
 class CubeRanges {
  public:
-  CubeRanges(const Function& function, const Structure& structure, Builder& out);
+  CubeRanges(const Function& function, Builder& out);
 
   // Makes the ranges those of a whole box of cubes. The second function gains six u32 parameters: for x, y and z in
   // turn, the box's first cube and how many more follow.
@@ -36,7 +36,7 @@ class CubeRanges {
 
   // Each pure node and each loop is to be given in program order.
   void define(Id id);
-  void define_counter(const SteppedLoop& loop);
+  void define_counter(const ForLoop& loop);
   void define_as(Id id, Id same) { ranges_[id] = ranges_[same]; }
 
   [[nodiscard]] const std::optional<CubeRange>& operator[](Id id) const { return ranges_[id]; }
@@ -52,7 +52,6 @@ class CubeRanges {
   [[nodiscard]] std::optional<CubeRange> of_binary(const Node& node) const;
 
   const Function* function_;
-  const Structure* structure_;
   Builder* out_;
   std::vector<CubeRange> box_;  // Of `cube_pos` along each axis, or empty for one cube.
   NodeTable<Id> still_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/analysis/structure.hpp"
+#include "ir/for_loop.hpp"
 
 namespace kiln::ir {
 
@@ -58,7 +59,7 @@ class DivergenceSolver {
       return;
     }
     const Id parent = structure_->parent(id);
-    if (node.op != Op::loop && parent != Id::none && (*function_)[parent].op == Op::if_) follow(parent, id);
+    if (!is_loop(node.op) && parent != Id::none && (*function_)[parent].op == Op::if_) follow(parent, id);
     if (node.op == Op::if_) {
       states_[node.operands[0]].users.push_back(id);
       notify(id, node.operands[0]);
@@ -70,6 +71,20 @@ class DivergenceSolver {
       notify(receivers[slot], node.operands[slot]);
     }
     if (node.op == Op::break_ || node.op == Op::continue_) link_loop_jump(id, node);
+    if (node.op == Op::for_) link_count(id, node);
+  }
+
+  // Running out is one more exit, which gives the arguments. Units take it together if they agree on the count.
+  void link_count(Id id, const Node& node) {
+    const ForLoop loop(*function_, node);
+    learn(loop.counter, facts_[loop.begin]);
+    for (const Id source : {loop.begin, loop.step, loop.counter}) states_[source].users.push_back(loop.counter);
+    for (const Id side : {loop.counter, loop.end}) states_[side].users.push_back(id);
+    notify(id, loop.end);
+    for (std::size_t slot = 0; slot < node.results.size(); ++slot) {
+      states_[loop.arguments[slot]].users.push_back(node.results[slot]);
+      follow(id, node.results[slot]);
+    }
   }
 
   // Units that continued earlier in the trip miss this jump, so it follows those jumps too.
@@ -118,6 +133,13 @@ class DivergenceSolver {
       for (const Id result : node.results) {
         if (structure_->only_source(result) == Id::none) raise(result, level);
       }
+    } else if (node.op == Op::for_) {
+      raise(user, Rules::level(facts_[value]));
+    } else if (node.op == Op::counter) {
+      const ForLoop loop(*function_, (*function_)[structure_->parent(user)]);
+      const Op op = loop.direction == Direction::down ? Op::sub : Op::add;
+      learn(user, facts_[loop.begin]);
+      learn(user, rules_->transfer(Node{.op = op, .type = loop.type, .operands = {user, loop.step}}, facts_));
     } else {
       learn(user, info(node.op).form == Form::bound ? facts_[value] : rules_->transfer(node, facts_));
     }

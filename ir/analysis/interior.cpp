@@ -25,7 +25,7 @@ class Assumptions {
         facts_(&facts),
         structure_(function),
         out_(facts.test),
-        ranges_(function, structure_, out_),
+        ranges_(function, out_),
         all_hold_(out_, out_.boolean(true)) {
     if (scope == InteriorScope::box) ranges_.span_a_box();
     visit(RegionId::body, {.skipped = !all_hold_});
@@ -41,7 +41,6 @@ class Assumptions {
     Expr skipped;            // The whole cube passes this place by.
     bool sheltered = false;  // Some units may.
     double weight = 1;
-    Id counted_test = Id::none;
   };
 
   void visit(RegionId region, Context context) {
@@ -54,8 +53,8 @@ class Assumptions {
       } else if (is_access(node.op)) {
         assume_in_bounds(id, node, context);
       } else if (node.op == Op::if_) {
-        visit_if(id, node, context);
-      } else if (node.op == Op::loop) {
+        visit_if(node, context);
+      } else if (is_loop(node.op)) {
         visit_loop(id, node, context);
       }
     }
@@ -74,12 +73,12 @@ class Assumptions {
     ranges_.define_as(id, winner);
   }
 
-  void visit_if(Id id, const Node& node, Context& context) {
+  void visit_if(const Node& node, Context& context) {
     const Id condition = node.operands[0];
     const std::array yields{yields_at_end(node.regions[0]), yields_at_end(node.regions[1])};
     const std::optional<Expr> uniform = ranges_.still(condition);
     const bool first_is_usual = yields[0] != yields[1] ? yields[0] : size(node.regions[0]) >= size(node.regions[1]);
-    const bool settled = id == context.counted_test || uniform || expect(condition, first_is_usual);
+    const bool settled = uniform || expect(condition, first_is_usual);
     std::array arms{context, context};
     for (std::size_t arm = 0; arm < 2; ++arm) {
       if (uniform) arms[arm].skipped = context.skipped | (arm == 0 ? !*uniform : *uniform);
@@ -91,31 +90,20 @@ class Assumptions {
 
   void visit_loop(Id id, const Node& node, Context context) {
     context.weight *= kTrips;
-    if (const std::optional<SteppedLoop> loop = find_stepped_loop(*function_, structure_, id)) {
-      for (const Id bound : {loop->end, loop->step}) {
-        if ((*function_)[bound].op == Op::constant || (*function_)[bound].op == Op::length) ranges_.define(bound);
-      }
-      ranges_.define_counter(*loop);
-      context.counted_test = loop->test;
-      expect_no_wrap(id, *loop);
+    if (node.op == Op::for_) {
+      const ForLoop loop(*function_, node);
+      work_ += context.weight * kWorkPerTest;
+      ranges_.define_counter(loop);
+      expect_no_overflow(id, loop);
     }
     visit(node.regions[0], context);
   }
 
-  // A range whose step could carry its counter past the largest value has a flag for that, and a second exit.
-  void expect_no_wrap(Id loop, const SteppedLoop& stepped) {
-    if (!ranges_[stepped.counter] || structure_.exits(loop).size() < 2) return;
-    for (const Id argument : function_->arguments((*function_)[loop])) {
-      const Id next = structure_.only_source(argument);
-      const bool starts_false = function_->constant((*function_)[loop].operands[structure_.slot(argument)]) == 0;
-      if (next == Id::none || !starts_false) continue;
-      const Node& test = (*function_)[next];
-      if (test.op != Op::lt || test.operands[1] != stepped.counter || !is_past_test(next, stepped.counter)) continue;
-      if ((*function_)[test.operands[0]].op == Op::constant) ranges_.define(test.operands[0]);
-      if (!ranges_.still(test.operands[0])) continue;
-      require(always_less(test, true, false));
-      facts_->outcomes[next] = facts_->outcomes[argument] = false;
-    }
+  void expect_no_overflow(Id id, const ForLoop& loop) {
+    const Bits step = loop.constant_step.value_or(0);
+    if (!ranges_[loop.counter] || !loop.may_overflow() || step == 0) return;
+    require(ends_of(range(loop.counter), loop.type).high <= loop.type.all_ones() - step);
+    facts_->never_overflows[id] = true;
   }
 
   void assume_in_bounds(Id id, const Node& access, const Context& context) {
@@ -126,7 +114,7 @@ class Assumptions {
     if (test.op != Op::lt || facts_->outcomes[inside] == true) return;
     const std::optional<CubeRange>& index = ranges_[test.operands[0]];
     if (!index || !ranges_.still(test.operands[1])) return;
-    if ((context.sheltered || inside != access.guard()) && (!index->travels || index->good_from != 0)) return;
+    if ((context.sheltered || inside != access.guard()) && (!index->travels || index->sweeps)) return;
     const Expr is_inside = always_less(test, false, true);
     if (ranges_.constant(is_inside) == 0 || holds_only_at_the_start(test, false)) return;
     require(context.skipped | is_inside);
@@ -160,8 +148,7 @@ class Assumptions {
     const Id a = node.operands[0];
     const Id b = node.operands[1];
     if (!ranges_[a] || !ranges_[b] || ranges_.still(id) || travels(a) == travels(b)) return false;
-    const bool sweeps = range(travels(a) ? b : a).good_from != 0;  // As `j` does past `i` in `j != i`.
-    return !sweeps && is_past_test(id, a) && is_past_test(id, b);
+    return !range(travels(a) ? b : a).sweeps;  // As `j` does past `i` in `j != i`.
   }
 
   // Whether the lesser side travels, and the greater is a constant that it passes within a few cubes.
@@ -174,9 +161,6 @@ class Assumptions {
   }
 
   [[nodiscard]] bool travels(Id value) const { return range(value).travels; }
-  [[nodiscard]] bool is_past_test(Id user, Id value) const {
-    return structure_.position(user) > range(value).good_from;
-  }
   [[nodiscard]] const CubeRange& range(Id value) const {
     const std::optional<CubeRange>& found = ranges_[value];
     if (!found) support::internal_error("an integer has no range in its cube");
@@ -217,7 +201,8 @@ std::optional<InteriorFacts> find_interior(const Function& function, InteriorSco
   InteriorFacts facts{.test = Function(static_cast<const Header&>(function)),
                       .outcomes = NodeTable<std::optional<bool>>(function.nodes.size()),
                       .winners = NodeTable<Id>(function.nodes.size(), Id::none),
-                      .needless_guards = NodeTable<Id>(function.nodes.size(), Id::none)};
+                      .needless_guards = NodeTable<Id>(function.nodes.size(), Id::none),
+                      .never_overflows = NodeTable<bool>(function.nodes.size())};
   if (!Assumptions(function, scope, facts).pay()) return {};
   return facts;
 }
@@ -235,6 +220,7 @@ void InteriorWriter::visit(Id id, const Node& node) {
     map(id, out().access(node.op, node.resource(), std::move(operands)));
   } else {
     copy(id, node);
+    if (facts_->never_overflows[id]) drop_overflow_test(target()[mapped(id)]);
   }
 }
 

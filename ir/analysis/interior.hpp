@@ -14,6 +14,7 @@ struct InteriorFacts {
   NodeTable<std::optional<bool>> outcomes;  // Of comparisons.
   NodeTable<Id> winners;                    // The operand that a clamp gives.
   NodeTable<Id> needless_guards;            // The part of an access's guard that is true.
+  NodeTable<bool> never_overflows;          // Of a `for`.
   double saved_work = 0;                    // In simple instructions, for one unit.
 };
 

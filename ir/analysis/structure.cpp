@@ -1,5 +1,7 @@
 #include "ir/analysis/structure.hpp"
 
+#include "ir/for_loop.hpp"
+
 namespace kiln::ir {
 
 Structure::Structure(const Function& function) : function_(&function), places_(function.nodes.size()) {
@@ -14,7 +16,7 @@ void Structure::record(RegionId region, Id parent, Id loop) {
     place.position = ++count_;
     for (const RegionId inner : node.regions) {
       bind((*function_)[inner].arguments, id, place.position);
-      record(inner, id, node.op == Op::loop ? id : loop);
+      record(inner, id, is_loop(node.op) ? id : loop);
     }
     place.last = count_;
     bind(node.results, id, place.last);
@@ -35,8 +37,9 @@ void Structure::bind(std::span<const Id> values, Id owner, std::uint32_t positio
 std::span<const Id> Structure::receivers(Id id) const {
   const Node& node = (*function_)[id];
   switch (node.op) {
-    case Op::loop: return function_->arguments(node);
-    case Op::continue_: return function_->arguments((*function_)[target(id)]);
+    case Op::loop:
+    case Op::for_: return carried_arguments(*function_, node);
+    case Op::continue_: return carried_arguments(*function_, (*function_)[target(id)]);
     case Op::yield:
     case Op::break_: return (*function_)[target(id)].results;
     default: return {};
@@ -44,11 +47,15 @@ std::span<const Id> Structure::receivers(Id id) const {
 }
 
 std::span<const Id> Structure::senders(Id bound) const {
+  if ((*function_)[bound].op == Op::counter) return {};
   return (*function_)[bound].op == Op::argument ? continues(parent(bound)) : exits(parent(bound));
 }
 
 Id Structure::only_source(Id bound) const {
-  Id source = Id::none;
+  const Node& owner = (*function_)[parent(bound)];
+  // When the count of a `for` runs out, its results are its arguments.
+  const bool is_result_of_for = owner.op == Op::for_ && (*function_)[bound].op == Op::result;
+  Id source = is_result_of_for ? function_->arguments(owner)[slot(bound)] : Id::none;
   for (const Id jump : senders(bound)) {
     const Id value = (*function_)[jump].operands[slot(bound)];
     if (source != Id::none && value != source) return Id::none;

@@ -43,12 +43,12 @@ class TripCounter {
   double bound(Id loop) {
     if (structure_.continues(loop).empty()) return 1;
     const std::optional<CountedLoop> counted = find_counted_loop(*function_, structure_, loop);
-    if (!counted) return run_exit_test(loop);
+    if (!counted || counted->constant_step == 0) return run_exit_test(loop);
     const Wide first = interval(counted->begin).low;
-    const Wide last = std::max(first, interval(counted->end).high + counted->step - 1);
+    const Wide last = std::max(first, interval(counted->end).high + counted->constant_step - 1);
     if (last > Interval::of((*function_)[counted->counter].type).high) return kUnbounded;
     intervals_[counted->counter] = Interval{first, std::max(last, interval(counted->begin).high)};
-    const Wide trips = (last - first) / counted->step;
+    const Wide trips = (last - first) / counted->constant_step;
     return static_cast<double>(trips + 1);
   }
 

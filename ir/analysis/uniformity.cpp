@@ -75,7 +75,7 @@ class ReachFinder {
       if (node.op == Op::return_) left.by_return = narrower(left.by_return, here);
       left.returns |= node.op == Op::return_;
       if (node.op == Op::if_) here = narrower(here, find_in_if(id, here, left));
-      if (node.op == Op::loop) here = narrower(here, find_in_loop(id, here, left));
+      if (is_loop(node.op)) here = narrower(here, find_in_loop(id, here, left));
     }
   }
 
@@ -84,7 +84,7 @@ class ReachFinder {
     for (const Id id : (*function_)[region].nodes) {
       const Node& node = (*function_)[id];
       const Reach reach = uniformity_->reach[id] = narrower(outer, uniformity_->reach[id]);
-      const Reach inner = node.op == Op::loop ? narrower(reach, trips_[id]) : outer;
+      const Reach inner = is_loop(node.op) ? narrower(reach, trips_[id]) : outer;
       for (const RegionId arm : node.regions) add_outer_loops(arm, inner);
     }
   }
@@ -101,9 +101,13 @@ class ReachFinder {
   }
 
   Reach find_in_loop(Id id, Reach here, Departures& left) {
-    const RegionId body = (*function_)[id].regions[0];
+    const Node& node = (*function_)[id];
     Departures inner;
-    find_within_loops(body, {}, inner);
+    if (node.op == Op::for_) {
+      const ForLoop loop(*function_, node);
+      inner.by_break = narrower({}, {std::max(uniformity_->values[loop.counter], uniformity_->values[loop.end]), id});
+    }
+    find_within_loops(node.regions[0], inner.by_break, inner);
     trips_[id] = narrower(inner.by_break, inner.by_return);
     if (!inner.returns) return {};
     left.returns = true;

@@ -9,6 +9,7 @@
 #include "ir/interpreter/executor.hpp"
 #include "ir/interpreter/work.hpp"
 #include "ir/passes/expand_copies.hpp"
+#include "ir/passes/expand_for_loops.hpp"
 #include "ir/passes/expand_reports.hpp"
 #include "ir/passes/matrices/expand_matrices.hpp"
 #include "ir/report_log.hpp"
@@ -27,7 +28,8 @@ interpreter::Program program_of(const Function& function, std::uint32_t plane_di
          fmt::format("the cube dim is ({}, {}, {}), and the interpreter's limit is 1 to {} units in a cube", cube.x,
                      cube.y, cube.z, kMaxCubeUnits));
   }
-  return interpreter::flatten(expand_matrices(expand_reports(expand_copies(function)), plane_dim));
+  const Function plain = expand_matrices(expand_reports(expand_copies(function)), plane_dim);
+  return interpreter::flatten(expand_for_loops(plain, Counting::flagged));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "ir/passes/eliminate_dead_code.hpp"
 
+#include <array>
 #include <utility>
 
 #include "ir/analysis/structure.hpp"
@@ -53,8 +54,14 @@ class Liveness {
     if (info(node.op).form == Form::bound) {
       const std::size_t slot = structure_->slot(id);
       for (const Id jump : structure_->senders(id)) mark((*function_)[jump].operands[slot]);
-      if (node.op == Op::argument) mark((*function_)[structure_->parent(id)].operands[slot]);
-    } else if (node.op == Op::loop) {
+      const Node& owner = (*function_)[structure_->parent(id)];
+      if (node.op == Op::argument) mark(owner.operands[slot]);
+      if (node.op == Op::result && owner.op == Op::for_) mark(function_->arguments(owner)[slot]);
+    } else if (is_loop(node.op)) {
+      if (node.op == Op::for_) {
+        const ForLoop loop(*function_, node);
+        mark_all(std::array{loop.counter, loop.begin, loop.end, loop.step});
+      }
       mark_all(structure_->exits(id));
       mark_all(structure_->continues(id));
     } else if (!is_jump(node.op)) {
@@ -90,7 +97,7 @@ class Sweeper : public Rewriter {
  private:
   void visit(Id id, const Node& node) override {
     if (is_jump(node.op)) {
-      out().emit(node.op, live_operands(id));
+      out().emit(node.op, passed_values(id, node));
     } else if (!live_[id]) {
       return;
     } else if (has_regions(node.op)) {
@@ -106,8 +113,7 @@ class Sweeper : public Rewriter {
   }
 
   void copy_construct(Id id, const Node& node) {
-    const Id owner =
-        node.op == Op::if_ ? out().add_if(mapped(node.operands[0])) : out().add_loop(live_operands(id), node.immediate);
+    const Id owner = out().add_like(node, passed_values(id, node));
     for (std::size_t index = 0; index < node.regions.size(); ++index) {
       const RegionId region = target()[owner].regions[index];
       std::size_t kept = 0;
@@ -117,16 +123,31 @@ class Sweeper : public Rewriter {
       visit_into(node.regions[index], region);
     }
     for (const Id result : node.results) {
-      if (live_[result]) map(result, out().add_result(owner, source()[result].type));
+      if (keeps_slot(result)) map(result, out().add_result(owner, source()[result].type));
     }
   }
 
-  Ids live_operands(Id id) {
-    Ids operands;
-    for (const Id receiver : structure_.receivers(id)) {
-      if (live_[receiver]) operands.push_back(mapped(source()[id].operands[structure_.slot(receiver)]));
+  // Gives the argument that shares its slot with a result of a `for`, and any other bound value itself.
+  [[nodiscard]] Id slot_keeper(Id bound) const {
+    const Node& owner = source()[structure_.parent(bound)];
+    return owner.op == Op::for_ ? source().arguments(owner)[structure_.slot(bound)] : bound;
+  }
+
+  [[nodiscard]] bool keeps_slot(Id bound) const { return live_[slot_keeper(bound)]; }
+
+  // The operands of a jump or a construct, less those of the slots that go. If only its argument keeps a slot, nothing
+  // uses what a `break` gives there, so the argument will do.
+  Ids passed_values(Id id, const Node& node) {
+    const std::span<const Id> receivers = structure_.receivers(id);
+    Ids values;
+    for (std::size_t slot = 0; slot < node.operands.size(); ++slot) {
+      if (slot >= receivers.size() || live_[receivers[slot]]) {
+        values.push_back(mapped(node.operands[slot]));
+      } else if (keeps_slot(receivers[slot])) {
+        values.push_back(mapped(slot_keeper(receivers[slot])));
+      }
     }
-    return operands;
+    return values;
   }
 
   Structure structure_;

@@ -4,7 +4,6 @@
 #include <set>
 #include <tuple>
 
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/interval.hpp"
 #include "ir/rewriter.hpp"
 
@@ -71,6 +70,15 @@ class Knowledge {
     }
   }
 
+  void order(Id lesser, Id greater, bool strictly) {
+    const Interval low = interval(lesser);
+    const Interval high = interval(greater);
+    const int gap = strictly ? 1 : 0;
+    narrow(lesser, {low.low, high.high - gap});
+    narrow(greater, {low.low + gap, high.high});
+    if (orders_.emplace(lesser, greater, strictly).second) order_log_.emplace_back(lesser, greater, strictly);
+  }
+
   [[nodiscard]] Mark mark() const { return {interval_log_.size(), order_log_.size()}; }
 
   void forget_since(Mark mark) {
@@ -82,15 +90,6 @@ class Knowledge {
 
  private:
   using Order = std::tuple<Id, Id, bool>;
-
-  void order(Id lesser, Id greater, bool strictly) {
-    const Interval low = interval(lesser);
-    const Interval high = interval(greater);
-    const int gap = strictly ? 1 : 0;
-    narrow(lesser, {low.low, high.high - gap});
-    narrow(greater, {low.low + gap, high.high});
-    if (orders_.emplace(lesser, greater, strictly).second) order_log_.emplace_back(lesser, greater, strictly);
-  }
 
   void narrow(Id id, Interval bound) {
     interval_log_.emplace_back(id, intervals_[id]);
@@ -145,13 +144,13 @@ class RangeFolder : public Rewriter {
   }
 
   void visit_construct(Id id, const Node& node) {
-    const bool is_loop = node.op == Op::loop;
-    const Id owner =
-        is_loop ? out().add_loop(mapped(node.operands), node.immediate) : out().add_if(condition(node.operands[0]));
-    if (is_loop) define_arguments(id, node, owner);
+    const bool is_branch = node.op == Op::if_;
+    const Id owner = out().add_like(node, is_branch ? Ids{condition(node.operands[0])} : mapped(node.operands));
+    if (!is_branch) define_arguments(node, owner);
     for (std::size_t index = 0; index < node.regions.size(); ++index) {
       const Knowledge::Mark mark = known_.mark();
-      if (!is_loop) known_.assume(node.operands[0], index == 0);
+      if (is_branch) known_.assume(node.operands[0], index == 0);
+      if (node.op == Op::for_) enter_count({source(), node}, target()[owner]);
       visit_into(node.regions[index], target()[owner].regions[index]);
       known_.forget_since(mark);
     }
@@ -159,7 +158,7 @@ class RangeFolder : public Rewriter {
       map(result, out().add_result(owner, source()[result].type));
       known_.define(result, incoming_[result].value_or(Interval::of(source()[result].type)));
     }
-    if (!is_loop && structure_.exits(id).size() == 1) {
+    if (is_branch && structure_.exits(id).size() == 1) {
       known_.assume(node.operands[0], source().terminator(node.regions[0]).op == Op::yield);
     }
   }
@@ -177,9 +176,9 @@ class RangeFolder : public Rewriter {
     return folded != Id::none ? folded : mapped(value);
   }
 
-  void define_arguments(Id id, const Node& loop, Id copied) {
+  void define_arguments(const Node& loop, Id copied) {
     map(source().arguments(loop), target().arguments(target()[copied]));
-    for (const Id argument : source().arguments(loop)) {
+    for (const Id argument : carried_arguments(source(), loop)) {
       const Type type = source()[argument].type;
       const Id next = structure_.only_source(argument);
       const bool shrinks = type.is_unsigned() && next != Id::none &&
@@ -187,14 +186,29 @@ class RangeFolder : public Rewriter {
                            source()[next].operands[0] == argument;
       const Interval initial = known_.interval(loop.operands[structure_.slot(argument)]);
       known_.define(argument, shrinks ? Interval{0, initial.high} : Interval::of(type));
+      if (loop.op == Op::for_) incoming_[loop.results[structure_.slot(argument)]] = known_.interval(argument);
     }
-    if (const std::optional<CountedLoop> counted = find_counted_loop(source(), structure_, id)) {
-      const Interval begin = known_.interval(counted->begin);
-      const bool is_inside = structure_.holds(id, counted->end);
-      const Interval end = is_inside ? known_.compute(source()[counted->end], 0) : known_.interval(counted->end);
-      const Interval values{begin.low, std::max(begin.high, end.high - 1 + counted->step)};
-      if (values.within(Interval::of(source()[counted->counter].type))) known_.define(counted->counter, values);
-    }
+  }
+
+  // Learns where the counter lies within the body, and makes the `copied` loop as cheap as its bounds allow.
+  void enter_count(ForLoop loop, Node& copied) {
+    const Interval all = Interval::of(loop.type);
+    const Interval begin = known_.interval(loop.begin);
+    const Interval end = known_.interval(loop.end);
+    const Interval step = known_.interval(loop.step);
+    known_.define(loop.counter, all);
+    if (loop.direction == Direction::by_sign && step.low < 0) return;
+
+    const bool goes_up = loop.direction != Direction::down;
+    const bool has_room =
+        step.low >= 0 && (goes_up ? end.high - 1 + step.high <= all.high : end.low + 1 - step.high >= all.low);
+    if (has_room || !loop.is_wrapping)
+      known_.define(loop.counter, goes_up ? Interval{begin.low, all.high} : Interval{all.low, begin.high});
+    known_.order(goes_up ? loop.counter : loop.end, goes_up ? loop.end : loop.counter, true);
+
+    loop.direction = goes_up ? Direction::up : Direction::down;
+    copied.immediate = loop.packed();
+    if (has_room && step.low > 0 && loop.may_overflow()) drop_overflow_test(copied);
   }
 
   Id fold(const Node& node) {

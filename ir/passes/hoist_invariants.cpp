@@ -30,9 +30,9 @@ class Hoister : public Rewriter {
         hoisted_[id] = true;
         ahead_of_[loops_[depths_[id]]].push_back(id);
       }
-      if (node.op == Op::loop) loops_.push_back(id);
+      if (is_loop(node.op)) loops_.push_back(id);
       for (const RegionId inner : node.regions) place(inner, node.op == Op::if_ ? depth : branch_depth);
-      if (node.op == Op::loop) loops_.pop_back();
+      if (is_loop(node.op)) loops_.pop_back();
       for (const Id result : node.results) depths_[result] = depth;
     }
   }

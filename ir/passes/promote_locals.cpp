@@ -11,8 +11,7 @@ namespace {
 
 constexpr std::uint32_t kMaxPromotedLength = 256;
 constexpr std::size_t kFew = 8;
-constexpr std::size_t kCounterCells =
-    2;  // A range loop first changes its counter, and perhaps a flag for its wrapping.
+constexpr std::size_t kCounterCells = 2;  // A `loop` that counts usually changes its counter first.
 
 // One element of a promoted array.
 using Cell = std::uint32_t;
@@ -34,6 +33,7 @@ ResourceTable<bool> find_varying_arrays(const Function& function) {
     const bool has_varying_operand = std::ranges::any_of(node.operands, [&](Id operand) { return values[operand]; });
     if (node.op == Op::store) arrays[node.resource()] |= has_varying_operand;
     if (node.op == Op::load) values[id] = has_varying_operand || arrays[node.resource()];
+    if (node.op == Op::for_) values[ForLoop(function, node).counter] = has_varying_operand;
     if (is_pure(node.op)) {
       const bool is_own_position = node.op == Op::unit_pos || node.op == Op::absolute_pos;
       values[id] = has_varying_operand || (is_own_position && units_along(function.cube_dim, node.axis()) > 1);
@@ -130,7 +130,7 @@ class Promoter : public Rewriter {
     walk(source(), [&](Id id, const Node& node) {
       const Effect effect = info(node.op).effect;
       synchronises |= effect == Effect::barrier || effect == Effect::plane || is_matrix_operation(node.op);
-      const std::size_t jumps = node.op == Op::loop ? structure_.exits(id).size() + structure_.continues(id).size() : 0;
+      const std::size_t jumps = is_loop(node.op) ? structure_.exits(id).size() + structure_.continues(id).size() : 0;
       if (jumps > kFew && merged_[id].size() > kFew) loops.push_back(id);
     });
     if (loops.empty()) return;
@@ -140,7 +140,7 @@ class Promoter : public Rewriter {
         synchronises ? find_varying_arrays(source()) : ResourceTable<bool>(source().resources.size(), true);
     for (const Id loop : loops) {
       const std::vector<Cell>& cells = merged_[loop];
-      for (const Cell cell : std::span(cells).subspan(kCounterCells)) {
+      for (const Cell cell : std::span(cells).subspan(source()[loop].op == Op::loop ? kCounterCells : 0)) {
         if (may_stay[arrays_[cell]]) candidates_[arrays_[cell]].promoted = false;
       }
     }
@@ -166,14 +166,17 @@ class Promoter : public Rewriter {
 
   void visit_construct(Id id, const Node& node) {
     const std::vector<Cell>& merged = merged_[id];
-    const bool is_loop = node.op == Op::loop;
-    const Id owner = is_loop ? out().add_loop(with_cells(node.operands, id), node.immediate)
-                             : out().add_if(mapped(node.operands[0]));
+    const std::size_t carried = structure_.receivers(id).size();
+    const std::span<const Id> operands = node.operands;
+    Ids inputs = is_loop(node.op) ? with_cells(operands.first(carried), id) : Ids{};
+    for (const Id other : operands.subspan(carried)) inputs.push_back(mapped(other));
+    const Id owner = out().add_like(node, std::move(inputs));
     Ids at_entry;
-    if (is_loop) {
-      const Ids& arguments = target().arguments(target()[owner]);
-      map(source().arguments(node), arguments);
-      at_entry = Ids(arguments.begin() + std::ssize(node.operands), arguments.end());
+    if (is_loop(node.op)) {
+      const std::span<const Id> arguments = target().arguments(target()[owner]);
+      map(structure_.receivers(id), arguments);
+      if (node.op == Op::for_) map(source().arguments(node).back(), arguments.back());
+      for (const Id argument : arguments.subspan(carried, merged.size())) at_entry.push_back(argument);
     } else {
       for (const Cell cell : merged) at_entry.push_back(values_[cell]);
     }

@@ -47,7 +47,7 @@ class Simplifier : public Rewriter {
       visit_access(id, node);
     } else if (node.op == Op::if_) {
       visit_if(id, node);
-    } else if (node.op == Op::loop) {
+    } else if (is_loop(node.op)) {
       visit_loop(id, node);
     } else {
       if (info(node.op).effect == Effect::writes) memory_.write(node.resource());
@@ -125,15 +125,26 @@ class Simplifier : public Rewriter {
   // An argument that never changes is its initial value. The next sweep for dead code removes it.
   void visit_loop(Id /*id*/, const Node& node) {
     memory_.write_everything();  // A later part of the body may write what an earlier part reads.
-    const Id loop = out().add_loop(mapped(node.operands), node.immediate);
-    const Ids& arguments = source().arguments(node);
-    map(arguments, target().arguments(target()[loop]));
+    const Id loop = node.op == Op::for_ ? add_for(node) : out().add_like(node, mapped(node.operands));
+    map(source().arguments(node), target().arguments(target()[loop]));
+    const std::span<const Id> arguments = carried_arguments(source(), node);
     for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
       const Id next = structure_.only_source(arguments[slot]);
       if (next == arguments[slot] || next == node.operands[slot]) map(arguments[slot], mapped(node.operands[slot]));
     }
     visit_into(node.regions[0], target()[loop].regions[0]);
     for (const Id result : node.results) map(result, out().add_result(loop, source()[result].type));
+  }
+
+  // A constant step settles the direction.
+  Id add_for(const Node& node) {
+    ForLoop loop(source(), node);
+    Id step = mapped(loop.step);
+    if (const std::optional<Bits> bits = target().constant(step); bits && loop.direction == Direction::by_sign) {
+      loop.direction = loop.type.extend(*bits) < 0 ? Direction::down : Direction::up;
+      if (loop.direction == Direction::down) step = folder_.make(Op::neg, loop.type, {step});
+    }
+    return out().add_for(mapped(loop.initial), mapped(loop.begin), mapped(loop.end), step, loop);
   }
 
   Structure structure_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/interval.hpp"
+#include "ir/analysis/structure.hpp"
+#include "ir/passes/expand_for_loops.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::ir {
@@ -12,17 +13,14 @@ namespace {
 // In nodes, once unrolled. A loop earns more room when its counter indexes a local array.
 constexpr std::uint64_t kPlainBudget = 96;
 constexpr std::uint64_t kLocalBudget = 1024;
+constexpr std::uint64_t kCountingNodes = 5;  // What a `for` becomes, to test its counter and to step it.
 constexpr std::uint64_t kMaxGrowth = 20'000;
 constexpr std::uint64_t kMaxHintedGrowth = 100'000;
 
 class Unroller : public Rewriter {
  public:
   explicit Unroller(const Function& function)
-      : Rewriter(function),
-        structure_(function),
-        trips_(function.nodes.size()),
-        tests_(function.nodes.size(), Id::none),
-        indexes_local_(function.nodes.size()) {
+      : Rewriter(function), structure_(function), trips_(function.nodes.size()), indexes_local_(function.nodes.size()) {
     plan(RegionId::body);
   }
 
@@ -35,7 +33,7 @@ class Unroller : public Rewriter {
       if (is_access(node.op) && source()[node.resource()].space == Space::local) note_index(node.operands[0], 4);
       std::uint64_t inner = 0;
       for (const RegionId arm : node.regions) inner += plan(arm);
-      size += node.op == Op::loop ? plan_loop(id, inner) : inner + (node.op == Op::constant ? 0 : 1);
+      size += node.op == Op::for_ ? plan_loop(id, inner + kCountingNodes) : inner + (node.op == Op::constant ? 0 : 1);
     }
     return size;
   }
@@ -46,51 +44,58 @@ class Unroller : public Rewriter {
     for (const Id operand : source()[value].operands) note_index(operand, depth - 1);
   }
 
-  std::uint64_t plan_loop(Id loop, std::uint64_t size) {
-    const std::optional<CountedLoop> counted = find_counted_loop(source(), structure_, loop);
-    if (!counted || structure_.exits(loop).size() != 1 || structure_.continues(loop).size() != 1 ||
-        source().terminator(source()[loop].regions[0]).op != Op::continue_) {
+  [[nodiscard]] std::optional<Wide> count_trips(const ForLoop& loop) const {
+    const std::optional<Bits> begin = source().constant(loop.begin);
+    const std::optional<Bits> end = source().constant(loop.end);
+    const Wide step = loop.constant_step.value_or(0);
+    if (!begin || !end || step == 0 || loop.direction == Direction::by_sign) return std::nullopt;
+    const int sign = loop.direction == Direction::up ? 1 : -1;
+    const Wide first = Interval::of(loop.type, *begin).low;
+    const Wide trips = std::max<Wide>(0, (sign * (Interval::of(loop.type, *end).low - first) + step - 1) / step);
+    const Wide after = first + (sign * trips * step);
+    if (loop.is_wrapping && !Interval{after, after}.within(Interval::of(loop.type))) return std::nullopt;
+    return trips;
+  }
+
+  std::uint64_t plan_loop(Id id, std::uint64_t size) {
+    const ForLoop loop(source(), source()[id]);
+    const std::optional<Wide> trips = count_trips(loop);
+    if (!trips || !structure_.exits(id).empty() || structure_.continues(id).size() != 1 ||
+        source().terminator(source()[id].regions[0]).op != Op::continue_) {
       return size;
     }
-    const std::optional<Bits> begin = source().constant(counted->begin);
-    const std::optional<Bits> end = source().constant(counted->end);
-    if (!begin || !end) return size;
-    const Type type = source()[counted->counter].type;
-    const Wide first = Interval::of(type, *begin).low;
-    const Wide trips = std::max<Wide>(0, (Interval::of(type, *end).low - first + counted->step - 1) / counted->step);
-    const bool wraps = first + trips * counted->step > Interval::of(type).high;
-    const Wide unrolled = trips * size;
-    const std::uint64_t hint = source()[loop].immediate;
+    const Wide unrolled = *trips * size;
+    const bool is_hinted = loop.unroll != 0;
     const bool is_wanted =
-        hint != 0 ? trips <= hint : unrolled <= (indexes_local_[counted->counter] ? kLocalBudget : kPlainBudget);
-    if (wraps || !is_wanted || growth_ + unrolled > (hint != 0 ? kMaxHintedGrowth : kMaxGrowth)) return size;
+        is_hinted ? *trips <= loop.unroll : unrolled <= (indexes_local_[loop.counter] ? kLocalBudget : kPlainBudget);
+    if (!is_wanted || growth_ + unrolled > (is_hinted ? kMaxHintedGrowth : kMaxGrowth)) return size;
     growth_ += static_cast<std::uint64_t>(unrolled);
-    trips_[loop] = static_cast<std::uint32_t>(trips);
-    tests_[loop] = counted->test;
+    trips_[id] = static_cast<std::uint32_t>(*trips);
     return static_cast<std::uint64_t>(unrolled);
   }
 
   void visit(Id id, const Node& node) override {
-    const Id test = tests_[id];
-    if (test == Id::none) {
+    const std::optional<std::uint32_t> trips = trips_[id];
+    if (!trips) {
       copy(id, node);
       return;
     }
-    const Region& body = source()[node.regions[0]];
-    map(body.arguments, mapped(node.operands));
-    for (std::uint32_t trip = 0; trip < trips_[id]; ++trip) {
-      for (const Id inner : std::span(body.nodes).first(body.nodes.size() - 1)) {
-        if (inner != test) visit_at(inner);
-      }
-      map(body.arguments, mapped(source()[body.nodes.back()].operands));
+    const ForLoop loop(source(), node);
+    const std::span<const Id> body = source()[node.regions[0]].nodes;
+    const Bits step =
+        loop.direction == Direction::up ? source()[loop.step].immediate : 0 - source()[loop.step].immediate;
+    map(loop.arguments, mapped(loop.initial));
+    for (std::uint32_t trip = 0; trip < *trips; ++trip) {
+      out().set_location(node.location);
+      map(loop.counter, out().constant(loop.type, source()[loop.begin].immediate + (trip * step)));
+      for (const Id inner : body.first(body.size() - 1)) visit_at(inner);
+      map(loop.arguments, mapped(source()[body.back()].operands));
     }
-    for (auto inner = body.nodes.begin(); *inner != test; ++inner) visit_at(*inner);
-    map(node.results, mapped(source().terminator(source()[test].regions[0]).operands));
+    map(node.results, mapped(loop.arguments));
   }
 
   Structure structure_;
-  NodeTable<std::uint32_t> trips_;
-  NodeTable<Id> tests_;  // The exit test of each loop that is to be unrolled.
+  NodeTable<std::optional<std::uint32_t>> trips_;  // Of each loop that is to be unrolled.
   NodeTable<bool> indexes_local_;
   std::uint64_t growth_ = 0;
 };
@@ -129,8 +134,13 @@ class Replicator : public Rewriter {
 Function unroll_loops(const Function& function) { return Unroller(function).run(); }
 
 Function replicate_loop_bodies(const Function& function) {
-  const auto is_hinted = [](const Node& node) { return node.op == Op::loop && node.immediate > 1; };
-  return std::ranges::any_of(function.nodes, is_hinted) ? Replicator(function).run() : function;
+  const auto is_hinted = [](const Node& node) {
+    return is_loop(node.op) && static_cast<std::uint32_t>(node.immediate) > 1;
+  };
+  if (std::ranges::none_of(function.nodes, is_hinted)) return function;
+  const Function expanded =
+      expand_some_for_loops(function, Counting::flagged, [&](Id id) { return is_hinted(function[id]); });
+  return Replicator(expanded).run();
 }
 
 }  // namespace kiln::ir

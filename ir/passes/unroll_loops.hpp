@@ -4,7 +4,7 @@
 
 namespace kiln::ir {
 
-// Replaces each short counted loop by copies of its body, which lets local arrays that it indexes become values. A
+// Replaces each short `for` by copies of its body, which lets local arrays that it indexes become values. A
 // loop with a hint counts as short if it has no more trips than that asks for.
 Function unroll_loops(const Function& function);
 

@@ -10,7 +10,7 @@
 namespace kiln::ir {
 
 // The version that `print` writes. Text of any earlier version must stay readable.
-inline constexpr std::uint32_t kTextVersion = 1;
+inline constexpr std::uint32_t kTextVersion = 2;
 
 // Reads what stands before a kernel's body, and then the body's references to it.
 class HeaderParser {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/for_loop.hpp"
 #include "ir/limits.hpp"
 #include "ir/spelling.hpp"
 #include "ir/text/header_parser.hpp"
@@ -120,6 +121,23 @@ class Parser {
     lexer_.expect(")");
   }
 
+  // `%counter: type = %begin below %end step %step wrapping`, and then as for a `loop`.
+  void parse_for(Node& loop) {
+    const Id counter = parse_definition(Op::counter);
+    Node bounds;
+    lexer_.expect("=");
+    parse_operand(bounds);
+    const auto direction = lexer_.expect_one_of<Direction>(kDirectionNames);
+    parse_operand(bounds);
+    lexer_.expect("step");
+    parse_operand(bounds);
+    const bool is_wrapping = lexer_.accept("wrapping");
+    parse_loop_arguments(loop);
+    loop.immediate |= ForOptions{direction, is_wrapping}.packed();
+    for (const Id bound : bounds.operands) loop.operands.push_back(bound);
+    function_[loop.regions[0]].arguments.push_back(counter);
+  }
+
   // What follows the operation's name on its line.
   void parse_inputs(Node& node) {
     for (std::size_t slot = 0; slot < resource_count(node.op); ++slot) {
@@ -141,13 +159,15 @@ class Parser {
       parse_access(node);
     } else if (node.op == Op::loop) {
       parse_loop_arguments(node);
+    } else if (node.op == Op::for_) {
+      parse_for(node);
     } else if (arity(node.op) > 0 || lexer_.at(TokenKind::value)) {
       for (bool more = true; more; more = lexer_.accept(",")) parse_operand(node);
     }
     if (has_regions(node.op)) lexer_.expect("{");
   }
 
-  // `%name: type, ... = operation`. A plain operation is its own value; `if` and `loop` have results.
+  // `%name: type, ... = operation`. A plain operation is its own value; one with regions has results.
   Id parse_head() {
     const Token start = lexer_.peek();
     Ids defined;
@@ -176,7 +196,7 @@ class Parser {
     if (!has_regions(node.op)) return;
 
     for (const Id result : node.results) share_cpp_line(node, result);
-    if (node.op == Op::loop) {
+    if (is_loop(node.op)) {
       for (const Id argument : function_.arguments(node)) share_cpp_line(node, argument);
       parse_region(node.regions[0], start, depth + 1);
     } else {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/for_loop.hpp"
 #include "ir/spelling.hpp"
 #include "ir/text/constants.hpp"
 #include "ir/text/header_parser.hpp"
@@ -116,7 +117,9 @@ class Printer {
       for (std::size_t index = 1; index < arity(node.op); ++index) write(", %{}", numbers_[node.operands[index]]);
       if (node.guard() != Id::none) write(" if %{}", numbers_[node.guard()]);
     } else if (node.op == Op::loop) {
-      print_loop_arguments(node);
+      print_loop_arguments(node.immediate, function_->arguments(node), node.operands);
+    } else if (node.op == Op::for_) {
+      print_for({*function_, node});
     } else {
       for (std::size_t index = 0; index < node.operands.size(); ++index) {
         write("{} %{}", index == 0 ? "" : ",", numbers_[node.operands[index]]);
@@ -124,15 +127,22 @@ class Printer {
     }
   }
 
-  void print_loop_arguments(const Node& loop) {
-    if (loop.immediate != 0)
-      text_ += loop.immediate == kUnrollFully ? " unroll" : fmt::format(" unroll {}", loop.immediate);
-    for (std::size_t index = 0; index < loop.operands.size(); ++index) {
+  void print_for(const ForLoop& loop) {
+    text_ += ' ';
+    print_definition(loop.counter);
+    write(" = %{} {} %{} step %{}{}", numbers_[loop.begin], name_in(kDirectionNames, loop.direction),
+          numbers_[loop.end], numbers_[loop.step], loop.is_wrapping ? " wrapping" : "");
+    print_loop_arguments(loop.unroll, loop.arguments, loop.initial);
+  }
+
+  void print_loop_arguments(std::uint64_t unroll, std::span<const Id> arguments, std::span<const Id> initial) {
+    if (unroll != 0) text_ += unroll == kUnrollFully ? " unroll" : fmt::format(" unroll {}", unroll);
+    for (std::size_t index = 0; index < initial.size(); ++index) {
       text_ += index == 0 ? " (" : ", ";
-      print_definition(function_->arguments(loop)[index]);
-      write(" = %{}", numbers_[loop.operands[index]]);
+      print_definition(arguments[index]);
+      write(" = %{}", numbers_[initial[index]]);
     }
-    if (!loop.operands.empty()) text_ += ')';
+    if (!initial.empty()) text_ += ')';
   }
 
   void print_node(Id id, std::size_t depth) {

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "ir/builder.hpp"
+#include "ir/for_loop.hpp"
 #include "ir/message.hpp"
 #include "ir/spelling.hpp"
 #include "ir/verifier/rules.hpp"
@@ -77,7 +78,8 @@ class TypeRules {
   void check_operand_count() const {
     const Op op = node_->op;
     const std::size_t count = node_->operands.size();
-    if (op == Op::loop || is_jump(op) || info(op).form == Form::report) return;
+    if (op == Op::for_ && count < ForLoop::kBounds) refuse("needs a begin, an end and a step");
+    if (is_loop(op) || is_jump(op) || info(op).form == Form::report) return;
     if (count == arity(op) || (is_access(op) && count == arity(op) + 1)) return;
     refuse(fmt::format("takes {}{}, not {}", counted(arity(op), "operand"),
                        is_access(op) ? " and an optional guard" : "", count));
@@ -114,6 +116,18 @@ class TypeRules {
   }
 
   void need_array() const { need_space({Space::buffer, Space::shared, Space::local, Space::table}, "an array"); }
+
+  void check_bounds() const {
+    const std::size_t first = node_->operands.size() - ForLoop::kBounds;
+    const Type type = operand(first);
+    need_scalar(type);
+    if (operand(first + 1) != type || operand(first + 2) != type) {
+      refuse(fmt::format("needs a begin, an end and a step of one type, not {}, {} and {}", to_string(type),
+                         to_string(operand(first + 1)), to_string(operand(first + 2))));
+    }
+    if (ForOptions::unpack(node_->immediate).direction == Direction::by_sign && !type.is_signed())
+      refuse(fmt::format("needs a signed counter to go `toward` its end, not {}", to_string(type)));
+  }
 
   void need_index(std::size_t index) const {
     if (!operand(index).is_integer() || operand(index).is_line())
@@ -263,6 +277,7 @@ class TypeRules {
       case Form::matrix_fill: need_operand(1, operand(0)); break;
       case Form::matrix_access: check_matrix_access(); break;
       case Form::product: check_product(); break;
+      case Form::counted_loop: check_bounds(); break;
       case Form::fragments:
       case Form::plane_query:
       case Form::barrier:

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "ir/for_loop.hpp"
 #include "ir/spelling.hpp"
 #include "ir/verifier/rules.hpp"
 
@@ -53,6 +54,7 @@ class Verifier {
 
   static std::string_view ending_rule(Nesting nesting) {
     if (nesting.owner == nullptr) return "the kernel's body must end in `return`";
+    if (nesting.owner->op == Op::for_) return "the body of a `for` must end in `continue`, `break` or `return`";
     if (nesting.owner->op == Op::loop) return "the body of a `loop` must end in `continue`, `break` or `return`";
     return "an arm of an `if` must end in `yield`, `continue`, `break` or `return`";
   }
@@ -91,10 +93,24 @@ class Verifier {
   void check_arguments(const Region& region, Nesting nesting, Location place) {
     if (nesting.owner != nullptr && nesting.owner->op == Op::loop) {
       define_bound(region.arguments, Op::argument, place);
-      check_passing(*nesting.owner, *nesting.owner, region.arguments, "argument");
+      check_passing(*nesting.owner, nesting.owner->operands, *nesting.owner, region.arguments, "argument");
+    } else if (nesting.owner != nullptr && nesting.owner->op == Op::for_) {
+      if (region.arguments.size() + ForLoop::kBounds != nesting.owner->operands.size() + 1)
+        refuse(place, "the body of a `for` needs a counter, and an argument for each initial value");
+      check_for(*nesting.owner, place);
     } else if (!region.arguments.empty()) {
-      refuse(place, "only the body of a `loop` can have arguments");
+      refuse(place, "only the body of a loop can have arguments");
     }
+  }
+
+  void check_for(const Node& node, Location place) {
+    const ForLoop loop(*function_, node);
+    define_bound(loop.arguments, Op::argument, place);
+    define_bound({&loop.counter, 1}, Op::counter, place);
+    if (const Type counter = (*function_)[loop.counter].type; counter != loop.type)
+      refuse(place, fmt::format("the counter is {}, but its bounds are {}", to_string(counter), to_string(loop.type)));
+    check_passing(node, loop.initial, node, loop.arguments, "argument");
+    check_passing(node, loop.initial, node, node.results, "result");
   }
 
   void check_operand(const Node& node, std::size_t index) const {
@@ -114,13 +130,13 @@ class Verifier {
     define(id);
     if (is_jump(node.op)) check_jump(node, nesting);
 
-    const std::size_t regions = (node.op == Op::if_ ? 2 : 0) + (node.op == Op::loop ? 1 : 0);
+    const std::size_t regions = (node.op == Op::if_ ? 2 : 0) + (is_loop(node.op) ? 1 : 0);
     if (node.regions.size() != regions) {
       refuse(node.location,
              fmt::format("`{}` takes {}, not {}", name(node), counted(regions, "region"), node.regions.size()));
     }
-    if (regions == 0 && !node.results.empty()) refuse(node.location, "only `if` and `loop` can have results");
-    const Nesting inner{&node, node.op == Op::loop ? &node : nesting.loop, nesting.depth + 1};
+    if (regions == 0 && !node.results.empty()) refuse(node.location, "only `if`, `loop` and `for` can have results");
+    const Nesting inner{&node, is_loop(node.op) ? &node : nesting.loop, nesting.depth + 1};
     for (const RegionId region : node.regions) check_region(region, inner);
     define_bound(node.results, Op::result, node.location);
   }
@@ -132,25 +148,26 @@ class Verifier {
       if (nesting.owner == nullptr || nesting.owner->op != Op::if_) {
         refuse(jump.location, fmt::format("`yield` ends only an arm of an `if`: {}", ending_rule(nesting)));
       }
-      check_passing(jump, *nesting.owner, nesting.owner->results, "result");
+      check_passing(jump, jump.operands, *nesting.owner, nesting.owner->results, "result");
     } else if (nesting.loop == nullptr) {
-      refuse(jump.location, fmt::format("`{}` is not inside a `loop`", name(jump)));
+      refuse(jump.location, fmt::format("`{}` is not inside a `loop` or a `for`", name(jump)));
     } else if (jump.op == Op::break_) {
-      check_passing(jump, *nesting.loop, nesting.loop->results, "result");
+      check_passing(jump, jump.operands, *nesting.loop, nesting.loop->results, "result");
     } else {
-      check_passing(jump, *nesting.loop, function_->arguments(*nesting.loop), "argument");
+      check_passing(jump, jump.operands, *nesting.loop, carried_arguments(*function_, *nesting.loop), "argument");
     }
   }
 
-  // The operands of `giver` become `receivers`, the results or arguments of `owner`.
-  void check_passing(const Node& giver, const Node& owner, std::span<const Id> receivers, std::string_view role) const {
-    if (giver.operands.size() != receivers.size()) {
-      refuse(giver.location, fmt::format("`{}` gives {}, but the `{}` at {} has {}", name(giver),
-                                         counted(giver.operands.size(), "value"), name(owner), where(owner),
-                                         counted(receivers.size(), role)));
+  // The `values` of `giver` become `receivers`, the results or arguments of `owner`.
+  void check_passing(const Node& giver, std::span<const Id> values, const Node& owner, std::span<const Id> receivers,
+                     std::string_view role) const {
+    if (values.size() != receivers.size()) {
+      refuse(giver.location,
+             fmt::format("`{}` gives {}, but the `{}` at {} has {}", name(giver), counted(values.size(), "value"),
+                         name(owner), where(owner), counted(receivers.size(), role)));
     }
     for (std::size_t index = 0; index < receivers.size(); ++index) {
-      const Type given = (*function_)[giver.operands[index]].type;
+      const Type given = (*function_)[values[index]].type;
       const Type wanted = find(receivers[index], owner.location).type;
       if (given == wanted) continue;
       refuse(giver.location,

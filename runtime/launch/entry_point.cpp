@@ -5,11 +5,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 
-#include "ir/analysis/array_uses.hpp"
 #include "runtime/client/module_state.hpp"
 #include "runtime/devices/common/driver_call.hpp"
-#include "runtime/launch/buffer_facts.hpp"
 #include "runtime/launch/launch_checks.hpp"
 #include "runtime/launch/launchable.hpp"
 
@@ -57,41 +56,11 @@ codegen::ArgumentLayout lay_out(std::span<const ParameterPlace> places, std::spa
   return layout;
 }
 
-// For each buffer parameter in order, whether the function has an atomic operation on it.
-std::vector<bool> find_atomic_buffers(const ir::Function& function) {
-  const ir::ResourceTable<ir::ArrayUse> uses = find_array_uses(function);
-  std::vector<bool> buffers;
-  for (u32 index = 0; index < function.resources.size(); ++index) {
-    if (function.resources[index].space == ir::Space::buffer)
-      buffers.push_back(uses[ir::ResourceId{index}].has_atomics);
-  }
-  return buffers;
-}
-
-// Refuses a launch that breaks what the compiler assumed.
-void check_assumptions(const codegen::Origin& origin, const std::vector<bool>& has_atomics, const Request& request,
-                       u32 shared_bytes) {
-  const CubeDim cube = origin.function->cube_dim;
+// Refuses a cube other than the one that the kernel was compiled for.
+void check_cube(CubeDim cube, const Request& request, u32 shared_bytes) {
   if (request.cube_dim != cube)
     request.refuse(0, fmt::format("it was compiled for a block of ({}, {}, {})", cube.x, cube.y, cube.z));
   if (shared_bytes != 0) request.refuse(0, "it sets its own shared memory, so shared_bytes must be 0");
-  const Specialisation& assumed = origin.specialisation;
-  if (!assumed.large_buffers && has_large_buffers(request))
-    request.refuse(0, "it was compiled for buffers of at most 2^30 elements");
-  const BufferFacts all_facts(request);
-  for (const Slot& slot : request.slots.span()) {
-    if (slot.kind != Slot::Kind::buffer || slot.value >= assumed.buffers.size()) continue;
-    const Specialisation::BufferFacts facts = all_facts.of(slot);
-    if (assumed.buffers[slot.value].exclusive && !facts.exclusive)
-      request.refuse(slot.argument, "it overlaps another buffer, and the kernel was compiled for one that does not");
-    if (assumed.buffers[slot.value].aligned && !facts.aligned)
-      request.refuse(slot.argument, "it starts within a line, and the kernel was compiled for a buffer that does not");
-    if (facts.fine_grained && !assumed.buffers[slot.value].fine_grained && has_atomics[slot.value]) {
-      request.refuse(slot.argument,
-                     "it is in pinned, managed or fine-grained memory, where the kernel's atomics could be lost; "
-                     "compile the kernel with such a buffer");
-    }
-  }
 }
 
 }  // namespace
@@ -103,6 +72,8 @@ struct EntryPoint::State {
     if (state.origin) {
       find_own(*state.origin->function);
       kernel.emplace(*state.origin->function, state.kernel);
+      std::ranges::move(assumption_rules(*state.origin->function, state.origin->specialisation),
+                        std::back_inserter(kernel->rules));
     } else {
       find_foreign(*state.foreign);
     }
@@ -119,7 +90,6 @@ struct EntryPoint::State {
       line_sizes.push_back(resource.type.lanes);
     }
     check_signature(name, wanted, types);
-    has_atomics = find_atomic_buffers(function);
   }
 
   void find_foreign(const DeviceModule& foreign) {
@@ -136,7 +106,6 @@ struct EntryPoint::State {
   std::string name;
   std::vector<ParameterType> types;
   std::vector<u32> line_sizes;
-  std::vector<bool> has_atomics;  // For each buffer of a kernel that kiln compiled.
   std::optional<Launchable> kernel;
 };
 
@@ -169,7 +138,7 @@ void EntryPoint::launch(const LaunchParams& params, std::span<const void* const>
       request.refuse(0, "the stream belongs to another client");
     const bool has_units = check_launch(client, request, params.grid);
     if (const auto& origin = state_->module.state_->origin)
-      check_assumptions(*origin, state_->has_atomics, request, params.shared_bytes);
+      check_cube(origin->function->cube_dim, request, params.shared_bytes);
     if (params.shared_bytes > device.max_shared_bytes) {
       request.refuse(0, fmt::format("{} bytes of shared memory exceed the limit of {} bytes in a cube on device \"{}\"",
                                     params.shared_bytes, device.max_shared_bytes, device.name));

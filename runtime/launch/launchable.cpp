@@ -41,7 +41,7 @@ void launch_in_pieces(Commands& commands, const Launchable& kernel, const Dispat
 
 Launchable::Launchable(const ir::Function& function, std::shared_ptr<const DeviceKernel> own_code)
     : Launchable(function.name, std::move(own_code)) {
-  narrow_uses = NarrowUses(function);
+  rules = narrow_read_rules(function);
   report_log = report_log_of(function);
   uses = buffer_uses(function);
 }
@@ -55,7 +55,7 @@ std::vector<Use> buffer_uses(const ir::Function& function) {
 }
 
 void enqueue(const Client& client, const Launchable& kernel, Request& request, CubeCount cube_count, u32 shared_bytes) {
-  kernel.narrow_uses.check(request, cube_count);
+  check_rules(kernel.rules, request, cube_count);
   check_writes(kernel, request);
   const Destination to(client);
   std::optional<Reports> reports;

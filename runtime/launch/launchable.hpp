@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "runtime/launch/narrow_uses.hpp"
+#include "runtime/launch/launch_rules.hpp"
 #include "runtime/launch/reports.hpp"
 #include "runtime/streams/suspects.hpp"
 
@@ -18,7 +18,7 @@ struct Launchable {
 
   KernelName name;
   std::shared_ptr<const DeviceKernel> code;
-  NarrowUses narrow_uses;
+  std::vector<LaunchRule> rules;
   std::vector<Use> uses;  // Of its buffers, in order.
   std::shared_ptr<const ir::ReportLog> report_log;
   std::shared_ptr<const ir::Function> checked;  // On the `check` device, what each launch must trace again.

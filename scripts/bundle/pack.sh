@@ -39,16 +39,6 @@ for name in libvulkan.so.1 libOpenCL.so.1 libEGL.so.1 libXext.so.6; do
   fi
 done
 
-# LLVM links libxml2, which links ICU's 30 MB of tables. Nothing here reads them, so an empty one takes their place.
-for tables in "$root"/lib/libicudata.so.*; do
-  [[ ! -e $tables ]] || cc -shared -x c -o "$tables" - <<<"const char icudt${tables##*.}_dat[64] = {0};"
-done
-# Nor does anything call its solver, of 23 MB, which is for clang's static analyser.
-for solver in "$root"/lib/libz3.so.*; do
-  [[ ! -e $solver ]] || nm -D --undefined-only "$root"/lib/libLLVM* |
-    awk '$2 ~ /^Z3_/ { print "void " $2 "(void) { __builtin_trap(); }" }' | cc -shared -x c -o "$solver" -
-done
-
 # The dictionary spans a whole program, so what the programs have in common is stored once. A shallow search for
 # matches saves time, and machine code packs better if no alignment is assumed.
 tar -C "$folder" --sort=name -c kiln-bundle |

@@ -11,6 +11,8 @@
 #include <thread>
 #include <utility>
 
+#include "support/os/c_library.hpp"
+
 namespace kiln::support {
 namespace {
 
@@ -154,10 +156,10 @@ void ExitGuard::exempt_this_thread() { this_thread.is_exempt = true; }
 }  // namespace kiln::support
 
 // Any thread may call `exit` while a driver is still creating statics on another, so no handler is sure to be the
-// newest. This stands in front of the C library's function instead. Where kiln is in a library that hides its symbols,
-// the program does not see it. kiln then watches each thread that uses it, and registers anew after each compile.
+// newest. This stands in front of the C library's function instead. A program that reaches kiln through a plug-in or
+// the C interface does not see it. kiln then watches each thread that uses it, and registers anew after each compile.
 extern "C" [[gnu::weak]] void exit(int status) noexcept {
   kiln::support::wait_for_other_threads();
-  reinterpret_cast<decltype(&exit)>(dlsym(RTLD_NEXT, "exit"))(status);
+  kiln::support::hidden_c_function<void(int)>("exit")(status);
   __builtin_unreachable();
 }

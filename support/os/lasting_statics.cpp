@@ -1,8 +1,8 @@
 #include "support/os/lasting_statics.hpp"
 
-#include <dlfcn.h>
-
 #include <atomic>
+
+#include "support/os/c_library.hpp"
 
 // NOLINTBEGIN(*-identifier-naming, *-avoid-non-const-global-variables)
 extern "C" void* kiln_dso_handle asm("__dso_handle");
@@ -33,8 +33,9 @@ bool LastingStatics::were_destroyed() { return are_statics_destroyed; }
 // A compiler registers each static's destructor with this function, which stands in front of the C library's.
 extern "C" [[gnu::weak]] int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept {
   if (kiln::support::lasting_scopes != 0) return 0;
-  static constinit std::atomic<void*> next = nullptr;
-  if (next == nullptr) next = dlsym(RTLD_NEXT, "__cxa_atexit");
-  return reinterpret_cast<decltype(&__cxa_atexit)>(next.load())(destroy, object, library);
+  using Function = int(void (*)(void*), void*, void*);
+  static constinit std::atomic<Function*> next = nullptr;
+  if (next == nullptr) next = kiln::support::hidden_c_function<Function>("__cxa_atexit");
+  return next.load()(destroy, object, library);
 }
 // NOLINTEND(*-identifier-naming, *-avoid-non-const-global-variables)

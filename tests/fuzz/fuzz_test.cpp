@@ -76,7 +76,7 @@ TEST(Fuzzer, UsesEveryTypeAndEveryOperationOnValues) {
   std::set<Op> operations;
   std::set<ir::Scalar> types;
   for (u32 seed = 0; seed < 3000; ++seed) {
-    for (const ir::Node& node : generate(seed, {.plane_dim = 8}).nodes) {
+    for (const ir::Node& node : generate(seed, {.plane_dim = 8, .divides_exactly = true}).nodes) {
       operations.insert(node.op);
       types.insert(node.type.scalar);
     }

@@ -25,10 +25,10 @@ constexpr int kMaxDepth = 3;
 
 // Where a statement stands. Each level is the widest group of units that agree on the thing named.
 struct Context {
-  Level reach = Level::cube;    // Getting here.
-  Level returns = Level::cube;  // Returning, from here to the kernel's end.
-  Level trips = Level::cube;    // Leaving or continuing the innermost loop.
-  Id next_count = Id::none;     // Of that loop.
+  Level reach = Level::cube;            // Getting here.
+  Level returns = Level::cube;          // Returning, from here to the kernel's end.
+  Level trips = Level::cube;            // Leaving or continuing the innermost loop.
+  std::optional<ir::Ids> next_count{};  // What a `continue` gives, if this is in a loop.
   int depth = 0;
 };
 
@@ -163,6 +163,28 @@ class Generator {
         });
   }
 
+  // Counts between two small numbers in either direction, often at the edge of the type, where the counter could wrap.
+  // A step that is computed may be zero.
+  Id add_for(Id low, Id high, Id step, std::uint32_t unroll) {
+    using ir::Direction;
+    const Type type = out_.type(low);
+    const bool goes_down = dice_.one_in(3);
+    const bool is_at_edge = dice_.one_in(3);
+    const bool is_wrapping = !is_at_edge && !goes_down && step == Id::none && dice_.one_in(4);
+    if (step == Id::none) step = out_.constant(type, dice_.pick({1U, 1U, 2U, 3U}));
+    if (is_at_edge) {
+      const Id shift = out_.constant(type, goes_down ? least_bits(type) : greatest_bits(type) - 7);
+      low = out_.emit(Op::add, {low, shift});
+      high = out_.emit(Op::add, {high, shift});
+    }
+    Direction direction = goes_down ? Direction::down : Direction::up;
+    if (type.is_signed() && dice_.one_in(2)) {
+      direction = Direction::by_sign;
+      if (goes_down) step = out_.emit(Op::neg, {step});
+    }
+    return out_.add_for({}, goes_down ? high : low, goes_down ? low : high, step, {direction, is_wrapping, unroll});
+  }
+
   void add_loop(Context context) {
     context.reach = context.trips = at_least(context.reach);
     ++context.depth;
@@ -172,26 +194,32 @@ class Generator {
           dice_.one_in(3) ? out_.constant(type, dice_.below(8)) : values_.make(type, values_.up_to(context.trips), 1);
       return out_.emit(Op::bit_and, {any, out_.constant(type, mask)});
     };
-    const Id begin = bound(1);
-    const Id end = bound(7);
-    const Id loop = out_.add_loop({begin}, dice_.one_in(5) ? dice_.pick({1U, 2U, 3U, ir::kUnrollFully}) : 0);
+    const std::uint32_t unroll = dice_.one_in(5) ? dice_.pick({1U, 2U, 3U, ir::kUnrollFully}) : 0;
+    const Id low = bound(1);
+    const Id high = bound(7);
+    const bool is_for = !dice_.one_in(3);
+    const Id loop =
+        is_for ? add_for(low, high, dice_.one_in(3) ? bound(3) : Id::none, unroll) : out_.add_loop({low}, unroll);
     out_.enter(function_[loop].regions[0]);
     const Id counter = function_.arguments(function_[loop])[0];
-    out_.jump_if(out_.emit(Op::le, {end, counter}), Op::break_);
-    context.next_count = out_.emit(Op::add, {counter, out_.constant(type, dice_.pick({1U, 1U, 2U, 3U}))});
+    context.next_count = ir::Ids{};
+    if (!is_for) {
+      out_.jump_if(out_.emit(Op::le, {high, counter}), Op::break_);
+      context.next_count = ir::Ids{out_.emit(Op::add, {counter, out_.constant(type, dice_.pick({1U, 1U, 2U, 3U}))})};
+    }
     values_.scoped([&] {
       values_.sources.push_back({type, context.trips, counter});
       add_block(context);
       if (context.trips != Level::unit && dice_.one_in(3)) add_divergent_tail(context);
     });
-    out_.emit(Op::continue_, {context.next_count});
+    out_.emit(Op::continue_, *context.next_count);
     out_.leave();
   }
 
   // After a trip's last barrier its units may part, since they meet again in the next trip.
   void add_divergent_tail(Context context) {
     const auto let_some_continue = [&] {
-      out_.jump_if(out_.emit(Op::eq, {values_.below(3, Level::unit), word(1)}), Op::continue_, {context.next_count});
+      out_.jump_if(out_.emit(Op::eq, {values_.below(3, Level::unit), word(1)}), Op::continue_, *context.next_count);
     };
     if (dice_.one_in(2)) {
       // The arm assigns no variable: one that reaches the next trip by two ways would no longer count as uniform.
@@ -208,12 +236,12 @@ class Generator {
   }
 
   bool add_jump(const Context& context) {
-    const bool in_loop = context.next_count != Id::none && !dice_.one_in(4);
+    const bool in_loop = context.next_count.has_value() && !dice_.one_in(4);
     const Level level = in_loop ? context.trips : context.returns;
     if (context.reach > level || (!in_loop && dice_.one_in(2))) return false;
     const Op jump = in_loop ? dice_.pick({Op::break_, Op::continue_}) : Op::return_;
     const Id rarely = out_.emit(Op::eq, {values_.below(in_loop ? 3 : 5, level), word(1)});
-    out_.jump_if(rarely, jump, jump == Op::continue_ ? ir::Ids{context.next_count} : ir::Ids{});
+    out_.jump_if(rarely, jump, jump == Op::continue_ ? *context.next_count : ir::Ids{});
     return true;
   }
 

@@ -150,11 +150,24 @@ class Patterns {
     record(out_.if_else(condition, [&] { return sample(); }, [&] { return dice_->one_in(3) ? sample() : word(7); }));
   }
 
-  // Gives the sums, which `body` changes on each trip. With `stops_at_wrap`, it is the loop of the language's `range`.
+  // Gives the sums, which `body` changes on each trip. With `stops_at_wrap`, it never wraps, as the language's `range`.
+  // It is a `for`, or a `loop` as a file of `kir 1` has it.
   template <class Body>
   ir::Ids loop(const ir::Ids& begin_end_step, bool stops_at_wrap, ir::Ids sums, const Body& body) {
     const Id step = begin_end_step[2];
     const ir::Type type = out_.type(step);
+    if (!dice_->one_in(3)) {
+      const Id counted =
+          out_.add_for(sums, begin_end_step[0], begin_end_step[1], step, {.is_wrapping = !stops_at_wrap});
+      const ir::ForLoop parts(out_.function(), out_.function()[counted]);
+      sums = {parts.arguments.begin(), parts.arguments.end()};
+      out_.enter(out_.function()[counted].regions[0]);
+      body(parts.counter, sums);
+      out_.emit(Op::continue_, sums);
+      out_.leave();
+      for (Id& sum : sums) sum = out_.add_result(counted, kU32);
+      return sums;
+    }
     ir::Ids initial{begin_end_step[0], out_.boolean(false)};
     for (const Id sum : sums) initial.push_back(sum);
     const Id owner = out_.add_loop(initial);

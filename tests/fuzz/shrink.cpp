@@ -60,6 +60,10 @@ std::set<Id> loop_controls(const Function& function) {
     if (node.op == Op::loop)
       open.push_back(
           *std::ranges::find(function[node.regions[0]].nodes, Op::if_, [&](Id inner) { return function[inner].op; }));
+    if (node.op == Op::for_) {
+      const ir::ForLoop loop(function, node);
+      for (const Id bound : {loop.begin, loop.end, loop.step}) open.push_back(bound);
+    }
     if (node.op == Op::if_ && function[node.operands[0]].op == Op::argument) open.push_back(id);
   });
   const ir::Structure structure(function);

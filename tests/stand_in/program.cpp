@@ -78,13 +78,14 @@ Compiled compile_with_shim(std::string source, std::vector<std::string> kernels,
 
   const Folder folder;
   folder.write("source", text);
-  folder.write("options",
-               fmt::format(R"(-x c++ -std=c++17 -O0 -w -fPIC -shared -nostdlib -fvisibility=hidden -fno-exceptions
-      -ffp-contract=off -fbracket-depth=1024 -fno-sanitize-link-runtime -ftrap-function=stand_in_trap -fsanitize-trap=all
+  folder.write("options", fmt::format(R"(-x c++ -std=c++17 -O0 -w -fPIC -c -fvisibility=hidden -fno-exceptions
+      -ffp-contract=off -fbracket-depth=1024 -ftrap-function=stand_in_trap -fsanitize-trap=all
       -fsanitize=alignment,array-bounds,signed-integer-overflow,shift-exponent,integer-divide-by-zero -include "{}" {})",
-                           shim, fmt::join(definitions, " ")));
+                                      shim, fmt::join(definitions, " ")));
+  // If clang links too, it starts a second copy of itself, which takes a third of the time.
   const std::string command =
-      fmt::format("cd {} && '{}' @options source -lm -o kernel.so 2>log", folder / ".", STAND_IN_CLANG);
+      fmt::format("cd {} && '{}' @options source -o kernel.o 2>log && ld -shared kernel.o -lm -o kernel.so 2>>log",
+                  folder / ".", STAND_IN_CLANG);
   // NOLINTNEXTLINE(bugprone-command-processor)
   if (std::system(command.c_str()) == 0) compiled.object = folder.read("kernel.so");
   compiled.log = folder.read("log");

@@ -11,7 +11,7 @@
 #include <set>
 
 #include "package_templates.hpp"
-#include "runtime/launch/narrow_uses.hpp"
+#include "runtime/launch/launch_rules.hpp"
 #include "tools/package/export.hpp"
 
 namespace kiln::tools {
@@ -89,7 +89,7 @@ struct Parameter {
 
 class Signature {
  public:
-  explicit Signature(const ir::Function& kernel) : kernel_(&kernel), narrow_(kernel) {
+  explicit Signature(const ir::Function& kernel) : kernel_(&kernel), rules_(runtime::narrow_read_rules(kernel)) {
     for (const ir::Resource& resource : kernel.resources) {
       if (resource.is_parameter()) slots_.push_back(&resource);
     }
@@ -114,9 +114,9 @@ class Signature {
       declared += fmt::format(",\n    {} a_{}", parameter.cxx_type, parameter.name);
       body += fmt::format("  launch.{};\n", parameter.cxx_statement);
     }
-    for (const runtime::NarrowUses::Use& use : narrow_.uses()) {
-      if (const auto most = use.most_cubes(kernel_->cube_dim))
-        body += fmt::format("  launch.limit_cubes({}, {}u);\n", static_cast<int>(use.axis), *most);
+    for (const runtime::LaunchRule& rule : rules_) {
+      if (rule.kind == runtime::LaunchRule::Kind::most_cubes)
+        body += fmt::format("  launch.limit_cubes({}, {}u);\n", static_cast<int>(rule.axis), rule.limit);
     }
     return fmt::format(R"(const char* run_{0}(Call& call);
 
@@ -179,8 +179,9 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
   }
 
   [[nodiscard]] bool is_narrow(std::size_t slot) const {
-    return std::ranges::any_of(narrow_.uses(),
-                               [&](const auto& use) { return has_resource(use.op) && use.slot == slot; });
+    return std::ranges::any_of(rules_, [&](const runtime::LaunchRule& rule) {
+      return rule.kind != runtime::LaunchRule::Kind::most_cubes && rule.slot == slot;
+    });
   }
 
   [[nodiscard]] bool is_extent(std::size_t slot, const std::string& name) const {
@@ -252,7 +253,7 @@ def {0}({1}*, cubes: int | Sequence[int]) -> None:
   }
 
   const ir::Function* kernel_;
-  runtime::NarrowUses narrow_;
+  std::vector<runtime::LaunchRule> rules_;
   std::vector<const ir::Resource*> slots_;
   std::set<std::size_t> written_;
   std::vector<Parameter> parameters_;

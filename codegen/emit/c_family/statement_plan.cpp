@@ -17,7 +17,10 @@ void plan_loop(const ir::Function& function, Id loop, StatementPlan& plan) {
       plan.continues_as[result] = source;
   }
   const std::optional<ir::CountedLoop> counted = find_counted_loop(function, structure, loop);
-  if (!counted || (counted->step != 1 && function[counted->counter].type.is_signed())) return;
+  if (!counted || counted->constant_step == 0 ||
+      (counted->constant_step != 1 && function[counted->counter].type.is_signed()))
+    return;
+  if (structure.holds(loop, counted->end) && !function[counted->end].operands.empty()) return;
   if (std::ranges::any_of(function[loop].results, [&](Id result) { return plan.continues_as[result] == Id::none; }))
     return;
   plan.for_loops.emplace(loop, *counted);

@@ -208,8 +208,9 @@ std::string Statements::for_head(const ir::CountedLoop& counted, const std::stri
   if (values_[counted.end].empty()) write_value(counted.end, (*function_)[counted.end]);
   const Term& counter = value(counted.counter);
   const std::string step =
-      counted.step == 1 ? (syntax_.increments_after ? counter.text + "++" : "++" + counter.text)
-                        : fmt::format("{} += {}", counter.text, literal(type_of(counted.counter), counted.step).text);
+      counted.constant_step == 1
+          ? (syntax_.increments_after ? counter.text + "++" : "++" + counter.text)
+          : fmt::format("{} += {}", counter.text, literal(type_of(counted.counter), counted.constant_step).text);
   return fmt::format("for ({}; {}; {})", start, binary(counter, "<", value(counted.end)).text, step);
 }
 

@@ -23,8 +23,8 @@ void on_failed_allocation(void* /*unused*/, const char* reason, bool /*wants_cra
   std::abort();
 }
 
-// LLVM has one handler of each kind, and no way to ask for it. Installing kiln's before the program's own code runs
-// lets a program that wants its own replace them.
+// LLVM has one handler of each kind, and no way to ask for it. With KILN_SHARED_LLVM the program may use the same LLVM,
+// so kiln's are installed before the program's own code runs, which can then replace them.
 [[gnu::constructor(101)]] void start() {
   llvm::install_fatal_error_handler(on_fatal_error);
   llvm::install_bad_alloc_error_handler(on_failed_allocation);

@@ -10,6 +10,7 @@
 #include <llvm/Support/FormattedStream.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/explain/transcript.hpp"
 
 namespace kiln::codegen {
@@ -59,8 +60,8 @@ DebugLines::DebugLines(llvm::Function& function, const ir::Function& kernel) : k
   llvm::DIBuilder builder(module, true, has_unit ? *module.debug_compile_units_begin() : nullptr);
   if (!has_unit) {
     // PTX with more than lines would be compiled without optimisation.
-    const auto kind =
-        module.getTargetTriple().isNVPTX() ? llvm::DICompileUnit::DebugDirectivesOnly : llvm::DICompileUnit::FullDebug;
+    const auto kind = llvm_versions::triple_of(module).isNVPTX() ? llvm::DICompileUnit::DebugDirectivesOnly
+                                                                 : llvm::DICompileUnit::FullDebug;
     builder.createCompileUnit(llvm::dwarf::DW_LANG_C_plus_plus_14, file, "kiln", true, "", 0, "", kind);
     module.setModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   }

@@ -18,6 +18,7 @@
 #include <map>
 #include <mutex>
 
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/explain/file_names.hpp"
 
 namespace kiln::codegen {
@@ -40,9 +41,10 @@ class Decoder {
   explicit Decoder(const MachineName& machine)
       : triple_(machine.triple),
         target_(&find_llvm_target(machine.triple)),
-        registers_(target_->createMCRegInfo(triple_)),
-        syntax_(target_->createMCAsmInfo(*registers_, triple_, {})),
-        processor_(target_->createMCSubtargetInfo(triple_, machine.cpu, machine.features)),
+        registers_(target_->createMCRegInfo(llvm_versions::AnyTriple(triple_).for_target())),
+        syntax_(target_->createMCAsmInfo(*registers_, llvm_versions::AnyTriple(triple_).for_target(), {})),
+        processor_(target_->createMCSubtargetInfo(llvm_versions::AnyTriple(triple_).for_target(), machine.cpu,
+                                                  machine.features)),
         instructions_(target_->createMCInstrInfo()),
         context_(triple_, syntax_.get(), registers_.get(), processor_.get()),
         disassembler_(target_->createMCDisassembler(*processor_, context_)),

@@ -1,11 +1,14 @@
 #include "codegen/emit/llvm/gpu_emitter.hpp"
 
+#include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
 #include <unordered_map>
 
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_memory.hpp"
+#include "codegen/emit/llvm/target_machine.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "ir/analysis/structure.hpp"
 
 namespace kiln::codegen {
@@ -165,13 +168,16 @@ class Emitter {
   // The intrinsic's parameters take the operands' words in order. Any that are left over choose its plain form.
   Value* matrix_product(const ir::Node& node, const Values& operands) {
     const ir::MatrixInstruction& instruction = kernel_->matrix_instructions[node.immediate];
-    const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(instruction.intrinsic);
+    const llvm::Intrinsic::ID id = llvm_versions::find_intrinsic(instruction.intrinsic);
+    if (id == llvm::Intrinsic::not_intrinsic)
+      fail(*function_, node.location,
+           fmt::format("this product needs {}, which {} does not have", instruction.intrinsic, llvm_identity()));
     llvm::SmallVector<llvm::Type*> overloads;
     if (llvm::Intrinsic::isOverloaded(id)) {
       llvm::Type* input = instruction.shape.input == ir::Scalar::f16 ? b_.getHalfTy() : b_.getInt16Ty();
       overloads = {type_of(node.type), vector_type(input, 2U * (*function_)[node.operands[0]].type.lanes)};
     }
-    llvm::Function* callee = llvm::Intrinsic::getOrInsertDeclaration(b_.GetInsertBlock()->getModule(), id, overloads);
+    llvm::Function* callee = llvm_versions::declare_intrinsic(*b_.GetInsertBlock()->getModule(), id, overloads);
     Values arguments;
     for (std::size_t index = 0; index < operands.size(); ++index) {
       const bool is_whole =
@@ -192,16 +198,10 @@ class Emitter {
     return line;
   }
 
-  void fence(ir::Space scope) {
-    b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
-                   b_.getContext().getOrInsertSyncScopeID(intrinsics_->atomic_scope(scope)));
-  }
-
   Value* elementwise(const ir::Node& node, const Values& operands) {
     const ir::Type from = (*function_)[node.operands.back()].type;
     if (from.is_float() && (node.op == Op::min || node.op == Op::max)) {
-      return b_.CreateBinaryIntrinsic(node.op == Op::min ? llvm::Intrinsic::minimumnum : llvm::Intrinsic::maximumnum,
-                                      operands[0], operands[1]);
+      return b_.CreateBinaryIntrinsic(llvm_versions::float_extreme(node.op == Op::min), operands[0], operands[1]);
     }
     Value* own = intrinsics_->own_function(b_, node, operands);
     return own != nullptr ? own : emit_elementwise(b_, node.op, from, node.type, operands);
@@ -229,8 +229,8 @@ class Emitter {
         return node.type.is_line() ? b_.CreateInsertElement(operands[0], operands[2], operands[1]) : operands[2];
       case Op::sync_cube:
       case Op::sync_plane: intrinsics_->barrier(b_, node.op); return nullptr;
-      case Op::fence_cube: fence(ir::Space::shared); return nullptr;
-      case Op::fence_device: fence(ir::Space::buffer); return nullptr;
+      case Op::fence_cube: intrinsics_->fence(b_, ir::Space::shared); return nullptr;
+      case Op::fence_device: intrinsics_->fence(b_, ir::Space::buffer); return nullptr;
       case Op::plane_mma: return matrix_product(node, operands);
       case Op::plane_ballot: return b_.CreateZExt(intrinsics_->ballot(b_, operands[0]), b_.getInt64Ty());
       default: return elementwise(node, operands);

@@ -23,6 +23,7 @@ class GpuIntrinsics {
   // `unit_pos`, `cube_pos` or `cube_count`, along x, y or z.
   virtual llvm::Value* position(LlvmBuilder& b, ir::Op op, std::size_t axis) const = 0;
   virtual void barrier(LlvmBuilder& b, ir::Op op) const = 0;
+  virtual void fence(LlvmBuilder& b, ir::Space scope) const = 0;
   virtual llvm::Value* ballot(LlvmBuilder& b, llvm::Value* vote) const = 0;
 
   // Any shuffle or broadcast that the target supports, of 32 bits. `amount` is its second operand.

@@ -14,6 +14,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/PassInfo.h>
+#include <llvm/PassRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
@@ -22,6 +23,7 @@
 #include <mutex>
 
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "support/os/memory.hpp"
 
 namespace kiln::codegen {
@@ -95,6 +97,15 @@ class SelectivePasses final : public llvm::legacy::PassManager {
   LlvmMachine::PassNames left_out_;
 };
 
+// If LLVM renamed a pass, kiln would run it again without noticing, and one of them is left out for a wrong result.
+void check_pass_names(LlvmMachine::PassNames names) {
+  for (const std::string_view name : names) {
+    if (llvm::PassRegistry::getPassRegistry()->getPassInfo(name) == nullptr)
+      support::internal_error(
+          fmt::format("{} has no pass named {}, which kiln needs to leave out", llvm_identity(), name));
+  }
+}
+
 // An object that LLVM works on. If an exception passes, LLVM may have left it half changed, so it is not destroyed.
 template <class T>
 class Abandonable {
@@ -138,7 +149,8 @@ const llvm::Target& find_llvm_target(const std::string& triple) {
     llvm::InitializeAllAsmPrinters();
   });
   std::string problem;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), problem);
+  const llvm::Target* target =
+      llvm::TargetRegistry::lookupTarget(llvm_versions::AnyTriple(triple).for_target(), problem);
   if (target == nullptr) throw Error("LLVM cannot compile for " + triple + ": " + problem);
   return *target;
 }
@@ -154,7 +166,7 @@ std::string llvm_identity() {
 bool is_known_processor(const MachineName& name) {
   // Asked about a name that it does not know, LLVM would print a warning.
   const std::unique_ptr<llvm::MCSubtargetInfo> generic(
-      find_llvm_target(name.triple).createMCSubtargetInfo(llvm::Triple(name.triple), "", ""));
+      find_llvm_target(name.triple).createMCSubtargetInfo(llvm_versions::AnyTriple(name.triple).for_target(), "", ""));
   return generic->isCPUStringValid(name.cpu);
 }
 
@@ -162,8 +174,8 @@ LlvmMachine::LlvmMachine(const MachineName& name) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   machine_.reset(find_llvm_target(name.triple)
-                     .createTargetMachine(llvm::Triple(name.triple), name.cpu, name.features, options,
-                                          llvm::Reloc::PIC_, llvm::CodeModel::Small));
+                     .createTargetMachine(llvm_versions::AnyTriple(name.triple).for_module(), name.cpu, name.features,
+                                          options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
 
 LlvmMachine::~LlvmMachine() = default;
@@ -176,7 +188,7 @@ void LlvmMachine::with_module(const MachineName& name, const std::string& module
     auto* machine = new LlvmMachine(name);
     auto* context = new llvm::LLVMContext;
     auto* module = new llvm::Module(module_name, *context);
-    module->setTargetTriple(machine->machine_->getTargetTriple());
+    module->setTargetTriple(llvm_versions::AnyTriple(name.triple).for_module());
     module->setDataLayout(machine->machine_->createDataLayout());
     const auto destroy = [&] {
       delete machine;
@@ -221,7 +233,7 @@ void LlvmMachine::run_passes(llvm::Module& module, const char* pipeline) {
 }
 
 std::string LlvmMachine::emit(llvm::Module& module, bool as_text, PassNames left_out) {
-  const bool is_gpu = machine_->getTargetTriple().isGPU();
+  const bool is_gpu = machine_->getTargetTriple().isNVPTX() || machine_->getTargetTriple().isAMDGCN();
   require_memory_for(module, is_gpu ? kMemoryToOptimise : kMemoryToEmit);
   for (llvm::Function& function : module) {
     if (is_gpu || function.isDeclaration()) continue;
@@ -235,6 +247,7 @@ std::string LlvmMachine::emit(llvm::Module& module, bool as_text, PassNames left
     const auto form = as_text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
     if (machine_->addPassesToEmitFile(*passes, stream, nullptr, form))
       support::internal_error("LLVM cannot write this kind of file");
+    check_pass_names(left_out);
     (*passes).run(module);
   }
   support::LastingStatics::watch();
@@ -248,7 +261,7 @@ std::string LlvmMachine::emit_object(llvm::Module& module, PassNames left_out) {
 std::string LlvmMachine::emit_assembly(llvm::Module& module, PassNames left_out, Reader reader) {
   llvm::MCTargetOptions& options = machine_->Options.MCOptions;
   options.AsmVerbose = reader == Reader::person;
-  if (reader == Reader::person && machine_->getTargetTriple().isX86()) options.OutputAsmVariant = 1;
+  if (reader == Reader::person && machine_->getTargetTriple().isX86()) llvm_versions::use_intel_syntax(options);
   return emit(module, true, left_out);
 }
 

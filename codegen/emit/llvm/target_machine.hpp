@@ -26,13 +26,13 @@ const llvm::Target& find_llvm_target(const std::string& triple);
 
 bool is_known_processor(const MachineName& name);
 
-// Of the library that is loaded, which may be newer than the headers were.
+// Of the library that is linked. A shared one may be newer than the headers were.
 std::string llvm_identity();
 
 // Takes one module from LLVM IR to machine code. Not to be shared between threads.
 class LlvmMachine {
  public:
-  using PassNames = std::span<const std::string_view>;  // As `llc` knows them.
+  using PassNames = std::span<const std::string_view>;  // As `llc` knows them. An unknown name is an error.
 
   // A person gets comments, and Intel's syntax.
   enum class Reader : std::uint8_t { person, assembler };

@@ -11,6 +11,7 @@
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_emitter.hpp"
 #include "codegen/emit/llvm/target_machine.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/explain/vendor_report.hpp"
 #include "codegen/registry.hpp"
 #include "codegen/targets/amdgpu/linker.hpp"
@@ -54,17 +55,23 @@ class Amdgpu final : public GpuIntrinsics {
                                intrinsic::amdgcn_workitem_id_z};
     constexpr std::array kCube{intrinsic::amdgcn_workgroup_id_x, intrinsic::amdgcn_workgroup_id_y,
                                intrinsic::amdgcn_workgroup_id_z};
-    if (op != Op::cube_count) return b.CreateIntrinsic((op == Op::unit_pos ? kUnit : kCube)[axis], {});
+    if (op != Op::cube_count) return llvm_versions::call_intrinsic(b, (op == Op::unit_pos ? kUnit : kCube)[axis]);
     // The hidden arguments of a version 5 code object start with the block counts.
-    Value* hidden = b.CreateIntrinsic(intrinsic::amdgcn_implicitarg_ptr, {});
+    Value* hidden = llvm_versions::call_intrinsic(b, intrinsic::amdgcn_implicitarg_ptr);
     return b.CreateLoad(b.getInt32Ty(), b.CreatePtrAdd(hidden, b.getInt64(4 * axis)));
   }
 
   void barrier(LlvmBuilder& b, Op op) const override {
     const auto scope = b.getContext().getOrInsertSyncScopeID(op == Op::sync_cube ? "workgroup" : "wavefront");
     b.CreateFence(llvm::AtomicOrdering::Release, scope);
-    b.CreateIntrinsic(op == Op::sync_cube ? intrinsic::amdgcn_s_barrier : intrinsic::amdgcn_wave_barrier, {});
+    llvm_versions::call_intrinsic(b,
+                                  op == Op::sync_cube ? intrinsic::amdgcn_s_barrier : intrinsic::amdgcn_wave_barrier);
     b.CreateFence(llvm::AtomicOrdering::Acquire, scope);
+  }
+
+  void fence(LlvmBuilder& b, ir::Space scope) const override {
+    b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
+                  b.getContext().getOrInsertSyncScopeID(atomic_scope(scope)));
   }
 
   Value* ballot(LlvmBuilder& b, Value* vote) const override {
@@ -78,7 +85,7 @@ class Amdgpu final : public GpuIntrinsics {
             ? hip::lane_pattern(kernel_->target, op, llvm::cast<llvm::ConstantInt>(amount)->getZExtValue()).value()
             : 0;
     if (pattern >= hip::kFirstSwizzle)
-      return b.CreateIntrinsic(intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
+      return llvm_versions::call_intrinsic(b, intrinsic::amdgcn_ds_swizzle, {word, b.getInt32(pattern)});
     if (pattern != 0) {
       // A lane with no source keeps its own value. Where all have one, saying so lets LLVM merge the move into its
       // user.
@@ -90,7 +97,7 @@ class Amdgpu final : public GpuIntrinsics {
     if (op == Op::plane_broadcast || llvm::isa<llvm::Constant>(amount))
       return b.CreateIntrinsic(intrinsic::amdgcn_readlane, {word->getType()}, {word, amount});
     Value* byte_address = b.CreateShl(amount, 2);
-    return b.CreateIntrinsic(intrinsic::amdgcn_ds_bpermute, {byte_address, word});
+    return llvm_versions::call_intrinsic(b, intrinsic::amdgcn_ds_bpermute, {byte_address, word});
   }
 
   Value* own_function(LlvmBuilder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) const override {

@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/expansions/planes.hpp"
 #include "codegen/legalise.hpp"
 #include "codegen/passes.hpp"
@@ -40,6 +41,11 @@ std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, co
 // AVX-512's encodings can erase a mask that is still needed (llvm-project 198220).
 constexpr auto kUnwantedPasses = std::to_array<std::string_view>(
     {"machine-scheduler", "postmisched", "post-RA-sched", "canon-freeze", "loop-reduce", "x86-compress-evex"});
+
+// The last of those exists only in an LLVM that was built with x86.
+LlvmMachine::PassNames unwanted_passes(const llvm::Module& module) {
+  return std::span(kUnwantedPasses).first(kUnwantedPasses.size() - (llvm_versions::triple_of(module).isX86() ? 0 : 1));
+}
 
 // In LLVM's instructions. Above this, a second copy of the kernel is not worth the time to compile it.
 constexpr unsigned kMaxSizeWithInterior = 30'000;
@@ -119,7 +125,8 @@ void translate(const ir::Function& function, const Processor& target, const Comp
 // As text that can stand in one file with other kernels' and with a C++ compiler's own.
 std::string embeddable_assembly(const Translation& made) {
   made.module.getFunction(made.symbol)->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  const std::string assembly = made.machine.emit_assembly(made.module, kUnwantedPasses, LlvmMachine::Reader::assembler);
+  const std::string assembly =
+      made.machine.emit_assembly(made.module, unwanted_passes(made.module), LlvmMachine::Reader::assembler);
   llvm::SmallVector<llvm::StringRef> parts;
   llvm::StringRef(assembly).split(parts, ".L");
   // Local labels must differ from any other function's, and what follows must find its section as it left it.
@@ -164,10 +171,8 @@ ir::Function with_tails_sunk(const ir::Function& function, const PassContext& /*
   return sink_tails(function);
 }
 
-constexpr auto kLastPasses = std::to_array<Pass>({
-    {"serialise_loops", with_serial_loops, "expand_small_floats"},
-    {"sink_tails", with_tails_sunk, "expand_small_floats"},
-});
+constexpr std::array kLoopPasses{Pass{"serialise_loops", with_serial_loops, "expand_small_floats"}};
+constexpr std::array kLastPasses{Pass{"sink_tails", with_tails_sunk, "expand_for_loops"}};
 
 Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
   Compiled<CpuObject> compiled = compile_object(function, processor_of(target), options);
@@ -184,7 +189,7 @@ void explain_kernel(const Target& target, const CompileOptions& options) {
   translate(transcript.prepared(), processor, options, [&](const Translation& made) {
     add_llvm_ir(made.module, transcript);
     const std::vector<std::string_view> applied = optimisations_in(made.module);
-    const std::string assembly = made.machine.emit_assembly(made.module, kUnwantedPasses);
+    const std::string assembly = made.machine.emit_assembly(made.module, unwanted_passes(made.module));
     transcript.code.push_back({"Assembly", "asm", read_listing(assembly, Marks::assembly)});
     count_resources(assembly, made.symbol, processor.isa(), transcript);
     transcript.resources.push_back(shared_memory_figure(lay_out_shared(transcript.prepared()).bytes));
@@ -204,7 +209,7 @@ Compiled<CpuObject> compile_object(const ir::Function& function, const Processor
     compiled.shared_bytes = lay_out_shared(function).bytes;
     if (options.wants_source) compiled.source = print_module(made.module);
     if (options.stage == Stage::source) return;
-    const std::string bytes = made.machine.emit_object(made.module, kUnwantedPasses);
+    const std::string bytes = made.machine.emit_object(made.module, unwanted_passes(made.module));
     CpuObject& object = compiled.repr;
     object.bytes.assign(bytes.begin(), bytes.end());
     object.symbol = made.symbol;
@@ -234,6 +239,7 @@ extern constexpr BackEnd kBackEnd{
                  .computes_on_lines = true,
                  .unrolls = false,
                  .positions = positions,
+                 .loop_passes = kLoopPasses,
                  .last_passes = kLastPasses},
 };
 
@@ -266,7 +272,7 @@ codegen::StandaloneKernel codegen::compile_standalone(const CpuCompiler::Options
   cpu::translate(function, Processor({options.arch, options.plane_dim}), settings, [&](const cpu::Translation& made) {
     cpu::add_standalone_entry(made.module, made.symbol);
     kernel = {.code = form == StandaloneKernel::Form::object
-                          ? made.machine.emit_object(made.module, cpu::kUnwantedPasses)
+                          ? made.machine.emit_object(made.module, cpu::unwanted_passes(made.module))
                           : cpu::embeddable_assembly(made),
               .symbol = made.symbol,
               .scratch_bytes = made.scratch_bytes,

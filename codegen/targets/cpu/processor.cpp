@@ -15,6 +15,7 @@
 #include <span>
 
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/registry.hpp"
 
 namespace kiln::codegen {
@@ -64,7 +65,7 @@ constexpr std::array kFamilies{Family{"x86_64-unknown-linux-gnu", kX86Sets},
 std::unique_ptr<llvm::MCSubtargetInfo> describe(const MachineName& machine) {
   return std::unique_ptr<llvm::MCSubtargetInfo>(
       find_llvm_target(machine.triple)
-          .createMCSubtargetInfo(llvm::Triple(machine.triple), machine.cpu, machine.features));
+          .createMCSubtargetInfo(llvm_versions::AnyTriple(machine.triple).for_target(), machine.cpu, machine.features));
 }
 
 bool is_host(const char* triple) {

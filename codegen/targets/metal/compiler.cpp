@@ -2,6 +2,7 @@
 
 #include "codegen/emit/c_family/walker.hpp"
 #include "codegen/explain/transcript.hpp"
+#include "codegen/refusals.hpp"
 #include "codegen/registry.hpp"
 #include "codegen/targets/metal/dialect.hpp"
 
@@ -24,6 +25,7 @@ Target find(const TargetOptions& options) {
 
 Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
   const GpuKernel kernel(function, target, options);
+  check_parameter_types(function, target);
   return {c_family::print_source(kernel, kDialect), {.entry = kernel.entry_point(false)}, kernel.shared_bytes};
 }
 

@@ -11,6 +11,7 @@
 #include "codegen/emit/llvm/debug_lines.hpp"
 #include "codegen/emit/llvm/gpu_emitter.hpp"
 #include "codegen/emit/llvm/target_machine.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/emit/vendor_compiler.hpp"
 #include "codegen/explain/vendor_report.hpp"
 #include "codegen/registry.hpp"
@@ -35,7 +36,7 @@ class Nvptx final : public GpuIntrinsics {
   void mark_kernel(llvm::Function& entry) const override {
     const CubeDim block = kernel_->function.cube_dim;
     entry.setCallingConv(llvm::CallingConv::PTX_Kernel);
-    entry.addFnAttr("nvvm.reqntid", fmt::format("{},{},{}", block.x, block.y, block.z));
+    llvm_versions::require_ptx_block(entry, {block.x, block.y, block.z});
   }
 
   Value* position(LlvmBuilder& b, Op op, std::size_t axis) const override {
@@ -45,19 +46,23 @@ class Nvptx final : public GpuIntrinsics {
                                intrinsic::nvvm_read_ptx_sreg_ctaid_z};
     constexpr std::array kCount{intrinsic::nvvm_read_ptx_sreg_nctaid_x, intrinsic::nvvm_read_ptx_sreg_nctaid_y,
                                 intrinsic::nvvm_read_ptx_sreg_nctaid_z};
-    return b.CreateIntrinsic((op == Op::unit_pos ? kUnit : op == Op::cube_pos ? kCube : kCount)[axis], {});
+    return llvm_versions::call_intrinsic(b, (op == Op::unit_pos ? kUnit : op == Op::cube_pos ? kCube : kCount)[axis]);
   }
 
   void barrier(LlvmBuilder& b, Op op) const override {
     if (op == Op::sync_cube) {
-      b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.getInt32(0)});
+      llvm_versions::emit_ptx_barrier(b);
     } else {
-      b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {plane_mask(b)});
+      llvm_versions::call_intrinsic(b, intrinsic::nvvm_bar_warp_sync, {plane_mask(b)});
     }
   }
 
+  void fence(LlvmBuilder& b, ir::Space scope) const override {
+    llvm_versions::emit_ptx_fence(b, scope == ir::Space::shared);
+  }
+
   Value* ballot(LlvmBuilder& b, Value* vote) const override {
-    return b.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {plane_mask(b), vote});
+    return llvm_versions::call_intrinsic(b, intrinsic::nvvm_vote_ballot_sync, {plane_mask(b), vote});
   }
 
   Value* shuffle(LlvmBuilder& b, Op op, Value* word, Value* amount) const override {
@@ -66,20 +71,20 @@ class Nvptx final : public GpuIntrinsics {
                       : op == Op::plane_shuffle_down ? intrinsic::nvvm_shfl_sync_down_i32
                                                      : intrinsic::nvvm_shfl_sync_idx_i32;
     Value* furthest_source = b.getInt32(op == Op::plane_shuffle_up ? 0 : 31);
-    return b.CreateIntrinsic(form, {plane_mask(b), word, amount, furthest_source});
+    return llvm_versions::call_intrinsic(b, form, {plane_mask(b), word, amount, furthest_source});
   }
 
   // Calls into libdevice. Without it, the expansions have left only `rsqrt`.
   Value* own_function(LlvmBuilder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) const override {
     const Op op = node.op;
-    if (info(op).effect == ir::Effect::plane) return b.CreateIntrinsic(redux(node), {operands[0], plane_mask(b)});
-    if (op == Op::packed_dot)
-      return b.CreateIntrinsic(node.type.is_signed() ? intrinsic::nvvm_idp4a_s_s : intrinsic::nvvm_idp4a_u_u, operands);
+    if (info(op).effect == ir::Effect::plane)
+      return llvm_versions::call_intrinsic(b, redux(node), {operands[0], plane_mask(b)});
+    if (op == Op::packed_dot) return llvm_versions::emit_ptx_dp4a(b, node.type.is_signed(), operands);
     llvm::Type* type = operands.back()->getType();
     const bool is_float = type->isFloatTy();
     const bool is_rough = is_float && kernel_->function.math == Math::fast;
-    if (op == Op::rsqrt && is_float) return b.CreateIntrinsic(intrinsic::nvvm_rsqrt_approx_f, operands);
-    if (op == Op::div && is_rough) return b.CreateIntrinsic(intrinsic::nvvm_div_approx_f, operands);
+    if (op == Op::rsqrt && is_float) return llvm_versions::call_intrinsic(b, intrinsic::nvvm_rsqrt_approx_f, operands);
+    if (op == Op::div && is_rough) return llvm_versions::call_intrinsic(b, intrinsic::nvvm_div_approx_f, operands);
     if (!is_math_function(op)) return nullptr;
     const bool has_rough = op == Op::exp || op == Op::log || op == Op::sin || op == Op::cos;
     const std::string name =

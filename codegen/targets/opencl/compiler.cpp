@@ -29,6 +29,7 @@ Target find(const TargetOptions& options) {
 
 Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
   const GpuKernel kernel(function, target, options);
+  check_parameter_types(function, target);
   const auto offsets =
       std::ranges::count(kernel.arguments.fields, ArgumentLayout::Kind::address, &ArgumentLayout::Field::kind);
   check_argument_limit(kernel.function, target, kernel.arguments.bytes + (8 * static_cast<std::uint32_t>(offsets)));

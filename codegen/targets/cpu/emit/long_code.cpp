@@ -32,7 +32,8 @@ class Splitter {
   void run() {
     BasicBlock& entry = driver_->getEntryBlock();
     for (Instruction& variable : llvm::make_early_inc_range(entry)) {
-      if (llvm::isa<llvm::AllocaInst>(variable) && &variable != &entry.front()) variable.moveBefore(entry.begin());
+      if (llvm::isa<llvm::AllocaInst>(variable) && &variable != &entry.front())
+        variable.moveBefore(entry, entry.begin());
     }
     BasicBlock* start = entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
     entry.getTerminator()->eraseFromParent();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/targets/cpu/emit/access.hpp"
 
 namespace kiln::codegen::cpu {
@@ -33,11 +34,11 @@ Value* refined_rsqrt(LlvmBuilder& b, Value* x) {
                                                     : llvm::Intrinsic::x86_avx512_rsqrt14_ps_128;
   Value* one = llvm::ConstantFP::get(type, 1);
   Value* every_lane = llvm::Constant::getAllOnesValue(b.getIntNTy(std::max(count, 8U)));
-  Value* y = b.CreateIntrinsic(estimate, {x, llvm::Constant::getNullValue(type), every_lane});
-  Value* error = b.CreateFMA(b.CreateFNeg(b.CreateFMul(x, y)), y, one);
+  Value* y = llvm_versions::call_intrinsic(b, estimate, {x, llvm::Constant::getNullValue(type), every_lane});
+  Value* error = b.CreateIntrinsic(llvm::Intrinsic::fma, {type}, {b.CreateFNeg(b.CreateFMul(x, y)), y, one});
   // For 0 and infinity the error is NaN and the estimate is exact, which a finite error keeps.
   error = b.CreateSelect(b.CreateFCmpOLT(error, one), error, one);
-  return b.CreateFMA(b.CreateFMul(y, llvm::ConstantFP::get(type, 0.5)), error, y);
+  return b.CreateIntrinsic(llvm::Intrinsic::fma, {type}, {b.CreateFMul(y, llvm::ConstantFP::get(type, 0.5)), error, y});
 }
 
 // One node, for one plane.

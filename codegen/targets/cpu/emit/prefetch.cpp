@@ -1,8 +1,9 @@
 #include "codegen/targets/cpu/emit/prefetch.hpp"
 
+#include <algorithm>
+
 #include "codegen/targets/cpu/emit/group.hpp"
 #include "codegen/targets/cpu/emit/memory.hpp"
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/analysis/linear.hpp"
 
 namespace kiln::codegen::cpu {
@@ -27,18 +28,22 @@ Id enclosing_loop(const ir::Function& function, const ir::Structure& structure, 
 class Growth {
  public:
   Growth(Group& group, Id access) : group_(&group), plan_(&group.plan()), b_(&group.builder()) {
-    const Id loop = enclosing_loop(plan_->function, plan_->structure, access,
+    const ir::Function& function = plan_->function;
+    const Id loop = enclosing_loop(function, plan_->structure, access,
                                    [&](Id outer) { return plan_->schedule.is_cube_level(outer); });
-    if (loop != Id::none) loop_ = find_stepped_loop(plan_->function, plan_->structure, loop);
+    if (loop != Id::none && std::ranges::any_of(function.arguments(function[loop]),
+                                                [&](Id argument) { return step_of(argument) != Id::none; }))
+      loop_ = loop;
   }
 
   [[nodiscard]] Value* of(Id id, int depth = kMaxIndexDepth) const {
     const ir::Node& node = plan_->function[id];
     Value* none = b_->getInt64(0);
-    if (loop_ && id == loop_->counter) return known(loop_->step);
+    if (node.op == Op::argument && plan_->structure.parent(id) == loop_ && step_of(id) != Id::none)
+      return known(step_of(id));
     if (depth == 0 || !node.type.is_integer()) return none;
     switch (node.op) {
-      case Op::cube_pos: return b_->getInt64(!loop_ && is_fastest(node.axis()) ? 1 : 0);
+      case Op::cube_pos: return b_->getInt64(loop_ == Id::none && is_fastest(node.axis()) ? 1 : 0);
       case Op::argument: {
         const ir::Node& loop = plan_->function[plan_->structure.parent(id)];
         return of(loop.operands[plan_->structure.slot(id)], depth - 1);
@@ -59,6 +64,16 @@ class Growth {
   }
 
  private:
+  // What each trip adds to a loop's argument, if that is an integer that it only adds to.
+  [[nodiscard]] Id step_of(Id argument) const {
+    const Id next = plan_->structure.only_source(argument);
+    if (next == Id::none || plan_->function[next].op != Op::add || !plan_->function[next].type.is_integer() ||
+        plan_->function[next].type.is_line())
+      return Id::none;
+    const ir::Ids& terms = plan_->function[next].operands;
+    return terms[0] == argument ? terms[1] : terms[1] == argument ? terms[0] : Id::none;
+  }
+
   [[nodiscard]] bool is_fastest(ir::Axis axis) const {
     return plan_->traversal == Traversal::bands ? axis == ir::Axis::y : axis == ir::Axis::x || axis == ir::Axis::linear;
   }
@@ -74,7 +89,7 @@ class Growth {
   Group* group_;
   const Plan* plan_;
   LlvmBuilder* b_;
-  std::optional<ir::SteppedLoop> loop_;
+  Id loop_ = Id::none;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/targets/cpu/emit/frame.hpp"
 
 namespace kiln::codegen::cpu {
@@ -20,17 +21,17 @@ void in_default_float_mode(llvm::IRBuilder<>& b, bool is_x86, llvm::function_ref
     Value* found = b.CreateAlloca(b.getInt32Ty());
     Value* wanted = b.CreateAlloca(b.getInt32Ty());
     b.CreateStore(b.getInt32(kDefaultMxcsr), wanted);
-    b.CreateIntrinsic(intrinsic::x86_sse_stmxcsr, {found});
-    b.CreateIntrinsic(intrinsic::x86_sse_ldmxcsr, {wanted});
+    llvm_versions::call_intrinsic(b, intrinsic::x86_sse_stmxcsr, {found});
+    llvm_versions::call_intrinsic(b, intrinsic::x86_sse_ldmxcsr, {wanted});
     emit_call();
-    b.CreateIntrinsic(intrinsic::x86_sse_ldmxcsr, {found});
+    llvm_versions::call_intrinsic(b, intrinsic::x86_sse_ldmxcsr, {found});
   } else {
-    Value* mode = b.CreateIntrinsic(intrinsic::aarch64_get_fpcr, {});
-    Value* flags = b.CreateIntrinsic(intrinsic::aarch64_get_fpsr, {});
-    b.CreateIntrinsic(intrinsic::aarch64_set_fpcr, {b.getInt64(0)});
+    Value* mode = llvm_versions::call_intrinsic(b, intrinsic::aarch64_get_fpcr);
+    Value* flags = llvm_versions::call_intrinsic(b, intrinsic::aarch64_get_fpsr);
+    llvm_versions::call_intrinsic(b, intrinsic::aarch64_set_fpcr, {b.getInt64(0)});
     emit_call();
-    b.CreateIntrinsic(intrinsic::aarch64_set_fpcr, {mode});
-    b.CreateIntrinsic(intrinsic::aarch64_set_fpsr, {flags});
+    llvm_versions::call_intrinsic(b, intrinsic::aarch64_set_fpcr, {mode});
+    llvm_versions::call_intrinsic(b, intrinsic::aarch64_set_fpsr, {flags});
   }
 }
 
@@ -61,7 +62,7 @@ void add_standalone_entry(llvm::Module& module, const std::string& symbol) {
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", entry));
   llvm::SmallVector<Value*> arguments(llvm::make_pointer_range(entry->args()));
   Value* stack_offset = arguments.pop_back_val();
-  in_default_float_mode(b, module.getTargetTriple().isX86(), [&] {
+  in_default_float_mode(b, llvm_versions::triple_of(module).isX86(), [&] {
     move_stack_pointer(b, arguments[static_cast<unsigned>(Frame::Parameter::scratch)], stack_offset);
     b.CreateCall(kernel, arguments);
   });

@@ -7,6 +7,8 @@
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "codegen/emit/llvm/versions.hpp"
+
 namespace kiln::codegen::cpu {
 namespace {
 
@@ -62,7 +64,7 @@ class Widener {
     if (instruction != nullptr && is_mask_logic(*instruction)) {
       Instruction* copy = instruction->clone();
       copy->mutateType(type);
-      copy->insertAfter(instruction->getIterator());
+      copy->insertInto(instruction->getParent(), std::next(instruction->getIterator()));
       unfinished_.push_back(copy);
       return wide_[mask] = copy;
     }
@@ -100,11 +102,13 @@ class Widener {
       };
       Value* address = b_.CreateConstGEP1_32(b_.getInt32Ty(), pointer, first);
       if (loads) {
-        pieces.push_back(b_.CreateIntrinsic(
-            step == 8 ? intrinsic::x86_avx2_maskload_d_256 : intrinsic::x86_avx2_maskload_d, {address, piece(mask)}));
+        pieces.push_back(llvm_versions::call_intrinsic(
+            b_, step == 8 ? intrinsic::x86_avx2_maskload_d_256 : intrinsic::x86_avx2_maskload_d,
+            {address, piece(mask)}));
       } else {
-        b_.CreateIntrinsic(step == 8 ? intrinsic::x86_avx2_maskstore_d_256 : intrinsic::x86_avx2_maskstore_d,
-                           {address, piece(mask), piece(b_.CreateBitCast(data, mask->getType()))});
+        llvm_versions::call_intrinsic(b_,
+                                      step == 8 ? intrinsic::x86_avx2_maskstore_d_256 : intrinsic::x86_avx2_maskstore_d,
+                                      {address, piece(mask), piece(b_.CreateBitCast(data, mask->getType()))});
       }
     }
     if (!loads) return true;

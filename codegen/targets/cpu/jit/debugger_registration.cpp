@@ -3,10 +3,10 @@
 #include <kiln/support/error.hpp>
 
 #include <fmt/format.h>
-#include <llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/Support/Errno.h>
 
+#include "codegen/emit/llvm/versions.hpp"
 #include "support/os/private_file.hpp"
 #include "support/os/process.hpp"
 
@@ -34,7 +34,7 @@ class PerfMap final : public orc::ObjectLinkingLayer::Plugin {
       for (const llvm::jitlink::Symbol* symbol : graph.defined_symbols()) {
         if (symbol->isCallable() && symbol->hasName())
           lines += fmt::format("{:x} {:x} {}\n", symbol->getAddress().getValue(), symbol->getSize(),
-                               (*symbol->getName()).str());
+                               llvm_versions::name_of(*symbol));
       }
       return append_to_perf_map(lines);
     });
@@ -51,12 +51,8 @@ class PerfMap final : public orc::ObjectLinkingLayer::Plugin {
 }  // namespace
 
 void register_with_debuggers(orc::ObjectLinkingLayer& layer) {
-  llvm::Error error = llvm::Error::success();
-  auto debuggers =
-      std::make_shared<orc::ELFDebugObjectPlugin>(layer.getExecutionSession(), /*RequireDebugSections=*/false,
-                                                  /*AutoRegisterCode=*/true, error);
-  if (error) throw Error("cannot tell debuggers of kernels: " + toString(std::move(error)));
-  layer.addPlugin(std::move(debuggers));
+  if (llvm::Error error = llvm_versions::add_debugger_plugin(layer))
+    throw Error("cannot tell debuggers of kernels: " + toString(std::move(error)));
   layer.addPlugin(std::make_shared<PerfMap>());
 }
 

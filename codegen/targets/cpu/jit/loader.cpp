@@ -5,12 +5,12 @@
 #include <llvm/ExecutionEngine/Orc/Core.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
-#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 
 #include <atomic>
 #include <mutex>
 
 #include "codegen/emit/llvm/containment.hpp"
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/targets/cpu/jit/debugger_registration.hpp"
 #include "support/os/memory.hpp"
 
@@ -37,10 +37,7 @@ T checked(llvm::Expected<T> result) {
 // Links on the calling thread. It lives as long as some object is loaded.
 class JitLinker {
  public:
-  explicit JitLinker(bool registers)
-      : session_(
-            checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
-        layer_(session_) {
+  explicit JitLinker(bool registers) : session_(checked(llvm_versions::control_own_process())), layer_(session_) {
     // The lookup that started the link reports its failure too.
     session_.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
     if (registers) register_with_debuggers(layer_);

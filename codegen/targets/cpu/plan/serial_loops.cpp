@@ -4,7 +4,6 @@
 
 #include "codegen/targets/cpu/plan/shapes.hpp"
 #include "ir/analysis/cost.hpp"
-#include "ir/analysis/counted_loop.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::codegen::cpu {
@@ -30,7 +29,7 @@ class Serialiser : public ir::Rewriter {
 
  private:
   void visit(Id id, const ir::Node& node) override {
-    if (node.op == Op::loop && !inside_ && gains(id)) {
+    if (node.op == Op::for_ && !inside_ && gains(id)) {
       if (transcript_ != nullptr)
         transcript_->remark(node.location, Remark::Kind::gather,
                             "each unit walks a range of its own, so the loop runs as scalar code, unit by unit");
@@ -42,19 +41,21 @@ class Serialiser : public ir::Rewriter {
 
   [[nodiscard]] bool gains(Id loop) const {
     if (structure_.last(loop) - structure_.position(loop) > kMaxLoopSize) return false;
-    const std::optional<ir::CountedLoop> counted = find_counted_loop(source(), structure_, loop);
-    if (!counted || counted->step > kMaxStep || shapes_[counted->end].is_uniform()) return false;
+    const ir::ForLoop counted(source(), source()[loop]);
+    const ir::Bits step = counted.constant_step.value_or(0);
+    if (counted.direction != ir::Direction::up || step == 0 || step > kMaxStep || shapes_[counted.end].is_uniform())
+      return false;
     bool possible = true;
     bool walks = false;
     std::uint32_t gathers = 0;
-    std::uint32_t work = 0;
+    std::uint32_t work = 2;  // To test the counter and to step it.
     walk(source(), source()[loop].regions[0], [&](Id, const ir::Node& node) {
       possible &= can_run_alone(node);
       if (!is_access(node.op)) {
         work += info(node.op).effect == ir::Effect::control ? 0 : ir::cost(source(), node);
       } else if (shapes_[node.operands[0]].varying) {
         ++gathers;
-        walks |= follows(node.operands[0], counted->counter);
+        walks |= follows(node.operands[0], counted.counter);
       }
     });
     const ir::Ids inputs = varying_inputs(loop);
@@ -105,8 +106,7 @@ class Serialiser : public ir::Rewriter {
     const ir::Ids whole = mapped(inputs);
     for (const Id input : inputs) map(input, b.emit(Op::plane_broadcast, {mapped(input), lane}));
     inside_ = true;
-    const ir::Ids rest = run_in_blocks(id, node);
-    const Id tail = b.add_loop(rest);
+    const Id tail = b.add_like(node, run_in_blocks(id, node));
     map(source().arguments(node), target().arguments(target()[tail]));
     visit_into(node.regions[0], target()[tail].regions[0]);
     for (const Id result : node.results) map(result, b.add_result(tail, source()[result].type));
@@ -124,7 +124,7 @@ class Serialiser : public ir::Rewriter {
   }
 
   // Whether `test` is the bounds check `counter < length` of an access that is indexed by the loop's counter.
-  [[nodiscard]] bool bounds_counter(const ir::Node& test, const ir::CountedLoop& loop) const {
+  [[nodiscard]] bool bounds_counter(const ir::Node& test, const ir::ForLoop& loop) const {
     if (test.op != Op::lt || source()[test.operands[1]].op != Op::length) return false;
     const ir::Node& index = source()[test.operands[0]];
     return index.type == source()[loop.counter].type.as_unsigned() &&
@@ -132,43 +132,46 @@ class Serialiser : public ir::Rewriter {
   }
 
   // Emits a copy of the loop that is unrolled `kBlockTrips` times, in which one test replaces the exit tests and the
-  // bounds checks on the counter. Returns the arguments with which the plain loop runs the remaining iterations.
+  // bounds checks on the counter. Returns the operands with which the plain loop runs the remaining iterations.
   ir::Ids run_in_blocks(Id id, const ir::Node& node) {
     const ir::Region& body = source()[node.regions[0]];
-    const std::optional<ir::CountedLoop> loop = find_counted_loop(source(), structure_, id);
-    if (!loop || structure_.exits(id).size() != 1 || structure_.continues(id).size() != 1 ||
-        source()[body.nodes.back()].op != Op::continue_ || structure_.holds(id, loop->end)) {
+    const ir::ForLoop loop(source(), node);
+    if (loop.may_overflow() || !structure_.exits(id).empty() || structure_.continues(id).size() != 1 ||
+        source()[body.nodes.back()].op != Op::continue_) {
       return mapped(node.operands);
     }
     ir::Builder& b = out();
-    const ir::Type type = source()[loop->counter].type;
+    const ir::Type type = loop.type;
     const ir::Type word = type.as_unsigned();
-    Id limit = b.cast(b.emit(Op::max, {mapped(loop->end), b.constant(type, 0)}), word.scalar);
+    Id limit = b.cast(b.emit(Op::max, {mapped(loop.end), b.constant(type, 0)}), word.scalar);
     for (const Id inner : body.nodes) {
-      if (!bounds_counter(source()[inner], *loop)) continue;
+      if (!bounds_counter(source()[inner], loop)) continue;
       limit = b.emit(Op::min, {limit, b.query(Op::length, source()[source()[inner].operands[1]].resource(), word)});
     }
-    const Id stop = b.emit(Op::saturating_sub, {limit, b.constant(word, (kBlockTrips - 1) * loop->step)});
+    const Id stop =
+        b.emit(Op::saturating_sub, {limit, b.constant(word, (kBlockTrips - 1) * source()[loop.step].immediate)});
 
-    const Id blocks = b.add_loop(mapped(node.operands));
+    const Id blocks = b.add_loop(mapped(std::span(node.operands).first(body.arguments.size())));
     b.enter(target()[blocks].regions[0]);
     const ir::Ids arguments = target().arguments(target()[blocks]);
     map(body.arguments, arguments);
-    b.jump_if(b.emit(Op::le, {stop, b.cast(mapped(loop->counter), word.scalar)}), Op::break_, arguments);
+    b.jump_if(b.emit(Op::le, {stop, b.cast(mapped(loop.counter), word.scalar)}), Op::break_, arguments);
     for (std::uint64_t trip = 0; trip < kBlockTrips; ++trip) {
       for (const Id inner : std::span(body.nodes).first(body.nodes.size() - 1)) {
-        if (bounds_counter(source()[inner], *loop)) {
+        if (bounds_counter(source()[inner], loop)) {
           map(inner, b.boolean(true));
-        } else if (inner != loop->test) {
+        } else {
           visit_at(inner);
         }
       }
-      map(body.arguments, mapped(source()[body.nodes.back()].operands));
+      map(loop.arguments, mapped(source()[body.nodes.back()].operands));
+      map(loop.counter, b.emit(Op::add, {mapped(loop.counter), mapped(loop.step)}));
     }
     b.emit(Op::continue_, mapped(body.arguments));
     b.leave();
     ir::Ids rest;
     for (const Id argument : arguments) rest.push_back(b.add_result(blocks, b.type(argument)));
+    for (const Id bound : {loop.end, loop.step}) rest.push_back(mapped(bound));
     return rest;
   }
 
@@ -182,8 +185,7 @@ class Serialiser : public ir::Rewriter {
 }  // namespace
 
 ir::Function serialise_loops(const ir::Function& function, const Tiling& tiling, Transcript* transcript) {
-  const bool has_loop = std::ranges::any_of(function.nodes, [](const ir::Node& node) { return node.op == Op::loop; });
-  return has_loop ? Serialiser(function, tiling, transcript).run() : function;
+  return contains(function, Op::for_) ? Serialiser(function, tiling, transcript).run() : function;
 }
 
 }  // namespace kiln::codegen::cpu

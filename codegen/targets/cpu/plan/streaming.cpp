@@ -2,6 +2,7 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include "codegen/emit/llvm/versions.hpp"
 #include "codegen/emit/resource_facts.hpp"
 #include "codegen/targets/cpu/emit/memory.hpp"
 
@@ -50,7 +51,7 @@ void finish_streaming(Frame& frame) {
   const Plan& plan = frame.plan();
   for (std::uint32_t index = 0; index < plan.function.resources.size(); ++index) {
     if (!plan.streamed[ir::ResourceId{index}]) continue;
-    frame.builder().CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {});
+    llvm_versions::call_intrinsic(frame.builder(), llvm::Intrinsic::x86_sse_sfence);
     return;
   }
 }

@@ -19,7 +19,7 @@ enum class Op : std::uint8_t {
 // it is false the access touches no memory and gives zero.
 enum class Form : std::uint8_t {
   constant,      // () -> T. The immediate is the bits of every lane.
-  bound,         // () -> T. A loop's argument, or the result of an `if` or a loop. It stands in no region's nodes.
+  bound,         // () -> T. A loop's argument or counter, or the result of an `if` or a loop. It is in no region.
   read,          // @scalar () -> its type, or @extent () -> u32 or u64.
   length,        // @array () -> scalar T, counted in the array's elements (lines, for an array of lines).
   position,      // () -> scalar T. The immediate is an `Axis`.
@@ -53,12 +53,13 @@ enum class Form : std::uint8_t {
   // @array (matrix, u32 or u64 first, u32 row stride, u32 column stride, u32 count). An element lies at its distance
   // from `first`, and is cast on its way. One whose distance is not below `count` is as if out of bounds.
   matrix_access,
-  product,    // (accumulator, a, b), all matrices.
-  fragments,  // (a, b, T) -> T. Each unit's part of a target's own matrix instruction, which the immediate counts.
-  branch,     // (scalar bool), with two regions. Each `yield` gives the results.
-  loop,       // (initial values), with one region. `continue` gives the next arguments, `break` the results.
-              // The immediate asks to unroll it that many times, or `kUnrollFully`. 0 asks nothing.
-  jump,       // (values). Ends a region. `break` and `continue` belong to the innermost loop; `return` takes none.
+  product,       // (accumulator, a, b), all matrices.
+  fragments,     // (a, b, T) -> T. Each unit's part of a target's own matrix instruction, which the immediate counts.
+  branch,        // (scalar bool), with two regions. Each `yield` gives the results.
+  loop,          // (initial values), with one region. `continue` gives the next arguments, `break` the results.
+                 // The immediate asks to unroll it that many times, or `kUnrollFully`. 0 asks nothing.
+  counted_loop,  // (initial values, begin T, end T, step T), with one region. See ir/for_loop.hpp.
+  jump,          // (values). Ends a region. `break` and `continue` belong to the innermost loop; `return` takes none.
 };
 
 enum class Domain : std::uint8_t {
@@ -107,7 +108,8 @@ inline constexpr std::array kOps{
 constexpr const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
 constexpr bool is_pure(Op op) { return info(op).effect == Effect::pure; }
 constexpr bool is_jump(Op op) { return info(op).form == Form::jump; }
-constexpr bool has_regions(Op op) { return op == Op::if_ || op == Op::loop; }
+constexpr bool is_loop(Op op) { return op == Op::loop || op == Op::for_; }
+constexpr bool has_regions(Op op) { return op == Op::if_ || is_loop(op); }
 constexpr bool is_atomic(Op op) { return info(op).form == Form::atomic || info(op).form == Form::compare_swap; }
 constexpr bool is_lane_access(Op op) { return op == Op::load_lane || op == Op::store_lane; }
 constexpr bool is_fence(Op op) { return op == Op::fence_cube || op == Op::fence_device; }

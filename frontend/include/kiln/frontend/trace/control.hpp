@@ -44,11 +44,10 @@ class Cases {
 };
 
 struct Loop : Handle {
-  u32 first_array = 0;  // The arrays from this index on were declared for the loop or inside it.
+  u32 first_array = 0;  // The arrays from this index on were declared inside the loop.
 };
 
-// `own_variables` is the number of variables that were declared just before the loop to hold its counter.
-Loop open_loop(SourceLine at, u32 unroll = 0, u32 own_variables = 0);
+Loop open_loop(SourceLine at);
 
 // Returns true if the caller must open the loop again and trace its body a second time. The `check` device asks for
 // that, to detect a body that changes host state.
