@@ -9,6 +9,10 @@ include(KilnDependencies)
 
 # The library. Each part is compiled as one file, so a part is a few thousand lines.
 kiln_add_headers(support ir codegen runtime frontend library)
+kiln_add_precompiled(kiln_precompiled LINKS kiln_internal HEADERS <algorithm> <chrono> <filesystem> <functional> <map> <memory>
+                     <mutex> <ranges> <set> <thread> <unordered_map> <fmt/format.h> <fmt/ranges.h> <kiln/ir/function.hpp>)
+kiln_hide_build_paths(kiln_precompiled)
+target_compile_options(kiln_precompiled PRIVATE ${KILN_PART_OPTIONS})
 kiln_add_part(support FOLDERS support support/os LINKS Threads::Threads ${CMAKE_DL_LIBS})
 kiln_add_part(ir FOLDERS ir ir/text ir/verifier)
 kiln_add_part(ir_analysis FOLDERS ir/analysis)

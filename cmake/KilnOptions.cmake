@@ -3,7 +3,7 @@ option(KILN_C_LIBRARY "Build libkiln.so, with the C interface" ${PROJECT_IS_TOP_
 option(KILN_INSTALL "Add the install rules and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_EXAMPLES "Build the examples even without the tests" OFF)
 option(KILN_SHARED_LLVM "Link LLVM's shared library, and not a private copy of LLVM" OFF)
-option(KILN_UNITY "Compile each part of kiln as one file, which halves a full build" ON)
+option(KILN_UNITY "Compile each part of kiln as one file, with precompiled headers, which halves a full build" ON)
 option(KILN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(KILN_ALLOW_SKIPS "Let a test skip when a tool that it needs is not installed" ON)
 

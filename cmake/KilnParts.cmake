@@ -9,6 +9,23 @@ function(kiln_configure_target target)
                                            -Wno-missing-field-initializers -ffp-contract=off)
 endfunction()
 
+# Adds a target that only precompiles the HEADERS, for `kiln_use_precompiled`. Its users need the same options.
+function(kiln_add_precompiled name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINKS")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "" @ONLY)
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  kiln_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LINKS})
+  target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
+endfunction()
+
+# Without KILN_UNITY, each file is compiled with nothing but what it includes itself.
+function(kiln_use_precompiled target precompiled)
+  if(KILN_UNITY)
+    target_precompile_headers(${target} REUSE_FROM ${precompiled})
+  endif()
+endfunction()
+
 # Compiles each folder of a target's sources as one file, where the whole target would be too much for one.
 function(kiln_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -38,6 +55,8 @@ function(kiln_add_headers)
   endforeach()
 endfunction()
 
+set(KILN_PART_OPTIONS -fno-semantic-interposition -fvisibility-inlines-hidden)
+
 # Adds the .cpp files of the FOLDERS to the library, but for those that match the regular expression WITHOUT. INCLUDES
 # are other projects' headers. The tests build a SANITIZED part again with each sanitizer.
 function(kiln_add_part name)
@@ -55,7 +74,10 @@ function(kiln_add_part name)
   target_include_directories(${part} PRIVATE ${PROJECT_BINARY_DIR}/generated)
   target_include_directories(${part} SYSTEM PRIVATE ${arg_INCLUDES})
   target_compile_definitions(${part} PRIVATE ${arg_DEFINITIONS})
-  target_compile_options(${part} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden ${arg_OPTIONS})
+  target_compile_options(${part} PRIVATE ${KILN_PART_OPTIONS} ${arg_OPTIONS})
+  if(NOT arg_OPTIONS)
+    kiln_use_precompiled(${part} kiln_precompiled)
+  endif()
   set_property(GLOBAL APPEND PROPERTY KILN_PARTS ${part})
   set_property(TARGET ${part} PROPERTY KILN_SANITIZED ${arg_SANITIZED})
 endfunction()

@@ -1,7 +1,7 @@
 """Runs clang-tidy on those of the given files that the build compiles, and remembers which passed.
 
-A file is checked again when its compile command, its text, any header that it includes, the settings or clang-tidy
-itself has changed. Headers are checked through the files that include them.
+It checks what the build compiles as one unit, which is usually a folder, so that the headers are parsed once for all its
+files. A unit is checked again when its command, any file that it reads, the settings or clang-tidy itself has changed.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,11 +19,14 @@ from pathlib import Path
 CLANG_TIDY = "clang-tidy-22"
 SCAN_DEPS = "clang-scan-deps-22"
 ROOT = Path(__file__).resolve().parent.parent
+SETTINGS = ROOT / ".clang-tidy"
+# clang cannot read the headers that g++ has precompiled.
+PRECOMPILED = re.compile(r" (-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*")
 
 
 @functools.cache
 def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).hexdigest()
 
 
 def included_files(database: Path) -> dict[Path, set[Path]]:
@@ -38,11 +42,29 @@ def included_files(database: Path) -> dict[Path, set[Path]]:
     }
 
 
-def cache_key(version: str, source: Path, command: str, reads: set[Path]) -> str:
-    settings = {path for folder in source.parents if (path := folder / ".clang-tidy").exists()}
-    contents = sorted(digest(path) for path in reads | settings)
+def cache_key(version: str, command: str, reads: set[Path]) -> str:
     # Without the checkout's own path, so that all checkouts share the cache.
+    contents = sorted(digest(path) for path in reads | {SETTINGS})
     return hashlib.sha256("\n".join([version, command.replace(str(ROOT), ""), *contents]).encode()).hexdigest()
+
+
+def sources_of(unit: Path) -> set[Path]:
+    """The files that CMake has joined into this one, or else the file itself."""
+    if unit.parent.name != "Unity":
+        return {unit}
+    return {Path(path).resolve() for path in re.findall(r'^#include "(.*)"', unit.read_text(), re.MULTILINE)}
+
+
+def choose_units(database: Path, wanted: set[Path]) -> dict[Path, dict[str, str]]:
+    """One command for each wanted file, however many targets compile it."""
+    units = {}
+    left = set(wanted)
+    for entry in json.loads(database.read_text()):
+        unit = Path(entry["file"]).resolve()
+        if sources := sources_of(unit) & left:
+            left -= sources
+            units[unit] = entry | {"command": PRECOMPILED.sub("", entry["command"])}
+    return units
 
 
 def main() -> int:
@@ -53,13 +75,7 @@ def main() -> int:
     parser.add_argument("files", type=Path, nargs="+")
     arguments = parser.parse_args()
 
-    wanted = {path.resolve() for path in arguments.files}
-    # One command for each file, however many targets compile it.
-    entries = {
-        source: entry
-        for entry in json.loads((arguments.build / "compile_commands.json").read_text())
-        if (source := Path(entry["file"]).resolve()) in wanted
-    }
+    entries = choose_units(arguments.build / "compile_commands.json", {path.resolve() for path in arguments.files})
     if not entries:
         sys.exit(f"{arguments.build} compiles none of these files")
     version = subprocess.run([CLANG_TIDY, "--version"], capture_output=True, text=True, check=True).stdout
@@ -69,15 +85,15 @@ def main() -> int:
         database = Path(folder) / "compile_commands.json"
         database.write_text(json.dumps(list(entries.values())))
         stamps = {
-            source: arguments.cache / cache_key(version, source, entries[source]["command"], reads)
+            source: arguments.cache / cache_key(version, entries[source]["command"], reads)
             for source, reads in included_files(database).items()
         }
         stale = [source for source in entries if source not in stamps or not stamps[source].exists()]
-        print(f"clang-tidy: {len(stale)} of {len(entries)} files to check", flush=True)
+        print(f"clang-tidy: {len(stale)} of {len(entries)} units to check", flush=True)
 
         def passes(source: Path) -> bool:
             # The compiler's own warnings are the build's business.
-            command = [CLANG_TIDY, "--quiet", "-p", folder, "--extra-arg=-w", str(source)]
+            command = [CLANG_TIDY, "--quiet", f"--config-file={SETTINGS}", "-p", folder, "--extra-arg=-w", str(source)]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout + result.stderr, end="", flush=True)

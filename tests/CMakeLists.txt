@@ -13,11 +13,17 @@ add_library(test_client STATIC support/test_client.cpp)
 kiln_configure_target(test_client)
 target_link_libraries(test_client PUBLIC kiln::kiln fmt::fmt)
 
+kiln_add_precompiled(test_headers LINKS GTest::gmock HEADERS <kiln/kiln.hpp> <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h>)
+
+# A SANITIZED program gets options of its own, and so cannot use the precompiled headers.
 function(kiln_add_test_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZED" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
   kiln_configure_target(${name})
   target_link_libraries(${name} PRIVATE ${arg_LINKS} no_disk_cache fmt::fmt GTest::gmock GTest::gtest_main)
+  if(NOT arg_SANITIZED)
+    kiln_use_precompiled(${name} test_headers)
+  endif()
 endfunction()
 
 function(kiln_add_test name)

@@ -42,7 +42,7 @@ done
 # The dictionary spans a whole program, so what the programs have in common is stored once. A shallow search for
 # matches saves time, and machine code packs better if no alignment is assumed.
 tar -C "$folder" --sort=name -c kiln-bundle |
-  xz --threads=0 --block-size=128MiB --x86 --lzma2=preset=3,dict=32MiB,depth=24,pb=0 >"$archive"
+  xz --threads=0 --block-size=128MiB --x86 --lzma2=preset=1,dict=32MiB,pb=0 >"$archive"
 mebibytes=$((($(stat -c %s "$archive") + 1048575) / 1048576))
 echo "$archive has $mebibytes MiB. On a machine with a GPU: tar xf ${archive##*/} && kiln-bundle/run"
 if ((mebibytes > limit_mebibytes)); then

@@ -1,5 +1,7 @@
 # Every ```cpp block of the README and the docs is a whole program that must exit 0.
 
+kiln_add_precompiled(docs_headers HEADERS <kiln/kiln.hpp>)
+
 function(add_examples_of page)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
   cmake_path(GET page STEM stem)
@@ -30,7 +32,9 @@ function(add_examples_of page)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT "#line @line@ \"@page@\"\n@code@\n")
     add_executable(${name} ${source})
     kiln_configure_target(${name})
-    target_compile_options(${name} PRIVATE -O0)
+    if(code MATCHES "#include <kiln/kiln.hpp>")
+      kiln_use_precompiled(${name} docs_headers)
+    endif()
     target_link_libraries(${name} PRIVATE kiln::kiln)
     add_test(NAME ${name} COMMAND ${name})
   endwhile()

@@ -8,7 +8,7 @@ kiln_configure_target(embedding_child)
 target_link_libraries(embedding_child PRIVATE kiln::kiln)
 
 function(add_embedding_program name)
-  kiln_add_test_program(${name} LINKS ${ARGN} Threads::Threads SOURCES
+  kiln_add_test_program(${name} ${ARGN} Threads::Threads SOURCES
     autotune_test.cpp borrow_test.cpp cache_test.cpp dynamic_test.cpp graph_test.cpp host_state_test.cpp
     process_test.cpp stream_test.cpp)
   add_dependencies(${name} embedding_child)
@@ -16,7 +16,7 @@ function(add_embedding_program name)
   target_include_directories(${name} SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
 endfunction()
 
-add_embedding_program(embedding_test kiln::kiln)
+add_embedding_program(embedding_test LINKS kiln::kiln)
 # A sanitizer's own allocator and threads survive neither a fork of a busy process nor a limit on the address space.
 set(unfit "")
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
@@ -42,7 +42,7 @@ function(add_sanitized_run name flags)
       list(APPEND parts ${part})
     endif()
   endforeach()
-  add_embedding_program(embedding_${name}_test ${parts})
+  add_embedding_program(embedding_${name}_test SANITIZED LINKS ${parts})
   target_link_options(embedding_${name}_test PRIVATE ${flags} LINKER:--as-needed LINKER:--gc-sections)
   add_test(NAME embedding_${name} COMMAND embedding_${name}_test --gtest_brief=1 --gtest_filter=-Fork.*)
   kiln_use_device(embedding_${name} cpu)

@@ -1,18 +1,15 @@
-string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-set(config_flags ${CMAKE_CXX_FLAGS_${config}})
-
 file(CONFIGURE OUTPUT settings.cmake @ONLY CONTENT [=[
 set(SOURCE_DIR [[@PROJECT_SOURCE_DIR@]])
 set(BINARY_DIR [[@PROJECT_BINARY_DIR@]])
 set(GENERATOR [[@CMAKE_GENERATOR@]])
-set(BUILD_TYPE [[@CMAKE_BUILD_TYPE@]])
 set(CXX_COMPILER [[@CMAKE_CXX_COMPILER@]])
 set(CXX_COMPILER_LAUNCHER [[@CMAKE_CXX_COMPILER_LAUNCHER@]])
-set(CXX_FLAGS [[@CMAKE_CXX_FLAGS@]])
-set(CXX_CONFIG_FLAGS [[@config_flags@]])
 set(WARNINGS_AS_ERRORS @KILN_WARNINGS_AS_ERRORS@)
 set(HAS_COMMAND @KILN_COMMAND@)
 set(HAS_CPU @KILN_CPU@)
+set(SHARED_LLVM @KILN_SHARED_LLVM@)
+set(DEV_CACHE [[@KILN_DEV_CACHE@]])
+set(LINKER_FLAGS [[@CMAKE_SHARED_LINKER_FLAGS@]])
 ]=])
 
 function(add_packaging_test name script)
@@ -23,8 +20,9 @@ function(add_packaging_test name script)
 endfunction()
 
 if(KILN_INSTALL)
-  add_packaging_test(installed_gcc installed_test.cmake -DCOMPILER=g++)
-  add_packaging_test(installed_clang installed_test.cmake -DCOMPILER=clang++-22)
+  add_packaging_test(installed installed_test.cmake)
 endif()
 add_packaging_test(fetch_content fetch_content_test.cmake)
+# It compiles all of kiln again, so it starts first.
+set_tests_properties(packaging_fetch_content PROPERTIES COST 300 PROCESSORS 2)
 add_packaging_test(product_only product_only_test.cmake)

@@ -11,17 +11,23 @@ endfunction()
 function(configure_consumer folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "")
   run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/consumer -B ${folder} -G ${GENERATOR} --no-warn-unused-cli
-      -DTOUR=${SOURCE_DIR}/examples/tour.cpp ${arg_UNPARSED_ARGUMENTS})
+      -DEXAMPLES=${SOURCE_DIR}/examples ${arg_UNPARSED_ARGUMENTS})
+endfunction()
+
+# Runs a command that must succeed, and print what the regular expression matches.
+function(expect_output regex)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output RESULT_VARIABLE status)
+  if(NOT status EQUAL 0 OR NOT output MATCHES "${regex}")
+    message(FATAL_ERROR "${ARGN} printed '${output}' and ended with: ${status}")
+  endif()
 endfunction()
 
 function(build_and_run_tour folder)
   run(${CMAKE_COMMAND} --build ${folder} --parallel 2)
-  foreach(device IN LISTS DEVICES)
-    execute_process(COMMAND ${folder}/tour ${device} OUTPUT_VARIABLE output RESULT_VARIABLE status)
-    if(NOT status EQUAL 0 OR NOT output STREQUAL "ok\n")
-      message(FATAL_ERROR "On ${device}, the tour printed '${output}' and ended with: ${status}")
-    endif()
-  endforeach()
+  expect_output("^ok\n$" ${folder}/tour interp)
+  if(HAS_CPU)
+    expect_output("^ok\n$" ${folder}/tour cpu)
+  endif()
 endfunction()
 
 # Fails if the build in `folder` compiles anything from the project at `source` but the product.

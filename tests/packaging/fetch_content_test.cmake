@@ -1,9 +1,11 @@
-# The tour builds with kiln fetched from a git URL.
+# kiln is fetched from a git URL, and built with the oldest LLVM and the newest fmt. It runs the tour and the demo.
 include(${CMAKE_CURRENT_LIST_DIR}/consumer.cmake)
 
 find_program(git git)
-if(NOT git)
-  message(FATAL_ERROR "Skipped: git is not installed")
+set(oldest_llvm /usr/lib/llvm-19/lib/cmake/llvm)
+set(newest_fmt ${DEV_CACHE}/fmt/lib/cmake/fmt)
+if(NOT git OR NOT EXISTS ${oldest_llvm} OR NOT EXISTS ${newest_fmt})
+  message(FATAL_ERROR "Skipped: it needs git, llvm-19-dev and the fmt that ./dev setup installs")
 endif()
 
 # A repository of the files as they are, committed or not. A git hook that runs the tests sets these to its own.
@@ -26,12 +28,11 @@ set(fetched ${WORK}/plain/_deps/kiln-src)
 expect_only_the_product(${WORK}/plain ${fetched})
 expect_optimised(${WORK}/plain)
 
-# The fetched copy is built with this build's flags, from a folder that lies to it as this build's lies to its sources.
-# ccache then sees the same commands, and the library is not compiled a second time.
-string(REPLACE "=${SOURCE_DIR}" "=${fetched}" launcher "${CXX_COMPILER_LAUNCHER}")
-string(TOUPPER "${BUILD_TYPE}" config)
-configure_consumer(${fetched}/${build_folder} ${fetch} -DFETCHCONTENT_SOURCE_DIR_KILN=${fetched}
-                   "-DCMAKE_CXX_COMPILER_LAUNCHER=${launcher}" -DCMAKE_BUILD_TYPE=${BUILD_TYPE}
-                   -DCMAKE_CXX_FLAGS=${CXX_FLAGS} -DCMAKE_CXX_FLAGS_${config}=${CXX_CONFIG_FLAGS}
-                   -DKILN_WARNINGS_AS_ERRORS=${WARNINGS_AS_ERRORS})
-build_and_run_tour(${fetched}/${build_folder})
+# Without optimisation it builds in half the time.
+string(REPLACE "=${SOURCE_DIR}" "=${WORK}" launcher "${CXX_COMPILER_LAUNCHER}")
+configure_consumer(${WORK}/build ${fetch} -DWITH_DEMO=ON -DLLVM_DIR=${oldest_llvm} -Dfmt_DIR=${newest_fmt}
+                   -DKILN_CPU=ON -DKILN_NVPTX=ON -DKILN_AMDGPU=ON -DKILN_WARNINGS_AS_ERRORS=${WARNINGS_AS_ERRORS}
+                   "-DCMAKE_CXX_COMPILER_LAUNCHER=${launcher}" -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_SHARED_LINKER_FLAGS=${LINKER_FLAGS})
+build_and_run_tour(${WORK}/build)
+expect_output("equal to plain C" ${WORK}/build/demo)
+expect_output("libfmt\\.so\\.1[2-9]" ldd ${WORK}/build/demo)

@@ -8,8 +8,8 @@ run(${configure})
 expect_only_the_product(${WORK} ${SOURCE_DIR})
 expect_optimised(${WORK})
 
-execute_process(COMMAND ${configure} -DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON OUTPUT_VARIABLE summary
+execute_process(COMMAND ${configure} -DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON OUTPUT_VARIABLE summary ERROR_VARIABLE warnings
                 COMMAND_ERROR_IS_FATAL ANY)
-if(NOT summary MATCHES "cpu: off: it needs LLVM 22")
-  message(FATAL_ERROR "Without LLVM, the summary does not say why cpu is off:\n${summary}")
+if(NOT summary MATCHES "cpu: off: it needs LLVM 19 to 22" OR NOT warnings MATCHES "CMake Warning.*no usable LLVM")
+  message(FATAL_ERROR "Without LLVM, configuring does not say so:\n${summary}${warnings}")
 endif()

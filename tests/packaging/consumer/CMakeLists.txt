@@ -13,10 +13,25 @@ else()
   find_package(kiln REQUIRED)
 endif()
 
-add_executable(tour ${TOUR})
+add_executable(tour ${EXAMPLES}/tour.cpp)
 target_link_libraries(tour PRIVATE kiln::kiln)
 
-# Only built, for the headers and the code of the library.
-cmake_path(REPLACE_FILENAME TOUR particles.cpp OUTPUT_VARIABLE particles)
-add_executable(particles ${particles})
-target_link_libraries(particles PRIVATE kiln::kiln)
+if(WITH_DEMO)
+  find_package(fmt REQUIRED)
+  add_executable(demo ${EXAMPLES}/demo.cpp)
+  target_link_libraries(demo PRIVATE kiln::kiln fmt::fmt)
+endif()
+
+# A program that knows nothing of kiln, and a plug-in of its that uses kiln.
+if(WITH_PLUG_IN)
+  add_library(plug_in MODULE plug_in.cpp)
+  target_link_libraries(plug_in PRIVATE kiln::kiln)
+  add_executable(host host.cpp)
+  target_link_libraries(host PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
+# This file includes every installed header, and is only built.
+if(EVERY_HEADER)
+  add_library(every_header OBJECT ${EVERY_HEADER})
+  target_link_libraries(every_header PRIVATE kiln::kiln)
+endif()
