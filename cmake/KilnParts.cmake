@@ -11,11 +11,15 @@ endfunction()
 
 # Adds a target that only precompiles the HEADERS, for `kiln_use_precompiled`. Its users need the same options.
 function(kiln_add_precompiled name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FOR_PROGRAMS" "" "HEADERS;LINKS")
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "" @ONLY)
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   kiln_configure_target(${name})
   target_link_libraries(${name} PRIVATE ${arg_LINKS})
+  if(arg_FOR_PROGRAMS)
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${name} PRIVATE ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
+  endif()
   target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
 endfunction()
 

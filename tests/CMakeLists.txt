@@ -13,7 +13,7 @@ add_library(test_client STATIC support/test_client.cpp)
 kiln_configure_target(test_client)
 target_link_libraries(test_client PUBLIC kiln::kiln fmt::fmt)
 
-kiln_add_precompiled(test_headers LINKS GTest::gmock HEADERS <kiln/kiln.hpp> <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h>)
+kiln_add_precompiled(test_headers FOR_PROGRAMS LINKS GTest::gmock HEADERS <kiln/kiln.hpp> <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h>)
 
 # A SANITIZED program gets options of its own, and so cannot use the precompiled headers.
 function(kiln_add_test_program name)

@@ -17,7 +17,10 @@ bool is_same(const ir::Listing& a, const ir::Listing& b) {
   return a.text == b.text && std::ranges::equal(a.origins, b.origins, {}, line, line);
 }
 
-auto key_of(const ir::Node& node) { return std::tuple(node.location.file, node.location.line, node.op == ir::Op::if_); }
+// The test of a `for` becomes an `if` on the loop's line.
+bool is_branch(const ir::Node& node) { return node.op == ir::Op::if_ || node.op == ir::Op::for_; }
+
+auto key_of(const ir::Node& node) { return std::tuple(node.location.file, node.location.line, is_branch(node)); }
 
 }  // namespace
 
@@ -33,7 +36,7 @@ Transcript::Transcript(ir::Function function, bool keeps_passes)
   const ir::PassObserver observer = watch(function);
   prepared_ = ir::prepare(std::move(function), observer);
   walk(prepared_, [&](ir::Id, const ir::Node& node) {
-    if (node.op == ir::Op::if_ || is_access(node.op)) authored_.insert(key_of(node));
+    if (is_branch(node) || is_access(node.op)) authored_.insert(key_of(node));
   });
 }
 

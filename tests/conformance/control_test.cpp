@@ -143,6 +143,31 @@ TEST(Loops, RangesCountEitherWayAndNeverWrap) {
   check([](const Probe& p) { return p.noise(unit_pos() + 1000); });
 }
 
+// The optimiser turns this into a `for`, whose results must still be the variables' last values, by either exit.
+TEST(Loops, CountersKeptByHandKeepTheirLastValues) {
+  check_units(kMixedGrids, [](const Probe& p) {
+    const Val<u32> stop = p.noise(absolute_pos()) % 16;
+    const Val<u8> end = cast<u8>(p.opaque(253));
+    const Val<u32> third = p.opaque(4);
+    Var<u8> counter = 250;
+    Var<u32> sum = 0;
+    Var<u32> reason = 1;
+    while_([&] { return counter < end; }, [&] { counter += 100, sum += 1; });
+    Var<u32> index = 1;
+    while_([&] { return index < third * 3; },
+           [&] {
+             if_(index == stop, [&] { reason = 2; });
+             break_if(index == stop);
+             index += 3;
+           });
+    const auto stops = [](U u) { return loaded(u) % 16 % 3 == 1 && loaded(u) % 16 < 12; };
+    p.expect("the index", index, [=](U u) { return stops(u) ? loaded(u) % 16 : 13; });
+    p.expect("the reason", reason, [=](U u) { return stops(u) ? 2 : 1; });
+    // Unlike a range's, this counter wraps: 250 + 41 * 100 is the first sum that ends in 254.
+    p.expect("a counter that wraps", cast<u32>(counter) * 1000 + sum, [](U) { return 254'041; });
+  });
+}
+
 TEST(Loops, ValuesLeaveAtDifferentTrips) {
   check_units(kMixedGrids, [](const Probe& p) {
     const Val<u32> trips = p.noise(absolute_pos()) % 7;

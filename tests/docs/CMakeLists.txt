@@ -1,6 +1,6 @@
 # Every ```cpp block of the README and the docs is a whole program that must exit 0.
 
-kiln_add_precompiled(docs_headers HEADERS <kiln/kiln.hpp>)
+kiln_add_precompiled(docs_headers FOR_PROGRAMS HEADERS <kiln/kiln.hpp>)
 
 function(add_examples_of page)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})

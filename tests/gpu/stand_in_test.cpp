@@ -56,6 +56,7 @@ TEST(Cuda, NamesTheKernelsThatAFaultMayBeFrom) {
   TypedKernel<Buffer<i32>>{module, "faulty"}.launch({{1}, {1}, 0, stream}, data);
   EXPECT_THAT(error_of([&] { stream.record().wait(); }),
               AllOf(HasSubstr("LAUNCH_FAILED"), ::testing::EndsWith("since the last wait: kernel \"faulty\"")));
+  EXPECT_THROW(client.sync(), DeviceError);
 }
 
 // The stand-in runs nothing until it must, and orders a non-blocking stream with no other.

@@ -30,9 +30,9 @@ std::string repeated(std::string_view text, std::size_t count) {
 
 TEST(TextErrors, NameTheVersionAndTheEncoding) {
   check({
-      {"", "1:1: expected `kir 1`, which starts a .kir file, found the end of the file"},
-      {"\177ELF", "1:1: expected `kir 1`, which starts a .kir file, found `\\x7f`"},
-      {"kir 2\n?", "1:5: the file is kir version 2, but this kiln reads only up to version 1"},
+      {"", "1:1: expected `kir 2`, which starts a .kir file, found the end of the file"},
+      {"\177ELF", "1:1: expected `kir 2`, which starts a .kir file, found `\\x7f`"},
+      {"kir 3\n?", "1:5: the file is kir version 3, but this kiln reads only up to version 2"},
       {"kir 0", "1:5: expected a version from 1"},
       {"\xFF\xFEk", "1:1: the file is in UTF-16 or UTF-32: save it as UTF-8"},
       {"\xFE\xFF", "1:1: the file is in UTF-16"},

@@ -37,7 +37,7 @@ std::string constant_kernel(Type type, Bits bits) {
 }
 
 TEST(Text, PrintsTheCanonicalForm) {
-  const std::string text = R"(kir 1
+  const std::string text = R"(kir 2
 kernel "größe"
 cube_dim 8 4 2
 math fast
@@ -69,6 +69,10 @@ body {
   if %5 {
   } else {
     store @x.2[%4], %4 if %2
+  }
+  %10: u32 = for %11: u32 = %0 above %4 step %0 wrapping unroll 4 (%12: u32 = %4) {
+    copy @x.2, @x.2 %11, %12
+    continue %11
   }
   return
 }
@@ -126,7 +130,7 @@ TEST(Text, TheManualNamesEveryOperationAndItsExampleParses) {
     if (row.form == Form::bound || row.form == Form::fragments) continue;
     EXPECT_TRUE(manual.find(fmt::format("`{}`", row.name)) != std::string::npos) << row.name;
   }
-  const std::size_t start = manual.find("kir 1\n");
+  const std::size_t start = manual.find("kir 2\n");
   EXPECT_EQ(parse_error(manual.substr(start, manual.find("```", start) - start)), "no error");
 }
 

@@ -36,6 +36,25 @@ TEST(Verifier, NamesTheKirLineAndTheCppLine) {
             "k.kir:7:3: kernel \"k\": `sqrt` needs a float, not u32 (traced at a.cpp:12)");
 }
 
+TEST(Verifier, ChecksCountedLoopsAndCopies) {
+  check_statements({
+      {"for %k: f32 = %f below %f step %f {;continue;}", "`for` needs an integer, not f32"},
+      {"for %k: u32 = %u below %i step %u {;continue;}",
+       "a begin, an end and a step of one type, not u32, i32 and u32"},
+      {"for %k: i32 = %u below %u step %u {;continue;}", "the counter is i32, but its bounds are u32"},
+      {"for %k: u32 = %u toward %u step %u {;continue;}", "needs a signed counter to go `toward` its end, not u32"},
+      {"for %k: u32 = %u below %k step %u {;continue;}", "is used before it is defined"},
+      {"for %k: u32 = %u below %u step %u (%a: f32 = %f) {;continue %a;}", "has 0 results"},
+      {"%r: u32 = for %k: u32 = %u below %u step %u (%a: f32 = %f) {;continue %a;}", "is u32"},
+      {"for %k: u32 = %u below %u step %u {;continue %k;}", "has 0 arguments"},
+      {"for %k: u32 = %u below %u step %u {;yield;}",
+       "the body of a `for` must end in `continue`, `break` or `return`"},
+      {"copy @var, @floats %u, %u", "needs an array of u32 to copy from, which @floats is not"},
+      {"copy @var, @in %u, %f", "needs a scalar integer as its index, not f32"},
+      {"copy @in, @var %u, %u", "read-only"},
+  });
+}
+
 TEST(Verifier, ChecksEachDomain) {
   check_statements({
       {"%x: bool = add %b, %b", "`add` needs a number, not bool"},
@@ -102,8 +121,8 @@ TEST(Verifier, ChecksAccesses) {
 
 TEST(Verifier, ChecksJumps) {
   check_statements({
-      {"break", "`break` is not inside a `loop`"},
-      {"if %b {;continue;}", "`continue` is not inside a `loop`"},
+      {"break", "`break` is not inside a `loop` or a `for`"},
+      {"if %b {;continue;}", "`continue` is not inside a `loop` or a `for`"},
       {"yield", "`yield` ends only an arm of an `if`: the kernel's body must end in `return`"},
       {"if %b {;loop {;yield;};}", "an `if`: the body of a `loop` must end in `continue`, `break` or `return`"},
       {"loop {;}", "k.kir:19:1: kernel \"k\": the body of a `loop` must end in `continue`, `break` or `return`"},
@@ -177,14 +196,14 @@ TEST(Verifier, ChecksWhatTextCannotSay) {
       {[](Function& f) { f[kLoad].immediate = 1; }, "`load` names resource 1, which is not declared"},
       {[](Function& f) { f[kLoad].operands.clear(); }, "`load` takes 1 operand and an optional guard, not 0"},
       {[](Function& f) { f[kLoad].operands[0] = Id::none; }, "a value does not exist"},
-      {[](Function& f) { f[kLoad].results = f[kIf].results; }, "only `if` and `loop` can have results"},
+      {[](Function& f) { f[kLoad].results = f[kIf].results; }, "only `if`, `loop` and `for` can have results"},
       {[](Function& f) { f[kIf].type = kU32; }, "`if` gives no value, but is declared as u32"},
       {[](Function& f) { f[kIf].regions.pop_back(); }, "`if` takes 2 regions, not 1"},
       {[](Function& f) { f[kIf].regions[1] = RegionId::body; }, "a region is used twice"},
       {[](Function& f) { f[kIf].regions[1] = RegionId{9}; }, "a region does not exist"},
       {[](Function& f) { f[kResult].op = Op::argument; }, "`argument` is listed as one of the results"},
       {[](Function& f) { f.regions[0].nodes[1] = Id{0}; }, "`constant` is placed twice"},
-      {[](Function& f) { f.regions[1].arguments = f[kIf].results; }, "only the body of a `loop` can have arguments"},
+      {[](Function& f) { f.regions[1].arguments = f[kIf].results; }, "only the body of a loop can have arguments"},
       {[](Function& f) { f.regions[1].nodes.pop_back(); }, "an arm of an `if` must end in `yield`, `continue`"},
       {[](Function& f) { f[f.regions[1].nodes[1]].operands[0] = f.regions[0].nodes[3]; }, "gives no value"},
   };

@@ -1,4 +1,4 @@
-# kiln is fetched from a git URL, and built with the oldest LLVM and the newest fmt. It runs the tour and the demo.
+# kiln is fetched from a git URL, and built with g++, the oldest LLVM and the newest fmt. It runs the tour and the demo.
 include(${CMAKE_CURRENT_LIST_DIR}/consumer.cmake)
 
 find_program(git git)
@@ -22,7 +22,7 @@ file(WRITE ${WORK}/kiln.git/info/exclude "/${build_folder}/\n")
 run(${snapshot} add --all)
 run(${snapshot} -c user.name=kiln -c user.email=kiln@example.invalid -c commit.gpgSign=false commit --quiet -m Snapshot)
 
-set(fetch -DREPOSITORY=file://${WORK}/kiln.git -DCMAKE_CXX_COMPILER=${CXX_COMPILER})
+set(fetch -DREPOSITORY=file://${WORK}/kiln.git -DCMAKE_CXX_COMPILER=g++)
 configure_consumer(${WORK}/plain ${fetch} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=)
 set(fetched ${WORK}/plain/_deps/kiln-src)
 expect_only_the_product(${WORK}/plain ${fetched})

@@ -324,7 +324,7 @@ TEST_F(Command, ReplacesOnlyAHeaderOfItsOwn) {
   fs::remove("k.h");
   output_of(compile);
   output_of(compile + " --assume-small");
-  EXPECT_THAT(read("k.h"), HasSubstr("more than it was compiled for"));
+  EXPECT_THAT(read("k.h"), HasSubstr("at most 2^30 elements"));
 }
 
 TEST_F(Command, MakesALibraryThatChecksItsAssumptionsAndIgnoresTheFloatMode) {
@@ -351,7 +351,7 @@ TEST_F(Command, MakesALibraryThatChecksItsAssumptionsAndIgnoresTheFloatMode) {
   for (const std::string compiler : {"cc -std=c99", "cc -fopenmp", "c++ -x c++ -U_GNU_SOURCE"}) {
     EXPECT_THAT(
         output_of(compiler + " -Wall -Wextra -Werror main.c -x none squares.o -lm && OMP_NUM_THREADS=3 ./a.out"),
-        AllOf(HasSubstr("two buffers overlap"), HasSubstr("arg1_in is not aligned")));
+        AllOf(HasSubstr("arg1_in: it overlaps another buffer"), HasSubstr("arg1_in: it starts within a line")));
   }
 }
 

@@ -6,7 +6,7 @@ namespace kiln::codegen::c_family {
 namespace {
 
 // Octal escapes end after three digits, so they cannot swallow what follows.
-std::string quoted(std::string_view text) {
+std::string c_string(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {
     const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
@@ -21,7 +21,7 @@ void Writer::start_line() {
   if (files_ != nullptr && location_.line != 0) {
     const bool is_same_file = std::exchange(marked_file_, location_.file) == location_.file;
     text_ += fmt::format("{} {}{}\n", line_mark_, location_.line,
-                         is_same_file ? "" : ' ' + quoted((*files_)[location_.file]));
+                         is_same_file ? "" : ' ' + c_string((*files_)[location_.file]));
   }
   text_.append(2 * depth_, ' ');
 }
