@@ -1,0 +1,5 @@
+if(KILN_COMMAND AND KILN_DEV_PYTHON AND KILN_CPU AND KILN_VULKAN)
+  kiln_add_python_test(passes passes_test.py)
+else()
+  kiln_add_skipped_test(passes "the command, the CPU and Vulkan back ends, and what ./dev setup installs")
+endif()
