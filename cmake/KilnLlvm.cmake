@@ -40,6 +40,7 @@ function(kiln_link_llvm)
   if(KILN_SHARED_LLVM)
     add_library(kiln_llvm INTERFACE)
     target_link_libraries(kiln_llvm INTERFACE LLVM)
+    target_compile_definitions(kiln_llvm INTERFACE KILN_SHARED_LLVM)
     return()
   endif()
 

@@ -7,6 +7,10 @@ function(kiln_configure_target target)
   # The evaluator and the tests' references must round after each operation.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                                            -Wno-missing-field-initializers -ffp-contract=off)
+  # libstdc++ 12 calls a function that it has itself deprecated, and Google Benchmark's macros use `__COUNTER__`.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations -Wno-unknown-warning-option -Wno-c2y-extensions)
+  endif()
 endfunction()
 
 # Adds a target that only precompiles the HEADERS, for `kiln_use_precompiled`. Its users need the same options.

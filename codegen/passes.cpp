@@ -195,8 +195,8 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"expand_bit_operations", without_bit_operations, "expand_integer_operations"},
     {"expand_atomics", without_atomics, "expand_lane_accesses"},
     {"expand_clears", plain<ir::expand_clears>},
-    {"expand_for_loops", without_for_loops},
-    {"expand_undefined_arithmetic", plain<ir::expand_undefined_arithmetic>, "expand_small_floats"},
+    {"expand_for_loops", without_for_loops, "expand_small_floats"},
+    {"expand_undefined_arithmetic", plain<ir::expand_undefined_arithmetic>, "expand_for_loops"},
     {"scalarise_lines", plain<ir::scalarise_lines>, "expand_undefined_arithmetic"},
 
     // Workarounds.
@@ -219,16 +219,16 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"hide_uniform_starts", with_hidden_starts, "scalarise_lines"},
     {"hide_uniform_indices", plain<ir::hide_uniform_indices>, "scalarise_lines"},
     {"hide_uniform_operands", plain<ir::hide_uniform_operands>, "scalarise_lines"},
-    {"hide_uniform_accesses", plain<ir::hide_uniform_accesses>, "expand_small_floats"},
-    {"hide_conditions", plain<ir::hide_conditions>, "expand_small_floats"},
-    {"hide_strides", with_hidden_strides, "expand_small_floats"},
+    {"hide_uniform_accesses", plain<ir::hide_uniform_accesses>, "expand_for_loops"},
+    {"hide_conditions", plain<ir::hide_conditions>, "expand_for_loops"},
+    {"hide_strides", with_hidden_strides, "expand_for_loops"},
     {"mark_plane_branches", plain<ir::mark_plane_branches>, "expand_matrices"},
     {"pad_cube", with_padding, "scalarise_lines"},
     {"move_returns_out_of_loops", plain<ir::move_returns_out_of_loops>, "scalarise_lines"},
     {"flatten_branches", plain<ir::flatten_branches>, "move_returns_out_of_loops"},
     {"lengthen_trips", plain<ir::lengthen_trips>, "scalarise_lines"},
     {"merge_loop_results", plain<ir::merge_loop_results>, "scalarise_lines"},
-    {"drop_nesting_unroll_hints", plain<ir::drop_nesting_unroll_hints>},
+    {"drop_nesting_unroll_hints", plain<ir::drop_nesting_unroll_hints>, "expand_for_loops"},
     {"report_cut_loops", plain<ir::report_cut_loops>, "move_returns_out_of_loops"},
 });
 
@@ -299,6 +299,8 @@ Function run_passes(Function function, std::span<const std::string> names, const
       done.insert(pass.name);
     };
     for (const std::string& name : names) run(run, name);
+    // A pass that is run alone may meet what it never does in `legalise`.
+    if (!ir::verifies_passes()) pipeline.verify_after(names.empty() ? "no pass" : names.back());
     return pipeline.take();
   });
 }

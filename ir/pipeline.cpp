@@ -42,12 +42,12 @@ bool verifies_passes() {
   return verifies;
 }
 
+void Pipeline::verify_after(std::string_view pass) const try { verify(function_); } catch (const Error& error) {
+  support::internal_error(fmt::format("after {}: {}", pass, error.what()));
+}
+
 void Pipeline::finish(std::string_view pass) const {
-  try {
-    if (verifies_passes()) verify(function_);
-  } catch (const Error& error) {
-    support::internal_error(fmt::format("after {}: {}", pass, error.what()));
-  }
+  if (verifies_passes()) verify_after(pass);
   if (observer_) observer_(pass, function_);
 }
 

@@ -28,6 +28,9 @@ class Pipeline {
   [[nodiscard]] const Function& function() const { return function_; }
   Function take() { return std::move(function_); }
 
+  // Throws an internal error that blames the pass if the function is not valid.
+  void verify_after(std::string_view pass) const;
+
  private:
   void finish(std::string_view pass) const;
 

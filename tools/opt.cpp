@@ -1,5 +1,7 @@
 #include <kiln/ir/text.hpp>
 
+#include <fmt/format.h>
+
 #include "codegen/passes.hpp"
 #include "codegen/registry.hpp"
 #include "ir/limits.hpp"
@@ -13,7 +15,9 @@ void run_opt(const OptOptions& options) {
   const codegen::Target target = codegen::find_target(options.target, options.target_options);
   if (options.lists_passes) {
     std::string names;
-    for (const codegen::Pass* pass : passes_of(*target.back_end)) names.append(pass->name).push_back('\n');
+    for (const codegen::Pass* pass : passes_of(*target.back_end))
+      names += pass->follows.empty() ? fmt::format("{}\n", pass->name)
+                                     : fmt::format("{:<30}after {}\n", pass->name, pass->follows);
     support::write_standard_output(names);
     return;
   }

@@ -4,7 +4,7 @@
 
 namespace kiln::ir {
 
-// Whether the function has a `store_lane`. The two passes below change nothing in one that has none.
+// Whether the function has a `store_lane`. One that has none needs neither of the passes below.
 bool stores_lanes(const Function& function);
 
 // Turns a load of a line that is only taken apart into a `load_lane` for each lane that is used. Other units may be

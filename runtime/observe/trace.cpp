@@ -11,6 +11,7 @@
 #include "runtime/observe/trace_text.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
+#include "support/os/lasting_statics.hpp"
 #include "support/os/process.hpp"
 #include "support/os/threads.hpp"
 
@@ -44,7 +45,7 @@ Trace* Trace::of_this_process() try {
   const std::filesystem::path path = std::filesystem::absolute(path_for(pattern));
   support::check_writable(path);
   // Exit handlers run in reverse order, so the later ones that wait for the clients' pending work run before this one.
-  if (current.trace == nullptr) std::atexit(write_at_exit);
+  if (current.trace == nullptr) support::at_exit(write_at_exit);
   current.made_at_depth = support::fork_depth();
   return current.trace = new Trace(path);
 } catch (const std::runtime_error& error) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "support/os/c_library.hpp"
+#include "support/os/lasting_statics.hpp"
 
 namespace kiln::support {
 namespace {
@@ -65,7 +66,7 @@ void wait_for_other_threads() {
 // `exit` runs the newest handler first, even one that is registered while it runs.
 void make_handler_newest() {
   const std::scoped_lock lock(process.registering);
-  std::atexit(wait_for_other_threads);
+  at_exit(wait_for_other_threads);
 }
 
 // A driver also creates statics on its own threads, at any time. But `exit` destroys the thread-local variables of its

@@ -1,9 +1,14 @@
 #pragma once
 
+// No static variable in kiln's own library is ever destroyed, and that includes those of its private LLVM. A program
+// may therefore compile and launch from any exit handler or static destructor, whenever it loaded kiln.
 namespace kiln::support {
 
-// A static variable that is created on this thread while one of these lives is never destroyed. That covers all code in
-// kiln's own library, which includes LLVM. With KILN_SHARED_LLVM it covers LLVM only if the program itself links kiln.
+// Takes the place of `std::atexit`, which has no effect in kiln's library.
+void at_exit(void (*handler)());
+
+// For KILN_SHARED_LLVM. A static variable that another library creates on this thread while one of these lives is never
+// destroyed either, provided that the program itself links kiln.
 class LastingStatics {
  public:
   LastingStatics();

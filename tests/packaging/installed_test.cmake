@@ -66,6 +66,7 @@ set(pocl ${DEV_CACHE}/pocl-cpu)
 if(NOT HAS_CPU OR SHARED_LLVM OR NOT EXISTS ${pocl}/.installed)
   message(FATAL_ERROR "Skipped: the plug-in needs the cpu device, a private LLVM and PoCL")
 endif()
+expect_output("^cpu 285\n$" ${WORK}/gcc/host ${WORK}/gcc/libplug_in.so)
 expect_output("^cpu 285\nopencl 285\ncpu 285\n$" ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${pocl}/lib POCL_CACHE_DIR=${WORK}/pocl
-              OCL_ICD_VENDORS=${pocl}/etc/OpenCL/vendors ${WORK}/gcc/host ${WORK}/gcc/libplug_in.so cpu opencl cpu)
+              OCL_ICD_VENDORS=${pocl}/etc/OpenCL/vendors ${WORK}/gcc/host ${WORK}/gcc/libplug_in.so cpu opencl)
 file(REMOVE_RECURSE ${prefix})

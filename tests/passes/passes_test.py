@@ -98,7 +98,7 @@ class Passes(WithOpt):
 
     def test_every_pass_has_a_file(self):
         targets = re.search(r"--target TEXT:\{(.+)\}", self.opt("--help"))[1].split(",")
-        names = {name for target in targets for name in self.opt("--list", "--target", target).split()}
+        names = {name for target in targets for name in re.findall(r"(?m)^\w+", self.opt("--list", "--target", target))}
         self.assertCountEqual(names, [path.stem for path in FILES])
 
 

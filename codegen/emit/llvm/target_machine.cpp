@@ -250,7 +250,9 @@ std::string LlvmMachine::emit(llvm::Module& module, bool as_text, PassNames left
     check_pass_names(left_out);
     (*passes).run(module);
   }
+#ifdef KILN_SHARED_LLVM
   support::LastingStatics::watch();
+#endif
   diagnostics.check();
   frame_bytes_ = diagnostics.frame_bytes();
   return {bytes.begin(), bytes.end()};
