@@ -1,4 +1,4 @@
-"""Checks that each part of kiln includes only the parts below it, and that only support/os includes a system's headers."""
+"""Checks the rules for headers that no compiler does."""
 
 import re
 import sys
@@ -19,12 +19,16 @@ OWN_HEADER = re.compile(r'#include (?:"|<kiln/)(\w+)/')
 SYSTEM_HEADER = re.compile(
     r"#include <(sys/|linux/|asm/|(dirent|dlfcn|elf|fcntl|link|malloc|poll|pthread|pwd|sched|signal|spawn|unistd)\.h)"
 )
+NARROW_ENUM = re.compile(r"\s*enum class \w+ : (std::u?int(8|16)_t|[iu](8|16)|bool)\b")
 
 
 def fault_in(path: Path, line: str) -> str | None:
     part = path.parts[0]
     if SYSTEM_HEADER.match(line) and path.parts[:2] != ("support", "os"):
         return "only support/os may include a system's header"
+    if NARROW_ENUM.match(line) and "include" in path.parts:
+        # A program that is built with one would pass wrong values to a kiln that is built with the other.
+        return "an installed enum must be as wide as int, since g++ and clang pass a narrower one differently"
     if (own := OWN_HEADER.match(line)) and own[1] not in BELOW[part] | {part}:
         return f"{part} must not depend on {own[1]}"
     return None

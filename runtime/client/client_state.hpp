@@ -64,8 +64,10 @@ struct ClientState {
 
 struct ClientAccess {
   static Client of(std::shared_ptr<ClientState> state) { return {std::move(state), nullptr}; }
-  static Route* route_of(const Client& client) { return client.route_.get(); }
-  static Client routed(const Client& client, std::shared_ptr<Route> route) { return {client.state_, std::move(route)}; }
+  static Redirect* redirect_of(const Client& client) { return client.redirect_.get(); }
+  static Client routed(const Client& client, std::shared_ptr<Redirect> redirect) {
+    return {client.state_, std::move(redirect)};
+  }
 
   static ClientState& state_of(const Client& client) {
     if (client.state_->fork_depth != support::fork_depth()) refuse_inherited_client();

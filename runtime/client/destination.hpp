@@ -10,8 +10,8 @@
 namespace kiln::runtime {
 
 // Where a client sends its work in place of the device: to a stream, or else to a recording.
-struct Route {
-  explicit Route(const Client& client) : base(base_of(client)) {}
+struct Redirect {
+  explicit Redirect(const Client& client) : base(base_of(client)) {}
 
   Client base;  // It outlasts the rest.
   StreamId id = StreamId::own;
@@ -44,20 +44,21 @@ class TracedWait {
 // A client's way to its device, for the length of one call. A `DeviceError` that passes through gains its suspects.
 class Destination {
  public:
-  explicit Destination(const Client& client) : state_(&state_of(client)), route_(ClientAccess::route_of(client)) {}
+  explicit Destination(const Client& client)
+      : state_(&state_of(client)), redirect_(ClientAccess::redirect_of(client)) {}
 
   [[nodiscard]] ClientState& state() const { return *state_; }
   [[nodiscard]] Device& device() const { return *state_->device; }
-  [[nodiscard]] StreamId id() const { return route_ == nullptr ? StreamId::own : route_->id; }
-  [[nodiscard]] DeviceStream* stream() const { return route_ == nullptr ? nullptr : route_->stream.get(); }
-  [[nodiscard]] const std::shared_ptr<StreamFailures>& failures() const { return route_->failures; }  // Of a stream.
+  [[nodiscard]] StreamId id() const { return redirect_ == nullptr ? StreamId::own : redirect_->id; }
+  [[nodiscard]] DeviceStream* stream() const { return redirect_ == nullptr ? nullptr : redirect_->stream.get(); }
+  [[nodiscard]] const std::shared_ptr<StreamFailures>& failures() const { return redirect_->failures; }  // Of a stream.
   [[nodiscard]] CommandList* recording() const {
-    return route_ != nullptr && route_->recording ? &*route_->recording : nullptr;
+    return redirect_ != nullptr && redirect_->recording ? &*redirect_->recording : nullptr;
   }
 
   // Null if nobody watches, or not from here: a thread's stream is watched on its thread, and a graph when it runs.
   [[nodiscard]] WatchedCommands* watched() const {
-    return (route_ == nullptr ? state_->watched : route_->watched).get();
+    return (redirect_ == nullptr ? state_->watched : redirect_->watched).get();
   }
 
   template <class Action>
@@ -77,7 +78,7 @@ class Destination {
   }
 
   // Throws an `Error` if this thread is recording, and this is not the client that it should give its work to.
-  void check_is_given() const { check_given_client(*state_, route_); }
+  void check_is_given() const { check_given_client(*state_, redirect_); }
 
   // Calls `action(commands)`.
   template <class Action>
@@ -120,16 +121,16 @@ class Destination {
   }
 
   [[nodiscard]] Commands& commands() const {
-    if (route_ == nullptr) follow_streams();
+    if (redirect_ == nullptr) follow_streams();
     if (WatchedCommands* seen = watched()) [[unlikely]] {
       return *seen;
     }
-    if (route_ == nullptr) return device();
-    return route_->stream ? static_cast<Commands&>(*route_->stream) : *recording();
+    if (redirect_ == nullptr) return device();
+    return redirect_->stream ? static_cast<Commands&>(*redirect_->stream) : *recording();
   }
 
   ClientState* state_;
-  Route* route_;
+  Redirect* redirect_;
 };
 
 }  // namespace kiln::runtime

@@ -10,13 +10,13 @@ constinit thread_local const Call* innermost = nullptr;  // NOLINT(*-avoid-non-c
 
 struct Call {
   explicit Call(const Client& given)
-      : state(&state_of(given)), route(ClientAccess::route_of(given)), outer(std::exchange(innermost, this)) {}
+      : state(&state_of(given)), redirect(ClientAccess::redirect_of(given)), outer(std::exchange(innermost, this)) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() { innermost = outer; }
 
   const ClientState* state;
-  const Route* route;
+  const Redirect* redirect;
   const Call* outer;
 };
 
@@ -28,10 +28,10 @@ void call_with_client(const std::function<void(const Client&)>& work, const Clie
   support::calling_user([&] { work(given); });
 }
 
-void check_given_client(const ClientState& state, const Route* route) {
+void check_given_client(const ClientState& state, const Redirect* redirect) {
   const Call* call = innermost;
   while (call != nullptr && call->state != &state) call = call->outer;
-  if (call == nullptr || call->route == route) return;
+  if (call == nullptr || call->redirect == redirect) return;
   throw WrongClient(
       "the function of a graph, a tuning candidate or precompile gave work to a client or stream that it captured, "
       "where it would not be recorded; use the client that the function is given, as in [&](const Client& on) { "

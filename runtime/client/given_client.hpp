@@ -18,7 +18,7 @@ class WrongClient : public Error {
 // Calls `work(given)`. Until that returns, this thread may give work to no other stream or handle of the same client.
 void call_with_client(const std::function<void(const Client&)>& work, const Client& given);
 
-// Throws `WrongClient` if this thread is in such a call, and `route` is not that of the client that it was given.
-void check_given_client(const ClientState& state, const Route* route);
+// Throws `WrongClient` if this thread is in such a call, and `redirect` is not that of the client that it was given.
+void check_given_client(const ClientState& state, const Redirect* redirect);
 
 }  // namespace kiln::runtime

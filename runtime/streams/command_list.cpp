@@ -79,10 +79,10 @@ CapturedWork CommandList::finish() {
 
 CapturedWork record(const Client& client, CommandList::Purpose purpose,
                     const std::function<void(const Client&)>& work) {
-  const auto route = std::make_shared<Route>(client);
-  CommandList& recording = route->recording.emplace(purpose);
+  const auto redirect = std::make_shared<Redirect>(client);
+  CommandList& recording = redirect->recording.emplace(purpose);
   try {
-    call_with_client(work, ClientAccess::routed(client, route));
+    call_with_client(work, ClientAccess::routed(client, redirect));
   } catch (...) {
     recording.end();
     throw;

@@ -31,24 +31,25 @@ using runtime::ClientAccess;
 using runtime::Destination;
 using runtime::StreamId;
 
-std::shared_ptr<runtime::Route> route_to(const Client& client, std::optional<void*> native) {
+std::shared_ptr<runtime::Redirect> route_to(const Client& client, std::optional<void*> native) {
   return support::translating_errors([&] {
     const Destination on(client);
     on.refuse_recording("make a stream");
     runtime::ClientState& state = on.state();
-    auto route = std::make_shared<runtime::Route>(client);
-    route->id = StreamId{++state.streams};
-    route->failures = state.outcomes.add_stream();
-    route->stream = on.call([&] { return native ? on.device().borrow_stream(*native) : on.device().create_stream(); });
-    auto watched = state.watcher
-                       ? std::make_unique<runtime::WatchedCommands>(*state.watcher, route->id, route->stream.get())
-                       : nullptr;
-    if (route->stream) {
-      route->watched = std::move(watched);
+    auto redirect = std::make_shared<runtime::Redirect>(client);
+    redirect->id = StreamId{++state.streams};
+    redirect->failures = state.outcomes.add_stream();
+    redirect->stream =
+        on.call([&] { return native ? on.device().borrow_stream(*native) : on.device().create_stream(); });
+    auto watched =
+        state.watcher ? std::make_unique<runtime::WatchedCommands>(*state.watcher, redirect->id, redirect->stream.get())
+                      : nullptr;
+    if (redirect->stream) {
+      redirect->watched = std::move(watched);
     } else {
-      route->stream = state.thread_streams.create(on.device(), std::move(watched), route->failures);
+      redirect->stream = state.thread_streams.create(on.device(), std::move(watched), redirect->failures);
     }
-    return runtime::for_this_process(std::move(route));
+    return runtime::for_this_process(std::move(redirect));
   });
 }
 
@@ -82,8 +83,8 @@ bool Event::is_done() const {
 
 Stream::Stream(const Client& client) : Stream(client, route_to(client, std::nullopt)) {}
 
-Stream::Stream(const Client& client, std::shared_ptr<runtime::Route> route)
-    : Client(ClientAccess::routed(client, std::move(route))) {}
+Stream::Stream(const Client& client, std::shared_ptr<runtime::Redirect> redirect)
+    : Client(ClientAccess::routed(client, std::move(redirect))) {}
 
 Stream Stream::from_native(const Client& client, void* handle) { return {client, route_to(client, handle)}; }
 

@@ -49,6 +49,7 @@ function(add_sanitized_run name flags)
 endfunction()
 
 if(KILN_CPU AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  add_sanitized_run(asan "-fsanitize=address,undefined;-fno-sanitize=vptr;-fno-sanitize-recover=all")
+  # clang would look for a signature of its own in front of each compiled kernel.
+  add_sanitized_run(asan "-fsanitize=address,undefined;-fno-sanitize=vptr$<$<CXX_COMPILER_ID:Clang>:,function>;-fno-sanitize-recover=all")
   add_sanitized_run(tsan -fsanitize=thread)
 endif()

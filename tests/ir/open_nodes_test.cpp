@@ -41,7 +41,7 @@ TEST(TwoResources, AreBothKeptAndRenumbered) {
   const Function function = parse(kir(kCopiedArrays, kCopyingBody), "k.kir");
   EXPECT_THAT(print(eliminate_dead_code(promote_locals(function))),
               ::testing::AllOf(::testing::HasSubstr("store @from["), ::testing::HasSubstr("copy @out, @from "),
-                             ::testing::Not(::testing::HasSubstr("@unused"))));
+                               ::testing::Not(::testing::HasSubstr("@unused"))));
 }
 
 TEST(TwoResources, AreBothCheckedForBounds) {

@@ -49,6 +49,26 @@ def shortened(text):
     return "".join(line.removeprefix("  ") + "\n" for line in lines + body.splitlines())
 
 
+def canonical(short):
+    """Names each value after what computes it, and sorts each run of them.
+
+    C++ evaluates a call's arguments in any order, so two builds of kiln may emit the same values in different orders.
+    """
+    names, lines, run = {}, [], []
+    for line in short.splitlines():
+        if value := re.fullmatch(r" *(%\d+)(: \w+ = [^{]*)", line):
+            formula = re.sub(r"%\d+", lambda use: names[use[0]], value[2])
+            names[value[1]] = f"{len(lines)}:{hash(formula)}"
+            run.append(formula)
+        else:
+            place = len(lines)
+            for slot, bound in enumerate(re.findall(r"%\d+(?=:)", line)):
+                names[bound] = f"{place}.{slot}"
+            lines.append((sorted(run), re.sub(r"%\d+", lambda use: names[use[0]], line)))
+            run = []
+    return lines, sorted(run)
+
+
 class WithOpt(InFolder):
     def opt(self, *arguments):
         done = self.kiln("opt", *arguments, KILN_VERIFY="1")
@@ -58,7 +78,7 @@ class WithOpt(InFolder):
 
 class Passes(WithOpt):
     def assert_same(self, expected, actual):
-        if expected != actual:
+        if canonical(expected) != canonical(actual):
             diff = difflib.unified_diff(expected.splitlines(), actual.splitlines(), "expected", "actual", lineterm="")
             self.fail("\n".join(["the output differs", *diff]))
 
@@ -76,7 +96,7 @@ class Passes(WithOpt):
                 for phrase in phrases.splitlines():
                     is_there = re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", actual) is not None
                     self.assertEqual(is_there, kind == "has", f"expected output that {kind} `{phrase}`:\n{actual}")
-        elif UPDATES:
+        elif UPDATES and canonical(checks["after"]) != canonical(actual):
             return f"{case[0].removesuffix(case['checks'])}== after\n{actual}"
         else:
             self.assert_same(checks["after"], actual)

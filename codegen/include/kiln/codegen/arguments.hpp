@@ -12,7 +12,7 @@ namespace codegen {
 
 // How a GPU kernel is given its arguments: as one block of bytes, with each field aligned to its size.
 struct ArgumentLayout {
-  enum class Kind : std::uint8_t {
+  enum class Kind {
     address,  // Of a buffer.
     length,   // Of a buffer, in elements (lines, for an array of lines).
     value,    // Of a scalar or an extent.
@@ -32,7 +32,7 @@ struct ArgumentLayout {
   std::uint32_t bytes = 0;
 };
 
-enum class Packing : std::uint8_t {
+enum class Packing {
   signature,  // Every parameter in order, as a C function would take them.
   compact,    // Only what the function uses, in fields of at least 4 bytes.
 };

@@ -10,7 +10,7 @@
 namespace kiln::codegen {
 
 // How far a compile goes.
-enum class Stage : std::uint8_t {
+enum class Stage {
   source,    // Gives no binary, and needs nothing from the vendor.
   loadable,  // PTX, which a driver finishes for this GPU or any later one. Elsewhere it is the same as `binary`.
   binary,    // A cubin, a code object, an object file or a SPIR-V module.

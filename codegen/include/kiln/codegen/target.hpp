@@ -40,7 +40,7 @@ struct Features {
   bool subgroups = true;     // With votes, ballots, shuffles and arithmetic.
   bool reconverges = false;  // VK_KHR_shader_subgroup_uniform_control_flow.
   // What `sync_plane` becomes where only some of a cube's planes reach it.
-  enum class PlaneBarrier : std::uint8_t {
+  enum class PlaneBarrier {
     native,
     needless,  // A plane's units run in step, so a fence will do.
     absent,    // Such a kernel is refused.

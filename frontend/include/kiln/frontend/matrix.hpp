@@ -6,7 +6,7 @@
 namespace kiln {
 
 // How a matrix's elements are ordered in an array.
-enum class MatrixOrder : u8 { row_major, column_major };
+enum class MatrixOrder { row_major, column_major };
 
 namespace detail {
 

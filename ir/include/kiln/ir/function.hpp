@@ -31,7 +31,7 @@ struct Location {
   std::uint32_t text_column = 0;
 };
 
-enum class Space : std::uint8_t {
+enum class Space {
   buffer,  // An array given at launch.
   scalar,  // A value given at launch.
   extent,  // A u64 size given at launch. Reading it as u32 refuses launches in which it does not fit.

@@ -7,7 +7,7 @@
 namespace kiln {
 
 // A matrix's part in `accumulator += a * b`.
-enum class MatrixUse : std::uint8_t { a, b, accumulator };
+enum class MatrixUse { a, b, accumulator };
 
 // A product of an m by k matrix and a k by n one.
 struct MatrixShape {

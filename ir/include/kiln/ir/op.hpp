@@ -9,7 +9,7 @@
 
 namespace kiln::ir {
 
-enum class Op : std::uint8_t {
+enum class Op {
 #define KILN_OP(enumerator, name, form, domain, effect) enumerator,
 #include <kiln/ir/ops.def>
 };
@@ -17,7 +17,7 @@ enum class Op : std::uint8_t {
 // An operation's operands and type rule. T is the type that its `Domain` restricts, and may be a line unless it is
 // called a scalar. An index is a scalar of any integer type. A guard is an optional last operand, a scalar bool: where
 // it is false the access touches no memory and gives zero.
-enum class Form : std::uint8_t {
+enum class Form {
   constant,      // () -> T. The immediate is the bits of every lane.
   bound,         // () -> T. A loop's argument or counter, or the result of an `if` or a loop. It is in no region.
   read,          // @scalar () -> its type, or @extent () -> u32 or u64.
@@ -62,7 +62,7 @@ enum class Form : std::uint8_t {
   jump,          // (values). Ends a region. `break` and `continue` belong to the innermost loop; `return` takes none.
 };
 
-enum class Domain : std::uint8_t {
+enum class Domain {
   any,
   stored,  // Not bool.
   number,  // Not bool, nor a float of 8 bits.
@@ -76,7 +76,7 @@ enum class Domain : std::uint8_t {
   int32,     // i32 or u32.
 };
 
-enum class Effect : std::uint8_t {
+enum class Effect {
   pure,     // Depends on its operands and the unit alone, and never traps: free to move, merge or drop.
   reads,    // May be dropped, but not moved past a write or a barrier.
   writes,   // Changes memory.
@@ -89,7 +89,7 @@ enum class Effect : std::uint8_t {
 
 inline constexpr std::uint32_t kUnrollFully = UINT32_MAX;
 
-enum class Axis : std::uint8_t { x, y, z, linear };
+enum class Axis { x, y, z, linear };
 
 struct OpInfo {
   Op op;

@@ -5,13 +5,13 @@
 namespace kiln {
 
 // What the compiler may do to floating-point arithmetic.
-enum class Math : std::uint8_t {
+enum class Math {
   standard,  // May fuse a * b + c. Keeps NaN and infinity, and never reassociates.
   strict,    // Rounds after every operation.
   fast,      // May also approximate and reassociate.
 };
 
-enum class Bounds : std::uint8_t {
+enum class Bounds {
   checked,    // Out of bounds, a read gives zero and a write does nothing.
   unchecked,  // Out of bounds, anything may happen.
 };

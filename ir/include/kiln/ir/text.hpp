@@ -23,7 +23,7 @@ Listing list(const Function& function);
 // "@x", or "@2" for the third resource if it has no name.
 std::string label(const Header& kernel, ResourceId resource);
 
-enum class Charset : std::uint8_t { ascii, utf8 };
+enum class Charset { ascii, utf8 };
 
 // A C++ file's path in a form that is safe in any target's strings, comments and debug information. A control
 // character, a double quote or a byte outside the charset becomes `%` and two hex digits. A very long path keeps its

@@ -9,13 +9,13 @@
 namespace kiln::ir {
 
 // clang-format off
-enum class Scalar : std::uint8_t { none, boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16, e4m3, e5m2 };
+enum class Scalar { none, boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16, e4m3, e5m2 };
 // clang-format on
 
 // One scalar's bit pattern, zero-extended. A boolean is 0 or 1.
 using Bits = std::uint64_t;
 
-enum class ScalarKind : std::uint8_t { none, boolean, signed_integer, unsigned_integer, floating };
+enum class ScalarKind { none, boolean, signed_integer, unsigned_integer, floating };
 
 struct ScalarInfo {
   Scalar scalar;

@@ -5,7 +5,7 @@
 
 namespace kiln::library {
 
-enum class Order : u8 { ascending, descending };
+enum class Order { ascending, descending };
 
 namespace detail {
 

@@ -19,7 +19,7 @@ namespace kiln {
 namespace runtime {
 struct ClientAccess;
 struct ClientState;
-struct Route;
+struct Redirect;
 }  // namespace runtime
 
 // Options for `Client::open`. A field that is 0 or empty takes its value from the environment variable that its comment
@@ -173,11 +173,11 @@ class Client {
  private:
   friend runtime::ClientAccess;
 
-  Client(std::shared_ptr<runtime::ClientState> state, std::shared_ptr<runtime::Route> route)
-      : state_(std::move(state)), route_(std::move(route)) {}
+  Client(std::shared_ptr<runtime::ClientState> state, std::shared_ptr<runtime::Redirect> redirect)
+      : state_(std::move(state)), redirect_(std::move(redirect)) {}
 
   std::shared_ptr<runtime::ClientState> state_;
-  std::shared_ptr<runtime::Route> route_;  // Null where work goes to the device itself.
+  std::shared_ptr<runtime::Redirect> redirect_;  // Null where work goes to the device itself.
 };
 
 }  // namespace kiln

@@ -37,7 +37,7 @@ struct Memory {
 
 // One parameter of the IR function, as a launch supplies it.
 struct Slot {
-  enum class Kind : u8 { buffer, scalar, extent };
+  enum class Kind { buffer, scalar, extent };
 
   Kind kind;
   ir::Type type;
@@ -47,7 +47,7 @@ struct Slot {
 
 // Says where one value lies in a kernel's key, so that KILN_LOG can report which value caused a recompilation.
 struct KeyPart {
-  enum class Kind : u8 { number, text, other };
+  enum class Kind { number, text, other };
 
   Kind kind;
   ir::Scalar scalar;  // The type, if the value is a number.

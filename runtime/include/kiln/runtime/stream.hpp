@@ -67,7 +67,7 @@ class Stream : public Client {
   void wait_for(const Event& event) const;
 
  private:
-  Stream(const Client& client, std::shared_ptr<runtime::Route> route);
+  Stream(const Client& client, std::shared_ptr<runtime::Redirect> redirect);
 };
 
 }  // namespace kiln

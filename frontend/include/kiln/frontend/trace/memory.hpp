@@ -25,7 +25,7 @@ struct Place {
 // The line size of an array that takes it from the lines that are stored in it.
 inline constexpr u32 kInferredLineSize = UINT32_MAX;
 
-enum class Owner : u8 { cube, unit };
+enum class Owner { cube, unit };
 Span declare_array(Owner owner, ir::Scalar type, WideInteger length, WideInteger line_size, SourceLine at);
 Span declare_table(ir::Scalar type, std::vector<ir::Bits> contents, SourceLine at);
 Place declare_variable(Value initial, bool is_line, SourceLine at);

@@ -40,7 +40,7 @@ Value constant(ir::Scalar type, ir::Bits bits, SourceLine at);
 // Whether a host integer that the traced type cannot hold is refused (`exact`) or wraps. It may wrap where the
 // operation gives the same bits for signed and unsigned operands, so `x & ~3` and `x + -1` mean for a u32 what they do
 // in C++.
-enum class Fit : u8 { exact, wrapping };
+enum class Fit { exact, wrapping };
 
 constexpr Fit fit_of(ir::Op op, std::size_t operand) {
   using enum ir::Op;

@@ -8,7 +8,7 @@
 // one launch summarises each piece, and the next combines those summaries and writes the row.
 namespace kiln::library::detail {
 
-enum class RowStage : u8 { whole, summarise, finish };
+enum class RowStage { whole, summarise, finish };
 
 struct RowPlan {
   RowPlan(const DeviceModel& device, const Space& space);

@@ -30,7 +30,7 @@ struct Extents {
 };
 
 // A kernel is specialised for strides of 0 and 1, so that a plane's access can be a single load or one vector move.
-enum class StrideKind : u8 { zero, one, other };
+enum class StrideKind { zero, one, other };
 
 struct Stride {
   Comptime<StrideKind> kind;

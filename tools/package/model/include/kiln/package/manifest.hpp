@@ -15,9 +15,9 @@
 // list is `std::nullopt`, which differs from an empty one. Paths are relative to the package's folder.
 namespace kiln::package {
 
-enum class Backend : std::uint8_t { cpu, cuda, metal, rocm, xpu, cann, neuron, tpu };
+enum class Backend { cpu, cuda, metal, rocm, xpu, cann, neuron, tpu };
 
-enum class Dependency : std::uint8_t {
+enum class Dependency {
   torch,
   sycl_tla,
   metal_cpp,
@@ -33,7 +33,7 @@ enum class Dependency : std::uint8_t {
 };
 
 // How Hugging Face's builder stores a build's Python: as loose files, or in one archive.
-enum class BuildLayout : std::uint8_t { files, zip };
+enum class BuildLayout { files, zip };
 
 // As a manifest writes it.
 std::string_view to_string(Backend backend);
