@@ -65,12 +65,14 @@ Function with_bounds_checks(const Function& function, const PassContext& context
 
 Function interior_alone(const Function& function, const PassContext& /*context*/) {
   std::optional<ir::Interior> interior = specialise_interior(function);
-  return interior ? std::move(interior->kernel) : function;
+  if (!interior) return function;
+  return std::move(interior->kernel);
 }
 
 Function with_interior_branch(const Function& function, const PassContext& context) {
   std::optional<ir::InteriorBranch> branch = branch_on_interior(function, context.options.launch_finds_interior);
-  return branch ? std::move(branch->kernel) : function;
+  if (!branch) return function;
+  return std::move(branch->kernel);
 }
 
 Function without_matrices(const Function& function, const PassContext& context) {

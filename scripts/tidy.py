@@ -1,7 +1,7 @@
 """Runs clang-tidy on those of the given files that the build compiles, and remembers which passed.
 
-It checks what the build compiles as one unit, which is usually a folder, so that the headers are parsed once for all its
-files. A unit is checked again when its command, any file that it reads, the settings or clang-tidy itself has changed.
+It checks what the build compiles as one unit, which is usually a folder, so that the headers are parsed once for all
+its files. A unit is checked again when its command, a file that it reads, the settings or clang-tidy has changed.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,7 +21,6 @@ CLANG_TIDY = "clang-tidy-22"
 SCAN_DEPS = "clang-scan-deps-22"
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = ROOT / ".clang-tidy"
-# clang cannot read the headers that g++ has precompiled.
 PRECOMPILED = re.compile(r" (-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*")
 
 
@@ -63,8 +63,18 @@ def choose_units(database: Path, wanted: set[Path]) -> dict[Path, dict[str, str]
         unit = Path(entry["file"]).resolve()
         if sources := sources_of(unit) & left:
             left -= sources
-            units[unit] = entry | {"command": PRECOMPILED.sub("", entry["command"])}
+            units[unit] = entry
     return units
+
+
+def write_database(path: Path, entries: Iterable[dict[str, str]], *, keeps_precompiled: bool) -> None:
+    """Only the headers that clang has precompiled can be kept, since it cannot read those of g++."""
+
+    def adapted(entry: dict[str, str]) -> dict[str, str]:
+        is_kept = keeps_precompiled and "-include-pch" in entry["command"]
+        return entry if is_kept else entry | {"command": PRECOMPILED.sub("", entry["command"])}
+
+    path.write_text(json.dumps(list(map(adapted, entries))))
 
 
 def main() -> int:
@@ -83,11 +93,12 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder) / "compile_commands.json"
-        database.write_text(json.dumps(list(entries.values())))
+        write_database(database, entries.values(), keeps_precompiled=False)
         stamps = {
             source: arguments.cache / cache_key(version, entries[source]["command"], reads)
             for source, reads in included_files(database).items()
         }
+        write_database(database, entries.values(), keeps_precompiled=True)
         stale = [source for source in entries if source not in stamps or not stamps[source].exists()]
         print(f"clang-tidy: {len(stale)} of {len(entries)} units to check", flush=True)
 

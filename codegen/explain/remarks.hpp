@@ -23,6 +23,6 @@ struct GpuModel {
 };
 
 // Divergence, coalescing, bank conflicts and local arrays. Nothing, without a transcript.
-void remark_on_gpu_kernel(const ir::Function& function, GpuModel model, Transcript* transcript);
+void remark_on_gpu_kernel(const ir::Function& kernel, GpuModel model, Transcript* transcript);
 
 }  // namespace kiln::codegen

@@ -33,7 +33,7 @@ class LinearTerms {
   [[nodiscard]] bool has_constant_strides() const { return !empty() && terms_[0].factor == Id::none; }
 
  private:
-  std::array<LinearTerm, 2> terms_{};
+  std::array<LinearTerm, 2> terms_;
   std::size_t count_ = 0;
 };
 

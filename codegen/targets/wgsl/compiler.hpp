@@ -11,6 +11,6 @@ Features expressible(Features features);
 
 // The back end's `compile`, with all that a WebGPU device needs to know of the shader.
 Compiled<WgslInterface> compile_shader(const ir::Function& function, const Target& target,
-                                       const CompileOptions& options);
+                                       const CompileOptions& given);
 
 }  // namespace kiln::codegen::wgsl
