@@ -1,5 +1,7 @@
 #include "ir/passes/expand_for_loops.hpp"
 
+#include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "ir/analysis/structure.hpp"
@@ -109,6 +111,9 @@ class ForExpander : public Rewriter {
     const Expr carried(out(), arguments[0]);
     const Expr counter = is_from_zero ? begin + carried : carried;
     map(loop.counter, counter.id());
+    for (const Id argument : loop.arguments) {
+      if (repeats_counter(loop, argument)) map(argument, counter.id());
+    }
     out().jump_if(count.is_done(counter).id(), Op::break_, used_results(node, loop.arguments));
     if (is_flagged) out().jump_if(arguments[1], Op::break_, used_results(node, loop.arguments));
     Ids next{count.stepped(loop.may_overflow() && !is_flagged ? count.held(counter) : carried).id()};
@@ -120,6 +125,16 @@ class ForExpander : public Rewriter {
     for (const Id result : node.results) {
       if (uses_[result] != 0) map(result, out().add_result(expanded, source()[result].type));
     }
+  }
+
+  // A `for` needs such an argument to give its last count as a result, but a `loop` can give the counter itself.
+  [[nodiscard]] bool repeats_counter(const ForLoop& loop, Id argument) const {
+    const Id next = structure_.only_source(argument);
+    if (loop.may_overflow() || loop.direction == Direction::down || next == Id::none ||
+        loop.initial[structure_.slot(argument)] != loop.begin)
+      return false;
+    return source()[next].op == Op::add &&
+           std::ranges::is_permutation(source()[next].operands, std::array{loop.counter, loop.step});
   }
 
   // A `for` has a result for each argument, but a `loop` needs only those that are used.
