@@ -81,7 +81,7 @@ class ForExpander : public Rewriter {
     } else if (node.op == Op::break_) {
       out().emit(Op::break_, used_results(source()[open->first], node.operands));
     } else {
-      Ids next = open->second;
+      Ids next = open->second();
       for (const Id value : node.operands) next.push_back(mapped(value));
       out().emit(Op::continue_, std::move(next));
     }
@@ -116,10 +116,16 @@ class ForExpander : public Rewriter {
     }
     out().jump_if(count.is_done(counter).id(), Op::break_, used_results(node, loop.arguments));
     if (is_flagged) out().jump_if(arguments[1], Op::break_, used_results(node, loop.arguments));
-    Ids next{count.stepped(loop.may_overflow() && !is_flagged ? count.held(counter) : carried).id()};
-    if (is_flagged) next.push_back(count.would_overflow(counter).id());
-    next_counts_[id] = std::move(next);
+    if (loop.may_overflow() && !is_flagged) {
+      // Computed at the end of the trip, the next count needs no register of its own.
+      next_counts_[id] = [&] { return Ids{count.stepped(count.held(counter)).id()}; };
+    } else {
+      Ids next{count.stepped(carried).id()};
+      if (is_flagged) next.push_back(count.would_overflow(counter).id());
+      next_counts_[id] = [next] { return next; };
+    }
     visit_region(node.regions[0]);
+    next_counts_.erase(id);
     out().leave();
 
     for (const Id result : node.results) {
@@ -150,7 +156,8 @@ class ForExpander : public Rewriter {
   NodeTable<std::uint32_t> uses_;
   Counting counting_;
   const std::function<bool(Id)>* is_chosen_;
-  std::unordered_map<Id, Ids> next_counts_;  // What each `continue` of an expanded loop gives first.
+  // What each `continue` gives first, for the loops that are being expanded.
+  std::unordered_map<Id, std::function<Ids()>> next_counts_;
 };
 
 }  // namespace
