@@ -36,9 +36,10 @@ if(KILN_SHARED_LLVM)
   target_link_options(kiln_kiln PRIVATE LINKER:--export-dynamic-symbol=__cxa_atexit)
 endif()
 configure_file(cmake/exports.map.in generated/exports.map @ONLY)
-# It is never unloaded, since its threads and handlers may outlast its users.
+# It is never unloaded, since its threads and handlers may outlast its users. So it must bind to its own symbols: one
+# that it took from a plug-in would keep that plug-in loaded too.
 target_link_options(kiln_kiln PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/generated/exports.map
-                                      LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--gc-sections
+                                      LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:--gc-sections
                                       LINKER:--as-needed)
 # A sanitizer's run-time library is linked only into programs.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

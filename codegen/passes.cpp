@@ -197,8 +197,8 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"expand_bit_operations", without_bit_operations, "expand_integer_operations"},
     {"expand_atomics", without_atomics, "expand_lane_accesses"},
     {"expand_clears", plain<ir::expand_clears>},
-    {"expand_for_loops", without_for_loops, "expand_small_floats"},
-    {"expand_undefined_arithmetic", plain<ir::expand_undefined_arithmetic>, "expand_for_loops"},
+    {"expand_for_loops", without_for_loops},
+    {"expand_undefined_arithmetic", plain<ir::expand_undefined_arithmetic>, "expand_small_floats", true},
     {"scalarise_lines", plain<ir::scalarise_lines>, "expand_undefined_arithmetic"},
 
     // Workarounds.
@@ -221,9 +221,9 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"hide_uniform_starts", with_hidden_starts, "scalarise_lines"},
     {"hide_uniform_indices", plain<ir::hide_uniform_indices>, "scalarise_lines"},
     {"hide_uniform_operands", plain<ir::hide_uniform_operands>, "scalarise_lines"},
-    {"hide_uniform_accesses", plain<ir::hide_uniform_accesses>, "expand_for_loops"},
-    {"hide_conditions", plain<ir::hide_conditions>, "expand_for_loops"},
-    {"hide_strides", with_hidden_strides, "expand_for_loops"},
+    {"hide_uniform_accesses", plain<ir::hide_uniform_accesses>, "expand_small_floats", true},
+    {"hide_conditions", plain<ir::hide_conditions>, "expand_small_floats", true},
+    {"hide_strides", with_hidden_strides, "expand_small_floats", true},
     {"mark_plane_branches", plain<ir::mark_plane_branches>, "expand_matrices"},
     {"pad_cube", with_padding, "scalarise_lines"},
     {"move_returns_out_of_loops", plain<ir::move_returns_out_of_loops>, "scalarise_lines"},
@@ -289,14 +289,16 @@ const Pass& find_pass(std::string_view name, const BackEnd& back_end) {
 }
 
 Function run_passes(Function function, std::span<const std::string> names, const Target& target,
-                    const CompileOptions& options) {
+                    const ir::PassObserver& observer) {
   return support::isolated(function.nodes.size(), [&] {
+    const CompileOptions options;
     const PassContext context(function, target, options);
-    ir::Pipeline pipeline(std::move(function));
+    ir::Pipeline pipeline(std::move(function), observer);
     std::set<std::string_view> done;
     const auto run = [&](const auto& self, std::string_view name) -> void {
       const Pass& pass = find_pass(name, *target.back_end);
       if (!pass.follows.empty() && !done.contains(pass.follows)) self(self, pass.follows);
+      if (pass.needs_plain_loops && contains(pipeline.function(), Op::for_)) self(self, "expand_for_loops");
       pipeline.run(pass.name, pass.run, context);
       done.insert(pass.name);
     };

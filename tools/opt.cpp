@@ -1,6 +1,7 @@
 #include <kiln/ir/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/passes.hpp"
 #include "codegen/registry.hpp"
@@ -30,7 +31,11 @@ void run_opt(const OptOptions& options) {
   }
   ir::Function function = ir::parse(support::read_file(options.input, ir::kMaxTextBytes), options.input.string());
   refuse_to_replace_sources("-o", options.output, function, {options.input});
-  const std::string text = ir::print(run_passes(std::move(function), options.passes, target));
+  std::vector<std::string> ran;
+  const auto note = [&](std::string_view pass, const ir::Function&) { ran.emplace_back(pass); };
+  const std::string text = ir::print(run_passes(std::move(function), options.passes, target, note));
+  if (ran != options.passes)
+    fmt::print(stderr, "kiln: with the passes that they rely on, these ran: {}\n", fmt::join(ran, ", "));
   options.output.empty() ? support::write_standard_output(text) : support::write_file(options.output, text);
 }
 

@@ -39,7 +39,7 @@ class Comparison {
 
   static std::ranges::filter_view<std::span<const Id>, IsOperation> operations(const Function& function,
                                                                                RegionId region) {
-    return {function[region].nodes, {&function}};
+    return std::span<const Id>(function[region].nodes) | std::views::filter(IsOperation{&function});
   }
 
   void pair(const Ids& first, const Ids& second) {

@@ -6,7 +6,7 @@ namespace kiln::ir {
 
 // Writes each `copy` as a load and a store:
 //
-//   copy @to, @from %i, %j      becomes      %x = load @from[%j]
+//   copy @to[%i], @from[%j]     becomes      %x = load @from[%j]
 //                                            store @to[%i], %x
 Function expand_copies(const Function& function);
 

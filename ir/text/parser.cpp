@@ -95,11 +95,24 @@ class Parser {
     return {use, rows, parse_number("a matrix's columns", kMaxMatrixSide)};
   }
 
-  // `[%index], %value if %guard`. The count is checked here, or one operand too many would pass for a guard.
-  void parse_access(Node& node) {
+  void parse_index(Node& node) {
     lexer_.expect("[");
     parse_operand(node);
     lexer_.expect("]");
+  }
+
+  // `@first[%index], @second[%index]`
+  void parse_elements(Node& node) {
+    for (std::size_t slot = 0; slot < resource_count(node.op); ++slot) {
+      if (slot > 0) lexer_.expect(",");
+      node.set_resource(slot, header_.parse_resource_use());
+      parse_index(node);
+    }
+  }
+
+  // `[%index], %value if %guard`. The count is checked here, or one operand too many would pass for a guard.
+  void parse_access(Node& node) {
+    parse_index(node);
     while (node.operands.size() < arity(node.op)) {
       lexer_.expect(",");
       parse_operand(node);
@@ -140,10 +153,8 @@ class Parser {
 
   // What follows the operation's name on its line.
   void parse_inputs(Node& node) {
-    for (std::size_t slot = 0; slot < resource_count(node.op); ++slot) {
-      if (slot > 0) lexer_.expect(",");
-      node.set_resource(slot, header_.parse_resource_use());
-    }
+    if (resource_count(node.op) > 1) return parse_elements(node);
+    if (has_resource(node.op)) node.set_resource(0, header_.parse_resource_use());
     if (info(node.op).form == Form::report) {
       node.immediate = function_.messages.size();
       function_.messages.push_back(lexer_.expect_string("a message"));

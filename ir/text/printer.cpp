@@ -103,8 +103,13 @@ class Printer {
   }
 
   void print_inputs(const Node& node) {
-    for (std::size_t slot = 0; slot < resource_count(node.op); ++slot)
-      write("{} {}", slot == 0 ? "" : ",", labels_[static_cast<std::size_t>(node.resource(slot))]);
+    if (resource_count(node.op) > 1) {
+      for (std::size_t slot = 0; slot < resource_count(node.op); ++slot)
+        write("{} {}[%{}]", slot == 0 ? "" : ",", labels_[static_cast<std::size_t>(node.resource(slot))],
+              numbers_[node.operands[slot]]);
+      return;
+    }
+    if (has_resource(node.op)) write(" {}", labels_[node.immediate]);
     if (info(node.op).form == Form::report) write(" {}", quote(function_->messages[node.immediate]));
     if (node.op == Op::constant) {
       write(" {}", constant_text(node.type.scalar, node.immediate));

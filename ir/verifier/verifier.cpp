@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -110,7 +111,12 @@ class Verifier {
     if (const Type counter = (*function_)[loop.counter].type; counter != loop.type)
       refuse(place, fmt::format("the counter is {}, but its bounds are {}", to_string(counter), to_string(loop.type)));
     check_passing(node, loop.initial, node, loop.arguments, "argument");
-    check_passing(node, loop.initial, node, node.results, "result");
+    const auto type_of = [&](Id value) { return find(value, place).type; };
+    if (!std::ranges::equal(node.results, loop.arguments, {}, type_of, type_of)) {
+      refuse(place,
+             fmt::format("a `for` needs one result of the same type for each of its arguments, and this has {} and {}",
+                         counted(loop.arguments.size(), "argument"), counted(node.results.size(), "result")));
+    }
   }
 
   void check_operand(const Node& node, std::size_t index) const {

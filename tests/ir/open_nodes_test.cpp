@@ -35,12 +35,12 @@ TEST(ManyOperands, AllCountWhenNodesAreCompared) {
 constexpr std::string_view kCopiedArrays = "@unused = local u32[1];@from = local u32[2];@out = buffer u32";
 constexpr std::string_view kCopyingBody =
     "%zero: u32 = constant 0;%one: u32 = constant 1;%seven: u32 = constant 7;store @from[%one], %seven;"
-    "copy @out, @from %zero, %one;copy @out, @from %one, %seven;copy @out, @from %seven, %one;return";
+    "copy @out[%zero], @from[%one];copy @out[%one], @from[%seven];copy @out[%seven], @from[%one];return";
 
 TEST(TwoResources, AreBothKeptAndRenumbered) {
   const Function function = parse(kir(kCopiedArrays, kCopyingBody), "k.kir");
   EXPECT_THAT(print(eliminate_dead_code(promote_locals(function))),
-              ::testing::AllOf(::testing::HasSubstr("store @from["), ::testing::HasSubstr("copy @out, @from "),
+              ::testing::AllOf(::testing::HasSubstr("store @from["), ::testing::HasSubstr("copy @out[%0], @from[%1]"),
                                ::testing::Not(::testing::HasSubstr("@unused"))));
 }
 

@@ -71,7 +71,7 @@ body {
     store @x.2[%4], %4 if %2
   }
   %10: u32 = for %11: u32 = %0 above %4 step %0 wrapping unroll 4 (%12: u32 = %4) {
-    copy @x.2, @x.2 %11, %12
+    copy @x.2[%11], @x.2[%12]
     continue %11
   }
   return

@@ -44,14 +44,15 @@ TEST(Verifier, ChecksCountedLoopsAndCopies) {
       {"for %k: i32 = %u below %u step %u {;continue;}", "the counter is i32, but its bounds are u32"},
       {"for %k: u32 = %u toward %u step %u {;continue;}", "needs a signed counter to go `toward` its end, not u32"},
       {"for %k: u32 = %u below %k step %u {;continue;}", "is used before it is defined"},
-      {"for %k: u32 = %u below %u step %u (%a: f32 = %f) {;continue %a;}", "has 0 results"},
-      {"%r: u32 = for %k: u32 = %u below %u step %u (%a: f32 = %f) {;continue %a;}", "is u32"},
+      {"for %k: u32 = %u below %u step %u (%a: f32 = %f) {;continue %a;}", "and this has 1 argument and 0 results"},
+      {"%r: u32 = for %k: u32 = %u below %u step %u (%a: f32 = %f) {;continue %a;}",
+       "of the same type for each of its arguments, and this has 1 argument and 1 result"},
       {"for %k: u32 = %u below %u step %u {;continue %k;}", "has 0 arguments"},
       {"for %k: u32 = %u below %u step %u {;yield;}",
        "the body of a `for` must end in `continue`, `break` or `return`"},
-      {"copy @var, @floats %u, %u", "needs an array of u32 to copy from, which @floats is not"},
-      {"copy @var, @in %u, %f", "needs a scalar integer as its index, not f32"},
-      {"copy @in, @var %u, %u", "read-only"},
+      {"copy @var[%u], @floats[%u]", "needs an array of u32 to copy from, which @floats is not"},
+      {"copy @var[%u], @in[%f]", "needs a scalar integer as its index, not f32"},
+      {"copy @in[%u], @var[%u]", "read-only"},
   });
 }
 

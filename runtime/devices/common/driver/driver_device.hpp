@@ -116,7 +116,7 @@ class DriverDevice final : public Device {
     codegen::CompileOptions options = compile_options(specialisation);
     options.stage = stage_;
     codegen::Code code = codegen::compile(function, properties().target, options);
-    const std::string binary = binary_of(code.repr.bytes.value(), code.repr.entry);
+    const std::string binary = pack_kernel(code.repr.bytes.value(), code.repr.entry);
     return {restore(binary), std::move(code.source), properties().target.back_end->extension, binary};
   }
 
@@ -140,7 +140,7 @@ class DriverDevice final : public Device {
   }
 
   std::shared_ptr<const DeviceKernel> load(const codegen::GpuImage& image) override {
-    return restore(binary_of(image.bytes, image));
+    return restore(pack_kernel(image.bytes, image));
   }
   using Device::load;
 
@@ -238,7 +238,7 @@ class DriverDevice final : public Device {
     std::shared_ptr<const void> owner;
   };
 
-  static std::string binary_of(const std::string& image, const codegen::EntryPoint& entry) {
+  static std::string pack_kernel(const std::string& image, const codegen::EntryPoint& entry) {
     return pack_binary(image, entry.symbol, entry.arguments.fields, entry.arguments.bytes, entry.block,
                        entry.dynamic_shared_bytes, entry.interior.steps, entry.interior.parameters,
                        entry.interior.symbol);
