@@ -8,6 +8,7 @@
 #include "ir/limits.hpp"
 #include "support/files.hpp"
 #include "tools/commands.hpp"
+#include "tools/explain/sources.hpp"
 #include "tools/outputs.hpp"
 
 namespace kiln::tools {

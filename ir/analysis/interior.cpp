@@ -4,6 +4,7 @@
 
 #include "ir/analysis/cost.hpp"
 #include "ir/analysis/cube_ranges.hpp"
+#include "ir/analysis/structure.hpp"
 
 namespace kiln::ir {
 namespace {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "ir/analysis/interval.hpp"
+#include "ir/analysis/structure.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::ir {
