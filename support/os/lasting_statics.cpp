@@ -34,7 +34,7 @@ LastingStatics::~LastingStatics() { --lasting_scopes; }
 
 // This registers as another library would. If that reaches the function below, it is dropped like that library's.
 void LastingStatics::watch() {
-  [[maybe_unused]] static const int once = reinterpret_cast<Registrar*>(dlsym(RTLD_DEFAULT, "__cxa_atexit"))(
+  reinterpret_cast<Registrar*>(dlsym(RTLD_DEFAULT, "__cxa_atexit"))(
       [](void* /*unused*/) { are_statics_destroyed = true; }, nullptr, nullptr);
 }
 

@@ -16,8 +16,7 @@ class LastingStatics {
   LastingStatics& operator=(const LastingStatics&) = delete;
   ~LastingStatics();
 
-  // Call this while one lives, once the statics have been created. `were_destroyed` then tells if `exit` has destroyed
-  // them all the same.
+  // Call this once some statics have been created. `were_destroyed` then tells if `exit` has destroyed them.
   static void watch();
   static bool were_destroyed();
 };

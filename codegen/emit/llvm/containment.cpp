@@ -28,6 +28,9 @@ void on_failed_allocation(void* /*unused*/, const char* reason, bool /*wants_cra
 [[gnu::constructor(101)]] void start() {
   llvm::install_fatal_error_handler(on_fatal_error);
   llvm::install_bad_alloc_error_handler(on_failed_allocation);
+#ifdef KILN_SHARED_LLVM
+  support::LastingStatics::watch();  // LLVM has created most of its statics while it was loaded.
+#endif
 }
 
 }  // namespace

@@ -251,7 +251,8 @@ std::string LlvmMachine::emit(llvm::Module& module, bool as_text, PassNames left
     (*passes).run(module);
   }
 #ifdef KILN_SHARED_LLVM
-  support::LastingStatics::watch();
+  static std::once_flag watched;
+  std::call_once(watched, support::LastingStatics::watch);
 #endif
   diagnostics.check();
   frame_bytes_ = diagnostics.frame_bytes();
