@@ -181,6 +181,7 @@ class Legaliser {
     run(pipeline, "expand_atomics");
     run(pipeline, "clamp_guarded_loads", faults_.waits_at_branches);
     run(pipeline, "expand_clears", !target_.supports(Op::clear, ir::kNone));
+    run(pipeline, "hide_divergent_ends", faults_.needs_vectoriser_for_planes && context_.uses_planes);
     run(pipeline, "count_from_zero", faults_.gathers_from_divergent_counters);
     run(pipeline, "expand_for_loops", lowering_.loop_passes.empty());
     run(pipeline, "expand_undefined_arithmetic");

@@ -218,6 +218,7 @@ constexpr auto kSharedPasses = std::to_array<Pass>({
     {"hide_shifted_products", plain<ir::hide_shifted_products>, "scalarise_lines"},
     {"hide_nans", plain<ir::hide_nans>, "scalarise_lines"},
     {"hide_floats_of_positions", plain<ir::hide_floats_of_positions>, "scalarise_lines"},
+    {"hide_divergent_ends", plain<ir::hide_divergent_ends>},
     {"hide_uniform_starts", with_hidden_starts, "scalarise_lines"},
     {"hide_uniform_indices", plain<ir::hide_uniform_indices>, "scalarise_lines"},
     {"hide_uniform_operands", plain<ir::hide_uniform_operands>, "scalarise_lines"},

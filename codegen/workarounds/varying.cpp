@@ -81,6 +81,25 @@ class UniformStarts : public Rewriter {
   Starts which_;
 };
 
+class DivergentEnds : public Rewriter {
+ public:
+  explicit DivergentEnds(const Function& function) : Rewriter(function), uniformity_(function, Structure(function)) {}
+
+ private:
+  void visit(Id id, const Node& node) override {
+    const Id end = node.op == Op::for_ ? ForLoop(source(), node).end : Id::none;
+    if (end == Id::none || uniformity_.values[end] == Level::cube) {
+      copy(id, node);
+      return;
+    }
+    const Id hidden = mix({out(), mapped(end)}, varying_zero(out())).id();
+    copy(id, node);
+    target()[mapped(id)].operands[node.operands.size() - 2] = hidden;
+  }
+
+  Uniformity uniformity_;
+};
+
 class UniformIndices : public Rewriter {
  public:
   // The zero comes first, since a driver knows the position in an arm such as that of `if (unit_pos() == 0)`.
@@ -232,6 +251,8 @@ class Strides : public Rewriter {
 }  // namespace
 
 Function hide_uniform_starts(const Function& function, Starts which) { return UniformStarts(function, which).run(); }
+
+Function hide_divergent_ends(const Function& function) { return DivergentEnds(function).run(); }
 
 Function hide_uniform_indices(const Function& function) { return UniformIndices(function).run(); }
 

@@ -17,6 +17,10 @@ enum class Starts : std::uint8_t {
 // hides the results of each `if` whose condition differs between units.
 Function hide_uniform_starts(const Function& function, Starts which);
 
+// Hides the end of each `for` that differs between units. Knowing how such an end follows from the position, Intel's
+// optimiser can copy parts of the loop into a shape that its vectoriser then gives up on.
+Function hide_divergent_ends(const Function& function);
+
 // Hides the index of each load from a buffer. This is for a driver that executes a load with a uniform address even
 // when no unit is active. The cube must be more than one unit wide, or the driver would know the index to be uniform
 // anyway.

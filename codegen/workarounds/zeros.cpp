@@ -208,12 +208,20 @@ Function hide_shifted_products(const Function& function) {
 
 Function hide_nans(const Function& function) {
   return replace_nodes(function, [](Builder& out, const Node& node) {
-    if (node.op != Op::constant || (node.type != kF32 && node.type != kF64)) return Id::none;
-    if (evaluate(Op::is_nan, Scalar::boolean, node.type.scalar, node.immediate) == 0) return Id::none;
-    const Type word = node.type.as_unsigned();
+    if (node.type != kF32 && node.type != kF64) return Id::none;
+    const Scalar word = node.type.as_unsigned().scalar;
     // Negated, the zero seems able to flip any bit.
-    const Expr bits = Expr(out, out.constant(word, node.immediate)) ^ -cast(lasting_zero(out), word.scalar);
-    return bitcast(bits, node.type.scalar).id();
+    const auto hidden = [&](Expr bits) {
+      return bitcast(bits ^ -cast(lasting_zero(out), word), node.type.scalar).id();
+    };
+    if (is_math_function(node.op)) {
+      Ids operands;
+      for (const Id operand : node.operands) operands.push_back(hidden(bitcast(Expr(out, operand), word)));
+      return out.emit(node.op, std::move(operands));
+    }
+    if (node.op != Op::constant || evaluate(Op::is_nan, Scalar::boolean, node.type.scalar, node.immediate) == 0)
+      return Id::none;
+    return hidden(Expr(out, out.constant({word}, node.immediate)));
   });
 }
 

@@ -43,8 +43,9 @@ Function hide_negations(const Function& function);
 // multiplies in that width and loses the sign. It must follow `scalarise_lines`.
 Function hide_shifted_products(const Function& function);
 
-// Mixes a hidden zero into each constant NaN. PoCL's `floor`, `exp` and others convert their operand to an integer, and
-// its compiler treats that as undefined if it can tell that the operand is NaN. It must follow `scalarise_lines`.
+// Mixes a hidden zero into each constant NaN, and into the operands of each math function. PoCL's `floor`, `exp` and
+// others convert their operand to an integer, and its compiler treats that as undefined if it can tell that the operand
+// is NaN or too large. It must follow `scalarise_lines`.
 Function hide_nans(const Function& function);
 
 // For a compiler that recomputes a value after a barrier if it depends only on positions and uniform values, and that

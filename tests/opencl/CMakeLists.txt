@@ -26,3 +26,11 @@ foreach(runtime IN LISTS KILN_OPENCL_RUNTIMES)
     kiln_use_device(opencl_${runtime}_${name} opencl_${runtime})
   endforeach()
 endforeach()
+
+# Without its workarounds, this kernel is one that Intel's runtime does not vectorise.
+if(intel IN_LIST KILN_OPENCL_RUNTIMES)
+  add_test(NAME opencl_intel_unvectorised COMMAND kiln_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/faults/return_in_unvectorised_code.kir)
+  kiln_use_device(opencl_intel_unvectorised opencl_intel)
+  set_property(TEST opencl_intel_unvectorised APPEND PROPERTY ENVIRONMENT KILN_OPENCL_LIBRARY=$<TARGET_FILE:opencl_spy> SPY_FAILS=hiding)
+  set_tests_properties(opencl_intel_unvectorised PROPERTIES PASS_REGULAR_EXPRESSION "could not vectorise this kernel")
+endif()

@@ -49,8 +49,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, std::size_t roo
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
-  return REAL(clBuildProgram)(program, count, devices,
-                              fails("clBuildProgram") ? "-Dget_local_id=no_such_name" : options, notify, data);
+  if (fails("clBuildProgram")) options = "-Dget_local_id=no_such_name";
+  if (fails("hiding")) options = "-cl-std=CL3.0 -Dclz(x)=0";  // kiln's hidden zeros are then plain to see.
+  return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 
 cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,

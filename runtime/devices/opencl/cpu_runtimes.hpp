@@ -1,10 +1,12 @@
 #pragma once
 
 #include <kiln/codegen/target.hpp>
+#include <kiln/ir/function.hpp>
 
 #include <algorithm>
 #include <cstddef>
 
+#include "ir/analysis/uniformity.hpp"
 #include "support/os/threads.hpp"
 
 // The faults of the OpenCL runtimes for CPUs, which docs/opencl.md lists. Both vectorise across a cube's units.
@@ -16,7 +18,28 @@ inline void adapt_to_intel_runtime(codegen::Target& target) {
                         .misfolds_negations = true,
                         .mistakes_merged_values = true,
                         .gathers_from_narrow_indices = true,
-                        .gathers_from_divergent_counters = true};
+                        .gathers_from_divergent_counters = true,
+                        .needs_vectoriser_for_planes = true};
+}
+
+// Where its vectoriser gives up, Intel's runtime makes each plane operation a barrier for the whole cube. That gives
+// wrong results unless all of the cube's units reach each one, and none ends early.
+inline void check_vectorised(const ir::Function& function, std::string_view log) {
+  if (log.find("was not vectorized") == std::string_view::npos) return;
+  const ir::Uniformity uniformity(function, ir::Structure(function));
+  bool exchanges = false;
+  bool parts = false;
+  walk(function, [&](ir::Id id, const ir::Node& node) {
+    const bool is_exchange =
+        info(node.op).effect == ir::Effect::plane || node.op == ir::Op::sync_plane || is_matrix_operation(node.op);
+    exchanges |= is_exchange;
+    parts |= (is_exchange || node.op == ir::Op::return_) && uniformity.reach[id].level != ir::Level::cube;
+  });
+  if (exchanges && parts) {
+    fail(function, {},
+         "Intel's OpenCL runtime could not vectorise this kernel, and would get its plane operations wrong. Use the "
+         "device \"cpu\"");
+  }
 }
 
 // Any other runtime for a CPU is taken to be PoCL, or to be built on it.

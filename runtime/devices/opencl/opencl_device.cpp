@@ -6,6 +6,7 @@
 #include "runtime/client/settings.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/devices/opencl/abilities.hpp"
+#include "runtime/devices/opencl/cpu_runtimes.hpp"
 #include "runtime/devices/opencl/program.hpp"
 
 namespace kiln::runtime::opencl {
@@ -88,6 +89,8 @@ class OpenClDevice final : public Device {
     codegen::Code compiled = codegen::compile(function, properties().target, compile_options(specialisation));
     const auto program =
         std::make_shared<Program>(builder(), Program::Form::source, compiled.source, std::move(compiled.repr.entry));
+    if (properties().target.workarounds.needs_vectoriser_for_planes)
+      check_vectorised(function, program->log(builder().device));
     return {program, std::move(compiled.source), OpenClCompiler::kExtension};
   }
 

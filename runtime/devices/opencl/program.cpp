@@ -17,12 +17,8 @@ Program::Program(const Builder& builder, Form form, std::string_view code, codeg
   check(status, "clCreateProgram");
 
   status = api.clBuildProgram(program_.get(), 1, &builder.device, builder.options.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
-    const auto log = ask<std::string>("clGetProgramBuildInfo", [&](auto... rest) {
-      return api.clGetProgramBuildInfo(program_.get(), builder.device, CL_PROGRAM_BUILD_LOG, rest...);
-    });
-    throw Error(fmt::format("OpenCL cannot compile {}:\n{}", entry.symbol, log));
-  }
+  if (status == CL_BUILD_PROGRAM_FAILURE)
+    throw Error(fmt::format("OpenCL cannot compile {}:\n{}", entry.symbol, log(builder.device)));
   check(status, "clBuildProgram");
   kernel_.reset(api.clCreateKernel(program_.get(), entry.symbol.c_str(), &status));
   check(status, "clCreateKernel");
@@ -33,6 +29,12 @@ Program::Program(const Builder& builder, Form form, std::string_view code, codeg
   if (most < entry.block.units() && !builder.runs_any_cube)
     throw Error(fmt::format("the device has room for {} units of {} in a cube, not {}", most, entry.symbol,
                             entry.block.units()));
+}
+
+std::string Program::log(cl_device_id device) const {
+  return ask<std::string>("clGetProgramBuildInfo", [&](auto... rest) {
+    return cl().clGetProgramBuildInfo(program_.get(), device, CL_PROGRAM_BUILD_LOG, rest...);
+  });
 }
 
 std::string Program::binary() const {

@@ -22,6 +22,7 @@ class Program final : public DeviceKernel {
   // Throws an `Error` with the compiler's log.
   Program(const Builder& builder, Form form, std::string_view code, codegen::EntryPoint own_entry);
 
+  [[nodiscard]] std::string log(cl_device_id device) const;
   [[nodiscard]] std::string binary() const;
   [[nodiscard]] cl_kernel kernel() const { return kernel_.get(); }
 

@@ -98,15 +98,14 @@ struct Limits {
 // comment names the pass that avoids it. A device sets those that its driver needs.
 struct Workarounds {
   // Floats.
-  bool divides_by_reciprocal = false;   // `scale_divisors`
-  bool drops_constant_zeros = false;    // `hide_zeros`
-  bool drops_derived_zeros = false;     // `hide_zeros`, for zeros that its optimiser finds
-  bool reassociates = false;            // `hide_operands`
-  bool rounds_fma_twice = false;        // `expand_fma`
-  bool misrounds_f64 = false;           // `expand_f64_rounding`
-  bool misfolds_constant_nans = false;  // `hide_nans`
-  bool misfolds_constant_calls =
-      false;  // The SPIR-V emitter hides the constant operands of `min`, `sqrt` and the like.
+  bool divides_by_reciprocal = false;         // `scale_divisors`
+  bool drops_constant_zeros = false;          // `hide_zeros`
+  bool drops_derived_zeros = false;           // `hide_zeros`, for zeros that its optimiser finds
+  bool reassociates = false;                  // `hide_operands`
+  bool rounds_fma_twice = false;              // `expand_fma`
+  bool misrounds_f64 = false;                 // `expand_f64_rounding`
+  bool misfolds_constant_nans = false;        // `hide_nans`
+  bool misfolds_constant_calls = false;       // The SPIR-V emitter hides constant operands of `min` and the like.
   bool mixes_up_half_temporaries = false;     // `expand_small_floats` converts f16 by its bits.
   bool crashes_on_recomputed_floats = false;  // `hide_floats_of_positions`
 
@@ -134,10 +133,11 @@ struct Workarounds {
   bool waits_at_cube_fences = false;             // The SPIR-V emitter writes a device's fence instead.
 
   // Control flow.
-  bool runs_spare_lanes = false;            // `pad_cube`
-  bool overwrites_loop_results = false;     // `merge_loop_results`
-  bool copies_code_after_barriers = false;  // `barrier_prologue`
-  bool rejects_subgroup_directive = false;  // The WGSL emitter leaves out `enable subgroups;`.
+  bool needs_vectoriser_for_planes = false;  // `hide_divergent_ends`, and the device reads the compiler's log
+  bool runs_spare_lanes = false;             // `pad_cube`
+  bool overwrites_loop_results = false;      // `merge_loop_results`
+  bool copies_code_after_barriers = false;   // `barrier_prologue`
+  bool rejects_subgroup_directive = false;   // The WGSL emitter leaves out `enable subgroups;`.
 };
 
 // An operation as a kernel uses it.
