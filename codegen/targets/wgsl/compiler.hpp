@@ -10,7 +10,6 @@ namespace kiln::codegen::wgsl {
 Features expressible(Features features);
 
 // The back end's `compile`, with all that a WebGPU device needs to know of the shader.
-Compiled<WgslInterface> compile_shader(const ir::Function& function, const Target& target,
-                                       const CompileOptions& given);
+Compiled<WgslInterface> compile_shader(const ir::Function& function, const Target& target, const CompileOptions& given);
 
 }  // namespace kiln::codegen::wgsl
