@@ -31,6 +31,7 @@ endif()
 kiln_add_suite(tour NAME example_tour COMMAND kiln_tour)
 if(KILN_CPU)
   add_test(NAME example_demo COMMAND kiln_demo)
+  set_tests_properties(example_demo PROPERTIES ENVIRONMENT KILN_NVRTC_LIBRARY=none.so)  # It must need nothing of NVIDIA's.
   add_test(NAME example_particles COMMAND kiln_particles particles.ppm 1000 16)
   set_tests_properties(example_particles PROPERTIES ENVIRONMENT KILN_DEVICE=cpu
                        PASS_REGULAR_EXPRESSION "from [56].% to 9.%, and the temperature is (0[.]9|1[.][01])")

@@ -79,7 +79,7 @@ int main() try {
   }
 
   fmt::print("The function `mandelbrot` in examples/demo.cpp, as kiln writes it for an NVIDIA GPU:\n\n{}\n",
-             kMandelbrot.compile(CudaCompiler{}, cube, counts).source);
+             kMandelbrot.compile(CudaCompiler({.stage = CudaCompiler::Stage::source}), cube, counts).source);
 
   const CpuCompiler compiler;
   fmt::print("The same function, {0} x {0}, on {1} ({2}, planes of {3})\n", kSide, compiler.arch(),

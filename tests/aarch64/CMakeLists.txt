@@ -5,7 +5,10 @@ if(NOT (KILN_QEMU AND KILN_LLD AND KILN_CLANG AND KILN_GUEST_ROOT))
   kiln_add_skipped_test(aarch64 "qemu-user, clang 22, lld 22 and a C library for AArch64")
   return()
 endif()
-kiln_add_test_device(aarch64 ENVIRONMENT KILN_DEVICE=aarch64 SUITES conformance fuzz)
+# This is the CPU with planes of 4, so the tests run the parts of the suite that depend most on the instruction set.
+kiln_add_test_device(aarch64 ENVIRONMENT KILN_DEVICE=aarch64
+                     SUITES conformance=Miscompiles.*:Plane.*:Float/0.*:F16.*:Bits.*:Atomics/0.*:Barrier.*:BufferIndex.* fuzz)
+kiln_add_test_device(aarch64_whole ENVIRONMENT KILN_DEVICE=aarch64 THOROUGH conformance)
 
 set(guest ${CMAKE_CURRENT_BINARY_DIR}/guest)
 add_custom_command(OUTPUT ${guest} DEPENDS guest.c launch.h

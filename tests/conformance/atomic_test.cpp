@@ -189,11 +189,11 @@ TYPED_TEST(Atomics, InSharedMemory) { check_atomics<TypeParam>(true); }
 
 // Buffers that are updated and never read, which a device may do in private copies.
 template <class T>
-class Tallies : public testing::Test {};
+class PrivateAtomics : public testing::Test {};
 using TallyTypes = testing::Types<i32, u32, i64, u64>;
-TYPED_TEST_SUITE(Tallies, TallyTypes, );
+TYPED_TEST_SUITE(PrivateAtomics, TallyTypes, );
 
-TYPED_TEST(Tallies, GetEveryUpdateInBoundsAndNoOther) {
+TYPED_TEST(PrivateAtomics, GetEveryUpdateInBoundsAndNoOther) {
   using T = TypeParam;
   const Grid grid{CubeCount{20}, CubeDim{kCubeUnits}};
   const auto value_of = [](u32 number) { return static_cast<T>((number + u64{1}) * 0x9E37'79B9'7F4A'7C15); };
@@ -230,7 +230,7 @@ TYPED_TEST(Tallies, GetEveryUpdateInBoundsAndNoOther) {
   }
 }
 
-TEST(AliasedTally, IsSeenThroughTheOtherParameter) {
+TEST(AliasedPrivateAtomics, IsSeenThroughTheOtherParameter) {
   const Buffer<u32> cells = client().upload(std::vector<u32>{10, 20, 30, 40});
   const Buffer<u32> results = client().empty<u32>(4);
   test_kernel([](Array<u32> counts, Array<const u32> same, Array<u32> out) {

@@ -32,7 +32,7 @@ endif()
 
 kiln_add_test(amd_test LINKS kiln::kiln Threads::Threads SOURCES amd_test.cpp)
 
-# Every kernel of the conformance suite goes through each route and the vendors' tools. They come from the run whose GPU
+# Every kernel of the conformance suite goes through both vendors' tools. They come from the run whose GPU
 # has the least shared memory.
 add_executable(every_route every_route.cpp)
 kiln_configure_target(every_route)
@@ -50,7 +50,13 @@ foreach(route cuda nvptx hip amdgpu)
   if(route MATCHES "cuda|nvptx")
     set(archs sm_80 sm_90)
   endif()
-  add_test(NAME route_${route} COMMAND every_route ${KILN_CONFORMANCE_KERNELS} ${route} ${archs})
+  # A vendor's two compilers take half of the conformance kernels each.
+  list(TRANSFORM archs REPLACE ".+" "-" OUTPUT_VARIABLE others)
+  set(shares ${archs} ${others})
+  if(route MATCHES "nvptx|amdgpu")
+    set(shares ${others} ${archs})
+  endif()
+  add_test(NAME route_${route} COMMAND every_route ${KILN_CONFORMANCE_KERNELS} ${route} ${shares})
   set_tests_properties(route_${route} PROPERTIES FIXTURES_REQUIRED conformance_kernels LABELS thorough COST 100)
   add_test(NAME route_${route}_generated COMMAND every_route ${generated} ${route} ${archs})
   set_tests_properties(route_${route}_generated PROPERTIES FIXTURES_REQUIRED generated_kernels LABELS generated

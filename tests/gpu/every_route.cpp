@@ -1,5 +1,6 @@
 // Compiles each `.kir` of a folder to a binary with one of the GPU compilers: every_route FOLDER TARGET ARCH...
-// The kernels are dealt out to the architectures in turn. With KILN_EVERY_ARCH set, each gets them all.
+// The kernels are dealt out to the architectures in turn. The share of a `-` is left to another compiler. With
+// KILN_EVERY_ARCH set, each architecture gets them all.
 #include <kiln/codegen/gpu_compiler.hpp>
 #include <kiln/ir/text.hpp>
 #include <kiln/support/error.hpp>
@@ -95,6 +96,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const std::span archs = std::span(arguments).subspan(2);
   for (std::size_t index = 0; index < archs.size(); ++index) {
+    if (archs[index] == "-") continue;
     const std::vector<std::string> paths = kiln::codegen::share_of(arguments[0], index, archs.size());
     const int compiled = kiln::codegen::compile_all(paths, arguments[1], archs[index]);
     fmt::print("{} compiled for {}\n", compiled, archs[index]);

@@ -6,6 +6,8 @@ endforeach()
 kiln_add_test_device(cpu_debug_info ENVIRONMENT KILN_DEVICE=cpu KILN_DEBUG_INFO=1 SUITES conformance=LongKernels*:Barrier*)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  kiln_add_test_device(cpu_avx2 ENVIRONMENT KILN_DEVICE=cpu KILN_CPU_ARCH=x86-64-v3 KERNELS 100 SUITES conformance fuzz library)
+  kiln_add_test_device(cpu_avx2 ENVIRONMENT KILN_DEVICE=cpu KILN_CPU_ARCH=x86-64-v3 KERNELS 100
+                       SUITES conformance=Miscompiles.*:Plane.*:Loads.*:BufferIndex.* fuzz library)
+  kiln_add_test_device(cpu_avx2_whole ENVIRONMENT KILN_DEVICE=cpu KILN_CPU_ARCH=x86-64-v3 THOROUGH conformance)
   kiln_add_test_device(cpu_streaming ENVIRONMENT KILN_DEVICE=cpu KILN_PLANE_DIM=16 KILN_CPU_STREAMING_KIB=0 KERNELS 50 SUITES fuzz)
 endif()
