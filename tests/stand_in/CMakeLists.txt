@@ -1,11 +1,13 @@
 # Compiles generated source for the host, and runs its units as fibres.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 add_library(host_kernels STATIC grid.cpp program.cpp)
 kiln_configure_target(host_kernels)
 set_target_properties(host_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(host_kernels PRIVATE STAND_IN_CLANG="${KILN_CLANG}" STAND_IN_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp")
-target_link_libraries(host_kernels PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
-# A sanitizer cannot follow its fibres.
-target_compile_options(host_kernels PRIVATE -fno-sanitize=all)
+target_link_libraries(host_kernels PRIVATE Boost::context fmt::fmt ${CMAKE_DL_LIBS})
+# A sanitizer cannot follow its fibres. It is optimised, unlike the other tests, because it switches them millions of times.
+target_compile_options(host_kernels PRIVATE -fno-sanitize=all -O2)
 
 if(NOT KILN_HAS_STAND_IN)
   return()

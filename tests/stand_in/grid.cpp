@@ -1,26 +1,41 @@
 #include "tests/stand_in/grid.hpp"
 
+#include <boost/context/fiber.hpp>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <ranges>
 #include <span>
 
 namespace stand_in {
 namespace {
 
+using Fibre = boost::context::fiber;
 using Word = unsigned long long;
 
 constexpr std::size_t kStackBytes = std::size_t{2} << 20;
 constexpr unsigned char kJunk = 0xa5;
 constexpr unsigned kFenceBytes = 4096;
 
+// Gives a unit the stack that its index had in the cube before, so that starting a fibre calls the system for nothing.
+struct StackOfUnit {
+  boost::context::stack_context allocate() const {
+    static auto* const stacks =
+        static_cast<char*>(mmap(nullptr, 1024 * kStackBytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0));
+    return {.size = kStackBytes, .sp = stacks + ((index + 1) * kStackBytes)};
+  }
+  void deallocate(const boost::context::stack_context&) const {}
+
+  unsigned index;
+};
+
 struct Unit {
   enum class State : std::uint8_t { ready, in_plane_call, at_barrier, done };
 
-  ucontext_t context;
+  Fibre fibre;
   Dim3 position;
   State state;
   PlaneCall call;
@@ -44,21 +59,22 @@ class Cube {
                  .sync_cube = [] { current->pause(Unit::State::at_barrier); },
                  .exchange = exchange,
                  .trap = trap};
-    for (Unit& unit : units_) getcontext(&unit.context);
+  }
+
+  // A fault leaves units in the middle of the kernel. A fibre's destructor would throw through that code, which is
+  // compiled without exceptions, so such fibres are forgotten instead. They own nothing.
+  ~Cube() {
+    for (Unit& unit : units_) std::construct_at(&unit.fibre);
   }
 
   std::string run(Dim3 position) {
-    static auto* const stacks =
-        static_cast<char*>(mmap(nullptr, 1024 * kStackBytes, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0));
     runtime_->block = position;
     const Dim3 block = launch_->block;
     for (unsigned index = 0; index < units_.size(); ++index) {
       Unit& unit = units_[index];
       unit.position = {index % block.x, index / block.x % block.y, index / block.x / block.y};
       unit.state = Unit::State::ready;
-      unit.context.uc_stack = {.ss_sp = stacks + (index * kStackBytes), .ss_size = kStackBytes};
-      makecontext(&unit.context, start, 0);
+      unit.fibre = Fibre(std::allocator_arg, StackOfUnit{index}, run_unit);
     }
     for (bool has_waiters = true; has_waiters && fault_.empty();) {
       for (std::size_t first = 0; first < units_.size(); first += launch_->plane_dim) {
@@ -75,10 +91,12 @@ class Cube {
   }
 
  private:
-  static void start() {
+  static Fibre run_unit(Fibre&& scheduler) {
+    current->scheduler_ = std::move(scheduler);
     const Kernel& kernel = *current->launch_->kernel;
     kernel.run(kernel, current->launch_->arguments.data());
-    current->pause(Unit::State::done);
+    current->running_->state = Unit::State::done;
+    return std::move(current->scheduler_);
   }
 
   static void trap() {
@@ -98,7 +116,7 @@ class Cube {
 
   void pause(Unit::State state) {
     running_->state = state;
-    swapcontext(&running_->context, &scheduler_);
+    scheduler_ = std::move(scheduler_).resume();
   }
 
   void run_plane(std::span<Unit> plane) {
@@ -107,7 +125,7 @@ class Cube {
         if (unit.state != Unit::State::ready) continue;
         running_ = &unit;
         runtime_->thread = unit.position;
-        swapcontext(&scheduler_, &unit.context);
+        unit.fibre = std::move(unit.fibre).resume();
       }
       if (std::ranges::count(plane, Unit::State::in_plane_call, &Unit::state) == 0) return;
       finish_call(plane);
@@ -140,7 +158,7 @@ class Cube {
   Runtime* runtime_;
   std::vector<Unit> units_;
   Unit* running_ = nullptr;
-  ucontext_t scheduler_{};
+  Fibre scheduler_;
   std::string fault_;
 };
 
