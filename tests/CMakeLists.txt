@@ -14,6 +14,16 @@ kiln_configure_target(test_client)
 target_link_libraries(test_client PUBLIC kiln::kiln fmt::fmt)
 
 kiln_add_precompiled(test_headers FOR_PROGRAMS LINKS GTest::gmock HEADERS <kiln/kiln.hpp> <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h>)
+kiln_add_precompiled(program_headers FOR_PROGRAMS HEADERS <kiln/kiln.hpp>)
+
+# A program that tests run, which does not itself use GoogleTest.
+function(kiln_add_test_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  kiln_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LINKS} kiln::kiln fmt::fmt)
+  kiln_use_precompiled(${name} program_headers)
+endfunction()
 
 # A SANITIZED program gets options of its own, and so cannot use the precompiled headers.
 function(kiln_add_test_program name)

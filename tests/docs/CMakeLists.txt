@@ -1,7 +1,5 @@
 # Every ```cpp block of the README and the docs is a whole program that must exit 0.
 
-kiln_add_precompiled(docs_headers FOR_PROGRAMS HEADERS <kiln/kiln.hpp>)
-
 function(add_examples_of page)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
   cmake_path(GET page STEM stem)
@@ -33,7 +31,7 @@ function(add_examples_of page)
     add_executable(${name} ${source})
     kiln_configure_target(${name})
     if(code MATCHES "#include <kiln/kiln.hpp>")
-      kiln_use_precompiled(${name} docs_headers)
+      kiln_use_precompiled(${name} program_headers)
     endif()
     target_link_libraries(${name} PRIVATE kiln::kiln)
     add_test(NAME ${name} COMMAND ${name})

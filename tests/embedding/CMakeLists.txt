@@ -3,9 +3,7 @@ if(NOT KILN_DLPACK)
   return()
 endif()
 
-add_executable(embedding_child child.cpp)
-kiln_configure_target(embedding_child)
-target_link_libraries(embedding_child PRIVATE kiln::kiln)
+kiln_add_test_tool(embedding_child SOURCES child.cpp)
 
 function(add_embedding_program name)
   kiln_add_test_program(${name} ${ARGN} Threads::Threads SOURCES

@@ -1,7 +1,5 @@
 foreach(program kernels launches)
-  add_executable(remark_${program} ${program}.cpp)
-  kiln_configure_target(remark_${program})
-  target_link_libraries(remark_${program} PRIVATE kiln::kiln)
+  kiln_add_test_tool(remark_${program} SOURCES ${program}.cpp)
 endforeach()
 
 foreach(topic command debugger guide page recordings remarks)

@@ -2,9 +2,7 @@ add_library(kiln_fuzzing STATIC dice.cpp generate.cpp grid_patterns.cpp in_place
 kiln_configure_target(kiln_fuzzing)
 target_link_libraries(kiln_fuzzing PUBLIC kiln::kiln fmt::fmt)
 
-add_executable(kiln_fuzz main.cpp)
-kiln_configure_target(kiln_fuzz)
-target_link_libraries(kiln_fuzz PRIVATE kiln_fuzzing no_disk_cache test_client)
+kiln_add_test_tool(kiln_fuzz SOURCES main.cpp LINKS kiln_fuzzing no_disk_cache test_client)
 
 kiln_add_test(fuzz_test LINKS kiln_fuzzing SOURCES fuzz_test.cpp)
 

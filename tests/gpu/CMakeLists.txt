@@ -34,9 +34,7 @@ kiln_add_test(amd_test LINKS kiln::kiln Threads::Threads SOURCES amd_test.cpp)
 
 # Every kernel of the conformance suite goes through both vendors' tools. They come from the run whose GPU
 # has the least shared memory.
-add_executable(every_route every_route.cpp)
-kiln_configure_target(every_route)
-target_link_libraries(every_route PRIVATE kiln::kiln fmt::fmt)
+kiln_add_test_tool(every_route SOURCES every_route.cpp)
 
 # Some of the fuzzer's kernels take the same routes. The fuzzer itself reaches the vendors' compilers only on a real GPU.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

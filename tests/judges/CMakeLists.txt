@@ -6,10 +6,8 @@ endfunction()
 
 find_program(KILN_SENTRYWARD sentryward PATHS ${KILN_DEV_CACHE}/venv/bin NO_DEFAULT_PATH)
 if(KILN_SENTRYWARD AND KILN_COMMAND AND KILN_CUDA AND KILN_NVPTX)
-  add_executable(ptx_launches ptx_launches.cpp)
-  kiln_configure_target(ptx_launches)
+  kiln_add_test_tool(ptx_launches SOURCES ptx_launches.cpp)
   target_include_directories(ptx_launches SYSTEM PRIVATE ${KILN_JSON_INCLUDE_DIR})
-  target_link_libraries(ptx_launches PRIVATE kiln::kiln fmt::fmt)
   kiln_add_python_test(judge_sentryward sentryward_test.py PTX_LAUNCHES=$<TARGET_FILE:ptx_launches>
                        WORKLOADS=$<TARGET_FILE:kiln_benchmarks> LIBRARY_TEST=$<TARGET_FILE:library_test>)
 else()
@@ -54,10 +52,8 @@ endif()
 
 find_file(KILN_RADV radeon_icd.${CMAKE_SYSTEM_PROCESSOR}.json radeon_icd.json PATHS /usr/share/vulkan/icd.d)
 if(KILN_RADV AND KILN_VULKAN AND KILN_HAS_STAND_IN AND KILN_COMMAND AND KILN_DEV_PYTHON)
-  add_executable(radv_pipelines radv_pipelines.cpp)
-  kiln_configure_target(radv_pipelines)
+  kiln_add_test_tool(radv_pipelines SOURCES radv_pipelines.cpp)
   target_include_directories(radv_pipelines SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR} ${KILN_SPIRV_INCLUDE_DIR})
-  target_link_libraries(radv_pipelines PRIVATE kiln::kiln fmt::fmt)
   kiln_add_python_test(judge_radv radv_test.py RADV_PIPELINES=$<TARGET_FILE:radv_pipelines> VK_DRIVER_FILES=${KILN_RADV}
                        KERNELS=${KILN_CONFORMANCE_KERNELS} ASAN_OPTIONS=detect_leaks=0)
   set_tests_properties(judge_radv PROPERTIES FIXTURES_REQUIRED conformance_kernels)

@@ -3,9 +3,7 @@ kiln_add_test_program(measure_test LINKS kiln::kiln benchmark::benchmark
                       SOURCES log_test.cpp measure_test.cpp record_test.cpp work_test.cpp)
 target_compile_definitions(measure_test PRIVATE KILN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
-add_executable(watched_program program.cpp)
-kiln_configure_target(watched_program)
-target_link_libraries(watched_program PRIVATE kiln::kiln Threads::Threads)
+kiln_add_test_tool(watched_program SOURCES program.cpp LINKS Threads::Threads)
 
 find_package(Python3 3.11 REQUIRED)
 set(script Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR})

@@ -28,13 +28,9 @@ if(NOT (KILN_COMMAND AND KILN_DEV_PYTHON AND KILN_CPU AND KILN_CUDA_TOOLS))
   return()
 endif()
 
-add_executable(exported_kernels kernels.cpp)
-kiln_configure_target(exported_kernels)
-target_link_libraries(exported_kernels PRIVATE kiln::kiln)
+kiln_add_test_tool(exported_kernels SOURCES kernels.cpp)
 
-add_executable(manifest_verdicts verdicts.cpp)
-kiln_configure_target(manifest_verdicts)
-target_link_libraries(manifest_verdicts PRIVATE kiln::kiln)
+kiln_add_test_tool(manifest_verdicts SOURCES verdicts.cpp)
 
 foreach(topic build export plan published upstream)
   kiln_add_python_test(package_${topic} ${topic}_test.py KERNELS=$<TARGET_FILE:exported_kernels>

@@ -22,6 +22,7 @@ if(KILN_INSTALL)
   add_packaging_test(installed installed_test.cmake)
 endif()
 add_packaging_test(fetch_content fetch_content_test.cmake)
-# It compiles all of kiln again, so it starts first.
-set_tests_properties(packaging_fetch_content PROPERTIES COST 300 PROCESSORS 2)
+# It compiles all of kiln again, so it starts first. It claims only one processor, since configuring and linking use
+# no more, and CTest would put it off until two are free together.
+set_tests_properties(packaging_fetch_content PROPERTIES COST 300)
 add_packaging_test(product_only product_only_test.cmake)
