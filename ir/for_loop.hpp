@@ -64,6 +64,8 @@ struct ForLoop : ForOptions {
   std::optional<Bits> constant_step;
 };
 
+inline void replace_end(Node& loop, Id end) { loop.operands[loop.operands.size() - ForLoop::kBounds + 1] = end; }
+
 // Changes a `for` whose counter is known not to overflow, and whose step is known not to be zero.
 inline void drop_overflow_test(Node& loop) { loop.immediate |= ForOptions{.is_wrapping = true}.packed(); }
 

@@ -94,7 +94,7 @@ class DivergentEnds : public Rewriter {
     }
     const Id hidden = mix({out(), mapped(end)}, varying_zero(out())).id();
     copy(id, node);
-    target()[mapped(id)].operands[node.operands.size() - 2] = hidden;
+    replace_end(target()[mapped(id)], hidden);
   }
 
   Uniformity uniformity_;

@@ -135,9 +135,7 @@ void check_convergence(const Function& function) {
   const Uniformity uniformity(function, Structure(function));
   walk(function, [&](Id id, const Node& node) {
     const bool for_cube = node.op == Op::sync_cube;
-    const bool for_plane =
-        node.op == Op::sync_plane || info(node.op).effect == Effect::plane || is_matrix_operation(node.op);
-    if (!for_cube && !for_plane) return;
+    if (!for_cube && !needs_whole_plane(node.op)) return;
     const Reach reach = uniformity.reach[id];
     const std::string_view group = for_cube ? "cube" : "plane";
     if (reach.level > (for_cube ? Level::cube : Level::plane)) {

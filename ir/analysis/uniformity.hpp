@@ -18,6 +18,11 @@ struct Uniformity {
   NodeTable<Reach> reach;
 };
 
+// Whether all the units of a plane must reach the operation together.
+constexpr bool needs_whole_plane(Op op) {
+  return op == Op::sync_plane || info(op).effect == Effect::plane || is_matrix_operation(op);
+}
+
 // Throws an `Error`, naming both lines, for a barrier or a plane operation that only some of its units may reach.
 void check_convergence(const Function& function);
 

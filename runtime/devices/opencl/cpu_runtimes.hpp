@@ -28,14 +28,13 @@ inline void check_vectorised(const ir::Function& function, std::string_view log)
   if (log.find("was not vectorized") == std::string_view::npos) return;
   const ir::Uniformity uniformity(function, ir::Structure(function));
   bool exchanges = false;
-  bool parts = false;
+  bool diverges = false;
   walk(function, [&](ir::Id id, const ir::Node& node) {
-    const bool is_exchange =
-        info(node.op).effect == ir::Effect::plane || node.op == ir::Op::sync_plane || is_matrix_operation(node.op);
+    const bool is_exchange = ir::needs_whole_plane(node.op);
     exchanges |= is_exchange;
-    parts |= (is_exchange || node.op == ir::Op::return_) && uniformity.reach[id].level != ir::Level::cube;
+    diverges |= (is_exchange || node.op == ir::Op::return_) && uniformity.reach[id].level != ir::Level::cube;
   });
-  if (exchanges && parts) {
+  if (exchanges && diverges) {
     fail(function, {},
          "Intel's OpenCL runtime could not vectorise this kernel, and would get its plane operations wrong. Use the "
          "device \"cpu\"");
