@@ -65,7 +65,7 @@ struct ClientState {
 struct ClientAccess {
   static Client of(std::shared_ptr<ClientState> state) { return {std::move(state), nullptr}; }
   static Redirect* redirect_of(const Client& client) { return client.redirect_.get(); }
-  static Client routed(const Client& client, std::shared_ptr<Redirect> redirect) {
+  static Client redirected(const Client& client, std::shared_ptr<Redirect> redirect) {
     return {client.state_, std::move(redirect)};
   }
 
@@ -79,7 +79,7 @@ struct ClientAccess {
 inline ClientState& state_of(const Client& client) { return ClientAccess::state_of(client); }
 
 // The client whose work goes to the device itself.
-inline Client base_of(const Client& client) { return ClientAccess::routed(client, nullptr); }
+inline Client base_of(const Client& client) { return ClientAccess::redirected(client, nullptr); }
 
 inline constexpr std::string_view kForeignBuffer =
     "the buffer belongs to another client; download it there and upload it here";

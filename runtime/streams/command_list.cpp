@@ -82,7 +82,7 @@ CapturedWork record(const Client& client, CommandList::Purpose purpose,
   const auto redirect = std::make_shared<Redirect>(client);
   CommandList& recording = redirect->recording.emplace(purpose);
   try {
-    call_with_client(work, ClientAccess::routed(client, redirect));
+    call_with_client(work, ClientAccess::redirected(client, redirect));
   } catch (...) {
     recording.end();
     throw;

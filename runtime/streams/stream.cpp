@@ -31,7 +31,7 @@ using runtime::ClientAccess;
 using runtime::Destination;
 using runtime::StreamId;
 
-std::shared_ptr<runtime::Redirect> route_to(const Client& client, std::optional<void*> native) {
+std::shared_ptr<runtime::Redirect> redirect_to(const Client& client, std::optional<void*> native) {
   return support::translating_errors([&] {
     const Destination on(client);
     on.refuse_recording("make a stream");
@@ -81,12 +81,12 @@ bool Event::is_done() const {
   });
 }
 
-Stream::Stream(const Client& client) : Stream(client, route_to(client, std::nullopt)) {}
+Stream::Stream(const Client& client) : Stream(client, redirect_to(client, std::nullopt)) {}
 
 Stream::Stream(const Client& client, std::shared_ptr<runtime::Redirect> redirect)
-    : Client(ClientAccess::routed(client, std::move(redirect))) {}
+    : Client(ClientAccess::redirected(client, std::move(redirect))) {}
 
-Stream Stream::from_native(const Client& client, void* handle) { return {client, route_to(client, handle)}; }
+Stream Stream::from_native(const Client& client, void* handle) { return {client, redirect_to(client, handle)}; }
 
 void* Stream::native() const {
   const std::optional<void*> handle = stream_of(Destination(*this)).native();
