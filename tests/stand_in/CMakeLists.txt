@@ -6,7 +6,8 @@ kiln_configure_target(host_kernels)
 set_target_properties(host_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(host_kernels PRIVATE STAND_IN_CLANG="${KILN_CLANG}" STAND_IN_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp")
 target_link_libraries(host_kernels PRIVATE Boost::context fmt::fmt ${CMAKE_DL_LIBS})
-# A sanitizer cannot follow its fibres. It is optimised, unlike the other tests, because it switches them millions of times.
+# A sanitizer cannot follow the fibres. This library switches between them millions of times, so unlike the rest of the
+# tests it is optimised.
 target_compile_options(host_kernels PRIVATE -fno-sanitize=all -O2)
 
 if(NOT KILN_HAS_STAND_IN)

@@ -19,7 +19,7 @@ constexpr std::size_t kStackBytes = std::size_t{2} << 20;
 constexpr unsigned char kJunk = 0xa5;
 constexpr unsigned kFenceBytes = 4096;
 
-// Gives a unit the stack that its index had in the cube before, so that starting a fibre calls the system for nothing.
+// Gives a unit the stack that its index had in the cube before, so that starting a fibre needs no system call.
 struct StackOfUnit {
   boost::context::stack_context allocate() const {
     static auto* const stacks =
