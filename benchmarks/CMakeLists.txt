@@ -2,8 +2,15 @@ find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 link_libraries(kiln_internal)
 
-add_library(kiln_workloads STATIC checks.cpp further_checks.cpp workloads.cpp)
+set(families rodinia parboil polybench hecbench llm database)
+list(TRANSFORM families REPLACE .+ applications/\\0_loops.cpp OUTPUT_VARIABLE application_loops)
+list(TRANSFORM families REPLACE .+ applications/\\0_kernels.cpp OUTPUT_VARIABLE application_kernels)
+
+add_library(kiln_workloads STATIC checks.cpp further_checks.cpp workloads.cpp applications/problems.cpp
+                                  applications/reference.cpp ${application_loops})
 kiln_configure_target(kiln_workloads)
+target_compile_definitions(kiln_workloads PRIVATE KILN_LOOPS=plain)
+target_compile_options(kiln_workloads PRIVATE -Wno-unknown-pragmas)
 target_link_libraries(kiln_workloads PUBLIC fmt::fmt)
 
 add_library(kiln_benchmark_driver STATIC driver.cpp)
@@ -25,12 +32,35 @@ add_library(kiln_workload_kernels STATIC further_kernels.cpp kernels.cpp)
 kiln_configure_target(kiln_workload_kernels)
 target_link_libraries(kiln_workload_kernels PUBLIC kiln::kiln)
 
-kiln_add_benchmark(kiln_benchmarks SOURCES kiln_runner.cpp LINKS kiln_workload_kernels)
+add_library(kiln_application_kernels STATIC ${application_kernels})
+kiln_configure_target(kiln_application_kernels)
+set_target_properties(kiln_application_kernels PROPERTIES UNITY_BUILD ${KILN_UNITY})
+target_link_libraries(kiln_application_kernels PUBLIC kiln::kiln)
+
+kiln_add_benchmark(kiln_benchmarks SOURCES kiln_runner.cpp LINKS kiln_workload_kernels kiln_application_kernels)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   kiln_add_benchmark(limit_benchmarks SOURCES limit_runner.cpp LINKS OpenMP::OpenMP_CXX)
   target_compile_options(limit_benchmarks PRIVATE -O3 -march=native -ffp-contract=fast)
+
+  # This peer has all that a C++ programmer can turn on: reassociation, the widest vectors and a vector math library.
+  kiln_add_benchmark(host_benchmarks SOURCES applications/host_runner.cpp ${application_loops} LINKS kiln::kiln OpenMP::OpenMP_CXX m)
+  target_compile_definitions(host_benchmarks PRIVATE KILN_LOOPS=tuned
+                             KILN_HOST_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  target_compile_options(host_benchmarks PRIVATE -O3 -march=native -ffast-math)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(host_benchmarks PRIVATE -mprefer-vector-width=512
+                           $<$<CXX_COMPILER_ID:Clang>:-fveclib=libmvec -Wno-pass-failed>)
+  endif()
+  find_program(KILN_ISPC ispc PATHS ${KILN_DEV_CACHE}/ispc/bin)
+  if(KILN_ISPC AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_custom_command(OUTPUT ispc.o ispc_avx2.o ispc_avx512skx.o DEPENDS applications/kernels.ispc
+                       COMMAND ${KILN_ISPC} -O2 --pic --wno-perf --target=avx2-i32x16,avx512skx-i32x16 -o ispc.o
+                               ${CMAKE_CURRENT_SOURCE_DIR}/applications/kernels.ispc)
+    target_sources(host_benchmarks PRIVATE ispc.o ispc_avx2.o ispc_avx512skx.o)
+    target_compile_definitions(host_benchmarks PRIVATE KILN_HAS_ISPC)
+  endif()
 
   add_executable(library_benchmarks library.cpp library_cpu_peers.cpp)
   kiln_configure_target(library_benchmarks)
@@ -70,7 +100,7 @@ if(OpenCL_FOUND AND OpenCLHeadersCpp_FOUND)
   kiln_add_benchmark(opencl_benchmarks SOURCES opencl_runner.cpp LINKS OpenCL::OpenCL OpenCL::HeadersCpp)
   target_compile_definitions(opencl_benchmarks PRIVATE
     CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
-    KILN_OPENCL_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl")
+    KILN_OPENCL_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}")
 else()
   message(STATUS "The OpenCL benchmarks are off: they need OpenCL's loader and headers (Debian's ocl-icd-opencl-dev)")
 endif()

@@ -34,6 +34,7 @@ class Contestant:
     name: str
     command: list[str]
     environment: dict[str, str]
+    language: str = ""  # Of a peer. kiln is compared with the fastest peer of each language.
     description: str = ""
     samples: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
@@ -108,8 +109,17 @@ def find_opencl_peers(arguments: argparse.Namespace, scratch: str) -> list[Conte
             "LD_LIBRARY_PATH": str(prefix / "lib"),
             "POCL_CACHE_DIR": scratch,
         }
-        peers.append(Contestant(name, [str(program)], environment))
+        peers.append(Contestant(name, [str(program)], environment, "OpenCL"))
     return peers
+
+
+def find_host_peers(arguments: argparse.Namespace) -> list[Contestant]:
+    """The applications as C++ with OpenMP, and as ISPC. Both use the widest vectors that there are."""
+    program = arguments.programs / "host_benchmarks"
+    if not arguments.applications or arguments.avx2 or not program.exists():
+        return []
+    devices = {"C++": "openmp", "ISPC": "ispc"}
+    return [Contestant(name, [str(program), f"--device={device}"], {}, name) for name, device in devices.items()]
 
 
 def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[Contestant], list[Contestant]]:
@@ -118,7 +128,7 @@ def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[
     command = [str(arguments.programs / "kiln_benchmarks"), f"--device={arguments.device}"]
     kiln = Contestant("kiln", command, {})
     if kind != "opencl" and kind not in HAND_WRITTEN:
-        return [kiln], find_opencl_peers(arguments, scratch) if kind == "cpu" else []
+        return [kiln], find_opencl_peers(arguments, scratch) + find_host_peers(arguments) if kind == "cpu" else []
     kilns = [kiln, Contestant("kiln unchecked", [*command, "--unchecked"], {})]
     if kind == "opencl":
         peers = [each for each in find_opencl_peers(arguments, scratch) if each.name == arguments.runtime]
@@ -137,7 +147,7 @@ def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[
 def find_limits(arguments: argparse.Namespace) -> list[Contestant]:
     """What times the processor's memory and its arithmetic. It uses the widest vectors that there are."""
     program = arguments.programs / "limit_benchmarks"
-    if arguments.device != "cpu" or arguments.avx2 or not program.exists():
+    if arguments.device != "cpu" or arguments.avx2 or arguments.applications or not program.exists():
         return []
     return [Contestant(kind, [str(program), f"--device={kind}"], {}) for kind in ("memory", "arithmetic")]
 
@@ -161,31 +171,34 @@ def print_table(
 ) -> None:
     contestants = [*kilns, *peers]
 
-    def ratio(name: str, kiln: Contestant) -> float | None:
-        times = [peer.seconds(name) for peer in peers if name in peer.offered]
+    languages = list(dict.fromkeys(peer.language for peer in peers))
+    judged = [(kiln, language) for kiln in kilns for language in languages]
+
+    def ratio(name: str, kiln: Contestant, language: str) -> float | None:
+        times = [peer.seconds(name) for peer in peers if peer.language == language and name in peer.offered]
         return min(times) / kiln.seconds(name) if times else None
 
     def cell(name: str, each: Contestant) -> str:
         return f"{format_time(each.seconds(name))} ±{each.spread(name):3.0%}" if name in each.offered else ""
 
     def row(name: str) -> list[str]:
-        ratios = [ratio(name, kiln) for kiln in judged]
+        ratios = [ratio(name, *pair) for pair in judged]
         cells = [name, *(cell(name, each) for each in contestants), *(f"{it:.2f}" if it else "" for it in ratios)]
         if limits and not is_latency(name):
             cells.append(f"{share_of_limit(name, kilns[0], limits):.0%} of {binding_limit(name, limits).name}")
         return cells
 
-    judged = kilns if peers else []
-    heads = [each.name for each in contestants] + [each.name.replace("kiln", "Ratio") for each in judged]
+    heads = [each.name for each in contestants]
+    heads += [kiln.name.replace("kiln", f"To {language}" if languages[1:] else "Ratio") for kiln, language in judged]
     rows = [["Workload", *heads, *(["Share of the limit"] if limits else [])]]
-    for folder in ("", "further"):
+    for folder in ("", "further", "applications", "held_out"):
         workloads = [name for name in names if name.rpartition("/")[0] == folder]
         rows += map(row, workloads)
-        compared = [[it for name in workloads if (it := ratio(name, kiln))] for kiln in judged]
+        compared = [[it for name in workloads if (it := ratio(name, *pair))] for pair in judged]
         if compared and compared[0]:
-            blanks = [""] * len(contestants)
-            rows.append(["Geometric mean", *blanks, *(f"{statistics.geometric_mean(each):.2f}" for each in compared)])
-            rows.append(["Minimum", *blanks, *(f"{min(each):.2f}" for each in compared)])
+            for title, summary in (("Geometric mean", statistics.geometric_mean), ("Minimum", min)):
+                figures = (f"{summary(each):.2f}" if each else "" for each in compared)
+                rows.append([title, *[""] * len(contestants), *figures])
     rows += [row(name) for name in names if is_latency(name)]
     rows = [cells + [""] * (len(rows[0]) - len(cells)) for cells in rows]
 
@@ -196,7 +209,7 @@ def print_table(
         print(f"| {' | '.join(cells)} |")
     print(f"\nA time is one launch's, with a wait after every {batch}: the median, ± the median deviation.")
     if peers:
-        print("Ratio is the faster peer's time over kiln's, so above 1 kiln is faster.")
+        print("A ratio is the faster peer's time over kiln's, so above 1 kiln is faster.")
     for each in contestants:
         print(f"{each.name}: {each.description}")
 
@@ -211,6 +224,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="turns that each runtime takes (default: 3)")
     parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
     parser.add_argument("--avx2", action="store_true", help="hold kiln and the OpenCL runtimes to AVX2")
+    parser.add_argument("--applications", action="store_true", help="time the applications, beside C++ and ISPC too")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw each one's share of the processor's limit")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
@@ -221,10 +235,12 @@ def main() -> None:
         os.environ.update(AVX2_SETTINGS)
     limits = find_limits(arguments)
     if arguments.chart and not limits:
-        parser.error("--chart needs the cpu device, no --avx2, and a build with OpenMP")
+        parser.error("--chart needs the cpu device, no --avx2 or --applications, and a build with OpenMP")
 
     with tempfile.TemporaryDirectory() as scratch:
         kilns, peers = find_contestants(arguments, scratch)
+        for each in [*kilns, *peers] if arguments.applications else []:
+            each.command.append("--applications")
         known = kilns[0].offered
         try:
             names = [name for name in known if re.search(arguments.filter, name)]

@@ -89,6 +89,7 @@ int run(int argc, char** argv) {
   int batch = 1;
   bool check_only = false;
   bool small = false;
+  bool applications = false;
   CLI::App app(
       "Checks and times the workloads. Also takes Google Benchmark's options, such as --benchmark_filter=saxpy.");
   app.add_option("--device", settings.device, "A kiln device's name, or a peer's device's number");
@@ -96,6 +97,7 @@ int run(int argc, char** argv) {
   app.add_option("--batch", batch, "Launches for each wait")->check(CLI::PositiveNumber);
   app.add_flag("--check", check_only, "Launch and check each workload once, and time nothing");
   app.add_flag("--small", small, "Use sizes that suit an interpreter");
+  app.add_flag("--applications", applications, "Run the applications in place of the other workloads");
   app.allow_extras();
   CLI11_PARSE(app, argc, argv);
 
@@ -113,8 +115,11 @@ int run(int argc, char** argv) {
     return workloads;
   };
 
+  std::vector<Workload> throughputs = throughput_workloads(small);
+  if (applications) throughputs = application_workloads();
+
   if (check_only) {
-    for (const Workload& workload : offered(throughput_workloads(small))) {
+    for (const Workload& workload : offered(throughputs)) {
       current.of(workload);
       fmt::print("{}: right\n", workload.name);
     }
@@ -123,8 +128,7 @@ int run(int argc, char** argv) {
 
   // These come first, before anything has been compiled.
   for (const Workload& workload : offered(compile_workloads())) register_first_launch(*runner, workload);
-  for (const Workload& workload : offered(throughput_workloads(small)))
-    register_later_launches(current, workload, batch);
+  for (const Workload& workload : offered(throughputs)) register_later_launches(current, workload, batch);
   for (const Workload& workload : offered({launch_workload()})) register_later_launches(current, workload, 1);
   for (const Workload& workload : offered({enqueue_workload()})) register_enqueues(current, workload);
   benchmark::AddCustomContext("device", runner->description());

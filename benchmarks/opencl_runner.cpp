@@ -1,8 +1,9 @@
-// Runs `kernels.cl` on an OpenCL device.
+// Runs the `.cl` files on an OpenCL device.
 
 #include <CL/opencl.hpp>
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
@@ -13,10 +14,13 @@
 namespace kiln::benchmarks {
 namespace {
 
-// The file's preamble and one kernel, so that a compile time is that kernel's alone.
+// The preamble of `kernels.cl` and one kernel, so that a compile time is that kernel's alone.
 std::string kernel_source(const std::string& name) {
   std::ostringstream stream;
-  stream << std::ifstream(KILN_OPENCL_KERNELS).rdbuf();
+  stream << std::ifstream(KILN_OPENCL_KERNELS "/kernels.cl").rdbuf();
+  for (const auto& file : std::filesystem::directory_iterator(KILN_OPENCL_KERNELS "/applications")) {
+    if (file.path().extension() == ".cl") stream << std::ifstream(file.path()).rdbuf();
+  }
   const std::string text = stream.str();
   const std::size_t at = text.find(fmt::format(" void {}(", name));
   if (at == std::string::npos) throw std::runtime_error(fmt::format("{} has no kernel {}", KILN_OPENCL_KERNELS, name));
@@ -88,10 +92,10 @@ class OpenClJob : public Job {
     }
   }
 
-  // With no options, so at OpenCL's full precision.
+  // No option relaxes OpenCL's full precision. Sub-groups need a newer language than the default.
   void compile() {
     const cl::Program program(context_, source_);
-    program.build();
+    program.build(source_.find("sub_group") != std::string::npos ? "-cl-std=CL3.0" : "");
     kernel_ = cl::Kernel(program, name_.c_str());
     for (cl_uint index = 0; index < arguments_.size(); ++index) {
       std::visit([&](const auto& value) { kernel_.setArg(index, value); }, arguments_[index]);

@@ -15,9 +15,11 @@ namespace kiln::benchmarks {
 using Floats = std::vector<float>;
 using Words = std::vector<std::uint32_t>;
 using Bytes = std::vector<std::uint8_t>;
+using Integers = std::vector<std::int32_t>;
+using Doubles = std::vector<double>;
 
 // A scalar, or a buffer's contents.
-using Argument = std::variant<float, std::uint32_t, Floats, Words, Bytes>;
+using Argument = std::variant<float, std::uint32_t, Floats, Words, Bytes, Integers, Doubles>;
 using Arguments = std::vector<Argument>;
 
 // One launch of one kernel.
@@ -29,7 +31,7 @@ struct Problem {
   std::size_t outputs = 0;  // So many leading arguments are buffers that the kernel writes.
 
   // Throws a `std::runtime_error` that names the first wrong element, given the outputs after one launch.
-  void (*check)(const Arguments& arguments, const Arguments& outputs) = nullptr;
+  std::function<void(const Arguments& arguments, const Arguments& outputs)> check{};
 
   // How many multiplications the kernel's source asks for, where that and not memory might be its limit.
   std::function<double()> multiplications{};
@@ -42,6 +44,10 @@ struct Workload {
 
 // The kernels whose running time is compared. Small ones, of about a 256th of the size, suit slow devices.
 std::vector<Workload> throughput_workloads(bool small = false);
+
+// Kernels in the manner of well-known suites, each in a small and a large size. Every third is under "held_out/": the
+// compiler is not tuned on those, so that they show how it does on kernels that it has not met.
+std::vector<Workload> application_workloads();
 
 // Kernels small enough that their first launch is all compile time, in the order in which a process is to meet them.
 std::vector<Workload> compile_workloads();

@@ -1,57 +1,26 @@
 // The size and inputs of each workload. Matrices are row-major.
 
-#include <limits>
 #include <utility>
 
 #include "benchmarks/checks.hpp"
-#include "benchmarks/workload.hpp"
+#include "benchmarks/inputs.hpp"
 
 namespace kiln::benchmarks {
 namespace {
 
 using std::uint32_t;
 
+using Check = void (*)(const Arguments&, const Arguments&);
+
 constexpr uint32_t kTile = 16;
 
-uint32_t hash(uint32_t index, uint32_t seed) {
-  uint32_t h = (index + seed * 0x9e3779b9U) * 0x85ebca6bU;
-  h = (h ^ h >> 15) * 0xc2b2ae35U;
-  return h ^ h >> 16;
-}
-
-Floats uniform(uint32_t size, uint32_t seed, float low, float high) {
-  Floats values(size);
-  for (uint32_t i = 0; i < size; ++i) values[i] = low + (high - low) * static_cast<float>(hash(i, seed) >> 8) / 0x1p24F;
-  return values;
-}
-
-template <class Vector>
-Vector random_bits(uint32_t size, uint32_t bits) {
-  Vector values(size);
-  for (uint32_t i = 0; i < size; ++i) values[i] = static_cast<typename Vector::value_type>(hash(i, 1) >> (32 - bits));
-  return values;
-}
-
-// Outputs start as what no check accepts, so that an element left unwritten is noticed.
-Floats unwritten_floats(uint32_t size) { return Floats(size, std::numeric_limits<float>::quiet_NaN()); }
-Words unwritten_words(uint32_t size) { return Words(size, std::numeric_limits<uint32_t>::max()); }
-
-// A braced list would copy the buffers.
-template <class... T>
-Arguments arguments(T... values) {
-  Arguments list;
-  (list.emplace_back(std::move(values)), ...);
-  return list;
-}
-
 // `units` units in a row.
-Problem linear(std::string kernel, uint32_t units, Arguments list, decltype(Problem::check) check,
-               std::size_t outputs = 1) {
+Problem linear(std::string kernel, uint32_t units, Arguments list, Check check, std::size_t outputs = 1) {
   return {std::move(kernel), {units / kUnits, 1}, {kUnits, 1}, std::move(list), outputs, check};
 }
 
 // `side` by `side` units.
-Problem square(std::string kernel, uint32_t side, Arguments list, decltype(Problem::check) check) {
+Problem square(std::string kernel, uint32_t side, Arguments list, Check check) {
   return {std::move(kernel), {side / kTile, side / kTile}, {kTile, kTile}, std::move(list), 1, check};
 }
 
@@ -86,7 +55,7 @@ Problem softmax(uint32_t rows) {
   return linear("softmax", rows * kUnits, arguments(unwritten_floats(size), uniform(size, 1, -8, 8)), check_softmax);
 }
 
-Problem image(std::string kernel, uint32_t n, decltype(Problem::check) check) {
+Problem image(std::string kernel, uint32_t n, Check check) {
   return square(std::move(kernel), n, arguments(unwritten_floats(n * n), uniform(n * n, 1, 0, 1), n), check);
 }
 

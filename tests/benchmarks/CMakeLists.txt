@@ -4,6 +4,10 @@ kiln_add_suite(workloads COMMAND sh -c [[exec "$0" --check --small --device "$KI
 
 if(KILN_CPU)
   add_test(NAME workloads_cpu COMMAND kiln_benchmarks --check --device cpu)
+  add_test(NAME applications_cpu COMMAND kiln_benchmarks --check --applications --device cpu)
+  if(TARGET host_benchmarks)
+    add_test(NAME applications_openmp COMMAND host_benchmarks --check --applications --device openmp)
+  endif()
 
   if(TARGET library_benchmarks)
     add_test(NAME library_beside_peers COMMAND library_benchmarks --small --rounds 1)

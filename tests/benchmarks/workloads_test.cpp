@@ -19,6 +19,16 @@ TEST(Workloads, NoCheckAcceptsAKernelThatDoesNothing) {
   }
 }
 
+TEST(Workloads, NoApplicationAcceptsAKernelThatDoesNothing) {
+  const std::vector<Workload> workloads = application_workloads();
+  EXPECT_EQ(workloads.size(), 72U);
+  for (const Workload& workload : workloads) {
+    if (!workload.name.ends_with("_small")) continue;
+    const Problem problem = workload.make();
+    EXPECT_THROW(problem.check(problem.arguments, problem.arguments), std::runtime_error) << workload.name;
+  }
+}
+
 TEST(Workloads, ACheckNamesOneElementThatIsSlightlyWrong) {
   const Problem problem = compile_workloads().front().make();
   Floats y = std::get<Floats>(problem.arguments[0]);
