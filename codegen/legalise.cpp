@@ -56,6 +56,8 @@ class Legaliser {
   }
 
  private:
+  enum class Copy : std::uint8_t { usual, edge };
+
   void run(Pipeline& pipeline, std::string_view name, bool is_wanted = true) const {
     if (is_wanted) pipeline.run(name, find_pass(name, *target_.back_end).run, context_);
   }
@@ -123,7 +125,7 @@ class Legaliser {
     }
     ir::PassObserver of_interior = watch(transcript_, pipeline.function(), "interior");
     ir::PassObserver of_edge = watch(transcript_, pipeline.function(), "edge");
-    result_.kernel = finish(Pipeline(pipeline.take(), std::move(of_edge)));
+    result_.kernel = finish(Pipeline(pipeline.take(), std::move(of_edge)), Copy::edge);
     if (of_interior) of_interior("specialise_interior", interior->kernel);
     Pipeline inner(std::move(interior->kernel), std::move(of_interior));
     tidy(inner);
@@ -138,7 +140,8 @@ class Legaliser {
   }
 
   // Takes one copy of the kernel the rest of the way.
-  ir::Function finish(Pipeline pipeline) {
+  ir::Function finish(Pipeline pipeline, Copy copy = Copy::usual) {
+    for (const Pass& pass : lowering_.first_passes) run(pipeline, pass.name, !pass.skips_edge || copy != Copy::edge);
     expand_operations(pipeline);
     if (faults_.mistakes_merged_values) {
       run(pipeline, "hide_uniform_accesses");

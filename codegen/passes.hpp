@@ -31,6 +31,7 @@ struct Pass {
   // The pass whose work this one relies on, if any. That one may name another in turn.
   std::string_view follows{};
   bool needs_plain_loops = false;  // It knows no `for`, and so also follows `expand_for_loops`.
+  bool skips_edge = false;  // It trades code size for speed, which does not pay in the copy for the edge's cubes.
 };
 
 // Those that all targets share, and then the back end's own.

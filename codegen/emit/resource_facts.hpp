@@ -22,6 +22,15 @@ inline ir::ResourceTable<Specialisation::BufferFacts> facts_by_resource(const ir
   return facts;
 }
 
+// Marks the arrays that alias no other array.
+inline ir::ResourceTable<bool> exclusive_arrays(const ir::Function& function, const Specialisation& specialisation) {
+  const auto facts = facts_by_resource(function, specialisation);
+  ir::ResourceTable<bool> exclusive(function.resources.size());
+  for (std::uint32_t index = 0; index < function.resources.size(); ++index)
+    exclusive[ir::ResourceId{index}] = facts[ir::ResourceId{index}].exclusive;
+  return exclusive;
+}
+
 // The buffers that may share memory with another.
 inline ir::ResourceTable<bool> overlapping_buffers(const ir::Function& function, const Specialisation& specialisation) {
   const auto facts = facts_by_resource(function, specialisation);

@@ -98,6 +98,17 @@ std::optional<Bits> CubeRanges::constant(Expr value) {
   return constants_[static_cast<std::size_t>(value.id())];
 }
 
+void CubeRanges::define_range(Id id, const std::optional<CubeRange>& range) {
+  still_[id] = Id::none;
+  ranges_[id] = range;
+}
+
+void CubeRanges::define_still(Id id, Expr value) {
+  const Expr base = as_unsigned(value);
+  still_[id] = value.id();
+  ranges_[id] = CubeRange{base, like(base, 0), true};
+}
+
 void CubeRanges::define(Id id) {
   const Node& node = (*function_)[id];
   if (!is_scalar_word(node.type)) return;

@@ -39,6 +39,10 @@ class CubeRanges {
   void define_counter(const ForLoop& loop);
   void define_as(Id id, Id same) { ranges_[id] = ranges_[same]; }
 
+  // For a pass that writes into the function itself. These give an integer a range, or the value that stands for it.
+  void define_range(Id id, const std::optional<CubeRange>& range);
+  void define_still(Id id, Expr value);
+
   [[nodiscard]] const std::optional<CubeRange>& operator[](Id id) const { return ranges_[id]; }
 
   // An integer or a bool that follows from the launch's arguments and the cube's position alone.

@@ -1,5 +1,8 @@
 #include "ir/analysis/linear.hpp"
 
+#include <algorithm>
+#include <map>
+
 namespace kiln::ir {
 
 LinearTerms::LinearTerms(const Function& function, const Node& node) {
@@ -28,6 +31,39 @@ LinearTerms::LinearTerms(const Function& function, const Node& node) {
       break;
     default: break;
   }
+}
+
+LinearForm::LinearForm(const Function& function, Id value) {
+  constexpr int kMaxDepth = 7;
+  const Type type = function[value].type;
+  std::map<Id, Bits> scales;
+  Bits constant = 0;
+  const auto add = [&](const auto& self, Id id, Bits scale, int depth) -> void {
+    const Node& node = function[id];
+    const LinearTerms parts(function, node);
+    if (node.op == Op::constant) {
+      constant += scale * node.immediate;
+    } else if (depth > 0 && parts.has_constant_strides()) {
+      for (const LinearTerm& part : parts)
+        self(self, part.value, (part.is_negated ? 0 - scale : scale) * part.scale, depth - 1);
+    } else if (depth > 0 && node.op == Op::cast && function[node.operands[0]].type.is_integer() &&
+               function[node.operands[0]].type.width() >= type.width()) {
+      self(self, node.operands[0], scale, depth - 1);
+    } else {
+      scales[id] += scale;
+    }
+  };
+  add(add, value, 1, kMaxDepth);
+  for (const auto& [id, scale] : scales) {
+    if ((scale & type.all_ones()) != 0) terms.emplace_back(id, scale & type.all_ones());
+  }
+  const std::uint32_t unused = 64 - type.width();
+  offset = static_cast<std::int64_t>(constant << unused) >> unused;
+}
+
+Bits LinearForm::scale_of(Id value) const {
+  const auto found = std::ranges::find(terms, value, &std::pair<Id, Bits>::first);
+  return found == terms.end() ? 0 : found->second;
 }
 
 OffsetIndex split_offset(const Function& function, Id index) {

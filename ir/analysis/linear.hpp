@@ -3,6 +3,8 @@
 #include <kiln/ir/function.hpp>
 
 #include <array>
+#include <utility>
+#include <vector>
 
 // Takes an index apart into a base and strides. Each analysis that follows an index through its arithmetic keeps its
 // own kind of number, such as a constant, a bound or a value at run time, and gets the rules from here.
@@ -35,6 +37,19 @@ class LinearTerms {
  private:
   std::array<LinearTerm, 2> terms_;
   std::size_t count_ = 0;
+};
+
+// An integer as a constant plus multiples of other values, in arithmetic that wraps as its type does. Two indices with
+// the same terms are a known distance apart, however their sums are written. For example, `row + 4 * (k + 1)` has the
+// terms 1 * row and 4 * k, and the offset 4.
+struct LinearForm {
+  LinearForm(const Function& function, Id value);
+
+  // The multiple of a value, which is 0 if it is no term.
+  [[nodiscard]] Bits scale_of(Id value) const;
+
+  std::vector<std::pair<Id, Bits>> terms;  // In order of `Id`.
+  std::int64_t offset = 0;
 };
 
 // An index as another value plus a constant.

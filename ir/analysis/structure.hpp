@@ -26,6 +26,12 @@ class Structure {
     return position(outer) < position(inner) && position(inner) <= last(outer);
   }
 
+  // Whether a value that is used at or after a node was defined before it.
+  [[nodiscard]] bool precedes(Id value, Id node) const { return position(value) < position(node); }
+
+  // Whether a value that is used within a loop or an `if` was defined before it.
+  [[nodiscard]] bool is_outside(Id owner, Id value) const { return !holds(owner, value) && parent(value) != owner; }
+
   // The `if` or loop that a jump belongs to. None for `return`.
   [[nodiscard]] Id target(Id jump) const { return places_[jump].target; }
 

@@ -28,4 +28,21 @@ Function insert_bounds_checks(const Function& function, bool large_buffers) {
   return result;
 }
 
+bool has_bounds_check(const Function& function, const Node& access) {
+  if (access.guard() == Id::none) return false;
+  const Node& test = function[access.guard()];
+  if (test.op != Op::lt || test.operands[0] != access.operands[0]) return false;
+  const Resource& array = function[access.resource()];
+  const Node& limit = function[test.operands[1]];
+  if (limit.op == Op::length) return limit.resource() == access.resource();
+  return !array.is_parameter() && function.constant(test.operands[1]) == array.length;
+}
+
+Id add_checked_load(Builder& out, ResourceId array, Ids operands) {
+  const Id index = operands[0];
+  const Id inside = out.emit(Op::lt, {index, out.query(Op::length, array, out.type(index))});
+  return out.access(Op::load, array,
+                    {index, operands.size() == 1 ? inside : out.emit(Op::bit_and, {operands[1], inside})});
+}
+
 }  // namespace kiln::ir

@@ -8,16 +8,16 @@
 #include "codegen/emit/llvm/containment.hpp"
 #include "codegen/emit/llvm/versions.hpp"
 #include "codegen/expansions/planes.hpp"
+#include "codegen/explain/transcript.hpp"
 #include "codegen/legalise.hpp"
-#include "codegen/passes.hpp"
 #include "codegen/targets/cpu/emit/cube_flow.hpp"
 #include "codegen/targets/cpu/emit/dispatch.hpp"
 #include "codegen/targets/cpu/emit/long_code.hpp"
 #include "codegen/targets/cpu/emit/miscompiles.hpp"
+#include "codegen/targets/cpu/emit/private_copies.hpp"
 #include "codegen/targets/cpu/emit/standalone_entry.hpp"
 #include "codegen/targets/cpu/emit/wide_masks.hpp"
-#include "codegen/targets/cpu/plan/cube_level.hpp"
-#include "codegen/targets/cpu/plan/serial_loops.hpp"
+#include "codegen/targets/cpu/passes/passes.hpp"
 #include "codegen/targets/cpu/remarks.hpp"
 #include "codegen/targets/cpu/standalone.hpp"
 #include "ir/analysis/cost.hpp"
@@ -50,6 +50,9 @@ LlvmMachine::PassNames unwanted_passes(const llvm::Module& module) {
 // In LLVM's instructions. Above this, a second copy of the kernel is not worth the time to compile it.
 constexpr unsigned kMaxSizeWithInterior = 30'000;
 
+// The room for private copies in a kernel that runs without kiln, whose scratch has a fixed size.
+constexpr std::uint32_t kStandaloneRoom = (64 << 10) + kCpuCopyPadding;
+
 void erase_contents(llvm::Module& module) {
   module.dropAllReferences();
   module.getFunctionList().clear();
@@ -61,7 +64,7 @@ void erase_contents(llvm::Module& module) {
 }
 
 // Gives the bytes of scratch that the code needs.
-std::uint64_t emit_kernel(const Legalised& lowered, const Setting& setting, llvm::Module& module,
+std::uint64_t emit_copies(const Legalised& lowered, const Setting& setting, llvm::Module& module,
                           const std::string& symbol) {
   std::uint64_t scratch_bytes = 0;
   const auto emit = [&](const ir::Function& function, Effort effort, const std::string& name) {
@@ -84,6 +87,17 @@ std::uint64_t emit_kernel(const Legalised& lowered, const Setting& setting, llvm
   return scratch_bytes;
 }
 
+std::uint64_t emit_kernel(const Legalised& lowered, const Setting& setting, llvm::Module& module,
+                          const std::string& symbol) {
+  const std::uint64_t scratch_bytes = emit_copies(lowered, setting, module, symbol);
+  if (setting.tallies.entries.empty()) return scratch_bytes;
+  llvm::Function* cubes = module.getFunction(symbol);
+  cubes->setName(symbol + ".tallied");
+  const Plan plan(lowered.kernel, setting, Effort::compact);
+  Frame entry(plan, module, symbol);
+  return scratch_bytes + emit_private_copies(entry, *cubes);
+}
+
 void optimise(LlvmMachine& machine, llvm::Module& module, const Processor& target, const Tiling& tiling) {
   pin_masked_loads(module);
   split_long_functions(module);
@@ -102,7 +116,15 @@ struct Translation {
   std::string symbol;
   std::uint64_t scratch_bytes = 0;
   std::optional<std::uint64_t> cube_cost;
+  std::vector<CpuObject::Tally> tallies;
 };
+
+std::vector<CpuObject::Tally> describe(const Tallies& tallies, const ir::Function& function) {
+  std::vector<CpuObject::Tally> described;
+  for (const Tallies::Entry& tally : tallies.entries)
+    described.push_back({tally.argument + 1, function[tally.buffer].type.bytes(), tallies.elements_per_cube});
+  return described;
+}
 
 // The translation lasts only for the call of `finish`.
 void translate(const ir::Function& function, const Processor& target, const CompileOptions& options,
@@ -110,14 +132,15 @@ void translate(const ir::Function& function, const Processor& target, const Comp
   support::isolated(function.nodes.size(), [&] {
     const Legalised lowered = legalise(function, target.target(), options);
     const Tiling tiling = choose_tiling(function.cube_dim, target.plane_dim(), uses_planes(function));
-    const Setting setting{&target, &options, tiling, choose_traversal(lowered.kernel, tiling)};
+    const Setting setting{&target, &options, tiling, choose_traversal(lowered.kernel, tiling), Tallies(lowered.kernel)};
     // The prefix keeps a kernel named `memset` from standing in for the C library's.
     const std::string symbol = "kiln_" + safe_name(function.name);
     LlvmMachine::with_module(
         target.machine(), symbol, lowered.kernel.nodes.size(), [&](LlvmMachine& machine, llvm::Module& module) {
           const std::uint64_t scratch_bytes = emit_kernel(lowered, setting, module, symbol);
           optimise(machine, module, target, tiling);
-          finish({machine, module, symbol, scratch_bytes, estimate_cube_cost(lowered.kernel, tiling)});
+          finish({machine, module, symbol, scratch_bytes, estimate_cube_cost(lowered.kernel, tiling),
+                  describe(setting.tallies, lowered.kernel)});
         });
   });
 }
@@ -154,25 +177,13 @@ bool supports(const Target& target, const Operation& operation) {
   if (info(op).effect == ir::Effect::plane || is_math_function(op)) return false;
   if (operation.type.is_small_float())
     return op == ir::Op::cast && operation.type.scalar == ir::Scalar::f16 && target.features.float16;
-  return op != ir::Op::saturating_mul && op != ir::Op::packed_dot;
+  return op != ir::Op::saturating_mul;
 }
 
 ir::PositionBasis positions(const ir::Function& function, const Target& target) {
   return {.linear_units = choose_tiling(function.cube_dim, target.plane_dim, uses_planes(function)).linear,
           .linear_cubes = true};
 }
-
-ir::Function with_serial_loops(const ir::Function& function, const PassContext& context) {
-  return serialise_loops(function, choose_tiling(function.cube_dim, context.target.plane_dim, context.uses_planes),
-                         context.options.transcript);
-}
-
-ir::Function with_tails_sunk(const ir::Function& function, const PassContext& /*context*/) {
-  return sink_tails(function);
-}
-
-constexpr std::array kLoopPasses{Pass{"serialise_loops", with_serial_loops, "expand_small_floats"}};
-constexpr std::array kLastPasses{Pass{"sink_tails", with_tails_sunk, "expand_for_loops"}};
 
 Code compile_kernel(const ir::Function& function, const Target& target, const CompileOptions& options) {
   Compiled<CpuObject> compiled = compile_object(function, processor_of(target), options);
@@ -215,6 +226,7 @@ Compiled<CpuObject> compile_object(const ir::Function& function, const Processor
     object.symbol = made.symbol;
     object.scratch_bytes = made.scratch_bytes;
     object.cube_cost = made.cube_cost;
+    object.tallies = made.tallies;
     object.frame_bytes = made.machine.frame_bytes();
   });
   return compiled;
@@ -239,6 +251,7 @@ extern constexpr BackEnd kBackEnd{
                  .computes_on_lines = true,
                  .unrolls = false,
                  .positions = positions,
+                 .first_passes = kFirstPasses,
                  .loop_passes = kLoopPasses,
                  .last_passes = kLastPasses},
 };
@@ -270,12 +283,13 @@ codegen::StandaloneKernel codegen::compile_standalone(const CpuCompiler::Options
   StandaloneKernel kernel;
   const CompileOptions settings{.specialisation = specialisation, .source_lines = options.source_lines};
   cpu::translate(function, Processor({options.arch, options.plane_dim}), settings, [&](const cpu::Translation& made) {
-    cpu::add_standalone_entry(made.module, made.symbol);
+    const std::uint32_t room = made.tallies.empty() ? 0 : cpu::kStandaloneRoom;
+    cpu::add_standalone_entry(made.module, made.symbol, room);
     kernel = {.code = form == StandaloneKernel::Form::object
                           ? made.machine.emit_object(made.module, cpu::unwanted_passes(made.module))
                           : cpu::embeddable_assembly(made),
               .symbol = made.symbol,
-              .scratch_bytes = made.scratch_bytes,
+              .scratch_bytes = room + made.scratch_bytes,
               .cube_cost = made.cube_cost};
     if (const std::uint64_t stack_bytes = own_stack_bytes(made.machine.frame_bytes()); stack_bytes != 0) {
       kernel.scratch_bytes = llvm::alignTo(kernel.scratch_bytes + stack_bytes, kCpuScratchAlignment);

@@ -108,6 +108,12 @@ void Processor::choose(const std::string& arch) {
     if (set == family.sets.end()) continue;
     machine_ = *machine;
     isa_ = &*set;
+    if (llvm::Triple(family.triple).isX86()) {
+      const bool has_vnni = processor->checkFeatures(isa_->has_mask_registers ? "+avx512vnni" : "+avxvnni");
+      byte_dot_ = has_vnni ? ByteDot::x86_vnni : ByteDot::x86_pairs;
+    } else if (processor->checkFeatures("+dotprod")) {
+      byte_dot_ = ByteDot::arm_dot;
+    }
     // Otherwise LLVM writes a branch for each lane, on processors whose gathers it thinks slow.
     if (isa_->gathered_bytes != InstructionSet::kNever)
       machine_.features += machine_.features.empty() ? "+fast-gather" : ",+fast-gather";

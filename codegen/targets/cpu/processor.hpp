@@ -45,6 +45,10 @@ class Processor {
   [[nodiscard]] const InstructionSet& isa() const { return *isa_; }
   [[nodiscard]] std::uint32_t plane_dim() const { return target_.plane_dim; }
 
+  // The best instructions that it has for products of bytes.
+  enum class ByteDot : std::uint8_t { none, x86_pairs, x86_vnni, arm_dot };
+  [[nodiscard]] ByteDot byte_dot() const { return byte_dot_; }
+
   // Whether this machine has every instruction that the code may use.
   [[nodiscard]] bool runs_here() const { return runs_here_; }
 
@@ -54,6 +58,7 @@ class Processor {
   Target target_;
   MachineName machine_;
   const InstructionSet* isa_ = nullptr;
+  ByteDot byte_dot_ = ByteDot::none;
   bool runs_here_ = true;
 };
 

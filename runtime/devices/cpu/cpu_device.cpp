@@ -26,6 +26,12 @@ namespace {
 constexpr u64 kSmallLaunchCost = 16384;
 constexpr u64 kChunkCost = 2048;
 
+// A thread merges its private copies after each chunk, with up to one locked instruction for each element. Where the
+// grid allows, a chunk is this many times as long as the shortest for which a copy pays, so that merging is negligible.
+constexpr u64 kChunkPerMerge = 4096;
+constexpr u64 kUsualRoom = u64{1} << 20;
+constexpr u64 kMostRoom = u64{1} << 30;
+
 constexpr u32 kMaxThreads = 8192;
 
 static_assert(support::HostMemory::kAlignment % codegen::kCpuScratchAlignment == 0);
@@ -35,7 +41,7 @@ struct CpuKernel final : DeviceKernel {
     std::vector<char> object;
     std::string symbol;
     std::optional<u64> cube_cost;
-    unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost);
+    unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost, tallies);
     const support::ForkBarrier linking;
     code = std::make_unique<codegen::LoadedCpuObject>(object, symbol, wants_debug_info());
     if (!cube_cost) return;
@@ -51,7 +57,8 @@ struct CpuKernel final : DeviceKernel {
   }
 
   static std::string binary_of(const codegen::CpuObject& object) {
-    return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.frame_bytes, object.cube_cost);
+    return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.frame_bytes, object.cube_cost,
+                       object.tallies);
   }
 
   std::unique_ptr<codegen::LoadedCpuObject> code;
@@ -59,12 +66,15 @@ struct CpuKernel final : DeviceKernel {
   u64 frame_bytes = 0;
   u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
   u64 least_chunk = 1;
+  std::vector<codegen::CpuObject::Tally> tallies;
 };
 
 class Grid final : public ThreadPool::Work {
  public:
   Grid(codegen::CpuEntry entry, const u64* arguments, CubeCount count)
-      : entry_(entry), arguments_(arguments), count_{count.x, count.y, count.z} {}
+      : entry_(entry), arguments_(arguments), count_{count.x, count.y, count.z, 0} {}
+
+  void set_room(u32 bytes) { count_[3] = bytes; }
 
   [[nodiscard]] u64 cubes() const { return u64{count_[0]} * count_[1] * count_[2]; }
 
@@ -75,7 +85,33 @@ class Grid final : public ThreadPool::Work {
  private:
   codegen::CpuEntry entry_;
   const u64* arguments_;
-  std::array<u32, 3> count_;
+  std::array<u32, 4> count_;
+};
+
+// What each thread needs for the private copies that pay in a launch.
+struct PrivateCopies {
+  PrivateCopies(const CpuKernel& kernel, const Dispatch& dispatch, std::span<const u64> arguments, u64 cubes,
+                u64 threads) {
+    if (kernel.tallies.empty()) return;
+    // All threads' copies together take no more memory than the launch's buffers do, unless they are small.
+    u64 buffer_bytes = 0;
+    for (const Slot& slot : dispatch.slots) {
+      if (slot.kind == Slot::Kind::buffer) buffer_bytes += dispatch.buffers[slot.value].size * slot.type.scalar_bytes();
+    }
+    const u64 limit = std::clamp(buffer_bytes / threads, kUsualRoom, kMostRoom);
+    const u64 share = ((cubes - 1) / threads) + 1;
+    for (const codegen::CpuObject::Tally& tally : kernel.tallies) {
+      const u64 length = arguments[tally.length_argument];
+      const u64 bytes =
+          ((length * tally.element_bytes) + codegen::kCpuCopyPadding) & -u64{codegen::kCpuScratchAlignment};
+      if (length / tally.elements_per_cube > share || room + bytes > limit) continue;
+      room += bytes;
+      least_chunk = std::max(least_chunk, std::min(share, length * kChunkPerMerge / tally.elements_per_cube));
+    }
+  }
+
+  u64 room = 0;
+  u64 least_chunk = 1;
 };
 
 class CpuDevice final : public HostDevice {
@@ -126,15 +162,18 @@ class CpuDevice final : public HostDevice {
     const auto& kernel = static_cast<const CpuKernel&>(*compiled);
     Arguments arguments;
     pack(dispatch, arguments);
-    const Grid grid(kernel.code->entry(), arguments.span().data(), dispatch.cube_count);
+    Grid grid(kernel.code->entry(), arguments.span().data(), dispatch.cube_count);
     const u64 cubes = grid.cubes();
     const bool small = cubes <= kernel.small_launch;
+    const PrivateCopies copies(kernel, dispatch, arguments.span(), cubes, small ? 1 : properties().compute_units);
+    grid.set_room(static_cast<u32>(copies.room));
+    const u64 scratch_bytes = kernel.scratch_bytes + copies.room;
     const support::KernelFloatMode mode;  // The pool's workers are always in the default mode.
-    if (small && kernel.frame_bytes + kernel.scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
-      grid.run(0, cubes, __builtin_alloca_with_align(kernel.scratch_bytes, 8 * codegen::kCpuScratchAlignment));
+    if (small && kernel.frame_bytes + scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
+      grid.run(0, cubes, __builtin_alloca_with_align(scratch_bytes, 8 * codegen::kCpuScratchAlignment));
     } else {
-      pool_.run(grid, cubes, small ? cubes : kernel.least_chunk,
-                {kernel.scratch_bytes, codegen::own_stack_bytes(kernel.frame_bytes)});
+      pool_.run(grid, cubes, small ? cubes : std::max(kernel.least_chunk, copies.least_chunk),
+                {scratch_bytes, codegen::own_stack_bytes(kernel.frame_bytes)});
     }
   }
 

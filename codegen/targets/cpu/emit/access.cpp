@@ -30,17 +30,35 @@ class Access {
 
   Value* emit() {
     if (node_->op == Op::clear) return clear();
-    if (is_atomic(node_->op)) return atomic();
+    if (is_atomic(node_->op)) return update(*lanes_, atomic());
     if (group_->plan().prefetched[id_] && !is_streamed()) prefetch_next_turn(*group_, id_, part_, first_pointer());
-    if (const ir::Ids* bundle = group_->plan().bundles.find(id_))
-      return bundle->empty() ? nullptr : Access(*group_, bundle->front(), part_).store_all(*bundle);
     if (node_->op == Op::store) return store();
-    Value* loaded =
-        shape(id_).varying ? dense_if_possible([&](const Addresses& at) { return memory_.load(at); }) : load_uniform();
+    Value* loaded = shape(id_).varying ? load_varying() : load_uniform();
     auto* plain = llvm::dyn_cast<llvm::LoadInst>(loaded);
     if (plain != nullptr && resource_->read_only && group_->plan().exclusive[node_->resource()])
       plain->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b_->getContext(), {}));
     return type().is_bool() ? b_->CreateIsNotNull(loaded) : loaded;
+  }
+
+  [[nodiscard]] Atomic atomic() const {
+    const bool compares = node_->op == Op::atomic_compare_swap;
+    return {.op = node_->op,
+            .at = addresses(),
+            .values = wide(node_->operands[compares ? 2 : 1]),
+            .expected = compares ? wide(node_->operands[1]) : nullptr,
+            .is_owned = resource_->space == ir::Space::shared,
+            .gives_result = group_->plan().uses[id_] > 0};
+  }
+
+  // Makes the atomic on the thread's private copy of the buffer, if there is one.
+  Value* update(const Lanes& lanes, const Atomic& direct) const {
+    const auto emit = [&](const Atomic& atomic) { return emit_atomic(group_->frame(), lanes, atomic); };
+    Value* copy = group_->frame().private_copies[node_->resource()];
+    if (copy == nullptr) return emit(direct);
+    Atomic deferred = direct;
+    deferred.at.array = copy;
+    deferred.is_owned = true;
+    return memory_.either(b_->CreateIsNotNull(copy), [&] { return emit(deferred); }, [&] { return emit(direct); });
   }
 
  private:
@@ -62,27 +80,52 @@ class Access {
   // it out of the dependency chain from one load to the next.
   [[nodiscard]] Value* load_uniform() const {
     const Plan& plan = group_->plan();
-    const Id parent = plan.structure.parent(id_);
+    Id loop = plan.structure.parent(id_);
+    while (loop != Id::none && plan.function[loop].op != Op::loop) loop = plan.structure.parent(loop);
     Value* enabled = is_enabled(shape(id_).level);
-    if (group_->size() > 1 || parent == Id::none || plan.function[parent].op != Op::loop)
-      return memory_.load_one(first_pointer(), type(), enabled);
+    if (group_->size() > 1 || loop == Id::none) return memory_.load_one(first_pointer(), type(), enabled);
     return memory_.either(
         enabled, [&] { return memory_.load_one(first_pointer(), type(), b_->getTrue()); },
         [&] { return llvm::Constant::getNullValue(memory_.stored_type(type())); });
   }
 
   [[nodiscard]] Addresses addresses() const {
-    Value* mask = group_->mask.parts[part_];
-    if (node_->guard() != Id::none) mask = b_->CreateAnd(mask, wide(node_->guard()));
-    const Shape& spacing = shape(index());
-    Addresses at{array_, type(), wide(index()), group_->held(index(), part_), spacing.stride, mask};
-    if (spacing.varying) at = {array_, type(), at.indices, lanes_->unit(at.indices, 0), {}, mask};
+    Addresses at = group_->addresses(index(), part_);
+    at.array = array_;
+    at.element = type();
+    if (node_->guard() != Id::none) at.mask = b_->CreateAnd(at.mask, wide(node_->guard()));
     if (!is_local()) return at;
     Value* width = b_->getInt32(lanes_->width());
     at.indices = b_->CreateAdd(b_->CreateMul(at.indices, lanes_->repeat(width)), lanes_->ramp(width->getType()));
     at.first = b_->CreateMul(at.first, width);
-    at.stride = spacing.is_uniform() ? std::optional(1) : std::nullopt;
+    at.stride = shape(index()).is_uniform() ? std::optional(1) : std::nullopt;
     return at;
+  }
+
+  // Indices such as `i / 2` or `max(i - 1, 0)` are not consecutive, but nearly always lie within one vector's length of
+  // the first. A vector move and a permutation then replace the gather. The edge's copy has no other fast path.
+  [[nodiscard]] Value* load_varying() const {
+    const Shape& spacing = shape(index());
+    const bool may_be_near =
+        spacing.varying && (spacing.stride == 0 || spacing.stride == 1) && !is_local() && memory_.can_permute(type());
+    const auto general = [&](const Addresses& at) { return memory_.load(at); };
+    if (!may_be_near || (spacing.stride == 1 && group_->plan().effort == Effort::full))
+      return dense_if_possible(general);
+    group_->frame().note("permuted windows");
+    const Addresses at = addresses();
+    Value* places = b_->CreateSub(at.indices, lanes_->repeat(at.first));
+    Value* are_near = b_->CreateICmpULT(places, llvm::ConstantInt::get(places->getType(), lanes_->width()));
+    const auto near = [&] {
+      Addresses window = at;
+      window.stride = 1;
+      window.indices = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType()));
+      window.mask = b_->CreateICmpULT(window.indices,
+                                      lanes_->repeat(group_->frame().length(node_->resource(), at.first->getType())));
+      Value* picked = memory_.permute(memory_.load(window), places);
+      return b_->CreateSelect(at.mask, picked, llvm::Constant::getNullValue(picked->getType()));
+    };
+    return memory_.either(lanes_->every(b_->CreateOr(are_near, b_->CreateNot(at.mask))), near,
+                          [&] { return general(at); });
   }
 
   // An index such as `i % n` or `min(i, n)` is consecutive in nearly every plane. For those, this tests the indices at
@@ -91,9 +134,7 @@ class Access {
     const Addresses at = addresses();
     const Shape& spacing = shape(index());
     if (!spacing.varying || spacing.stride != (is_local() ? 0 : 1)) {
-      // A bundle's stores are emitted separately only on the fallback path, which deserves no remark.
-      if (group_->plan().bundles.find(id_) == nullptr)
-        remark_on_move(group_->plan(), *node_, at.stride, memory_.move_for(at, node_->op == Op::store));
+      remark_on_move(group_->plan(), *node_, at.stride, memory_.move_for(at, node_->op == Op::store));
       return access(at);
     }
     Addresses dense = at;
@@ -113,30 +154,6 @@ class Access {
     } else {
       memory_.store(at, vector);
     }
-  }
-
-  // Emits a whole bundle, of which this store has the lowest address. Each unit's values are stored as one line.
-  Value* store_all(const ir::Ids& bundle) const {
-    const Addresses at = addresses();
-    const auto size = static_cast<std::uint32_t>(bundle.size());
-    group_->frame().note("bundled stores");
-    const auto together = [&]() -> Value* {
-      llvm::SmallVector<Value*> vectors;
-      for (const Id member : bundle) vectors.push_back(wide(group_->plan().function[member].operands[1]));
-      Value* lines = b_->CreateShuffleVector(llvm::concatenateVectors(*b_, vectors),
-                                             llvm::createInterleaveMask(lanes_->width(), size));
-      store_plane({memory_.pointer(array_, type(), at.first), type().with_lanes(size), lanes_->ramp(b_->getInt32Ty()),
-                   b_->getInt32(0), 1, at.mask},
-                  lines);
-      return nullptr;
-    };
-    const auto apart = [&]() -> Value* {
-      for (const Id member : bundle) Access(*group_, member, part_).store();
-      return nullptr;
-    };
-    if (at.stride) return together();
-    Value* spaced = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType(), size));
-    return memory_.either(has_indices(at, spaced), together, apart);
   }
 
   [[nodiscard]] Value* stored(Value* value) const {
@@ -166,23 +183,6 @@ class Access {
     memory_.store_one(first_pointer(), type(), stored(chosen),
                       uniform_guard ? is_enabled(ir::Level::plane) : lanes_->any(at.mask));
     return nullptr;
-  }
-
-  Value* atomic() const {
-    const bool compares = node_->op == Op::atomic_compare_swap;
-    const Atomic direct{.op = node_->op,
-                        .at = addresses(),
-                        .values = wide(node_->operands[compares ? 2 : 1]),
-                        .expected = compares ? wide(node_->operands[1]) : nullptr,
-                        .is_owned = resource_->space == ir::Space::shared,
-                        .gives_result = group_->plan().uses[id_] > 0};
-    const auto update = [&](const Atomic& atomic) { return emit_atomic(group_->frame(), *lanes_, atomic); };
-    const Frame::PrivateCopy& tally = group_->frame().private_atomics[node_->resource()];
-    if (tally.copy == nullptr) return update(direct);
-    Atomic deferred = direct;
-    deferred.at.array = tally.copy;
-    deferred.is_owned = true;
-    return memory_.either(tally.is_copied, [&] { return update(deferred); }, [&] { return update(direct); });
   }
 
   Value* clear() const {
@@ -227,5 +227,24 @@ class Access {
 }  // namespace
 
 Value* emit_access(Group& group, Id id, std::uint32_t part) { return Access(group, id, part).emit(); }
+
+void emit_atomic_of_group(Group& group, Id id) {
+  LlvmBuilder& b = group.builder();
+  const std::uint32_t width = group.lanes().width();
+  Parts values;
+  Parts masks;
+  Atomic all{};
+  for (std::uint32_t part = 0; part < group.size(); ++part) {
+    all = Access(group, id, part).atomic();
+    values.push_back(all.values);
+    masks.push_back(all.at.mask);
+  }
+  all.values = llvm::concatenateVectors(b, values);
+  all.at.mask = llvm::concatenateVectors(b, masks);
+  Value* old = Access(group, id, 0).update(Lanes(b, width * group.size()), all);
+  for (std::uint32_t part = 0; part < group.size(); ++part)
+    values[part] = old == nullptr ? nullptr : Lanes(b, group.size()).unit(old, part);
+  group.define(id, std::move(values));
+}
 
 }  // namespace kiln::codegen::cpu

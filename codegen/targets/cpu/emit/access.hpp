@@ -8,4 +8,7 @@ namespace kiln::codegen::cpu {
 // none.
 llvm::Value* emit_access(Group& group, ir::Id id, std::uint32_t part);
 
+// Emits an atomic that `can_combine`, and whose index is the same in the whole cube, as one update for the whole group.
+void emit_atomic_of_group(Group& group, ir::Id id);
+
 }  // namespace kiln::codegen::cpu

@@ -1,5 +1,9 @@
 #include "codegen/targets/cpu/emit/atomics.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
+#include <bit>
+
 namespace kiln::codegen::cpu {
 namespace {
 
@@ -35,8 +39,8 @@ class AtomicEmitter {
 
   Value* emit() {
     const Addresses& at = atomic_.at;
-    const std::optional<Op> merge = merge_of(atomic_.op);
-    if (at.stride == 0 && !atomic_.gives_result && type_.is_integer() && merge) return combined(arithmetic_of(*merge));
+    if (at.stride == 0 && can_combine(frame_->plan().function, atomic_.op, type_, atomic_.gives_result))
+      return atomic_.gives_result ? combined_with_results() : combined();
     if (!atomic_.is_owned) return each_active_lane();
     if (at.stride != 1) return every_lane();
     Value* old = memory_.load(at);
@@ -84,20 +88,43 @@ class AtomicEmitter {
     return old;
   }
 
-  // All lanes have one address, so the plane makes one update.
-  Value* combined(Op op) const {
-    Value* total =
-        b_->CreateSelect(atomic_.at.mask, atomic_.values, lanes_->repeat(identity_of(*b_, atomic_.op, type_)));
+  [[nodiscard]] Value* active_values() const {
+    frame_->note("combined atomics");
+    return b_->CreateSelect(atomic_.at.mask, atomic_.values, lanes_->repeat(identity_of(*b_, atomic_.op, type_)));
+  }
+
+  // Makes one update at the lanes' one address, unless no lane is active. Returns the old value.
+  Value* update_once(Value* total) const {
+    return memory_.either(
+        lanes_->any(atomic_.at.mask),
+        [&] { return update(memory_.pointer(atomic_.at.array, type_, atomic_.at.first), total, nullptr); },
+        [&] { return llvm::Constant::getNullValue(total->getType()); });
+  }
+
+  Value* combined() const {
+    const Op op = arithmetic_of(atomic_.op == Op::atomic_sub ? Op::atomic_add : atomic_.op);
+    Value* total = active_values();
     for (std::uint32_t half = lanes_->width() / 2; half > 0; half /= 2) {
       Value* low = lanes_->shuffle(total, nullptr, half, [](std::uint32_t lane) { return lane; });
       Value* high = lanes_->shuffle(total, nullptr, half, [&](std::uint32_t lane) { return half + lane; });
       total = emit_elementwise(*b_, op, type_, type_, {low, high});
     }
-    const auto apply = [&]() -> Value* {
-      update(memory_.pointer(atomic_.at.array, type_, atomic_.at.first), b_->CreateExtractElement(total, 0UL), nullptr);
-      return nullptr;
-    };
-    return memory_.either(lanes_->any(atomic_.at.mask), apply, []() -> Value* { return nullptr; });
+    update_once(b_->CreateExtractElement(total, 0UL));
+    return nullptr;
+  }
+
+  // Each lane gets what it would have seen if the lanes had made their updates one after another.
+  Value* combined_with_results() const {
+    Value* own = active_values();
+    Value* zeros = llvm::Constant::getNullValue(own->getType());
+    const std::uint32_t width = lanes_->width();
+    Value* running = own;
+    for (std::uint32_t distance = 1; distance < width; distance *= 2) {
+      running = b_->CreateAdd(
+          running, lanes_->shuffle(zeros, running, width, [&](std::uint32_t lane) { return width + lane - distance; }));
+    }
+    Value* first = lanes_->repeat(update_once(lanes_->unit(running, width - 1)));
+    return b_->CreateSelect(atomic_.at.mask, updated(first, b_->CreateSub(running, own), nullptr), zeros);
   }
 
   // Gives each address its own register. Zen 4 predicts that a long run of updates with one base register all have the
@@ -105,11 +132,20 @@ class AtomicEmitter {
   Value* in_register(Value* pointer) const { return hide_origin(*b_, pointer, 'r'); }
 
   Value* every_lane() const {
-    llvm::SmallVector<Value*> units = memory_.pointers(atomic_.at, frame_->trash());
+    // Owned memory lies in the scratch, so an index can reach the trash from it.
+    llvm::Type* word = b_->getInt64Ty();
+    Value* trash = b_->CreatePtrToInt(frame_->trash(), word);
+    Value* distance = b_->CreateSub(trash, b_->CreatePtrToInt(atomic_.at.array, word));
+    Value* spare =
+        b_->CreateTrunc(b_->CreateAShr(distance, std::countr_zero(type_.bytes())), atomic_.at.first->getType());
+    const Memory::LanePointers pointers = memory_.pointers(memory_.unmasked(atomic_.at, spare), nullptr);
+    llvm::SmallVector<Value*> units(lanes_->width());
+    Value* staged = llvm::getSplatValue(atomic_.values) == nullptr ? frame_->stage(atomic_.values) : nullptr;
     for (std::uint32_t lane = 0; lane < units.size(); ++lane) {
-      Value* value = lanes_->unit(atomic_.values, lane);
-      units[lane] = update(in_register(units[lane]), value,
-                           atomic_.expected == nullptr ? nullptr : lanes_->unit(atomic_.expected, lane));
+      Value* value = staged != nullptr ? frame_->staged_lane(staged, lane) : lanes_->unit(atomic_.values, lane);
+      Value* pointer = in_register(pointers(lane));
+      units[lane] =
+          update(pointer, value, atomic_.expected == nullptr ? nullptr : lanes_->unit(atomic_.expected, lane));
     }
     if (!atomic_.gives_result) return nullptr;
     return b_->CreateSelect(atomic_.at.mask, lanes_->join(units),
@@ -128,6 +164,11 @@ class AtomicEmitter {
     b_->CreateStore(b_->CreateZExt(lanes_->bits(mask), word), pending);
     b_->CreateStore(llvm::Constant::getNullValue(vector), results);
 
+    const auto staged = [&](Value* all) { return all == nullptr ? nullptr : frame_->stage(all); };
+    Value* indices = staged(atomic_.at.indices);
+    Value* values = staged(atomic_.values);
+    Value* expected = staged(atomic_.expected);
+
     llvm::BasicBlock* test = frame_->add_block("lanes");
     llvm::BasicBlock* body = frame_->add_block("lane");
     llvm::BasicBlock* done = frame_->add_block("lanes.done");
@@ -137,10 +178,12 @@ class AtomicEmitter {
     frame_->start(body);
     b_->CreateStore(b_->CreateAnd(left, b_->CreateSub(left, b_->getInt32(1))), pending);
     Value* lane = b_->CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, b_->getTrue());
-    const auto own = [&](Value* all) { return all == nullptr ? nullptr : b_->CreateExtractElement(all, lane); };
-    Value* pointer = memory_.pointer(atomic_.at.array, type_, own(atomic_.at.indices));
-    Value* value = own(atomic_.values);
-    Value* old = update(pointer, value, own(atomic_.expected));
+    const auto own = [&](Value* all, llvm::Type* type) {
+      return all == nullptr ? nullptr : b_->CreateLoad(type, b_->CreateGEP(type, all, lane));
+    };
+    Value* pointer = memory_.pointer(atomic_.at.array, type_, own(indices, atomic_.at.first->getType()));
+    Value* value = own(values, vector->getScalarType());
+    Value* old = update(pointer, value, own(expected, vector->getScalarType()));
     if (atomic_.gives_result)
       b_->CreateStore(b_->CreateInsertElement(b_->CreateLoad(vector, results), old, lane), results);
     b_->CreateBr(test);
@@ -158,13 +201,13 @@ class AtomicEmitter {
 
 }  // namespace
 
-std::optional<Op> merge_of(Op access) {
-  if (access == Op::atomic_sub) return Op::atomic_add;
-  const bool commutes = is_atomic(access) && access != Op::atomic_swap && access != Op::atomic_compare_swap;
-  return commutes ? std::optional(access) : std::nullopt;
-}
-
 Value* identity_of(LlvmBuilder& builder, Op atomic, ir::Type type) {
+  if (type.is_float()) {
+    // Adding -0 changes no number, not even -0. A minimum or a maximum ignores a NaN.
+    llvm::Type* real = lane_type(builder.getContext(), type);
+    const bool adds = atomic == Op::atomic_add || atomic == Op::atomic_sub;
+    return adds ? llvm::ConstantFP::getNegativeZero(real) : llvm::ConstantFP::getQNaN(real);
+  }
   const ir::Bits largest = type.is_signed() ? type.all_ones() / 2 : type.all_ones();
   const ir::Bits identity = atomic == Op::atomic_min   ? largest
                             : atomic == Op::atomic_max ? type.all_ones() - largest

@@ -14,11 +14,7 @@ struct Atomic {
   bool gives_result;
 };
 
-// Returns the atomic that can apply the combined effect of several updates of this kind: `atomic_add` for `atomic_sub`,
-// and otherwise the same operation. Returns nothing for a swap, a compare-and-swap, or an access that is not atomic.
-std::optional<ir::Op> merge_of(ir::Op access);
-
-// Returns the identity element of an integer atomic: the operand with which it changes nothing.
+// Returns the identity element of an atomic: the operand with which it changes nothing.
 llvm::Value* identity_of(LlvmBuilder& builder, ir::Op atomic, ir::Type type);
 
 // Emits the atomic for the active lanes. Returns their old values, or null unless `gives_result` is set.

@@ -24,7 +24,6 @@ class CubeFlow {
   explicit CubeFlow(Frame& frame) : frame_(&frame), b_(&frame.builder()), plan_(&frame.plan()) {}
 
   void run() {
-    start_private_atomics(*frame_);
     if (plan_->traversal == Traversal::strips && plan_->effort == Effort::full) {
       const std::uint64_t longest = std::max<std::uint64_t>(kStripUnits / plan_->tiling.row_length, 1);
       walk_cubes(*frame_, longest, [&](Value* turn, Value* count) { emit_strip(turn, count); });
@@ -36,7 +35,6 @@ class CubeFlow {
         frame_->set_location({});
       });
     }
-    merge_private_atomics(*frame_);
     finish_streaming(*frame_);
     b_->CreateRetVoid();
   }

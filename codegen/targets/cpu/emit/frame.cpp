@@ -44,7 +44,7 @@ llvm::Function* declare_entry(llvm::Module& module, const std::string& symbol, c
 
 Frame::Frame(const Plan& plan, llvm::Module& module, const std::string& symbol)
     : cube_values(plan.function.nodes.size()),
-      private_atomics(plan.function.resources.size()),
+      private_copies(plan.function.resources.size()),
       plan_(&plan),
       function_(declare_entry(module, symbol, plan.target.isa())),
       builder_(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
@@ -64,6 +64,12 @@ void Frame::load_arguments() {
     const ir::Resource& resource = plan_->function.resources[index];
     if (!resource.is_parameter()) continue;
     resources_[ir::ResourceId{index}].first_argument = next;
+    const std::vector<Tallies::Entry>& tallies = plan_->tallies.entries;
+    const auto tally = std::ranges::find(tallies, next, &Tallies::Entry::argument);
+    if (tally != tallies.end() && plan_->private_atomics[ir::ResourceId{index}] == tally->merge) {
+      Value* slot = private_copy_slot(parameter(Parameter::scratch), tally - tallies.begin());
+      private_copies[ir::ResourceId{index}] = builder_.CreateLoad(builder_.getPtrTy(), slot);
+    }
     next += resource.space == ir::Space::buffer ? 2 : 1;
   }
   loads_at_each_use_ = next > kMostArgumentsLoadedOnce;
@@ -94,6 +100,11 @@ Value* Frame::word(ir::ResourceId id) {
                        resource.name + (is_buffer ? ".len" : ""));
 }
 
+Value* Frame::length(ir::ResourceId id, llvm::Type* type) {
+  const ir::Resource& array = plan_->function[id];
+  return builder_.CreateTrunc(array.is_parameter() ? word(id) : builder_.getInt64(array.length), type);
+}
+
 llvm::BasicBlock* Frame::add_block(const char* name) {
   return llvm::BasicBlock::Create(function_->getContext(), name, function_);
 }
@@ -110,6 +121,17 @@ void Frame::fall_into(llvm::BasicBlock* block) {
 
 Value* Frame::add_variable(llvm::Type* type) {
   return llvm::IRBuilder<>(&function_->front(), function_->front().begin()).CreateAlloca(type);
+}
+
+Value* Frame::stage(Value* vector) {
+  Value* staged = add_variable(vector->getType());
+  builder_.CreateStore(vector, staged, true);
+  return staged;
+}
+
+Value* Frame::staged_lane(Value* staged, std::uint32_t lane) {
+  llvm::Type* type = llvm::cast<llvm::AllocaInst>(staged)->getAllocatedType()->getScalarType();
+  return builder_.CreateLoad(type, builder_.CreateConstGEP1_32(type, staged, lane), true);
 }
 
 llvm::Type* Frame::type_of(ir::Id value) {
@@ -149,6 +171,10 @@ Value* Frame::array(ir::ResourceId id, Value* copy) {
   if (address == nullptr)
     address = reserve(bytes * (plan_->schedule.has_barriers() ? planes : std::min(planes, kMaxGroup)));
   return step(address, copy, bytes);
+}
+
+Value* Frame::private_copy_slot(Value* scratch, std::size_t tally) {
+  return builder_.CreateGEP(builder_.getPtrTy(), scratch, builder_.getInt64(-1 - tally));
 }
 
 Value* Frame::cube_slot(ir::Id value) {

@@ -16,12 +16,6 @@ class Frame {
   // The parameters of a `CpuEntry`.
   enum class Parameter : std::uint8_t { arguments, cube_count, first, end, scratch };
 
-  // The private copy of a buffer that only atomics update; see `private_atomics.hpp`.
-  struct PrivateCopy {
-    llvm::Value* copy = nullptr;       // Null if the array is not a tally.
-    llvm::Value* is_copied = nullptr;  // A run-time flag: whether this run of cubes uses the copy.
-  };
-
   Frame(const Plan& plan, llvm::Module& module, const std::string& symbol);
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
@@ -43,6 +37,11 @@ class Frame {
   // Adds an `alloca` in the entry block, which LLVM will promote to registers.
   llvm::Value* add_variable(llvm::Type* type);
 
+  // Stores a vector on the stack and returns its address, so that its lanes can be loaded one by one.
+  // That is faster than taking them out with shuffles.
+  llvm::Value* stage(llvm::Value* vector);
+  llvm::Value* staged_lane(llvm::Value* staged, std::uint32_t lane);
+
   // Returns the LLVM type that holds a value: a vector for the whole plane if it is varying, and otherwise one unit's
   // scalar or line.
   llvm::Type* type_of(ir::Id value);
@@ -50,12 +49,18 @@ class Frame {
   // Returns the 64-bit word that the launch passed for a scalar or an extent, or a buffer's length.
   llvm::Value* word(ir::ResourceId id);
 
+  // Returns an array's length, as an integer of this type.
+  llvm::Value* length(ir::ResourceId id, llvm::Type* type);
+
   // Returns an array's address. A local array is stored as [element][lane], and `copy` selects one plane's copy of it.
   llvm::Value* array(ir::ResourceId id, llvm::Value* copy);
 
   // These return the address at which a value is kept between phases: once for the cube, or once for each plane.
   llvm::Value* cube_slot(ir::Id value);
   llvm::Value* plane_slot(ir::Id value, llvm::Value* plane);
+
+  // Returns where the address of a tally's private copy is kept: just below the `scratch` of the kernel's code.
+  llvm::Value* private_copy_slot(llvm::Value* scratch, std::size_t tally);
 
   // A disabled load is redirected to `zeros`, and a disabled store to `trash`, so that neither needs a branch.
   llvm::Value* zeros();
@@ -70,7 +75,9 @@ class Frame {
   ir::NodeTable<llvm::Value*> cube_values;  // The values whose home is `Home::cube`.
   std::array<llvm::Value*, 4> cube_pos{};   // By `ir::Axis`.
   std::array<llvm::Value*, 3> cube_count{};
-  ir::ResourceTable<PrivateCopy> private_atomics;
+
+  // For a tally, the address of the thread's private copy, which is null at run time if there is none.
+  ir::ResourceTable<llvm::Value*> private_copies;
 
  private:
   struct Storage {

@@ -55,6 +55,13 @@ Value* Group::wide(ir::Id value, std::uint32_t part) const {
   return shape.is_uniform() ? vector : builder().CreateAdd(vector, lanes_.ramp(own->getType(), *shape.stride));
 }
 
+Addresses Group::addresses(ir::Id index, std::uint32_t part) const {
+  const Shape& spacing = plan().shapes[index];
+  Value* indices = wide(index, part);
+  if (spacing.varying) return {nullptr, {}, indices, lanes_.unit(indices, 0), {}, mask.parts[part]};
+  return {nullptr, {}, indices, held(index, part), spacing.stride, mask.parts[part]};
+}
+
 Value* Group::is_active(std::uint32_t part, ir::Level level) const {
   const bool whole_group = level == ir::Level::cube || size() == 1;
   if (!whole_group) return lanes_.any(mask.parts[part]);

@@ -4,6 +4,7 @@
 
 #include "codegen/targets/cpu/emit/frame.hpp"
 #include "codegen/targets/cpu/emit/lanes.hpp"
+#include "codegen/targets/cpu/emit/memory.hpp"
 #include "codegen/targets/cpu/emit/plane_loop.hpp"
 
 namespace kiln::codegen::cpu {
@@ -43,6 +44,9 @@ class Group {
   // to a vector with a lane for each unit.
   [[nodiscard]] llvm::Value* held(ir::Id value, std::uint32_t part) const;
   [[nodiscard]] llvm::Value* wide(ir::Id value, std::uint32_t part) const;
+
+  // Returns the indices that a plane's active units have in this value. The caller fills in the array and its type.
+  [[nodiscard]] Addresses addresses(ir::Id index, std::uint32_t part) const;
 
   // Returns an i1 that says whether any unit is active: in the whole group for `Level::cube`, and otherwise in plane
   // `part`.

@@ -1,10 +1,13 @@
 #include "codegen/targets/cpu/emit/memory.hpp"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <bit>
 #include <cstdlib>
+
+#include "codegen/emit/llvm/versions.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -149,35 +152,36 @@ Value* Memory::vector_of_pointers(const Addresses& at) const {
   return b_->CreateGEP(llvm::ArrayType::get(b_->getInt8Ty(), at.element.bytes()), at.array, at.indices);
 }
 
-llvm::SmallVector<Value*> Memory::pointers(const Addresses& at, Value* spare) const {
-  llvm::SmallVector<Value*> each;
+Memory::LanePointers Memory::pointers(const Addresses& at, Value* spare) const {
   if (!Lanes::is_full(at.mask)) {
-    Value* chosen = b_->CreateSelect(at.mask, vector_of_pointers(at), lanes_->repeat(spare));
-    for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) each.push_back(lanes_->unit(chosen, lane));
-  } else if (at.stride) {
-    Value* first = pointer(at.array, at.element, at.first);
-    for (std::uint64_t lane = 0; lane < lanes_->width(); ++lane) {
-      each.push_back(b_->CreatePtrAdd(first, b_->getInt64(lane * *at.stride * at.element.bytes())));
-    }
-  } else if (llvm::LoadInst* source = unchanging_source(at.indices)) {
-    llvm::Type* type = source->getType()->getScalarType();
-    frame_->note("indices read again");
-    const bool is_signed = llvm::isa<llvm::SExtInst>(at.indices);
-    for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) {
-      Value* index = b_->CreateLoad(type, b_->CreateConstGEP1_32(type, source->getPointerOperand(), lane));
-      each.push_back(pointer(at.array, at.element, b_->CreateIntCast(index, at.first->getType(), is_signed)));
-    }
-  } else {
-    // Loads take the lanes out of a vector faster than shuffles do.
-    Value* indices = frame_->add_variable(at.indices->getType());
-    llvm::Type* type = at.first->getType();
-    b_->CreateStore(at.indices, indices, true);
-    for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) {
-      Value* index = b_->CreateLoad(type, b_->CreateConstGEP1_32(type, indices, lane), true);
-      each.push_back(pointer(at.array, at.element, index));
-    }
+    Value* staged = frame_->stage(b_->CreateSelect(at.mask, vector_of_pointers(at), lanes_->repeat(spare)));
+    return [frame = frame_, staged](std::uint32_t lane) { return frame->staged_lane(staged, lane); };
   }
-  return each;
+  if (at.stride) {
+    Value* first = pointer(at.array, at.element, at.first);
+    const std::uint64_t bytes = static_cast<std::uint64_t>(*at.stride) * at.element.bytes();
+    return [b = b_, first, bytes](std::uint32_t lane) { return b->CreatePtrAdd(first, b->getInt64(lane * bytes)); };
+  }
+  if (llvm::LoadInst* source = unchanging_source(at.indices)) {
+    frame_->note("indices read again");
+    return [memory = *this, b = b_, at, source](std::uint32_t lane) {
+      llvm::Type* type = source->getType()->getScalarType();
+      Value* index = b->CreateLoad(type, b->CreateConstGEP1_32(type, source->getPointerOperand(), lane));
+      return memory.pointer(at.array, at.element,
+                            b->CreateIntCast(index, at.first->getType(), llvm::isa<llvm::SExtInst>(at.indices)));
+    };
+  }
+  return [memory = *this, at, staged = frame_->stage(at.indices)](std::uint32_t lane) {
+    return memory.pointer(at.array, at.element, memory.frame_->staged_lane(staged, lane));
+  };
+}
+
+Addresses Memory::unmasked(Addresses at, Value* spare_index) const {
+  if (Lanes::is_full(at.mask)) return at;
+  at.indices = b_->CreateSelect(at.mask, at.indices, lanes_->repeat(spare_index));
+  at.stride.reset();
+  at.mask = lanes_->all(true);
+  return at;
 }
 
 Value* Memory::load_one(Value* pointer, ir::Type element, Value* enabled) const {
@@ -191,12 +195,26 @@ void Memory::store_one(Value* pointer, ir::Type element, Value* value, Value* en
   b_->CreateAlignedStore(value, pointer, alignment_of(stored_type(element)));
 }
 
-void Memory::prefetch(Value* pointer, std::int64_t ahead) const {
-  Value* for_reading = b_->getInt32(0);
+bool Memory::can_permute(ir::Type element) const {
+  return !element.is_line() && element.bytes() == 4 && isa().gathered_bytes <= 4 &&
+         lanes_->width() * element.bytes() == isa().register_bytes;
+}
+
+Value* Memory::permute(Value* vector, Value* places) const {
+  llvm::Type* words = vector_type(b_->getInt32Ty(), lanes_->width());
+  Value* order = b_->CreateTrunc(places, words);
+  Value* moved = llvm_versions::call_intrinsic(
+      *b_, lanes_->width() == 16 ? llvm::Intrinsic::x86_avx512_permvar_si_512 : llvm::Intrinsic::x86_avx2_permd,
+      {b_->CreateBitCast(vector, words), order});
+  return b_->CreateBitCast(moved, vector->getType());
+}
+
+void Memory::prefetch(Value* pointer, std::int64_t ahead, bool for_writing) const {
+  Value* writes = b_->getInt32(for_writing ? 1 : 0);
   Value* into_every_cache = b_->getInt32(3);
   Value* is_data = b_->getInt32(1);
   b_->CreateIntrinsic(llvm::Intrinsic::prefetch, {b_->getPtrTy()},
-                      {b_->CreatePtrAdd(pointer, b_->getInt64(ahead)), for_reading, into_every_cache, is_data});
+                      {b_->CreatePtrAdd(pointer, b_->getInt64(ahead)), writes, into_every_cache, is_data});
 }
 
 Value* Memory::load_run(Value* start, llvm::Type* type, Value* mask) const {
@@ -255,8 +273,10 @@ Value* Memory::load(const Addresses& at) const {
                                   llvm::Constant::getNullValue(type));
   }
   const auto by_lane = [&] {
-    llvm::SmallVector<Value*> units = pointers(at, frame_->zeros());
-    for (Value*& unit : units) unit = load_one(unit, at.element, b_->getTrue());
+    const LanePointers each = pointers(at, frame_->zeros());
+    llvm::SmallVector<Value*> units;
+    for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane)
+      units.push_back(load_one(each(lane), at.element, b_->getTrue()));
     return lanes_->join(units);
   };
   Addresses full = at;
@@ -274,9 +294,10 @@ void Memory::store(const Addresses& at, Value* vector) const {
     } else if (isa().has_scatter && has_gather(at)) {
       b_->CreateMaskedScatter(vector, vector_of_pointers(at), alignment_of(vector->getType()), at.mask);
     } else {
-      const llvm::SmallVector<Value*> each = pointers(at, frame_->trash());
-      for (std::uint32_t lane = 0; lane < each.size(); ++lane) {
-        store_one(each[lane], at.element, lanes_->unit(vector, lane), b_->getTrue());
+      const LanePointers each = pointers(at, frame_->trash());
+      for (std::uint32_t lane = 0; lane < lanes_->width(); ++lane) {
+        Value* address = each(lane);
+        store_one(address, at.element, lanes_->unit(vector, lane), b_->getTrue());
       }
     }
     return nullptr;

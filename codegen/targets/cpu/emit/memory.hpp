@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "codegen/targets/cpu/emit/frame.hpp"
@@ -37,14 +38,23 @@ class Memory {
   [[nodiscard]] llvm::Value* load_one(llvm::Value* pointer, ir::Type element, llvm::Value* enabled) const;
   void store_one(llvm::Value* pointer, ir::Type element, llvm::Value* value, llvm::Value* enabled) const;
 
+  // Whether one instruction can give each lane any element of a plane's vector, and that instruction.
+  [[nodiscard]] bool can_permute(ir::Type element) const;
+  [[nodiscard]] llvm::Value* permute(llvm::Value* vector, llvm::Value* places) const;
+
   // Prefetches the cache line that lies `ahead` bytes after `pointer`. Any address is safe.
-  void prefetch(llvm::Value* pointer, std::int64_t ahead) const;
+  void prefetch(llvm::Value* pointer, std::int64_t ahead, bool for_writing = false) const;
 
   // Returns an element's address. The index may be an inactive lane's, and so lie just outside the array.
   [[nodiscard]] llvm::Value* pointer(llvm::Value* array, ir::Type element, llvm::Value* index) const;
 
-  // Each lane's address, with `spare` in place of an inactive lane's.
-  [[nodiscard]] llvm::SmallVector<llvm::Value*> pointers(const Addresses& at, llvm::Value* spare) const;
+  // Gives what emits a lane's address, with `spare` in place of an inactive lane's. Each address is emitted where it is
+  // needed, since there are too few registers to hold them all.
+  using LanePointers = std::function<llvm::Value*(std::uint32_t lane)>;
+  [[nodiscard]] LanePointers pointers(const Addresses& at, llvm::Value* spare) const;
+
+  // Makes the inactive lanes active, at an index that is harmless to access. Their addresses are then cheaper.
+  [[nodiscard]] Addresses unmasked(Addresses at, llvm::Value* spare_index) const;
 
   [[nodiscard]] llvm::Type* stored_type(ir::Type element, std::uint32_t count = 1) const;
 

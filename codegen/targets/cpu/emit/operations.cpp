@@ -9,6 +9,8 @@
 
 #include "codegen/emit/llvm/versions.hpp"
 #include "codegen/targets/cpu/emit/access.hpp"
+#include "codegen/targets/cpu/emit/bundled_access.hpp"
+#include "codegen/targets/cpu/emit/packed_dot.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -104,6 +106,7 @@ class Operation {
       operands.push_back(op == Op::select && index == 0 ? condition() : operand(index));
     }
     const ir::Type from = type_of(operands.size() - 1);
+    if (op == Op::packed_dot) return emit_packed_dot(group_->frame(), from.is_signed(), operands);
     const std::uint32_t count = Lanes::count(operands.back());
     if ((op == Op::div || op == Op::rem) && from.is_integer() && from.width() <= 32 && count > 1 &&
         !llvm::isa<llvm::Constant>(operands[1])) {
@@ -181,6 +184,16 @@ void emit_operation(Group& group, Id id) {
   if (node.op == Op::sync_plane || node.op == Op::fence_cube) return;  // One thread runs the cube, a plane in step.
   if (node.op == Op::fence_device) {
     group.builder().CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+    return;
+  }
+  const Plan& plan = group.plan();
+  if (const Bundle* bundle = plan.bundles.find(id)) {
+    emit_bundled_access(group, id, *bundle);
+    return;
+  }
+  if (group.size() > 1 && is_atomic(node.op) && plan.shapes[node.operands[0]].level == ir::Level::cube &&
+      can_combine(plan.function, node.op, node.type, plan.uses[id] > 0)) {
+    emit_atomic_of_group(group, id);
     return;
   }
   const bool has_value = !node.type.is_none();

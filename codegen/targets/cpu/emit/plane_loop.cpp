@@ -18,9 +18,15 @@ constexpr std::uint32_t kMaxCopies = 4;
 constexpr std::uint32_t kUsualGroup = 4;
 
 std::uint32_t choose_group(const Plan& plan, const Footprint& footprint) {
+  if (footprint.takes_tickets && !footprint.planes_loop_apart && plan.effort == Effort::full) {
+    // A group makes one locked update, which costs more than any spill.
+    for (std::uint32_t group = kMaxGroup; group > 1; group /= 2) {
+      if (group * footprint.size <= 2 * kMaxGroupedSize && plan.tiling.can_group(group)) return group;
+    }
+  }
   if (footprint.planes_loop_apart || (!footprint.has_loop && plan.effort == Effort::compact)) return 1;
   const bool is_short = !footprint.has_loop && footprint.size < kLongTrip;
-  if (is_short && footprint.planes_branch_apart) return 1;
+  if (!footprint.has_loop && footprint.planes_branch_apart) return 1;
   // Where the code is bound by latency, interleaving pays even if it spills registers.
   const auto pays = [&](std::uint32_t group) {
     return (!is_short && group <= footprint.planes_to_fill) ||

@@ -97,7 +97,8 @@ class Growth {
 ir::NodeTable<bool> find_prefetched(const ir::Function& function, const ir::Structure& structure,
                                     const ir::NodeTable<Shape>& shapes, const Schedule& schedule, Traversal traversal) {
   ir::NodeTable<bool> prefetched(function.nodes.size());
-  if (!schedule.has_barriers() && traversal != Traversal::bands) return prefetched;
+  const bool has_atomics = std::ranges::any_of(function.nodes, [](const ir::Node& node) { return is_atomic(node.op); });
+  if (!schedule.has_barriers() && !has_atomics && traversal != Traversal::bands) return prefetched;
   ir::ResourceTable<bool> seen(function.resources.size());
   walk(function, [&](Id id, const ir::Node& node) {
     if ((node.op != Op::load && node.op != Op::store) || function[node.resource()].space != ir::Space::buffer) return;

@@ -13,7 +13,8 @@ class Group;
 
 // Marks the accesses that should prefetch what they will touch in the next cube, or in the next iteration of a loop
 // with barriers. A kernel with barriers moves its data in bursts, and the hardware prefetches nothing while it
-// computes. Only consecutive accesses to buffers are marked, and only in a kernel that has barriers or runs in bands.
+// computes. Only consecutive accesses to buffers are marked, and only in a kernel that has barriers or runs in bands,
+// or whose atomics crowd out the hardware's prefetches.
 ir::NodeTable<bool> find_prefetched(const ir::Function& function, const ir::Structure& structure,
                                     const ir::NodeTable<Shape>& shapes, const Schedule& schedule, Traversal traversal);
 

@@ -48,7 +48,7 @@ void move_stack_pointer(llvm::IRBuilder<>& b, Value* scratch, Value* offset) {
 
 }  // namespace
 
-void add_standalone_entry(llvm::Module& module, const std::string& symbol) {
+void add_standalone_entry(llvm::Module& module, const std::string& symbol, std::uint32_t room) {
   llvm::Function* kernel = module.getFunction(symbol);
   kernel->setName(symbol + ".cubes");
   kernel->setLinkage(llvm::Function::InternalLinkage);
@@ -62,6 +62,16 @@ void add_standalone_entry(llvm::Module& module, const std::string& symbol) {
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", entry));
   llvm::SmallVector<Value*> arguments(llvm::make_pointer_range(entry->args()));
   Value* stack_offset = arguments.pop_back_val();
+  if (room != 0) {
+    Value*& grid = arguments[static_cast<unsigned>(Frame::Parameter::cube_count)];
+    Value* with_room = b.CreateAlloca(b.getInt32Ty(), b.getInt32(4));
+    for (std::uint32_t axis = 0; axis < 4; ++axis) {
+      Value* word = b.getInt32(room);
+      if (axis < 3) word = b.CreateLoad(b.getInt32Ty(), b.CreateConstGEP1_32(b.getInt32Ty(), grid, axis));
+      b.CreateStore(word, b.CreateConstGEP1_32(b.getInt32Ty(), with_room, axis));
+    }
+    grid = with_room;
+  }
   in_default_float_mode(b, llvm_versions::triple_of(module).isX86(), [&] {
     move_stack_pointer(b, arguments[static_cast<unsigned>(Frame::Parameter::scratch)], stack_offset);
     b.CreateCall(kernel, arguments);

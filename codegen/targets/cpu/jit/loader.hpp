@@ -9,11 +9,16 @@ namespace kiln::codegen {
 
 // Runs the cubes [first, end) of a grid, in a numbering of its own that keeps neighbours together. `arguments` has, for
 // each parameter in order, a buffer's address and its length in elements (lines, for an array of lines), or a scalar's
-// or an extent's bits. `scratch` is the calling thread's own, and is aligned to `kCpuScratchAlignment`.
-using CpuEntry = void (*)(const std::uint64_t* arguments, const std::uint32_t* cube_count_xyz, std::uint64_t first,
+// or an extent's bits. `scratch` is the calling thread's own, and is aligned to `kCpuScratchAlignment`. `grid` has
+// the counts of cubes along x, y and z, and then the *room*: how many bytes the scratch has for private copies of
+// tallies, beyond what the kernel needs. That is a multiple of the alignment.
+using CpuEntry = void (*)(const std::uint64_t* arguments, const std::uint32_t* grid, std::uint64_t first,
                           std::uint64_t end, void* scratch);
 
 inline constexpr std::uint32_t kCpuScratchAlignment = 64;
+
+// The most room that a private copy takes beyond its buffer's size. A whole vector fits after its last element.
+inline constexpr std::uint32_t kCpuCopyPadding = 320;
 
 // The most that a kernel may take of the stack of the thread that launches it.
 inline constexpr std::uint64_t kCpuMaxBorrowedStackBytes = std::uint64_t{8} << 10;

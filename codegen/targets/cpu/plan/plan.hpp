@@ -30,16 +30,8 @@ struct Setting {
   const CompileOptions* options;
   Tiling tiling;
   Traversal traversal;
+  Tallies tallies;
 };
-
-// Marks the arrays that alias no other array.
-inline ir::ResourceTable<bool> find_exclusive(const ir::Function& function, const Specialisation& specialisation) {
-  const auto facts = facts_by_resource(function, specialisation);
-  ir::ResourceTable<bool> exclusive(function.resources.size());
-  for (std::uint32_t index = 0; index < function.resources.size(); ++index)
-    exclusive[ir::ResourceId{index}] = facts[ir::ResourceId{index}].exclusive;
-  return exclusive;
-}
 
 // The analyses and decisions for one function, made before any LLVM IR is written. The emitter only follows them.
 struct Plan {
@@ -51,14 +43,15 @@ struct Plan {
         effort(worth),
         source_lines(setting.options->source_lines),
         transcript(worth == Effort::full ? setting.options->transcript : nullptr),
-        exclusive(find_exclusive(function, setting.options->specialisation)),
+        exclusive(exclusive_arrays(function, setting.options->specialisation)),
         structure(function),
         uses(count_uses(function)),
         shapes(find_shapes(function, structure, tiling)),
         schedule(function, structure, shapes),
         prefetched(find_prefetched(function, structure, shapes, schedule, traversal)),
-        bundles(function, shapes, exclusive),
-        private_atomics(find_private_atomics(function, uses, exclusive)),
+        bundles(function, shapes, exclusive, tiling, target.isa()),
+        private_atomics(find_private_atomics(function, uses)),
+        tallies(setting.tallies),
         streamed(worth == Effort::full
                      ? find_streamed(function, setting.options->specialisation, target.isa(), traversal)
                      : ir::ResourceTable<bool>(function.resources.size())) {}
@@ -81,6 +74,7 @@ struct Plan {
   ir::NodeTable<bool> prefetched;
   Bundles bundles;
   ir::ResourceTable<std::optional<ir::Op>> private_atomics;
+  const Tallies& tallies;
   ir::ResourceTable<bool> streamed;
 };
 

@@ -70,7 +70,7 @@ class BinaryShape {
     if (op_ == Op::min || op_ == Op::max) return a + b == 1 ? std::optional(1) : std::nullopt;
     if (a != 1 || b != 0) return {};
     if ((op_ == Op::rem || op_ == Op::bit_and) && !below_a_plane) return 1;
-    if (op_ == Op::div && !below_a_plane) return 0;
+    if (op_ == Op::div || op_ == Op::shr) return 0;
     return op_ == Op::bit_xor && !constant_ ? std::optional(1) : std::nullopt;
   }
 

@@ -17,6 +17,13 @@ class Processor;
 
 // A relocatable object file. It holds no address of this process, and calls nothing but the C library.
 struct CpuObject {
+  // A buffer that only atomics update, of which a thread can keep a private copy if the launch gives it room.
+  struct Tally {
+    std::uint32_t length_argument;  // Where its length is among the entry's arguments.
+    std::uint32_t element_bytes;
+    std::uint64_t elements_per_cube;  // A run of cubes makes no copy that has more elements than this for each cube.
+  };
+
   std::vector<char> bytes;
   std::string symbol;               // Of its `CpuEntry`.
   std::uint64_t scratch_bytes = 0;  // What each thread that runs it needs.
@@ -25,6 +32,7 @@ struct CpuObject {
   bool runs_here = false;  // The machine that made it has all its instructions.
   Origin origin;
   std::uint64_t frame_bytes = 0;  // What it takes of each such thread's stack.
+  std::vector<Tally> tallies{};
 };
 
 }  // namespace codegen

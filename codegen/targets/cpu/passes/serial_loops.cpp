@@ -1,10 +1,9 @@
-#include "codegen/targets/cpu/plan/serial_loops.hpp"
+#include "codegen/targets/cpu/passes/serial_loops.hpp"
 
 #include <algorithm>
 
-#include "codegen/targets/cpu/plan/shapes.hpp"
+#include "codegen/targets/cpu/passes/shaped_rewriter.hpp"
 #include "ir/analysis/cost.hpp"
-#include "ir/rewriter.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -18,14 +17,12 @@ constexpr std::uint32_t kMaxLoopSize = 256;
 constexpr std::uint64_t kMaxStep = 4;
 constexpr std::uint64_t kBlockTrips = 4;
 
-class Serialiser : public ir::Rewriter {
+constexpr std::uint32_t kMaxFlattenedWork = 24;
+
+class Serialiser : public ShapedRewriter {
  public:
   Serialiser(const ir::Function& function, const Tiling& tiling, Transcript* transcript)
-      : Rewriter(function),
-        structure_(function),
-        shapes_(find_shapes(function, structure_, tiling)),
-        tiling_(tiling),
-        transcript_(transcript) {}
+      : ShapedRewriter(function, tiling), transcript_(transcript) {}
 
  private:
   void visit(Id id, const ir::Node& node) override {
@@ -34,16 +31,48 @@ class Serialiser : public ir::Rewriter {
         transcript_->remark(node.location, Remark::Kind::gather,
                             "each unit walks a range of its own, so the loop runs as scalar code, unit by unit");
       serialise(id, node);
+    } else if (node.op == Op::if_ && inside_ && is_worth_flattening(node)) {
+      flatten(node);
     } else {
       copy(id, node);
     }
   }
 
+  // Whether an `if` does nothing but a few stores. In scalar code its branch follows the data, and is often
+  // mispredicted.
+  [[nodiscard]] bool is_worth_flattening(const ir::Node& branch) const {
+    std::uint32_t work = 0;
+    for (const ir::RegionId arm : branch.regions) {
+      for (const Id id : source()[arm].nodes) {
+        const ir::Node& node = source()[id];
+        if (!is_pure(node.op) && node.op != Op::store && node.op != Op::yield) return false;
+        work += node.op == Op::store ? kWorkPerGather : ir::cost(source(), node);
+      }
+    }
+    return branch.results.empty() && work <= kMaxFlattenedWork && !shape(branch.operands[0]).is_uniform();
+  }
+
+  // Runs both arms, with the condition as a guard of their stores.
+  void flatten(const ir::Node& branch) {
+    const ir::Expr test = value_of(branch.operands[0]);
+    for (std::size_t arm = 0; arm < 2; ++arm) {
+      const ir::Expr taken = arm == 0 ? test : !test;
+      for (const Id id : source()[branch.regions[arm]].nodes) {
+        const ir::Node& node = source()[id];
+        if (is_pure(node.op)) visit_at(id);
+        if (node.op != Op::store) continue;
+        out().set_location(node.location);
+        const ir::Expr guard = node.guard() == Id::none ? taken : taken & value_of(node.guard());
+        out().access(Op::store, node.resource(), {mapped(node.operands[0]), mapped(node.operands[1]), guard.id()});
+      }
+    }
+  }
+
   [[nodiscard]] bool gains(Id loop) const {
-    if (structure_.last(loop) - structure_.position(loop) > kMaxLoopSize) return false;
+    if (size(loop) > kMaxLoopSize) return false;
     const ir::ForLoop counted(source(), source()[loop]);
     const ir::Bits step = counted.constant_step.value_or(0);
-    if (counted.direction != ir::Direction::up || step == 0 || step > kMaxStep || shapes_[counted.end].is_uniform())
+    if (counted.direction != ir::Direction::up || step == 0 || step > kMaxStep || shape(counted.end).is_uniform())
       return false;
     bool possible = true;
     bool walks = false;
@@ -53,7 +82,7 @@ class Serialiser : public ir::Rewriter {
       possible &= can_run_alone(node);
       if (!is_access(node.op)) {
         work += info(node.op).effect == ir::Effect::control ? 0 : ir::cost(source(), node);
-      } else if (shapes_[node.operands[0]].varying) {
+      } else if (shape(node.operands[0]).varying) {
         ++gathers;
         walks |= follows(node.operands[0], counted.counter);
       }
@@ -78,8 +107,8 @@ class Serialiser : public ir::Rewriter {
     ir::Ids inputs;
     const auto note = [&](Id, const ir::Node& node) {
       for (const Id operand : node.operands) {
-        const bool is_own = structure_.holds(loop, operand) || structure_.parent(operand) == loop;
-        if (!is_own && !shapes_[operand].is_uniform() && std::ranges::count(inputs, operand) == 0)
+        if (structure().is_outside(loop, operand) && !shape(operand).is_uniform() &&
+            std::ranges::count(inputs, operand) == 0)
           inputs.push_back(operand);
       }
     };
@@ -91,8 +120,7 @@ class Serialiser : public ir::Rewriter {
   // for each active lane: results[lane] = loop(inputs[lane])
   void serialise(Id id, const ir::Node& node) {
     ir::Builder& b = out();
-    const Id position = b.position(Op::unit_pos, tiling_.linear ? ir::Axis::linear : ir::Axis::x);
-    const Id own_lane = b.emit(Op::bit_and, {position, b.constant(ir::kU32, tiling_.width - 1)});
+    const Id own_lane = ShapedRewriter::lane().id();
     ir::Ids initial{b.emit(Op::plane_ballot, {b.boolean(true)})};
     for (const Id result : node.results) initial.push_back(b.constant(source()[result].type, 0));
     const Id outer = b.add_loop(initial);
@@ -136,10 +164,7 @@ class Serialiser : public ir::Rewriter {
   ir::Ids run_in_blocks(Id id, const ir::Node& node) {
     const ir::Region& body = source()[node.regions[0]];
     const ir::ForLoop loop(source(), node);
-    if (loop.may_overflow() || !structure_.exits(id).empty() || structure_.continues(id).size() != 1 ||
-        source()[body.nodes.back()].op != Op::continue_) {
-      return mapped(node.operands);
-    }
+    if (loop.may_overflow() || !has_whole_trips(id)) return mapped(node.operands);
     ir::Builder& b = out();
     const ir::Type type = loop.type;
     const ir::Type word = type.as_unsigned();
@@ -175,9 +200,6 @@ class Serialiser : public ir::Rewriter {
     return rest;
   }
 
-  ir::Structure structure_;
-  ir::NodeTable<Shape> shapes_;
-  Tiling tiling_;
   Transcript* transcript_;
   bool inside_ = false;
 };
