@@ -25,7 +25,23 @@ Expr on_narrow(Op op, Expr a, Expr b) {
   }
 }
 
-Expr high_product(Expr signed_a, Expr signed_b) {
+Expr on_halves(Op op, Expr a, Expr b) {
+  if (op == Op::mul_hi) return mul_hi_by_halves(a, b);
+  const Expr low = apply(op, cast(a, Scalar::u32));
+  const Expr high = apply(op, cast(a >> 32, Scalar::u32));
+  if (op == Op::popcount) return low + high;
+  if (op == Op::reverse_bits) {
+    const Expr top = cast(low, Scalar::u64) << 32;
+    return top | cast(high, Scalar::u64);
+  }
+  const Expr near = op == Op::leading_zeros ? high : low;
+  const Expr past = (op == Op::leading_zeros ? low : high) + 32;
+  return select(near == 32, past, near);
+}
+
+}  // namespace
+
+Expr mul_hi_by_halves(Expr signed_a, Expr signed_b) {
   const Expr a = cast(signed_a, Scalar::u64);
   const Expr b = cast(signed_b, Scalar::u64);
   const Expr a_low = a & UINT32_MAX;
@@ -43,22 +59,6 @@ Expr high_product(Expr signed_a, Expr signed_b) {
   high = high - select(signed_a < 0, b, 0);
   return high - select(signed_b < 0, a, 0);
 }
-
-Expr on_halves(Op op, Expr a, Expr b) {
-  if (op == Op::mul_hi) return high_product(a, b);
-  const Expr low = apply(op, cast(a, Scalar::u32));
-  const Expr high = apply(op, cast(a >> 32, Scalar::u32));
-  if (op == Op::popcount) return low + high;
-  if (op == Op::reverse_bits) {
-    const Expr top = cast(low, Scalar::u64) << 32;
-    return top | cast(high, Scalar::u64);
-  }
-  const Expr near = op == Op::leading_zeros ? high : low;
-  const Expr past = (op == Op::leading_zeros ? low : high) + 32;
-  return select(near == 32, past, near);
-}
-
-}  // namespace
 
 Function expand_bit_operations(const Function& function, const std::function<bool(Op, Type)>& is_native) {
   const auto is_lacking = [&](const Node& node) {
