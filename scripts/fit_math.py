@@ -39,13 +39,14 @@ class Format:
     terms: dict[str, int]
 
 
-TERMS = {  # For f32, and for f64.
+TERMS = {  # For f32, and for f64. A format with 0 terms does not use that polynomial.
     "exp": (5, 10),
     "exp2m1": (6, 12),
     "erf": (8, 25),
-    "log": (7, 20),
+    "log": (7, 0),
     "atanh": (3, 7),
-    "sin": (4, 8),
+    "sin": (3, 6),
+    "cos": (3, 6),
     "tan": (6, 14),
     "atan": (8, 20),
     "asin": (5, 12),
@@ -67,6 +68,7 @@ def fits(form: Format) -> dict[str, Fit]:
     """The fields of `MathConstants` say what each polynomial stands for. Weights turn its error into the result's."""
     slack = mp.mpf("1.01")  # A reduction by a rounded reciprocal overshoots its interval.
     half_ln2 = slack * mp.ln2 / 2
+    eighth_turn = slack * mp.pi / 4
     root2 = mp.sqrt(2)
 
     def odd(function: Curve, high: Real) -> Fit:
@@ -97,8 +99,9 @@ def fits(form: Format) -> dict[str, Fit]:
         ),
         "log": Fit(lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / binade(mp.log1p(f)), 1 / root2 - 1, root2 - 1),
         "atanh": Fit(lambda z: (atanh.target(z) - mp.mpf(1) / 12) / z, lambda z: z * atanh.weight(z), 0, atanh.high),
-        "sin": odd(mp.sin, slack * mp.pi / 2),
-        "tan": odd(mp.tan, slack * mp.pi / 4),
+        "sin": odd(mp.sin, eighth_turn),
+        "cos": Fit(lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z, 0, eighth_turn**2),
+        "tan": odd(mp.tan, eighth_turn),
         "atan": odd(mp.atan, mp.mpf(1)),
         "asin": odd(mp.asin, mp.mpf(1) / 2),
         "log2": Fit(lambda f: mp.log(1 + f, 2) / f, lambda f: f / mp.log(1 + f, 2), 1 / root2 - 1, root2 - 1),
@@ -185,6 +188,8 @@ def definition(form: Format) -> Iterator[str]:
     yield f"    .erf_limit = {form.erf_limit},"
     yield f"    .erfc_limit = {form.erfc_limit},"
     for name, fit in fits(form).items():
+        if form.terms[name] == 0:
+            continue
         coefficients, error = polynomial(fit, form.terms[name], form.digits)
         yield f"    // Weighted error 2^{float(mp.log(error, 2)):.1f}."
         yield field(name, coefficients)

@@ -166,6 +166,50 @@ TYPED_TEST(MathExpansion, KeepsCosineWithinOne) {
   EXPECT_EQ(std::ranges::max(run_expanded(Op::cos, arguments)), 1);
 }
 
+// The first sine is in a branch, so the cosine after the branch cannot use its work. The second sine can use the
+// cosine's.
+TYPED_TEST(MathExpansion, GivesASineAndACosineTogetherTheBitsThatEachHasAlone) {
+  using T = TypeParam;
+  Function function;
+  Builder builder(function);
+  const Id position = builder.position(Op::absolute_pos, Axis::linear);
+  const Id angle = builder.access(Op::load, builder.declare({.type = kTypeOf<T>}), {position});
+  const auto store = [&](Op op) {
+    builder.access(Op::store, builder.declare({.type = kTypeOf<T>}), {position, builder.emit(op, {angle})});
+  };
+  builder.when(builder.emit(Op::eq, {position, position}), [&] { store(Op::sin); });
+  store(Op::cos);
+  store(Op::sin);
+  builder.emit(Op::return_);
+  const Function expanded = expand_math(function, [](Op, Type) { return false; });
+  verify(expanded);
+  EXPECT_EQ(std::ranges::count(expanded.nodes, Op::if_, &Node::op), 3) << "its own, and one for each reduction";
+
+  const Arguments<T> arguments = math_reference::sample<T>("sin", 2000, 3);
+  const std::uint64_t length = arguments.a.size();
+  std::vector<std::vector<T>> results(3, std::vector<T>(length));
+  std::vector launch{std::bit_cast<std::uint64_t>(arguments.a.data()), length};
+  for (std::vector<T>& result : results)
+    launch.insert(launch.end(), {std::bit_cast<std::uint64_t>(result.data()), length});
+  Interpreter(expanded, 4).run(launch, {static_cast<std::uint32_t>(length), 1, 1});
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const std::vector<T> alone = run_expanded(index == 1 ? Op::cos : Op::sin, arguments);
+    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(results[index])), std::as_bytes(std::span(alone)))) << index;
+  }
+}
+
+// AVX2 would do each of these one lane at a time.
+TEST(MathExpansionScope, F64NeedsNoConversionOrHighProductOf64BitIntegers) {
+  for (const Op op : kExpanded) {
+    const Function expanded = expand_math(map_kernel(op, kF64), [](Op, Type) { return false; });
+    for (const Node& node : expanded.nodes) {
+      EXPECT_NE(node.op, Op::mul_hi) << info(op).name;
+      if (node.op != Op::cast && node.op != Op::cast_in_range) continue;
+      EXPECT_EQ(node.type.is_float(), expanded[node.operands[0]].type.is_float()) << info(op).name;
+    }
+  }
+}
+
 TEST(MathExpansionScope, F32UsesNo64BitType) {
   for (const Op op : kExpanded) {
     const Function expanded = expand_math(map_kernel(op, kF32), [](Op, Type) { return false; });

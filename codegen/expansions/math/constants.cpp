@@ -25,8 +25,10 @@ constexpr MathConstants kF32Constants{
             -0x1.60b5b6p-3, 0x1.4a63b8p-3, -0x1.9cd4bap-4},
     // Weighted error 2^-36.6.
     .atanh = {0x1.999a06p-7, 0x1.244ffep-9, 0x1.e01dbp-12},
-    // Weighted error 2^-26.9.
-    .sin = {-0x1.55554ap-3, 0x1.110e92p-7, -0x1.9f64acp-13, 0x1.5d22dp-19},
+    // Weighted error 2^-27.8.
+    .sin = {-0x1.555544p-3, 0x1.1106cap-7, -0x1.991e08p-13},
+    // Weighted error 2^-24.8.
+    .cos = {-0x1.ffffb6p-2, 0x1.553ed6p-5, -0x1.645306p-10},
     // Weighted error 2^-25.5.
     .tan = {0x1.5554ccp-2, 0x1.11318cp-3, 0x1.b50c82p-5, 0x1.93d31p-6,
             0x1.6afc7ap-9, 0x1.3a606cp-7},
@@ -69,18 +71,15 @@ constexpr MathConstants kF64Constants{
             -0x1.9b5d72527dd0cp-24, 0x1.0614e67a29868p-25, -0x1.f39b464ab6772p-28, 0x1.6b10115266956p-30,
             -0x1.8f2759bb36351p-33, 0x1.427ffffef71d7p-36, -0x1.69d8915699b89p-40, 0x1.f7e7ebb66891p-45,
             -0x1.47f8e19dc8986p-50},
-    // Weighted error 2^-57.2.
-    .log = {-0x1.0000000000003p-1, 0x1.555555555553p-2, -0x1.fffffffffdfeap-3, 0x1.999999999f5fbp-3,
-            -0x1.55555556d063ap-3, 0x1.24924922e9e86p-3, -0x1.ffffff030b712p-4, 0x1.c71c71ac3202fp-4,
-            -0x1.9999c700aaabdp-4, 0x1.745d4784b6b79p-4, -0x1.5550a2d40b99cp-4, 0x1.3b0ad02fd1635p-4,
-            -0x1.24d9fbae7eb5dp-4, 0x1.11d5c7a57d1cdp-4, -0x1.fb8d4659041dfp-5, 0x1.cfeb807c4c6efp-5,
-            -0x1.d104da632c58cp-5, 0x1.0aebf086ef2c9p-4, -0x1.eb4994c143262p-5, 0x1.ad16ec61b1818p-6},
     // Weighted error 2^-66.0.
     .atanh = {0x1.9999999999b6cp-7, 0x1.2492492450798p-9, 0x1.c71c7238168dap-12, 0x1.745ce61b70f66p-14,
               0x1.3b1f9f67c5647p-16, 0x1.0f6f2df59b3d8p-18, 0x1.0ee16b18056fep-20},
-    // Weighted error 2^-61.3.
-    .sin = {-0x1.5555555555555p-3, 0x1.11111111110c5p-7, -0x1.a01a01a01490fp-13, 0x1.71de3a527acfep-19,
-            -0x1.ae6454c06ad49p-26, 0x1.6123c776313e2p-33, -0x1.ae41f4efddb02p-41, 0x1.880615d763b3p-49},
+    // Weighted error 2^-57.7.
+    .sin = {-0x1.5555555555547p-3, 0x1.111111110f575p-7, -0x1.a01a019badf65p-13, 0x1.71de351f6804p-19,
+            -0x1.ae5e1fe4ef8p-26, 0x1.5d7e52c3540d3p-33},
+    // Weighted error 2^-53.9.
+    .cos = {-0x1.fffffffffff97p-2, 0x1.555555554efd4p-5, -0x1.6c16c163ec583p-10, 0x1.a019f7f61aef5p-16,
+            -0x1.27df32ccef099p-22, 0x1.1b84fbc2caf66p-29},
     // Weighted error 2^-55.7.
     .tan = {0x1.55555555554cbp-2, 0x1.111111111abfdp-3, 0x1.ba1ba1b285eccp-5, 0x1.664f4a0251e33p-6,
             0x1.226e08908b312p-7, 0x1.d6da91661233bp-9, 0x1.7d4aed21c3168p-10, 0x1.38839348e4631p-11,

@@ -21,10 +21,11 @@ struct MathConstants {
   Polynomial exp;     // e^r = 1 + r + r^2 p(r), for |r| <= ln(2) / 2.
   Polynomial exp2m1;  // 2^r - 1 = r p(r), for |r| <= 1/2.
   Polynomial erf;     // 1 - erf(a) = 2^(a p(a)), for 0 <= a <= erf_limit.
-  Polynomial log;     // log(1 + f) = f + f^2 p(f), for 1 + f within a factor of sqrt(2) of 1.
+  Polynomial log;     // log(1 + f) = f + f^2 p(f), for 1 + f within a factor of sqrt(2) of 1. Only f32 has it.
   Polynomial atanh;   // log(1 + f) = s + s^3 / 12 + s^5 p(s^2), where s = 2f / (2 + f), for the same f.
-  Polynomial sin;     // sin(r) = r + r^3 p(r^2), for |r| <= pi / 2.
-  Polynomial tan;     // Likewise, for |r| <= pi / 4.
+  Polynomial sin;     // sin(r) = r + r^3 p(r^2), for |r| <= pi / 4.
+  Polynomial cos;     // cos(r) = 1 + r^2 p(r^2), for the same r.
+  Polynomial tan;     // tan(r) = r + r^3 p(r^2), for the same r.
   Polynomial atan;    // Likewise, for |r| <= 1.
   Polynomial asin;    // Likewise, for |r| <= 1/2.
   Polynomial log2;    // log2(1 + f) = f p(f), for the same f as `log`.

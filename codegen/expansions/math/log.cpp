@@ -10,7 +10,10 @@ Expr exponent_field(Expr x) {
   return (bits_of(x) - bits_of(like(x, std::numbers::sqrt2 / 2))) & ~format_of(x).fraction_mask();
 }
 
-Expr field_as_float(Expr field, const Format& format) { return cast(bitcast(field, format.signed_word), format.real); }
+Expr field_as_float(Expr field, const Format& format) {
+  if (format.real == Scalar::f64) return upper_bits_as_float(field, format.fraction_bits, format);
+  return cast(bitcast(field, format.signed_word), format.real);
+}
 
 // The number 2^e * (1 + f).
 struct Decomposed {
@@ -29,8 +32,23 @@ Decomposed decompose(Expr x) {
           bitcast(bits_of(normal) - field, format.real) - 1};
 }
 
+// For f64 a polynomial in f would need 20 terms, so a division and the series of atanh cost less. Since
+// s = f - s f / 2, the series can start with the exact f, and the error of s affects only the smaller terms.
+Expr log_by_division(Decomposed x) {
+  const Format format = format_of(x.f);
+  const MathConstants& constants = *format.constants;
+  const Expr minus_half = x.f * -0.5;
+  const Expr s = x.f / (1 - minus_half);
+  const Expr square = s * s;
+  const Expr factor = fma(square, horner(square, constants.atanh), constants.twelfth[0]);
+  const Expr of_low_part = x.field * std::ldexp(constants.ln2[1], -format.fraction_bits);
+  const Expr near_one = x.f + fma(s, fma(square, factor, minus_half), of_low_part);
+  return fma(x.field, std::ldexp(constants.ln2[0], -format.fraction_bits), near_one);
+}
+
 Expr log_of(Decomposed x) {
   const Format format = format_of(x.f);
+  if (format.real == Scalar::f64) return log_by_division(x);
   const Expr near_one = fma(x.f * x.f, horner(x.f, format.constants->log), x.f);
   return fma(x.field, std::ldexp(std::numbers::ln2, -format.fraction_bits), near_one);
 }

@@ -23,6 +23,7 @@ struct Format {
 
   [[nodiscard]] Bits sign_bit() const { return Bits{1} << (width - 1); }
   [[nodiscard]] Bits fraction_mask() const { return (Bits{1} << fraction_bits) - 1; }
+  [[nodiscard]] Bits bits_of_power(int exponent) const { return static_cast<Bits>(bias + exponent) << fraction_bits; }
 };
 
 inline Format format_of(Expr x) {
@@ -72,6 +73,15 @@ inline Rounded round_product(Expr a, Operand b, int offset = 0) {
   const double shifter = std::ldexp(1.5, format_of(a).fraction_bits) + offset;
   const Expr shifted = fma(a, b, shifter);
   return {shifted - shifter, bits_of(shifted)};
+}
+
+// Converts a word to a float, exactly, as a signed number whose lowest `dropped` bits count as zero. AVX2 cannot
+// convert a vector of 64-bit integers, so this puts the remaining bits into the fraction of a large float and subtracts
+// that float. Flipping their sign bit first makes them an unsigned number.
+inline Expr upper_bits_as_float(Expr word, int dropped, const Format& format) {
+  const int exponent = format.fraction_bits + dropped;
+  const Expr shifted = (word >> dropped) ^ (format.bits_of_power(exponent) | (format.sign_bit() >> dropped));
+  return bitcast(shifted, format.real) - (std::ldexp(1.0, exponent) + std::ldexp(1.0, format.width - 1));
 }
 
 // A sum with about twice the format's precision.

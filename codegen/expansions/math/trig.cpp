@@ -2,6 +2,7 @@
 #include <numbers>
 #include <vector>
 
+#include "codegen/expansions/bits.hpp"
 #include "codegen/expansions/math/formulas.hpp"
 
 namespace kiln::ir::math {
@@ -12,26 +13,16 @@ using std::numbers::pi;
 // Up to here, three parts of pi reduce every angle to full precision.
 constexpr double kLargeAngle = 0x1p17;
 
-// The multiples of an angle that a reduction subtracts.
-enum class Grid : std::uint8_t {
-  half_turns,          // n * pi.
-  shifted_half_turns,  // (n - 1/2) * pi.
-  quarter_turns,       // n * pi / 2.
-};
-
-// An angle as point n of a grid, plus at most half a step.
+// The angle n * pi / 2 + rest, where |rest| is at most about pi / 4.
 struct Reduced {
-  Expr n;  // A word, of which only the lowest bit counts.
+  Expr n;  // A word, of which only the lowest two bits count.
   Expr rest;
 };
 
-Reduced reduce_small(Expr x, Grid grid) {
-  const double step = grid == Grid::quarter_turns ? 0.5 : 1;
-  const bool shifted = grid == Grid::shifted_half_turns;
-  const Rounded n = round_product(shifted ? x + pi / 2 : x, 1 / (step * pi));
-  const Expr steps = shifted ? n.value - 0.5 : n.value;
+Reduced reduce_small(Expr x) {
+  const Rounded n = round_product(x, 2 / pi);
   Expr rest = x;
-  for (const double part : constants_of(x).pi) rest = fma(steps, -step * part, rest);
+  for (const double part : constants_of(x).pi) rest = fma(n.value, -0.5 * part, rest);
   return {n.low_bits, rest};
 }
 
@@ -58,8 +49,19 @@ std::vector<Expr> turn_bits(Expr position, unsigned last_position) {
   return window;
 }
 
+// No vector unit has `mul_hi` for 64 bits, so there it is written in products of halves.
+Expr upper_product(Expr a, Expr b) { return a.type().width() == 64 ? mul_hi_by_halves(a, b) : apply(Op::mul_hi, a, b); }
+
+// Converts a word to a sum of two floats, exactly, as a signed number.
+Wide signed_word_as_wide(Expr word, const Format& format) {
+  const int half = format.width / 2;
+  const Expr lower = (word & ((Bits{1} << half) - 1)) | format.bits_of_power(format.fraction_bits);
+  const Expr upper = upper_bits_as_float(word, half, format);
+  return exact_sum(upper, bitcast(lower, format.real) - std::ldexp(1.0, format.fraction_bits));
+}
+
 // Payne and Hanek's reduction: multiplies the mantissa by just those bits of 1 / (2 pi) that give a fraction of a turn.
-Reduced reduce_large(Expr x, Grid grid) {
+Reduced reduce_large(Expr x) {
   const Format format = format_of(x);
   const Expr bits = bits_of(abs(x));
   const Expr mantissa = (bits & format.fraction_mask()) | (format.fraction_mask() + 1);
@@ -68,20 +70,17 @@ Reduced reduce_large(Expr x, Grid grid) {
       turn_bits((bits >> format.fraction_bits) + to_position, 2 * format.bias + to_position);
 
   // The fraction of a turn, in two words. Inverting them negates it, to within the last bit.
-  const Expr carried = apply(Op::mul_hi, mantissa, window[2]);
+  const Expr carried = upper_product(mantissa, window[2]);
   const Expr sum = mantissa * window[1] + carried;
-  const Expr top = mantissa * window[0] + apply(Op::mul_hi, mantissa, window[1]) + cast(sum < carried, format.word);
+  const Expr top = mantissa * window[0] + upper_product(mantissa, window[1]) + cast(sum < carried, format.word);
   const Expr low = select(x < 0, ~sum, sum);
-  const Bits phase = grid == Grid::shifted_half_turns ? format.sign_bit() / 2 : 0;
   // The low word is read as signed below, so that a small negative rest does not cancel.
-  const Expr high = select(x < 0, ~top, top) + (low >> (format.width - 1)) + phase;
+  const Expr high = select(x < 0, ~top, top) + (low >> (format.width - 1));
 
-  const int step_shift = format.width - (grid == Grid::quarter_turns ? 2 : 1);
+  const int step_shift = format.width - 2;
   const Expr n = (high + (Bits{1} << (step_shift - 1))) >> step_shift;
-  const Expr rest = bitcast(high - (n << step_shift), format.signed_word);
-  const Expr leading = cast(rest, format.real);
-  const Expr trailing = fma(cast(bitcast(low, format.signed_word), format.real), std::ldexp(1.0, -format.width),
-                            cast(rest - cast_in_range(leading, format.signed_word), format.real));
+  const auto [leading, lost] = signed_word_as_wide(high - (n << step_shift), format);
+  const Expr trailing = fma(signed_word_as_wide(low, format).high, std::ldexp(1.0, -format.width), lost);
 
   const double unit_high = std::ldexp(format.constants->pi[0], 1 - format.width);
   const double unit_low = std::ldexp(format.constants->pi[1], 1 - format.width);
@@ -89,11 +88,31 @@ Reduced reduce_large(Expr x, Grid grid) {
   return {n, fma(x, 0, radians)};  // NaN for an infinity.
 }
 
-Expr periodic(Expr x, Grid grid, Expr (*finish)(Reduced)) {
-  const Expr usual = finish(reduce_small(x, grid));
-  const Expr large = abs(x) > kLargeAngle;
-  return if_else(
-      any_lane(large), [&] { return select(large, finish(reduce_large(x, grid)), usual); }, [&] { return usual; });
+// Gives the values that `finish` makes of the reduced angle. The usual case comes before the branch, so that the CPU's
+// plan sees its whole latency and interleaves enough planes. Its arm is the first, since the CPU blends only a second
+// arm's results into the first's. A plane without a large angle therefore pays for the test alone.
+std::vector<Expr> periodic(Expr x, std::vector<Expr> (*finish)(Reduced)) {
+  Builder& builder = x.builder();
+  const Expr is_usual = abs(x) <= kLargeAngle;
+  const std::vector<Expr> usual = finish(reduce_small(x));
+  const Id branch = builder.add_if((x.type().is_line() ? !any_lane(!is_usual) : is_usual).id());
+
+  Ids values;
+  for (const Expr value : usual) values.push_back(value.id());
+  builder.enter(builder.function()[branch].regions[0]);
+  builder.emit(Op::yield, values);
+  builder.leave();
+
+  builder.enter(builder.function()[branch].regions[1]);
+  const std::vector<Expr> large = finish(reduce_large(x));
+  for (std::size_t index = 0; index < usual.size(); ++index)
+    values[index] = select(is_usual, usual[index], large[index]).id();
+  builder.emit(Op::yield, values);
+  builder.leave();
+
+  std::vector<Expr> results;
+  while (results.size() < usual.size()) results.emplace_back(builder, builder.add_result(branch, x.type()));
+  return results;
 }
 
 // r + r^3 p(r^2).
@@ -102,17 +121,23 @@ Expr odd_series(Expr r, Polynomial p) {
   return fma(r * square, horner(square, p), r);
 }
 
-Expr sine(Reduced angle) {
-  const Format format = format_of(angle.rest);
-  const Expr r = bitcast(bits_of(angle.rest) ^ (angle.n << (format.width - 1)), format.real);
+// Each quarter turn replaces (sin, cos) by (cos, -sin).
+std::vector<Expr> sine_and_cosine(Reduced angle) {
+  const auto [n, r] = angle;
+  const Format format = format_of(r);
+  const Expr is_odd = bitcast(n << (format.width - 1), format.signed_word) < 0;
+  const Expr half_turn = (n << (format.width - 2)) & format.sign_bit();
   const Expr square = r * r;
-  const Expr value = r * fma(square, horner(square, format.constants->sin), 1);  // `odd_series` would turn -0 into 0.
-  return clamp(value, -1, 1);  // Rounding may overshoot, and callers go on to sqrt(1 - value^2).
+  const Expr sine = r * fma(square, horner(square, format.constants->sin), 1);  // `odd_series` would turn -0 into 0.
+  const Expr cosine = fma(square, horner(square, format.constants->cos), 1);
+
+  const auto turned = [&](Expr value) { return bitcast(bits_of(value) ^ half_turn, format.real); };
+  return {turned(select(is_odd, cosine, sine)), turned(select(is_odd, -sine, cosine))};
 }
 
-Expr tangent(Reduced angle) {
+std::vector<Expr> tangent(Reduced angle) {
   const Expr value = odd_series(angle.rest, constants_of(angle.rest).tan);
-  return select((angle.n & 1) == 0, value, -1 / value);
+  return {select((angle.n & 1) == 0, value, -1 / value)};
 }
 
 // Up to 1/2, the arcsine of |x|. Beyond that, half of its arccosine.
@@ -159,9 +184,14 @@ Expr atan(Expr x) {
   return copy_sign(select(is_steep, from_pi(0.5, angle), angle), x);
 }
 
-Expr sin(Expr x) { return periodic(x, Grid::half_turns, sine); }
-Expr cos(Expr x) { return periodic(x, Grid::shifted_half_turns, sine); }
-Expr tan(Expr x) { return periodic(x, Grid::quarter_turns, tangent); }
+SineAndCosine sin_and_cos(Expr x) {
+  const std::vector<Expr> both = periodic(x, sine_and_cosine);
+  return {both[0], both[1]};
+}
+
+Expr sin(Expr x) { return sin_and_cos(x).sine; }
+Expr cos(Expr x) { return sin_and_cos(x).cosine; }
+Expr tan(Expr x) { return periodic(x, tangent)[0]; }
 
 // Finds the angle in the first octant, and mirrors it.
 Expr atan2(Expr y, Expr x) {
