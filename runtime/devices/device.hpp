@@ -61,6 +61,9 @@ class DeviceKernel {
   DeviceKernel& operator=(const DeviceKernel&) = delete;
   virtual ~DeviceKernel() = default;
 
+  // Whether a launch of this grid is sure to be over in about the time that it takes to wake another thread.
+  [[nodiscard]] virtual bool is_brief(CubeCount /*cube_count*/) const { return false; }
+
   mutable std::shared_ptr<KernelNotes> notes;  // Set before it is shared, if its client has a `Watcher`.
 };
 
@@ -92,6 +95,9 @@ class DeviceStream : public Commands {
   virtual void read(const Memory& from, std::span<std::byte> to) = 0;
 
   [[nodiscard]] virtual std::optional<void*> native() const { return {}; }
+
+  // Whether all work so far is known to have finished, so that a wait can be left out. It may always say no.
+  [[nodiscard]] virtual bool is_idle() const { return false; }
 
   virtual std::shared_ptr<const DeviceEvent> record() = 0;
   virtual void wait_for(std::shared_ptr<const DeviceEvent> event) = 0;  // Of this device.

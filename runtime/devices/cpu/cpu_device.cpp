@@ -42,12 +42,22 @@ struct CpuKernel final : DeviceKernel {
     const u64 cost = std::max<u64>(*cube_cost, 1);
     small_launch = std::max<u64>(kSmallLaunchCost / cost, 1);
     least_chunk = std::max<u64>(kChunkCost / cost, 1);
+    if (fits_on_any_stack()) brief_launch = kChunkCost / cost;
   }
 
   ~CpuKernel() override {
     const support::ExitGuard no_exit;
     const support::ForkBarrier unlinking;
     code.reset();
+  }
+
+  // Any other kernel runs through the pool, where it may have to wait for another launch.
+  [[nodiscard]] bool fits_on_any_stack() const {
+    return frame_bytes + scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes;
+  }
+
+  [[nodiscard]] bool is_brief(CubeCount count) const override {
+    return u64{count.x} * count.y * count.z <= brief_launch;
   }
 
   static std::string binary_of(const codegen::CpuObject& object) {
@@ -59,6 +69,7 @@ struct CpuKernel final : DeviceKernel {
   u64 frame_bytes = 0;
   u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
   u64 least_chunk = 1;
+  u64 brief_launch = 0;  // The most cubes that are not worth handing to a stream's thread.
 };
 
 class Grid final : public ThreadPool::Work {
@@ -130,7 +141,7 @@ class CpuDevice final : public HostDevice {
     const u64 cubes = grid.cubes();
     const bool small = cubes <= kernel.small_launch;
     const support::KernelFloatMode mode;  // The pool's workers are always in the default mode.
-    if (small && kernel.frame_bytes + kernel.scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
+    if (small && kernel.fits_on_any_stack()) {
       grid.run(0, cubes, __builtin_alloca_with_align(kernel.scratch_bytes, 8 * codegen::kCpuScratchAlignment));
     } else {
       pool_.run(grid, cubes, small ? cubes : kernel.least_chunk,
