@@ -156,6 +156,42 @@ void cached_launch(benchmark::State& state) {
 }
 BENCHMARK(cached_launch)->Iterations(200'000)->UseRealTime();
 
+// `is_awaited` adds a wait to each launch.
+void launch_on_a_stream(benchmark::State& state, bool is_awaited) {
+  const Stream stream(Client::open());
+  const std::array all{stream.zeros<f32>(64), stream.zeros<f32>(64)};
+  const auto launch = [&] { kSaxpy.launch(stream, {1}, {64}, all[0], all[1], 2.F, 64); };
+  launch();
+  stream.sync();
+  for ([[maybe_unused]] auto iteration : state) {
+    launch();
+    if (is_awaited) stream.sync();
+  }
+  stream.sync();
+}
+BENCHMARK_CAPTURE(launch_on_a_stream, alone, false)->Iterations(200'000)->UseRealTime();
+BENCHMARK_CAPTURE(launch_on_a_stream, with_sync, true)->Iterations(200'000)->UseRealTime();
+
+#ifdef KILN_HAS_CPU
+void launch_by_launcher(benchmark::State& state, bool is_awaited) {
+  const Client client = Client::open("cpu");
+  const std::array all{client.zeros<f32>(64), client.zeros<f32>(64)};
+  const Module module(client, kSaxpy.compile(CpuCompiler{}, {64}, all[0], all[1], 2.F, 64));
+  const Launcher launcher{
+      Stream(client), TypedKernel<Buffer<f32>, Buffer<f32>, f32, u32>(module, "saxpy"), {{1}, {64}}};
+  for ([[maybe_unused]] auto iteration : state) {
+    if (is_awaited) {
+      launcher.launch(all[0], all[1], 2.F, 64);
+    } else {
+      launcher.launch_async(all[0], all[1], 2.F, 64);
+    }
+  }
+  client.sync();
+}
+BENCHMARK_CAPTURE(launch_by_launcher, launch, true)->Iterations(200'000)->UseRealTime();
+BENCHMARK_CAPTURE(launch_by_launcher, launch_async, false)->Iterations(200'000)->UseRealTime();
+#endif
+
 // The buffers are in no order of address.
 void many_buffers(benchmark::State& state) {
   const Client client = Client::open();

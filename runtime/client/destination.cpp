@@ -63,6 +63,7 @@ void Destination::read(const Memory& from, std::span<std::byte> to) const {
 }
 
 void Destination::await_work() const {
+  if (stream() != nullptr && stream()->is_idle()) return;
   const TracedWait traced(*state_, id());
   call([&] { stream() != nullptr ? stream()->record()->wait() : state_->after_streams().sync(); });
   traced.end();

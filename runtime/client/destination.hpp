@@ -106,6 +106,12 @@ class Destination {
   void write(const Memory& to, std::span<const std::byte> from) const;
   void read(const Memory& from, std::span<std::byte> to) const;
 
+  // Whether this is a stream on which a wait would neither block nor have anything to print or throw. Work becomes an
+  // outcome and then a failure, so the tests are in that order.
+  [[nodiscard]] bool is_settled() const {
+    return stream() != nullptr && stream()->is_idle() && state_->outcomes.is_all_delivered() && !failures()->has_any();
+  }
+
   // Throws no failure of the work, but only the device's own.
   void await_work() const;
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "runtime/client/destination.hpp"
 #include "runtime/client/module_state.hpp"
 #include "runtime/devices/common/driver_call.hpp"
 #include "runtime/launch/launch_checks.hpp"
@@ -113,8 +114,15 @@ EntryPoint::EntryPoint(const Module& module, std::string_view name, std::span<co
     : state_(call_compiler(*state_of(module.client()).device, 0,
                            [&] { return for_this_process(std::make_shared<const State>(module, name, types)); })) {}
 
-void EntryPoint::launch(const LaunchParams& params, std::span<const void* const> arguments,
-                        detail::SourceLine at) const {
+void EntryPoint::launch_and_wait(const Stream& stream, const LaunchParams& params,
+                                 std::span<const void* const> arguments, detail::SourceLine at) const {
+  launch(params, arguments, at, true);
+  // Unlike `sync`, an event does not take the failures of work that other threads add to the stream meanwhile.
+  if (!Destination(stream).is_settled()) stream.record().wait();
+}
+
+void EntryPoint::launch(const LaunchParams& params, std::span<const void* const> arguments, detail::SourceLine at,
+                        bool is_awaited) const {
   support::translating_errors([&] {
     Request request(state_->name, {}, params.block, at);
     for (u32 index = 0; index < arguments.size(); ++index) {
@@ -149,7 +157,7 @@ void EntryPoint::launch(const LaunchParams& params, std::span<const void* const>
                                     most.y, most.z, device.name));
     }
     enqueue(params.stream ? *params.stream : state_->module.client(), *state_->kernel, request, params.grid,
-            params.shared_bytes);
+            {params.shared_bytes, is_awaited});
   });
 }
 

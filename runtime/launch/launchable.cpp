@@ -54,7 +54,8 @@ std::vector<Use> buffer_uses(const ir::Function& function) {
   return uses;
 }
 
-void enqueue(const Client& client, const Launchable& kernel, Request& request, CubeCount cube_count, u32 shared_bytes) {
+void enqueue(const Client& client, const Launchable& kernel, Request& request, CubeCount cube_count,
+             LaunchExtras extras) {
   check_rules(kernel.rules, request, cube_count);
   check_writes(kernel, request);
   const Destination to(client);
@@ -64,8 +65,8 @@ void enqueue(const Client& client, const Launchable& kernel, Request& request, C
     KernelLauncher launcher(request, 0);
     reports->words.register_with(launcher);
   }
-  const Dispatch dispatch{cube_count,       request.slots.span(), request.buffers.span(),
-                          request.cube_dim, shared_bytes,         kernel.uses};
+  const Dispatch dispatch{cube_count,          request.slots.span(), request.buffers.span(), request.cube_dim,
+                          extras.shared_bytes, kernel.uses,          extras.is_awaited};
   to.suspect(kernel.name);
   to.give([&](Commands& commands) {
     if (reports) commands.clear(reports->counts());

@@ -29,8 +29,14 @@ struct Launchable {
 // Of its buffer parameters, in order.
 std::vector<Use> buffer_uses(const ir::Function& function);
 
+// What only the launch of a `TypedKernel` can ask for. `Dispatch` gives the meanings.
+struct LaunchExtras {
+  u32 shared_bytes = 0;
+  bool is_awaited = false;
+};
+
 // Makes the checks that depend on the kernel, and gives the client the launch. The grid has units.
 void enqueue(const Client& client, const Launchable& kernel, Request& request, CubeCount cube_count,
-             u32 shared_bytes = 0);
+             LaunchExtras extras = {});
 
 }  // namespace kiln::runtime

@@ -27,6 +27,7 @@ struct Dispatch {
   CubeDim cube_dim{};
   u32 shared_bytes = 0;
   std::span<const Use> uses{};  // How the kernel uses each buffer. A buffer with no entry counts as read and written.
+  bool is_awaited = false;  // The caller will wait for the launch at once, so a stream may run it before it returns.
 };
 
 // The interface of anything that accepts work and applies it in order: a device, a stream or a command list. Callers

@@ -31,8 +31,10 @@ class Outcomes {
 
   // Prints what the finished launches of a stream have printed, and notes their failures. Null stands for all streams.
   void deliver(const StreamFailures* stream) {
-    if (undelivered_ != 0) deliver_finished(stream);
+    if (!is_all_delivered()) deliver_finished(stream);
   }
+
+  [[nodiscard]] bool is_all_delivered() const { return undelivered_ == 0; }
 
   // Returns a stream's failure that has not yet been reported to the client, or null.
   [[nodiscard]] std::exception_ptr take_for_client();

@@ -97,6 +97,11 @@ std::exception_ptr StreamFailures::take_for_client() {
   return first;
 }
 
+bool StreamFailures::has_any() {
+  const std::scoped_lock lock(mutex_);
+  return !failures_.empty();
+}
+
 bool StreamFailures::has_any_for_client() {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(failures_, [](const auto& each) { return !each.second.client_was_told; });

@@ -53,6 +53,7 @@ class StreamFailures {
   [[nodiscard]] std::exception_ptr take_for_stream();
   [[nodiscard]] std::exception_ptr take_for_client();
 
+  [[nodiscard]] bool has_any();
   [[nodiscard]] bool has_any_for_client();
 
  private:

@@ -23,10 +23,17 @@ struct FutureEvent final : DeviceEvent {
   std::shared_future<void> future;
 };
 
+struct DoneEvent final : DeviceEvent {
+  void wait() const override {}
+  [[nodiscard]] bool is_done() const override { return true; }
+};
+
 }  // namespace
 
 bool is_on_a_stream() { return is_worker; }
 
+// Commands are numbered in the order of their calls, and each runs once `finished_` has reached its number. That holds
+// for those in the worker's queue and for one that its caller runs, which takes its number without the mutex.
 class ThreadStream final : public DeviceStream {
  public:
   ThreadStream(ThreadStreams& all, Device& device, std::unique_ptr<WatchedCommands> watched,
@@ -35,6 +42,7 @@ class ThreadStream final : public DeviceStream {
         device_(&device),
         watched_(std::move(watched)),
         failures_(std::move(failures)),
+        may_skip_worker_(!device.is_asynchronous() && !watched_),
         worker_(support::start_thread([this](const std::stop_token& stop) { work(stop); })) {
     const std::scoped_lock lock(all.mutex_);
     all.streams_.push_back(this);
@@ -49,7 +57,12 @@ class ThreadStream final : public DeviceStream {
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-    push(Command::launch(kernel, dispatch));
+    if (may_skip_worker_ && (dispatch.is_awaited || kernel->is_brief(dispatch.cube_count)) && try_to_take_turn()) {
+      noting_failure(failures_->segment(), [&] { device_->launch(kernel, dispatch); });
+      end_turn();
+    } else {
+      push(Command::launch(kernel, dispatch));
+    }
   }
 
   void copy(const AnyBuffer& from, const AnyBuffer& to) override { push(Command::copy(from, to)); }
@@ -71,7 +84,14 @@ class ThreadStream final : public DeviceStream {
     });
   }
 
+  // `finished_` is read first. It cannot pass `pushed_`, so if the two are equal, they were so when it was read.
+  [[nodiscard]] bool is_idle() const override {
+    const u64 finished = finished_;
+    return may_skip_worker_ && finished == pushed_;
+  }
+
   std::shared_ptr<const DeviceEvent> record() override {
+    if (is_idle()) return done_;
     const auto reached = std::make_shared<std::promise<void>>();
     auto event = std::make_shared<FutureEvent>(reached->get_future());
     push([this] { device_->sync(); }, reached);
@@ -83,10 +103,13 @@ class ThreadStream final : public DeviceStream {
   }
 
   bool join() {
+    const u64 wanted = pushed_;
+    if (finished_ >= wanted) return false;
     std::unique_lock lock(mutex_);
-    const bool is_busy = finished_ < pushed_;
-    changed_.wait(lock, [this, wanted = pushed_] { return finished_ >= wanted; });
-    return is_busy;
+    ++joiners_;
+    progressed_.wait(lock, [&] { return finished_ >= wanted; });
+    --joiners_;
+    return true;
   }
 
  private:
@@ -99,15 +122,32 @@ class ThreadStream final : public DeviceStream {
     std::function<void()> action;
     u64 segment;
     std::shared_ptr<std::promise<void>> reached;  // Signals an event, even if the action fails.
+    u64 number = 0;
   };
 
-  void run(Task task) const {
+  template <class Action>
+  void noting_failure(u64 segment, const Action& action) const {
     try {
-      support::translating_errors([&] { call_driver(*device_, task.action); });
+      support::translating_errors(action);
     } catch (...) {
-      failures_->add(task.segment, std::current_exception());
+      failures_->add(segment, std::current_exception());
     }
-    if (task.reached) task.reached->set_value();
+  }
+
+  // Takes the next number for the calling thread, unless the stream has work.
+  bool try_to_take_turn() {
+    u64 finished = finished_;
+    return pushed_.compare_exchange_strong(finished, finished + 1);
+  }
+
+  // A thread that has not yet counted itself or its command will see the new `finished_`. One that has done so holds
+  // the mutex until it sleeps.
+  void end_turn() {
+    const u64 finished = ++finished_;
+    if (finished == pushed_ && joiners_ == 0) return;
+    const std::scoped_lock lock(mutex_);
+    has_work_.notify_one();
+    progressed_.notify_all();
   }
 
   void push(Command command) {
@@ -116,24 +156,27 @@ class ThreadStream final : public DeviceStream {
 
   void push(std::function<void()> action, std::shared_ptr<std::promise<void>> reached = nullptr) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return tasks_.size() < kMaxPending; });
+    progressed_.wait(lock, [this] { return tasks_.size() < kMaxPending; });
     tasks_.push_back({std::move(action), failures_->segment(), std::move(reached)});
-    ++pushed_;
-    changed_.notify_all();
+    tasks_.back().number = pushed_++;
+    if (tasks_.size() == 1) has_work_.notify_one();
   }
 
   void work(const std::stop_token& stop) {
     is_worker = true;
     support::ExitGuard::exempt_this_thread();
     std::unique_lock lock(mutex_);
-    while (changed_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
+    while (has_work_.wait(lock, stop, [this] { return !tasks_.empty() && tasks_.front().number == finished_; })) {
       Task task = std::move(tasks_.front());
       tasks_.pop_front();
       lock.unlock();
-      run(std::exchange(task, {}));
+      noting_failure(task.segment, [&] { call_driver(*device_, task.action); });
+      task.action = nullptr;  // It may own buffers, whose destructors take other locks.
       lock.lock();
       ++finished_;
-      changed_.notify_all();
+      // The event comes after the count, so that a thread which has waited for the last event finds the stream idle.
+      if (task.reached) task.reached->set_value();
+      progressed_.notify_all();
     }
   }
 
@@ -141,11 +184,15 @@ class ThreadStream final : public DeviceStream {
   Device* device_;
   std::unique_ptr<WatchedCommands> watched_;
   std::shared_ptr<StreamFailures> failures_;
+  bool may_skip_worker_;  // A watcher expects a stream's commands on the stream's own thread.
+  std::shared_ptr<const DeviceEvent> done_ = std::make_shared<DoneEvent>();
   std::mutex mutex_;
-  std::condition_variable_any changed_;
+  std::condition_variable_any has_work_;
+  std::condition_variable progressed_;
   std::deque<Task> tasks_;
-  u64 pushed_ = 0;
-  u64 finished_ = 0;
+  std::atomic<u64> pushed_ = 0;
+  std::atomic<u64> finished_ = 0;
+  std::atomic<u32> joiners_ = 0;
   std::jthread worker_;
 };
 

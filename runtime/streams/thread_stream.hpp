@@ -17,6 +17,9 @@ class WatchedCommands;
 bool is_on_a_stream();
 
 // Emulates streams for a device that has none: each stream is a worker thread that passes its commands to the device.
+// Waking that thread takes microseconds. So if the device runs kernels on the host and the stream is idle, the calling
+// thread itself runs a launch that is brief, or that it is about to wait for.
+//
 // This object must outlive the streams that it creates.
 class ThreadStreams {
  public:

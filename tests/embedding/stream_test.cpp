@@ -36,6 +36,29 @@ TEST(Streams, AreOrderedWithTheClientsOwnWork) {
   EXPECT_THAT(client.download(data), Each(1023));
 }
 
+// On `cpu`, a thread that finds the stream idle runs a brief launch itself. The copies go to the stream's own thread.
+TEST(Streams, RunOneCommandAtATimeWhicheverThreadRunsIt) {
+  const u32 rounds = is_on_host() ? 2000 : 20;
+  const Stream stream(Client::open());
+  const Buffer<u32> count = stream.zeros<u32>(4);
+  std::vector<std::jthread> threads;
+  for (u32 index = 1; index <= 3; ++index) {
+    threads.emplace_back([&, index] {
+      const std::array own{stream.zeros<u32>(4), stream.zeros<u32>(4)};
+      for (u32 round = 0; round < rounds; ++round) {
+        kStep.launch(stream, {1}, {4}, count, count, 1);
+        if (round % (5 * index) != 0) continue;
+        stream.copy(own[1], own[0]);
+        kStep.launch(stream, {1}, {4}, own[1], own[0], 1);
+        if (round % 2 == 0) stream.sync();
+      }
+      EXPECT_THAT(stream.download(own[1]), Each((rounds + (5 * index) - 1) / (5 * index)));
+    });
+  }
+  threads.clear();
+  EXPECT_THAT(stream.client().download(count), Each(3 * rounds));
+}
+
 TEST(Copies, ThatCannotWorkAreRefused) {
   const Client client = Client::open();
   const Buffer<u32> a = client.upload<u32>({1, 2, 3, 4});

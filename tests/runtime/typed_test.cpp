@@ -136,6 +136,29 @@ TEST_F(Typed, AHandleCanBePolledAndOrdersAnotherStream) {
   EXPECT_THAT(client_.download(b_), ElementsAre(21, 22, 23, 24));
 }
 
+TEST_F(Typed, ALaunchThatWaitsFollowsTheStreamsEarlierWork) {
+  for (u32 round = 0; round < 10; ++round) {
+    launcher_.launch_async(b_, a_, 1);
+    launcher_.launch(a_, b_, 1);
+    launcher_.launch(b_, a_, 1);
+    launcher_.launch(a_, b_, 1);
+  }
+  EXPECT_THAT(client_.download(a_), ElementsAre(40, 41, 42, 43));
+}
+
+TEST_F(Typed, ALaunchThatWaitsThrowsTheStreamsFailureOnce) {
+  const Kernel below{"below", [](Array<const u32> data, Val<u32> limit) { assert_(data[unit_pos()] < limit); }};
+  for (const bool tells_client : {false, true}) {
+    below.launch(stream_, {1}, kBlock, a_, 1);
+    if (tells_client) {
+      EXPECT_THAT(error_of([&] { client_.sync(); }), HasSubstr("assertion failed"));
+    }
+    EXPECT_THAT(error_of([&] { launcher_.launch(b_, a_, 1); }), HasSubstr("assertion failed"));
+    launcher_.launch(b_, a_, 2);
+    EXPECT_THAT(client_.download(b_), ElementsAre(1, 3, 5, 7));
+  }
+}
+
 TEST_F(Typed, WhatIsDroppedLastsUntilItsLaunchHasRun) {
   std::vector<Buffer<u32>> results;
   const Stream second(client_);

@@ -69,7 +69,12 @@ class EntryPoint {
     }
   }
 
-  void launch(const LaunchParams& params, std::span<const void* const> arguments, detail::SourceLine at) const;
+  void launch(const LaunchParams& params, std::span<const void* const> arguments, detail::SourceLine at,
+              bool is_awaited = false) const;
+
+  // `stream` is the one in `params`.
+  void launch_and_wait(const Stream& stream, const LaunchParams& params, std::span<const void* const> arguments,
+                       detail::SourceLine at) const;
 
  private:
   struct State;
@@ -77,6 +82,9 @@ class EntryPoint {
 };
 
 }  // namespace runtime
+
+template <class... Args>
+class Launcher;
 
 // One kernel of a `Module`. `Args` are its parameter types, so the C++ compiler checks the arguments of each launch.
 template <class... Args>
@@ -92,10 +100,16 @@ class TypedKernel {
 
   // Enqueues the kernel. Its buffers live until it has run.
   void launch(const LaunchParams& params, const Args&... arguments, detail::SourceLine at = {}) const {
-    entry_.launch(params, std::array<const void*, sizeof...(Args)>{runtime::EntryPoint::address_of(arguments)...}, at);
+    entry_.launch(params, addresses_of(arguments...), at);
   }
 
  private:
+  friend Launcher<Args...>;
+
+  static std::array<const void*, sizeof...(Args)> addresses_of(const Args&... arguments) {
+    return {runtime::EntryPoint::address_of(arguments)...};
+  }
+
   runtime::EntryPoint entry_;
 };
 

@@ -81,7 +81,9 @@ class Launcher {
       : stream_(stream), kernel_(kernel), params_{config.grid, config.block, config.shared_bytes, stream} {}
 
   // Launches the kernel, and waits for it to finish.
-  void launch(const Args&... arguments, detail::SourceLine at = {}) const { launch_async(arguments..., at).wait(); }
+  void launch(const Args&... arguments, detail::SourceLine at = {}) const {
+    kernel_.entry_.launch_and_wait(stream_, params_, TypedKernel<Args...>::addresses_of(arguments...), at);
+  }
 
   // NOLINTNEXTLINE(*-use-nodiscard): the launch goes on without its handle.
   PendingLaunch<Args...> launch_async(const Args&... arguments, detail::SourceLine at = {}) const {
