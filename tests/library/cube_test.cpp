@@ -18,7 +18,7 @@ void compose_in_cube(Array<const u32> in, Array<u32> totals, Array<u32> inclusiv
 
 TEST(Cube, KeepsTheOrderOfAnOperatorInCubesOfAnyShape) {
   const u32 most = std::min(client().properties().max_cube_units, 1024U);
-  for (const CubeDim dim : {CubeDim{1}, CubeDim{3}, CubeDim{7, 5, 2}, CubeDim{most}}) {
+  for (const CubeDim dim : {CubeDim{1}, CubeDim{3}, CubeDim{7, 5, 2}, CubeDim{most - 23}, CubeDim{most}}) {
     const u64 units = dim.units();
     const std::vector<u32> maps = random_maps(2 * units);
     std::vector<u32> totals;
@@ -36,6 +36,29 @@ TEST(Cube, KeepsTheOrderOfAnOperatorInCubesOfAnyShape) {
     EXPECT_EQ(client().download(out[0]), totals) << units;
     EXPECT_EQ(client().download(out[1]), inclusive) << units;
     EXPECT_EQ(client().download(out[2]), exclusive) << units;
+  }
+}
+
+void add_in_cube(Array<const u32> in, Array<u32> totals) {
+  const Val<u32> i = (cube_pos() * cube_dim()) + unit_pos();
+  // The second trip reuses the cells, and must not disturb a unit that still reads the first trip's.
+  Var<u32> total = 0;
+  for (const Val<u32> trip : range(in.len() / cube_dim())) total += cube_reduce(in[i] + trip);
+  totals[i] = total;
+}
+
+TEST(Cube, AddsEveryUnitOnceInCubesOfAnyShape) {
+  const u32 most = std::min(client().properties().max_cube_units, 1024U);
+  for (const CubeDim dim :
+       {CubeDim{2}, CubeDim{5}, CubeDim{17}, CubeDim{33}, CubeDim{7, 5, 2}, CubeDim{most - 23}, CubeDim{most}}) {
+    const auto units = static_cast<u32>(dim.units());
+    const std::vector<u32> values = random_values<u32>(u64{2} * units);
+    std::vector<u32> expected;
+    for (const auto cube : {std::span(values).first(units), std::span(values).last(units)})
+      expected.resize(expected.size() + units, (2 * std::accumulate(cube.begin(), cube.end(), 0U)) + units);
+    const Buffer<u32> totals = client().empty<u32>(values.size());
+    Kernel{"add", add_in_cube}.launch(client(), CubeCount{2}, dim, client().upload(values), totals);
+    EXPECT_EQ(client().download(totals), expected) << units;
   }
 }
 

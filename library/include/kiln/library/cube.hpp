@@ -1,10 +1,10 @@
 #pragma once
 
+#include <kiln/library/detail/cells.hpp>
 #include <kiln/library/detail/device_model.hpp>
+#include <kiln/library/detail/narrow_planes.hpp>
 #include <kiln/library/detail/plane.hpp>
 #include <kiln/library/operators.hpp>
-
-#include <any>
 
 // Reductions and scans across a cube, for use inside a kernel. They contain barriers, so the whole cube must reach each
 // call. A value is a `Val` or a struct of them. The operator must be associative, but need not be commutative.
@@ -45,45 +45,6 @@ S narrowed(const Wider& value) {
   }
 }
 
-inline u32 cube_units() { return static_cast<u32>(comptime_cube_dim().units()); }
-
-// Shared memory with a cell for each unit, through which units exchange values. Shared memory counts against the
-// device's limit before the plane's width is known, and so before unused branches are folded. Each reduction or scan
-// therefore declares one `Cells` and reuses it at every level.
-template <class S>
-class Cells {
- public:
-  explicit Cells(const S& sample) {
-    map_members(sample, [&]<class T>(const Val<T>& member) {
-      arrays_.emplace_back(Array<T>(Shared<T>(cube_units())));
-      return member;
-    });
-  }
-
-  // Each unit for which `gives` holds writes `value` to cell `to`. Then every unit reads cell `from`.
-  [[nodiscard]] S exchange(const S& value, Val<bool> gives, Val<u32> to, Val<u32> from) const {
-    if_(gives, [&] { map_cells(value, [&](const auto& cells, const auto& member) { return cells[to] = member; }); });
-    sync_cube();
-    const S taken = map_cells(value, [&](const auto& cells, const auto& /*member*/) { return Val(cells[from]); });
-    sync_cube();
-    return taken;
-  }
-
-  [[nodiscard]] S from_unit(const S& value, Val<u32> unit) const {
-    return exchange(value, true, unit_pos(), kiln::min(unit, cube_dim() - 1));
-  }
-
- private:
-  template <class Visit>
-  S map_cells(const S& value, const Visit& visit) const {
-    auto next = arrays_.begin();
-    return map_members(value,
-                       [&]<class T>(const Val<T>& member) { return visit(std::any_cast<Array<T>>(*next++), member); });
-  }
-
-  std::vector<std::any> arrays_;  // One for each member.
-};
-
 // Like `double_up`, but for the distances 1, 2, 4 and so on up to the size of the cube.
 template <class S, class Step>
 S double_up_in_cube(const S& value, const Step& step) {
@@ -115,8 +76,7 @@ S reduce_by_planes(const Cells<S>& cells, const S& value, Val<u32> count, const 
 
 // Reduces the values of the cube's first `count` units. Only the first unit gets the result.
 template <class S, class Op>
-S reduce_units(const S& value, Val<u32> count, const Op& op) {
-  const Cells<S> cells(value);
+S reduce_units(const Cells<S>& cells, const S& value, Val<u32> count, const Op& op) {
   const auto without_planes = [&] {
     return double_up_in_cube(value, [&](const S& own, Val<u32> distance) -> S {
       return select(unit_pos() + distance < count, S(op(own, cells.from_unit(own, unit_pos() + distance))), own);
@@ -126,11 +86,28 @@ S reduce_units(const S& value, Val<u32> count, const Op& op) {
                  [&] { return reduce_by_planes(cells, value, count, op, cube_dim(), cube_units()); });
 }
 
-template <class S>
-struct Scanned {
-  S inclusive;
-  S before_plane;  // The total of all earlier planes. It is meaningless in the first plane.
-};
+template <class S, class Op>
+S reduce_units(const S& value, Val<u32> count, const Op& op) {
+  return reduce_units(Cells<S>(value), value, count, op);
+}
+
+// A struct's own `+` or `*` need not commute.
+template <class Op, class S>
+inline constexpr bool kCommutes = false;
+template <class Op, class T>
+inline constexpr bool kCommutes<Op, Val<T>> = kIsBuiltIn<Op>;
+
+// Reduces the values of all the cube's units. Only the first unit is sure to get the result.
+template <class S, class Op>
+S reduce_cube(const S& value, const Op& op) {
+  const Cells<S> cells(value);
+  const auto otherwise = [&] { return reduce_units(cells, value, cube_dim(), op); };
+  if constexpr (kCommutes<Op, S>) {
+    return if_else(suits_rows(), [&] { return reduce_by_rows(cells, value, op); }, otherwise);
+  } else {
+    return if_else(suits_levels(), [&] { return reduce_by_levels(cells, value, op); }, otherwise);
+  }
+}
 
 template <class S, class Op>
 Scanned<S> scan_by_planes(const Cells<S>& cells, const S& value, const Op& op, Val<u32> units, u64 bound) {
@@ -156,8 +133,12 @@ Scanned<S> scan_units(const S& value, const Op& op) {
     });
     return {inclusive, cells.from_unit(inclusive, unit_pos() - 1)};
   };
-  return if_else(plane_dim() < kNarrowestPlane, without_planes,
-                 [&] { return scan_by_planes(cells, value, op, cube_dim(), cube_units()); });
+  const auto with_planes = [&] {
+    return if_else(
+        suits_levels(), [&] { return scan_by_levels(cells, value, op); },
+        [&] { return scan_by_planes(cells, value, op, cube_dim(), cube_units()); });
+  };
+  return if_else(plane_dim() < kNarrowestPlane, without_planes, with_planes);
 }
 
 }  // namespace detail
@@ -166,7 +147,7 @@ Scanned<S> scan_units(const S& value, const Op& op) {
 // the cube. Floats are summed pairwise.
 template <class X, class Op = std::plus<>>
 auto cube_reduce(const X& value, const Op& op = {}) {
-  const auto total = detail::reduce_units(detail::widened<Op>(detail::snapshot(value)), cube_dim(), op);
+  const auto total = detail::reduce_cube(detail::widened<Op>(detail::snapshot(value)), op);
   return map_members(detail::narrowed<detail::SnapshotOf<X>>(total), []<class T>(const Val<T>& member) {
     const Shared<T> shared(1);
     if_(unit_pos() == 0, [&] { shared[0] = member; });
