@@ -105,7 +105,7 @@ S reduce_cube(const S& value, const Op& op) {
   if constexpr (kCommutes<Op, S>) {
     return if_else(suits_rows(), [&] { return reduce_by_rows(cells, value, op); }, otherwise);
   } else {
-    return if_else(suits_levels(), [&] { return reduce_by_levels(cells, value, op); }, otherwise);
+    return if_else(suits_totals(), [&] { return reduce_by_totals(cells, value, op); }, otherwise);
   }
 }
 
@@ -135,7 +135,7 @@ Scanned<S> scan_units(const S& value, const Op& op) {
   };
   const auto with_planes = [&] {
     return if_else(
-        suits_levels(), [&] { return scan_by_levels(cells, value, op); },
+        suits_totals(), [&] { return scan_by_totals(cells, value, op); },
         [&] { return scan_by_planes(cells, value, op, cube_dim(), cube_units()); });
   };
   return if_else(plane_dim() < kNarrowestPlane, without_planes, with_planes);

@@ -12,10 +12,11 @@ namespace kiln::library::detail {
 
 inline constexpr u32 kWidePlane = 32;
 
-// These two fold to constants when the kernel is compiled. Levels cost more than they save in a cube of a few planes.
+// These two fold to constants when the kernel is compiled. In a cube of a few planes, the barriers of
+// `scan_totals` cost more than they save.
 inline Val<bool> suits_rows() { return (plane_dim() < kWidePlane) & (plane_dim() < cube_dim()); }
 
-inline Val<bool> suits_levels() {
+inline Val<bool> suits_totals() {
   constexpr u32 kFewPlanes = 4;
   return (plane_dim() >= kNarrowestPlane) & (plane_dim() < kWidePlane) & (kFewPlanes * plane_dim() < cube_dim());
 }
@@ -53,92 +54,45 @@ S reduce_by_rows(const Cells<S>& cells, const S& value, const Op& op) {
   return total;
 }
 
-// A run of cells that holds the totals of the planes of the level below. The lowest level is the units' own values,
-// which are in no cell. With 100 units in planes of 8, the levels above it are cells 0 to 12, cells 13 and 14, and
-// cell 15.
-struct Level {
-  Val<u32> first;
-  Val<u32> count;
-  u64 bound;  // A host upper bound on `count`, which ends the recursion during tracing.
-
-  static Level of_planes() { return {0, parts_in(cube_dim(), plane_dim()), parts_in(cube_units(), kNarrowestPlane)}; }
-
-  [[nodiscard]] Level above() const {
-    return {first + count, parts_in(count, plane_dim()), parts_in(bound, kNarrowestPlane)};
-  }
-
-  // Gives each unit its own cell, and the units past the end the first one. A clamped index would make this a gather.
-  template <class S>
-  [[nodiscard]] S read(const Cells<S>& cells) const {
-    return if_else(
-        unit_pos() < count, [&] { return cells.read(first + unit_pos()); }, [&] { return cells.read(first); });
-  }
-};
-
+// The unit of each plane for which `gives` holds has the plane's total. This returns the first of a run of cells, in
+// which cell p has the totals of planes 0 to p, combined in order. The distance doubles at each step, and the steps
+// alternate between two runs. No plane operation is under a branch, which Intel's OpenCL runtime might have to refuse.
 template <class S, class Op>
-S reduce_level(const Cells<S>& cells, const Level& level, const Op& op) {
-  const auto only_cell = [&] { return cells.read(level.first); };
-  if (level.bound == 1) return only_cell();
-  const auto through_level_above = [&] {
-    const Level above = level.above();
-    if_(plane_pos() < above.count, [&] {
-      const S part = reduce_plane(level.read(cells), level.count, op);
-      if_(unit_pos_plane() == 0, [&] { cells.write(above.first + plane_pos(), part); });
+Val<u32> scan_totals(const Cells<S>& cells, const S& total, Val<bool> gives, const Op& op) {
+  const Val<u32> planes = parts_in(cube_dim(), plane_dim());
+  Var<u32> run = planes;  // The cells before the first run keep an idle unit's index from wrapping.
+  if_(gives, [&] { cells.write(run + plane_pos(), total); });
+  sync_cube();
+  for (u32 distance = 1; distance < parts_in(cube_units(), kNarrowestPlane); distance *= 2) {
+    if_(distance < planes, [&] {
+      const Val<u32> from = run;
+      run = (3 * planes) - from;
+      if_(unit_pos() < planes, [&] {
+        const S own = cells.read(from + unit_pos());
+        const auto combined = [&] { return S(op(cells.read(from - distance + unit_pos()), own)); };
+        cells.write(run + unit_pos(), if_else(unit_pos() >= distance, combined, [&] { return own; }));
+      });
+      sync_cube();
     });
-    sync_cube();
-    return reduce_level(cells, above, op);
-  };
-  return if_else(level.count > 1, through_level_above, only_cell);
+  }
+  return run;
 }
 
 // Reduces in order, and gives every unit the result.
 template <class S, class Op>
-S reduce_by_levels(const Cells<S>& cells, const S& value, const Op& op) {
-  const S part = reduce_plane(value, cube_dim(), op);
-  if_(unit_pos_plane() == 0, [&] { cells.write(plane_pos(), part); });
-  sync_cube();
-  const S total = reduce_level(cells, Level::of_planes(), op);
+S reduce_by_totals(const Cells<S>& cells, const S& value, const Op& op) {
+  const Val<u32> run = scan_totals(cells, reduce_plane(value, cube_dim(), op), unit_pos_plane() == 0, op);
+  const S total = cells.read(run + parts_in(cube_dim(), plane_dim()) - 1);
   sync_cube();
   return total;
 }
 
-// Whether this is the last unit of its plane among the cube's first `count` units.
-inline Val<bool> ends_plane(Val<u32> count) {
-  const Val<bool> is_last_lane = unit_pos_plane() == plane_dim() - 1;
-  return if_else(
-      count % plane_dim() == 0, [&] { return is_last_lane; },
-      [&] { return (is_last_lane & (unit_pos() < count)) | (unit_pos() == count - 1); });
-}
-
-// Replaces a level's cells by their inclusive scan.
 template <class S, class Op>
-void scan_level(const Cells<S>& cells, const Level& level, const Op& op) {
-  const Level above = level.above();
-  const Val<u32> own = level.first + unit_pos();
-  if_(plane_pos() < above.count, [&] {
-    const S part = scan_plane(level.read(cells), op);
-    if_(unit_pos() < level.count, [&] { cells.write(own, part); });
-    if_((above.count > 1) & ends_plane(level.count), [&] { cells.write(above.first + plane_pos(), part); });
-  });
-  sync_cube();
-  if (above.bound == 1) return;
-  if_(above.count > 1, [&] {
-    scan_level(cells, above, op);
-    if_(unit_pos() < level.count, [&] {
-      if_(plane_pos() > 0,
-          [&] { cells.write(own, S(op(cells.read(above.first + plane_pos() - 1), cells.read(own)))); });
-    });
-    sync_cube();
-  });
-}
-
-template <class S, class Op>
-Scanned<S> scan_by_levels(const Cells<S>& cells, const S& value, const Op& op) {
+Scanned<S> scan_by_totals(const Cells<S>& cells, const S& value, const Op& op) {
   const S part = scan_plane(value, op);
-  if_(ends_plane(cube_dim()), [&] { cells.write(plane_pos(), part); });
-  sync_cube();
-  scan_level(cells, Level::of_planes(), op);
-  const S before = cells.read(kiln::max(plane_pos(), 1U) - 1);
+  const Val<bool> ends_partial_plane = (cube_dim() % plane_dim() != 0) & (unit_pos() == cube_dim() - 1);
+  const Val<u32> run = scan_totals(cells, part, (unit_pos_plane() == plane_dim() - 1) | ends_partial_plane, op);
+  const S before = cells.read(run + kiln::max(plane_pos(), 1U) - 1);
   const S inclusive = select(plane_pos() > 0, S(op(before, part)), part);
   sync_cube();
   return {inclusive, before};
