@@ -1,7 +1,7 @@
 #include "runtime/streams/thread_stream.hpp"
 
+#include <algorithm>
 #include <condition_variable>
-#include <deque>
 #include <future>
 #include <thread>
 
@@ -57,12 +57,10 @@ class ThreadStream final : public DeviceStream {
   }
 
   void launch(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch) override {
-    if (may_skip_worker_ && (dispatch.is_awaited || kernel->is_brief(dispatch.cube_count)) && try_to_take_turn()) {
-      noting_failure(failures_->segment(), [&] { device_->launch(kernel, dispatch); });
-      end_turn();
-    } else {
-      push(Command::launch(kernel, dispatch));
-    }
+    const Length length = may_skip_worker_ && kernel->is_brief(dispatch.cube_count) ? Length::brief : Length::unknown;
+    if (length == Length::brief) catch_up();
+    const bool is_better_here = length == Length::brief || (may_skip_worker_ && dispatch.is_awaited);
+    if (!is_better_here || !try_to_run_here(kernel, dispatch, length)) push(Command::launch(kernel, dispatch), length);
   }
 
   void copy(const AnyBuffer& from, const AnyBuffer& to) override { push(Command::copy(from, to)); }
@@ -102,26 +100,21 @@ class ThreadStream final : public DeviceStream {
     push([event = std::move(event)] { event->wait(); });
   }
 
-  bool join() {
-    const u64 wanted = pushed_;
-    if (finished_ >= wanted) return false;
-    std::unique_lock lock(mutex_);
-    ++joiners_;
-    progressed_.wait(lock, [&] { return finished_ >= wanted; });
-    --joiners_;
-    return true;
-  }
+  bool join() { return wait_until(pushed_); }
 
  private:
-  // A host that gets this far ahead of the stream blocks, as it would on a driver's full queue.
+  // A host that gets this far ahead of the worker's batch blocks, as it would on a driver's full queue.
   static constexpr std::size_t kMaxPending = 4096;
 
   [[nodiscard]] Commands& commands() const { return watched_ ? static_cast<Commands&>(*watched_) : *device_; }
+
+  enum class Length : u8 { unknown, brief };
 
   struct Task {
     std::function<void()> action;
     u64 segment;
     std::shared_ptr<std::promise<void>> reached;  // Signals an event, even if the action fails.
+    Length length;
     u64 number = 0;
   };
 
@@ -134,49 +127,88 @@ class ThreadStream final : public DeviceStream {
     }
   }
 
-  // Takes the next number for the calling thread, unless the stream has work.
-  bool try_to_take_turn() {
-    u64 finished = finished_;
-    return pushed_.compare_exchange_strong(finished, finished + 1);
+  // Returns whether it had to wait. A thread that finishes a command either sees `awaited_`, and then cannot get the
+  // mutex until this one sleeps, or has already changed `finished_` when this one reads it.
+  bool wait_until(u64 count) {
+    if (finished_ >= count) return false;
+    std::unique_lock lock(mutex_);
+    progressed_.wait(lock, [&] {
+      awaited_ = std::min<u64>(awaited_, count);
+      return finished_ >= count;
+    });
+    return true;
   }
 
-  // A thread that has not yet counted itself or its command will see the new `finished_`. One that has done so holds
-  // the mutex until it sleeps.
-  void end_turn() {
+  // Waits for the stream if all that it has left is brief. Queueing a brief launch costs more than running it, so a run
+  // of them that began behind other work would otherwise never find the stream idle again.
+  void catch_up() {
+    const u64 pushed = pushed_;
+    if (of_unknown_length_ == 0) wait_until(pushed);
+  }
+
+  // Returns the new count of finished commands.
+  u64 finish(Length length) {
+    if (length == Length::unknown) --of_unknown_length_;
     const u64 finished = ++finished_;
-    if (finished == pushed_ && joiners_ == 0) return;
-    const std::scoped_lock lock(mutex_);
-    has_work_.notify_one();
-    progressed_.notify_all();
+    if (finished >= awaited_) {
+      const std::scoped_lock lock(mutex_);
+      awaited_ = UINT64_MAX;
+      progressed_.notify_all();
+    }
+    return finished;
   }
 
-  void push(Command command) {
-    push([this, kept = std::move(command)] { kept.issue(commands()); });
+  // Runs a launch on the calling thread, unless the stream has work.
+  bool try_to_run_here(const std::shared_ptr<const DeviceKernel>& kernel, const Dispatch& dispatch, Length length) {
+    if (length == Length::unknown) ++of_unknown_length_;
+    if (u64 number = finished_; !pushed_.compare_exchange_strong(number, number + 1)) {
+      if (length == Length::unknown) --of_unknown_length_;
+      return false;
+    }
+    noting_failure(failures_->segment(), [&] { device_->launch(kernel, dispatch); });
+    if (const u64 finished = finish(length); finished != pushed_) {
+      const std::scoped_lock lock(mutex_);
+      has_work_.notify_one();
+    }
+    return true;
   }
 
-  void push(std::function<void()> action, std::shared_ptr<std::promise<void>> reached = nullptr) {
+  void push(Command command, Length length = Length::unknown) {
+    push([this, kept = std::move(command)] { kept.issue(commands()); }, nullptr, length);
+  }
+
+  void push(std::function<void()> action, std::shared_ptr<std::promise<void>> reached = nullptr,
+            Length length = Length::unknown) {
     std::unique_lock lock(mutex_);
     progressed_.wait(lock, [this] { return tasks_.size() < kMaxPending; });
-    tasks_.push_back({std::move(action), failures_->segment(), std::move(reached)});
+    tasks_.push_back({std::move(action), failures_->segment(), std::move(reached), length});
+    if (length == Length::unknown) ++of_unknown_length_;
     tasks_.back().number = pushed_++;
     if (tasks_.size() == 1) has_work_.notify_one();
+  }
+
+  // The worker takes the whole queue at once, so that it seldom competes with the host for the mutex.
+  bool take_all(const std::stop_token& stop, std::vector<Task>& batch) {
+    batch.clear();
+    std::unique_lock lock(mutex_);
+    if (!has_work_.wait(lock, stop, [this] { return !tasks_.empty() && tasks_.front().number == finished_; }))
+      return false;
+    batch.swap(tasks_);
+    if (batch.size() == kMaxPending) progressed_.notify_all();
+    return true;
   }
 
   void work(const std::stop_token& stop) {
     is_worker = true;
     support::ExitGuard::exempt_this_thread();
-    std::unique_lock lock(mutex_);
-    while (has_work_.wait(lock, stop, [this] { return !tasks_.empty() && tasks_.front().number == finished_; })) {
-      Task task = std::move(tasks_.front());
-      tasks_.pop_front();
-      lock.unlock();
-      noting_failure(task.segment, [&] { call_driver(*device_, task.action); });
-      task.action = nullptr;  // It may own buffers, whose destructors take other locks.
-      lock.lock();
-      ++finished_;
-      // The event comes after the count, so that a thread which has waited for the last event finds the stream idle.
-      if (task.reached) task.reached->set_value();
-      progressed_.notify_all();
+    for (std::vector<Task> batch; take_all(stop, batch);) {
+      for (Task& task : batch) {
+        noting_failure(task.segment, [&] { call_driver(*device_, task.action); });
+        task.action = nullptr;  // It may own buffers, which must be released by the time that a wait returns.
+        // The event comes before the count, since a client that has joined the stream expects its events to be done.
+        if (task.reached) task.reached->set_value();
+        finish(task.length);
+      }
     }
   }
 
@@ -189,10 +221,12 @@ class ThreadStream final : public DeviceStream {
   std::mutex mutex_;
   std::condition_variable_any has_work_;
   std::condition_variable progressed_;
-  std::deque<Task> tasks_;
+  std::vector<Task> tasks_;
   std::atomic<u64> pushed_ = 0;
   std::atomic<u64> finished_ = 0;
-  std::atomic<u32> joiners_ = 0;
+  std::atomic<u64> awaited_ = UINT64_MAX;  // The least value of `finished_` that a sleeping thread waits for.
+  std::atomic<u64> of_unknown_length_ =
+      0;  // Such a command is counted from before it gets its number until it has run.
   std::jthread worker_;
 };
 
