@@ -48,12 +48,22 @@ struct CpuKernel final : DeviceKernel {
     const u64 cost = std::max<u64>(*cube_cost, 1);
     small_launch = std::max<u64>(kSmallLaunchCost / cost, 1);
     least_chunk = std::max<u64>(kChunkCost / cost, 1);
+    if (tallies.empty() && fits_on_any_stack(0)) brief_launch = kChunkCost / cost;
   }
 
   ~CpuKernel() override {
     const support::ExitGuard no_exit;
     const support::ForkBarrier unlinking;
     code.reset();
+  }
+
+  // Any other kernel runs through the pool, where it may have to wait for another launch.
+  [[nodiscard]] bool fits_on_any_stack(u64 room) const {
+    return frame_bytes + scratch_bytes + room <= codegen::kCpuMaxBorrowedStackBytes;
+  }
+
+  [[nodiscard]] bool is_brief(CubeCount count) const override {
+    return u64{count.x} * count.y * count.z <= brief_launch;
   }
 
   static std::string binary_of(const codegen::CpuObject& object) {
@@ -66,6 +76,7 @@ struct CpuKernel final : DeviceKernel {
   u64 frame_bytes = 0;
   u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
   u64 least_chunk = 1;
+  u64 brief_launch = 0;  // The most cubes that are not worth handing to a stream's thread.
   std::vector<codegen::CpuObject::Tally> tallies;
 };
 
@@ -169,7 +180,7 @@ class CpuDevice final : public HostDevice {
     grid.set_room(static_cast<u32>(copies.room));
     const u64 scratch_bytes = kernel.scratch_bytes + copies.room;
     const support::KernelFloatMode mode;  // The pool's workers are always in the default mode.
-    if (small && kernel.frame_bytes + scratch_bytes <= codegen::kCpuMaxBorrowedStackBytes) {
+    if (small && kernel.fits_on_any_stack(copies.room)) {
       grid.run(0, cubes, __builtin_alloca_with_align(scratch_bytes, 8 * codegen::kCpuScratchAlignment));
     } else {
       pool_.run(grid, cubes, small ? cubes : std::max(kernel.least_chunk, copies.least_chunk),
