@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ir/limits.hpp"
+#include "ir/text/library_path.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -25,6 +26,16 @@ u32 next_serial() {
 }
 
 }  // namespace
+
+CallSite::CallSite(SourceLine at) {
+  if (current_tracer == nullptr) return;
+  outer_ = current_tracer->call_site;
+  if (at.file != nullptr && !ir::is_library_path(at.file)) current_tracer->call_site = at;
+}
+
+CallSite::~CallSite() {
+  if (current_tracer != nullptr) current_tracer->call_site = outer_;
+}
 
 Tracer::Tracer(ir::Header header, TraceOptions options, InferredLineSizes& line_sizes)
     : outer_(std::exchange(current_tracer, this)),
@@ -52,6 +63,7 @@ Tracer& Tracer::at(SourceLine line) {
 
 void Tracer::set_line(SourceLine line) {
   if (line.file == nullptr) return;
+  if (call_site.file != nullptr && ir::is_library_path(line.file)) line = call_site;
   const auto [entry, is_new] = files_.try_emplace(line.file);
   if (is_new) {
     // One path may have several addresses.

@@ -108,6 +108,8 @@ class Tracer {
   std::optional<Repeat> repeat;
   [[nodiscard]] u64 counted_nodes() const { return function_.nodes.size() - uncounted_; }
 
+  SourceLine call_site{nullptr, 0};  // That of the innermost `CallSite` in the user's code.
+
   // Equal tables are declared once.
   std::map<std::pair<ir::Scalar, std::vector<ir::Bits>>, Handle> tables;
 

@@ -28,7 +28,9 @@ template <class T>
 using Four = std::array<Val<T>, 4>;
 
 // Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
-inline Four<u32> philox(const Four<u32>& counter, const std::array<Val<u32>, 2>& key) {
+inline Four<u32> philox(const Four<u32>& counter, const std::array<Val<u32>, 2>& key,
+                        kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   constexpr u32 kRounds = 10;
   constexpr std::array kMultipliers{0xD2511F53U, 0xCD9E8D57U};
   constexpr std::array kKeySteps{0x9E3779B9U, 0xBB67AE85U};
@@ -44,7 +46,9 @@ inline Four<u32> philox(const Four<u32>& counter, const std::array<Val<u32>, 2>&
 // Returns four random 32-bit words that depend only on `seed`, `index` and `stream`. Each of those is an integer of any
 // type, traced or not. A kernel typically passes `absolute_pos()` as the index.
 template <class Seed, class Index, class Stream = u32>
-Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream = 0) {
+Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream = 0,
+                      kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   const auto low = []<class Number>(const Number& number) -> Val<u32> {
     if constexpr (std::is_integral_v<Number>) {
       return static_cast<u32>(number);
@@ -65,7 +69,9 @@ Four<u32> random_bits(const Seed& seed, const Index& index, const Stream& stream
 
 // Returns four floats that are uniform in [0, 1). Each is a multiple of 2⁻²⁴. The arguments are as for `random_bits`.
 template <class Seed, class Index, class Stream = u32>
-Four<f32> random_uniform(const Seed& seed, const Index& index, const Stream& stream = 0) {
+Four<f32> random_uniform(const Seed& seed, const Index& index, const Stream& stream = 0,
+                         kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   const auto fraction = [](Val<u32> word) { return cast<f32>(cast<i32>(word >> 8)) * 0x1p-24F; };
   const auto [a, b, c, d] = random_bits(seed, index, stream);
   return {fraction(a), fraction(b), fraction(c), fraction(d)};
@@ -74,7 +80,9 @@ Four<f32> random_uniform(const Seed& seed, const Index& index, const Stream& str
 // Returns four normally distributed floats with mean 0 and variance 1, by the Box-Muller transform. None is further
 // than 5.8 from 0. The arguments are as for `random_bits`.
 template <class Seed, class Index, class Stream = u32>
-Four<f32> random_normal(const Seed& seed, const Index& index, const Stream& stream = 0) {
+Four<f32> random_normal(const Seed& seed, const Index& index, const Stream& stream = 0,
+                        kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   const auto radius = [](Val<f32> uniform) { return sqrt(-2 * log(1 - uniform)); };
   const auto angle = [](Val<f32> uniform) { return (uniform - 0.5F) * (2 * std::numbers::pi_v<f32>); };
   const auto [a, b, c, d] = random_uniform(seed, index, stream);

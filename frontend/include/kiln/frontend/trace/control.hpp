@@ -7,6 +7,19 @@
 // The tracer's functions for control flow; see `values.hpp`. Here a `Handle` identifies an `if` or a loop.
 namespace kiln::detail {
 
+// A function of the library holds one of these while it traces. Its operations then get the line of the user's call,
+// which is where an error or a remark is of use. The user's own functions that it calls keep their lines.
+class CallSite {
+ public:
+  explicit CallSite(SourceLine at);
+  CallSite(const CallSite&) = delete;
+  CallSite& operator=(const CallSite&) = delete;
+  ~CallSite();
+
+ private:
+  SourceLine outer_{nullptr, 0};
+};
+
 Handle open_if(Use condition);
 void open_else(Handle branch, SourceLine at);
 void close_arm(Handle branch);
