@@ -17,6 +17,7 @@ void explain(const Target& target, const Specialisation& specialisation, Transcr
   transcript.has_matrix_instructions = !target.features.matrix_shapes.empty();
   if (transcript.has_matrix_instructions) transcript.plane_dim = target.plane_dim;
   support::isolated(transcript.prepared().nodes.size(), [&] {
+    transcript.workload.emplace(transcript.prepared(), transcript.launch, target.plane_dim);
     target.back_end->explain(target, {.specialisation = specialisation,
                                       .stage = Stage::source,
                                       .source_lines = true,

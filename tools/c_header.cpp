@@ -1,6 +1,7 @@
 #include "tools/c_header.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <fstream>
@@ -190,10 +191,21 @@ class Wrapper {
   bool has_extents_ = false;
 };
 
+// A recording may have a fact for only some of its buffers.
 std::string assumptions_of(const Specialisation& assumed) {
-  if (assumed.buffers.empty()) return "";
-  return fmt::format("{}{}", assumed.buffers[0].exclusive ? "\n * No buffer may overlap another." : "",
-                     assumed.buffers[0].aligned ? "\n * Each buffer must be aligned to its line." : "");
+  const auto describe = [&](bool Specialisation::BufferFacts::* fact, std::string_view of_all,
+                            std::string_view of_some) {
+    std::vector<std::size_t> numbers;
+    for (std::size_t index = 0; index < assumed.buffers.size(); ++index) {
+      if (assumed.buffers[index].*fact) numbers.push_back(index + 1);
+    }
+    if (numbers.empty()) return std::string();
+    if (numbers.size() == assumed.buffers.size()) return fmt::format("\n * {}", of_all);
+    return fmt::format("\n * These buffers, counting from 1, {}: {}.", of_some, fmt::join(numbers, ", "));
+  };
+  return describe(&Specialisation::BufferFacts::exclusive, "No buffer may overlap another.", "may overlap no other") +
+         describe(&Specialisation::BufferFacts::aligned, "Each buffer must be aligned to its line.",
+                  "must be aligned to their lines");
 }
 
 }  // namespace

@@ -1,25 +1,33 @@
-#include <kiln/ir/text.hpp>
-
 #include <fmt/format.h>
 
 #include <sstream>
 
 #include "codegen/registry.hpp"
-#include "ir/limits.hpp"
 #include "ir/pipeline.hpp"
 #include "support/files.hpp"
 #include "support/os/process.hpp"
 #include "tools/c_header.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/sources.hpp"
+#include "tools/kernel_file.hpp"
 #include "tools/outputs.hpp"
 
 namespace kiln::tools {
 namespace {
 
 // With no launch to look at, nothing is known of the buffers but what the user promises.
-Specialisation specialisation_for(const ir::Function& function, const CompileOptions& options) {
-  return codegen::assume_of_buffers(function,
+Specialisation specialisation_for(const KernelFile& file, const CompileOptions& options) {
+  if (file.launch) {
+    if (options.assume_exclusive || options.assume_aligned || options.assume_small)
+      throw UsageError(
+          "--assume-exclusive, --assume-aligned and --assume-small are for a .kir: a recording says how its buffers "
+          "lie");
+    // A recording does not say what kind of memory held its buffers.
+    Specialisation recorded = file.launch->specialisation();
+    for (Specialisation::BufferFacts& facts : recorded.buffers) facts.fine_grained = !options.assume_device_memory;
+    return recorded;
+  }
+  return codegen::assume_of_buffers(file.function,
                                     {.exclusive = options.assume_exclusive,
                                      .aligned = options.assume_aligned,
                                      .fine_grained = !options.assume_device_memory},
@@ -39,14 +47,15 @@ void check_library_output(const CompileOptions& options) {
   refuse_to_replace("-o", options.output, "the header", header_path(options));
 }
 
-void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused]] const CompileOptions& options) {
+void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused]] const Specialisation& specialisation,
+                   [[maybe_unused]] const CompileOptions& options) {
 #ifdef KILN_HAS_CPU
   const std::filesystem::path header = header_path(options);
   if (std::error_code missing; exists(header, missing) && !is_c_header(header)) refuse_users_file(header);
   const CpuCompiler::Options target{.arch = options.target_options.arch,
                                     .plane_dim = options.target_options.plane_dim,
                                     .source_lines = options.source_lines};
-  const codegen::Origin origin(function, specialisation_for(function, options));
+  const codegen::Origin origin(function, specialisation);
   const codegen::StandaloneKernel kernel =
       compile_standalone(target, function, origin.specialisation, codegen::StandaloneKernel::Form::object);
   const std::string declarations = c_header_for(kernel, origin, CpuCompiler(target).arch());
@@ -54,9 +63,9 @@ void write_library([[maybe_unused]] const ir::Function& function, [[maybe_unused
 #endif
 }
 
-std::string emit(const ir::Function& function, const codegen::Target& target, const CompileOptions& options) {
+std::string emit(const ir::Function& function, const Specialisation& specialisation, const codegen::Target& target,
+                 const CompileOptions& options) {
   const bool is_binary = options.emit == Emit::binary;
-  const Specialisation specialisation = specialisation_for(function, options);
   codegen::Code code = compile(function, target,
                                {.specialisation = specialisation,
                                 .stage = is_binary ? codegen::Stage::binary : codegen::Stage::source,
@@ -86,16 +95,17 @@ void check_output(const CompileOptions& options) {
 
 void run_compile(const CompileOptions& options) {
   check_output(options);
-  const ir::Function function =
-      ir::prepare(ir::parse(support::read_file(options.input, ir::kMaxTextBytes), options.input.string()));
+  KernelFile file = KernelFile::read(options.input);
+  const Specialisation specialisation = specialisation_for(file, options);
+  const ir::Function function = file.launch ? std::move(file.function) : ir::prepare(std::move(file.function));
   refuse_to_replace_sources("-o", options.output, function, {options.input});
   const codegen::Target target = codegen::find_target(options.target, options.target_options);
   if (options.emit == Emit::library) {
     refuse_to_replace_sources("the header", header_path(options), function, {options.input});
-    write_library(function, options);
+    write_library(function, specialisation, options);
     return;
   }
-  const std::string bytes = emit(function, target, options);
+  const std::string bytes = emit(function, specialisation, target, options);
   if (options.output.empty()) {
     support::write_standard_output(bytes);
   } else {

@@ -49,6 +49,15 @@ void add_target_options(CLI::App& command, codegen::TargetOptions& options) {
       ->check(CLI::Range(1, 64));
 }
 
+// Unlike `CLI::Range`, it refuses a NaN.
+CLI::Validator between(double least, double most) {
+  const auto check = [=](const std::string& text) {
+    const double number = std::strtod(text.c_str(), nullptr);
+    return number >= least && number <= most ? "" : fmt::format("{} is not from {} to {}", text, least, most);
+  };
+  return {check, ""};
+}
+
 void add_devices(CLI::App& app) {
   app.add_subcommand("devices", "List each device with its properties, or why it is absent")
       ->footer("Example:\n  kiln devices")
@@ -59,8 +68,11 @@ void add_compile(CLI::App& app) {
   static const std::map<std::string, Emit> emits{
       {"source", Emit::source}, {"binary", Emit::binary}, {"report", Emit::report}, {"library", Emit::library}};
   const auto options = std::make_shared<CompileOptions>();
-  CLI::App& command = *app.add_subcommand("compile", "Compile a .kir file for a target, which need not be here");
-  command.add_option("FILE", options->input, "The kernel, as KILN_DUMP=DIR writes it")->required()->type_name("");
+  CLI::App& command =
+      *app.add_subcommand("compile", "Compile a .kir file or a recording for a target, which need not be here");
+  command.add_option("FILE", options->input, "The kernel, as KILN_DUMP=DIR or KILN_RECORD=DIR writes it")
+      ->required()
+      ->type_name("");
   command.add_option("--target", options->target, "What to compile for")
       ->required()
       ->check(CLI::IsMember(target_names()));
@@ -100,8 +112,7 @@ void add_opt(CLI::App& app) {
 
 void add_explain(CLI::App& app) {
   const auto options = std::make_shared<ExplainOptions>();
-  CLI::App& command =
-      *app.add_subcommand("explain", "Show what each line of a kernel became, and what may make it slow");
+  CLI::App& command = *app.add_subcommand("explain", "Rank a kernel's lines by their time, and show what each became");
   command.add_option("FILE", options->input, "The kernel, as KILN_DUMP=DIR or KILN_RECORD=DIR writes it")
       ->required()
       ->type_name("");
@@ -118,6 +129,12 @@ void add_explain(CLI::App& app) {
   add_list("--source-dir", options->source_folders, "Where to look for C++ files that are not at their paths")
       ->type_name("DIR")
       ->check(CLI::ExistingDirectory.description(""));
+  command.add_flag("--all", options->keeps_trivial, "Also show the remarks that cost little");
+  command.add_option("--time", options->seconds, "How long to sample a recording on the CPU; by default 1")
+      ->type_name("SECONDS")
+      ->check(between(0.01, 3600));
+  command.add_flag("--estimate", options->estimates, "Rank by estimated cost, and do not run a recording")
+      ->excludes("--time");
   command.add_flag("--overlapping", options->overlapping, "As for a launch whose buffers overlap");
   command.add_flag("--unaligned", options->unaligned, "As for one whose buffers are not aligned to their lines");
   command.add_flag("--large", options->large, "As for one with a buffer of more than 2^30 scalars");
@@ -135,15 +152,6 @@ void add_cache(CLI::App& app) {
   command.add_subcommand("clear", "Remove its kernels and tuning results")
       ->footer("Example:\n  KILN_CACHE_DIR=cache kiln cache clear")
       ->callback(run_cache_clear);
-}
-
-// Unlike `CLI::Range`, it refuses a NaN.
-CLI::Validator between(double least, double most) {
-  const auto check = [=](const std::string& text) {
-    const double number = std::strtod(text.c_str(), nullptr);
-    return number >= least && number <= most ? "" : fmt::format("{} is not from {} to {}", text, least, most);
-  };
-  return {check, ""};
 }
 
 void add_run(CLI::App& app) {

@@ -5,10 +5,10 @@
 
 #include "codegen/passes.hpp"
 #include "codegen/registry.hpp"
-#include "ir/limits.hpp"
 #include "support/files.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/sources.hpp"
+#include "tools/kernel_file.hpp"
 #include "tools/outputs.hpp"
 
 namespace kiln::tools {
@@ -30,7 +30,7 @@ void run_opt(const OptOptions& options) {
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-  ir::Function function = ir::parse(support::read_file(options.input, ir::kMaxTextBytes), options.input.string());
+  ir::Function function = KernelFile::read(options.input).function;
   refuse_to_replace_sources("-o", options.output, function, {options.input});
   std::vector<std::string> ran;
   const auto note = [&](std::string_view pass, const ir::Function&) { ran.emplace_back(pass); };

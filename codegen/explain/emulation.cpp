@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "codegen/explain/costs.hpp"
 #include "codegen/explain/remarks.hpp"
+#include "ir/analysis/cost.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -88,32 +90,40 @@ void remark_on_expansion(const OperationCounts& before, const OperationCounts& a
     std::vector<std::string> names;
     std::uint32_t replaced = 0;
     std::string reason;
+    std::map<Op, double> runs;
     for (const auto& [kind, count] : old.computations) {
       if (now->second.computations.contains(kind) || (has_product && get<Op>(kind) == Op::matrix_multiply_add))
         continue;
       names.push_back(describe(kind));
       replaced += count;
+      runs[get<Op>(kind)] = transcript.workload->runs({place.first, place.second}, get<Op>(kind));
       if (get<Op>(kind) == Op::matrix_multiply_add) reason = blame_cube(transcript);
     }
     if (replaced == 0 || now->second.operations < old.operations + (kLeastGrowth * replaced)) continue;
+    const std::uint32_t growth = (now->second.operations - old.operations) / replaced;
+    double extra = 0;
+    for (const auto& [op, count] : runs) extra += count * growth;
     transcript.remark({place.first, place.second}, Remark::Kind::emulated,
                       fmt::format("{} {} written as about {} operations{}", fmt::join(names, " and "),
-                                  names.size() == 1 ? "is" : "are each",
-                                  1 + ((now->second.operations - old.operations) / replaced), reason));
+                                  names.size() == 1 ? "is" : "are each", 1 + growth, reason),
+                      extra);
   }
 }
 
 void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript) {
   walk(lowered, [&](ir::Id, const ir::Node& node) {
+    const auto runs = [&] { return transcript.workload->runs(LineId::of(node.location), node.op); };
     const bool divides = (node.op == Op::div || node.op == Op::rem) && node.type.is_integer();
     if (divides && !lowered.constant(node.operands[1])) {
       transcript.remark(
           node.location, Remark::Kind::emulated,
           fmt::format("{} by {} takes many instructions; a Divisor or a Comptime does not",
-                      describe(kind_of(lowered, node)), describe_divisor(lowered, node.operands[1], transcript)));
+                      describe(kind_of(lowered, node)), describe_divisor(lowered, node.operands[1], transcript)),
+          runs() * (node.type.width() == 64 ? cost::kWideDivision : cost::kDivision));
     } else if (is_math_function(node.op) && lowered.math != Math::fast) {
       transcript.remark(node.location, Remark::Kind::emulated,
-                        fmt::format("{} is a routine of the vendor's math library", describe(kind_of(lowered, node))));
+                        fmt::format("{} is a routine of the vendor's math library", describe(kind_of(lowered, node))),
+                        runs() * ir::cost(lowered, node));
     }
   });
 }

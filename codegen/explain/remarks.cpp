@@ -6,6 +6,7 @@
 #include <bit>
 #include <map>
 
+#include "codegen/explain/costs.hpp"
 #include "ir/analysis/plane_probe.hpp"
 #include "ir/passes/expand_for_loops.hpp"
 
@@ -27,10 +28,11 @@ bool has_lane(std::uint64_t mask, std::size_t lane) { return (mask >> lane & 1) 
 // The worst that one node did, in any plane and on any trip.
 struct Behaviour {
   bool follows_data = false;
-  std::uint32_t cost = 0;   // Segments or turns. 0 if the access was as good as can be.
-  std::uint32_t least = 0;  // The segments that a whole plane of neighbours would take.
-  std::int64_t step = 0;    // In elements, between the first two units that differ.
-  bool has_jumps = false;   // Whether a unit's element is not beside the one before.
+  std::uint32_t cost = 0;     // Segments or turns. 0 if the access was as good as can be.
+  std::uint32_t least = 0;    // The segments that a whole plane of neighbours would take.
+  std::int64_t step = 0;      // In elements, between the first two units that differ.
+  bool has_jumps = false;     // Whether a unit's element is not beside the one before.
+  std::uint32_t meeting = 0;  // How many units update one element with an atomic.
   std::uint64_t parted_planes = 0;
   std::uint64_t last_parted = UINT64_MAX;
 };
@@ -57,6 +59,10 @@ class Watcher final : public ir::ProbeObserver {
     }
     const ir::Resource& array = (*function_)[(*function_)[access].resource()];
     const std::vector<std::int64_t> indices = active_values(index, 0, model_.plane_dim);
+    if (is_atomic((*function_)[access].op)) {
+      for (const std::int64_t element : indices)
+        seen.meeting = std::max(seen.meeting, static_cast<std::uint32_t>(std::ranges::count(indices, element)));
+    }
     const std::uint32_t bytes = array.type.bytes();
     const auto least = static_cast<std::uint32_t>(segments_for(model_.plane_dim * bytes));
     std::uint32_t cost = 0;
@@ -140,15 +146,40 @@ void remark_on_branch(const ir::Function& function, const ir::Node& branch, cons
                                        : fmt::format("in {} of {} planes, units {}", parted, planes, what));
 }
 
-void remark_on_data_index(const ir::Function& function, const ir::Node& node, Transcript& transcript) {
+void remark_on_data_index(const ir::Function& function, const ir::Node& node, GpuModel model, Transcript& transcript) {
   const ir::Space space = function[node.resource()].space;
-  const std::string access = describe_access(function, node, transcript);
-  if (space == ir::Space::buffer || space == ir::Space::shared) {
-    transcript.remark(node.location, info(node.op).effect == ir::Effect::reads ? Kind::gather : Kind::scatter,
-                      fmt::format("the index of {} comes from data, so {}", access,
-                                  space == ir::Space::shared ? "units may meet in a bank"
-                                                             : "each unit may need a segment of its own"));
+  if (space != ir::Space::buffer && space != ir::Space::shared) return;
+  const AccessPattern pattern = transcript.workload->pattern_of(function, node);
+  std::string effect = "units may meet in a bank";
+  double extra = 2 * cost::kNearAccess;
+  if (space == ir::Space::buffer) {
+    effect = "each unit may need a segment of its own";
+    if (misses_caches(pattern)) effect += fmt::format(", from anywhere in {}", describe_size(*pattern.array_bytes));
+    // A buffer that stays in the caches costs only the longer way through them.
+    extra = pattern.array_bytes && !misses_caches(pattern) ? cost::kBufferAccess
+                                                           : cost::kBufferAccess * model.plane_dim / 4;
   }
+  transcript.remark(
+      node.location, info(node.op).effect == ir::Effect::reads ? Kind::gather : Kind::scatter,
+      fmt::format("the index of {} comes from data, so {}", describe_access(function, node, transcript), effect),
+      pattern.runs * extra);
+}
+
+// Returns whether there was anything to say.
+bool remark_on_atomic(const ir::Function& function, const ir::Node& atomic, std::uint32_t meeting, GpuModel model,
+                      Transcript& transcript) {
+  const AccessPattern pattern = transcript.workload->pattern_of(function, atomic);
+  std::string cause = describe_contention(pattern, function, atomic, transcript);
+  if (cause.empty() && meeting > 1) {
+    cause = fmt::format("{} units of a plane update one element in {}", meeting,
+                        describe_access(function, atomic, transcript));
+  }
+  if (cause.empty()) return false;
+  const std::uint32_t turns = pattern.x_step ? std::max(meeting, 1U) : model.plane_dim / 2;
+  const bool is_shared = function[atomic.resource()].space == ir::Space::shared;
+  transcript.remark(atomic.location, Kind::contended, cause + ", so the updates run in turn",
+                    pattern.runs * turns * (is_shared ? cost::kNearAccess : cost::kSerialUpdate));
+  return true;
 }
 
 void remark_on_cost(const ir::Function& function, const ir::Node& node, const Behaviour& first, const Behaviour& second,
@@ -160,15 +191,23 @@ void remark_on_cost(const ir::Function& function, const ir::Node& node, const Be
   const std::string apart = !is_fixed                            ? "a run-time stride apart"
                             : first.step == 1 && first.has_jumps ? "not all neighbours"
                                                                  : fmt::format("{} bytes apart", bytes);
+  const AccessPattern pattern = transcript.workload->pattern_of(function, node);
   if (space == ir::Space::shared) {
     transcript.remark(
         node.location, Kind::bank_conflict,
-        fmt::format("units are {} in {}, so it takes {}{} turns", apart, access, is_fixed ? "" : "up to ", first.cost));
-  } else {
-    transcript.remark(node.location, Kind::uncoalesced,
-                      fmt::format("units are {} in {}, so a plane needs {}{} segments of {} bytes, not {}", apart,
-                                  access, is_fixed ? "" : "up to ", first.cost, model.segment_bytes, first.least));
+        fmt::format("units are {} in {}, so it takes {}{} turns", apart, access, is_fixed ? "" : "up to ", first.cost),
+        pattern.runs * cost::kNearAccess * (first.cost - 1));
+    return;
   }
+  const double extra = pattern.runs * cost::kBufferAccess * (first.cost - first.least) / first.least;
+  if (std::string swapped = describe_swapped_axes(pattern, access, transcript); !swapped.empty()) {
+    transcript.remark(node.location, Kind::memory_order, std::move(swapped), extra);
+    return;
+  }
+  transcript.remark(node.location, Kind::uncoalesced,
+                    fmt::format("units are {} in {}, so a plane needs {}{} segments of {} bytes, not {}", apart, access,
+                                is_fixed ? "" : "up to ", first.cost, model.segment_bytes, first.least),
+                    extra);
 }
 
 std::size_t count_buffers(const ir::Function& function, std::uint32_t argument, const Transcript& transcript) {
@@ -204,9 +243,32 @@ std::string describe_access(const ir::Function& function, const ir::Node& access
   return fmt::format("the {} {} {}", info(access.op).name, link, array);
 }
 
-bool leaves_loop(const ir::Function& function, const ir::Node& branch) {
-  return std::ranges::any_of(branch.regions,
-                             [&](ir::RegionId arm) { return function.terminator(arm).op == Op::break_; });
+std::string describe_size(std::uint64_t bytes) {
+  if (bytes >> 20 != 0) return fmt::format("{} MiB", bytes >> 20);
+  return bytes >> 10 != 0 ? fmt::format("{} KiB", bytes >> 10) : fmt::format("{} bytes", bytes);
+}
+
+bool misses_caches(const AccessPattern& pattern) { return pattern.array_bytes > cost::kCachedBytes; }
+
+std::string describe_swapped_axes(const AccessPattern& pattern, std::string_view access, const Transcript& transcript) {
+  if (pattern.x_step < cost::kCacheLineBytes || !pattern.is_regular || pattern.y_step != pattern.element_bytes)
+    return "";
+  const std::string apart =
+      transcript.launch.values.empty() ? "a row apart" : fmt::format("{} bytes apart", *pattern.x_step);
+  return fmt::format("x is the slow index of {}, so neighbouring units are {}; swap x and y, or use a shared tile",
+                     access, apart);
+}
+
+std::string describe_contention(const AccessPattern& pattern, const ir::Function& function, const ir::Node& atomic,
+                                const Transcript& transcript) {
+  const auto [x, y, z] = grid_of(transcript.launch);
+  if (function[atomic.resource()].space != ir::Space::buffer || x * y * z == 1) return "";
+  const std::string access = describe_access(function, atomic, transcript);
+  if (pattern.is_same_in_all_cubes)
+    return fmt::format("all cubes update the same {} in {}", pattern.x_step == 0 ? "element" : "elements", access);
+  if (pattern.array_bytes && *pattern.array_bytes <= cost::kContendedBytes && pattern.x_step != 0)
+    return fmt::format("all cubes update the same {} in {}", describe_size(*pattern.array_bytes), access);
+  return "";
 }
 
 void remark_on_guards(const ir::Function& function, Transcript* transcript) {
@@ -214,7 +276,8 @@ void remark_on_guards(const ir::Function& function, Transcript* transcript) {
   walk(function, [&](Id, const ir::Node& node) {
     if (is_access(node.op) && node.guard() != Id::none && transcript->is_authored(node))
       transcript->remark(node.location, Kind::bounds_check,
-                         fmt::format("{} is still checked", describe_access(function, node, *transcript)));
+                         fmt::format("{} is still checked", describe_access(function, node, *transcript)),
+                         transcript->workload->pattern_of(function, node).runs * cost::kBoundsCheck);
   });
 }
 
@@ -240,7 +303,10 @@ void remark_on_gpu_kernel(const ir::Function& kernel, GpuModel model, Transcript
     if (node.op == Op::if_) {
       remark_on_branch(function, node, first, second, planes, *transcript);
     } else if (function[node.resource()].space != ir::Space::local) {
-      if (first.follows_data) remark_on_data_index(function, node, *transcript);
+      const std::uint32_t meeting = std::min(first.meeting, second.meeting);
+      const bool has_many_units = meeting != 0 || first.follows_data;
+      if (is_atomic(node.op) && has_many_units && remark_on_atomic(function, node, meeting, model, *transcript)) return;
+      if (first.follows_data) remark_on_data_index(function, node, model, *transcript);
       if (first.cost == 0 || second.cost == 0) return;
       Id& kept =
           worst.try_emplace({node.location.file, node.location.line, node.resource(), node.op}, id).first->second;
@@ -248,7 +314,8 @@ void remark_on_gpu_kernel(const ir::Function& kernel, GpuModel model, Transcript
     } else if (!function.constant(node.operands[0])) {
       transcript->remark(node.location, Kind::local_memory,
                          fmt::format("the index of {} is not constant, so the array may not stay in registers",
-                                     describe_access(function, node, *transcript)));
+                                     describe_access(function, node, *transcript)),
+                         transcript->workload->pattern_of(function, node).runs * cost::kLocalMemory);
     }
   });
   for (const auto& [place, id] : worst)

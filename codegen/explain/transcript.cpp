@@ -25,8 +25,9 @@ auto key_of(const ir::Node& node) { return std::tuple(node.location.file, node.l
 }  // namespace
 
 std::string_view Remark::kind_name() const {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"uncoalesced", "bank conflict", "gather", "scatter", "divergent", "emulated", "local memory", "bounds check"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"uncoalesced", "bank conflict", "gather", "scatter", "divergent", "emulated",
+                                       "local memory", "bounds check", "contended", "memory order", "hot"});
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -51,6 +52,20 @@ std::string Transcript::with_real_paths(std::string message) const {
 }
 
 bool Transcript::is_authored(const ir::Node& node) const { return authored_.contains(key_of(node)); }
+
+void Transcript::remark(ir::Location location, Remark::Kind kind, std::string text, double extra) {
+  double& kept = remarks[{LineId::of(location), kind, std::move(text)}].extra;
+  kept = std::max(kept, extra);
+}
+
+void Transcript::remark(ir::Location location, Remark::Kind kind, std::string text) {
+  const LineId line = LineId::of(location);
+  const auto [entry, is_new] = remarks.try_emplace({line, kind, std::move(text)});
+  if (!is_new) return;
+  entry->second.idling = workload->idling_at(line);
+  const auto plain = workload->plain_costs().find(line);
+  if (kind != Remark::Kind::divergent && plain != workload->plain_costs().end()) entry->second.extra = plain->second;
+}
 
 ir::PassObserver Transcript::watch(const ir::Function& start, std::string copy) {
   const auto listing_of = [this](const ir::Function& function, const std::shared_ptr<const ir::Listing>& last) {

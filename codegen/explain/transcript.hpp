@@ -4,13 +4,16 @@
 #include <kiln/ir/text.hpp>
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
+#include "codegen/explain/workload.hpp"
 #include "ir/analysis/plane_probe.hpp"
 #include "ir/pipeline.hpp"
 
@@ -28,12 +31,20 @@ struct Remark {
     emulated,
     local_memory,
     bounds_check,
+    contended,
+    memory_order,
+    hot,
+  };
+
+  // What its cause is estimated to lose.
+  struct Cost {
+    double extra = 0;  // On its own line, in the `Workload`'s measure.
+    Idling idling{};
   };
 
   [[nodiscard]] std::string_view kind_name() const;
 
-  std::uint32_t file;
-  std::uint32_t line;
+  LineId line;
   Kind kind;
   std::string text;
 
@@ -78,20 +89,25 @@ class Transcript {
   // Whether the kernel's author wrote an operation of this node's kind there, and not an expansion.
   [[nodiscard]] bool is_authored(const ir::Node& node) const;
 
-  void remark(ir::Location location, Remark::Kind kind, std::string text) {
-    remarks.insert({location.file, location.line, kind, std::move(text)});
-  }
+  // `extra` is what the cause adds to the cost of its line: the `workload`'s runs, times a figure from `costs.hpp`.
+  void remark(ir::Location location, Remark::Kind kind, std::string text, double extra);
+
+  // For a cause that slows down the whole of the line's branch or loop. Any remark but `divergent` is taken to double
+  // the cost of its line as well.
+  void remark(ir::Location location, Remark::Kind kind, std::string text);
 
   // Both are empty unless a launch is known.
   ir::ProbedLaunch launch;
   std::vector<std::uint32_t> argument_numbers;  // Which of its arguments each parameter is part of.
+
+  std::optional<Workload> workload;  // `explain` makes it before the compiler starts.
 
   std::string processor;
   std::uint32_t plane_dim = 0;
   bool has_matrix_instructions = false;
   std::vector<Pass> passes;
   std::vector<Code> code;  // From the target's source to its machine code.
-  std::set<Remark> remarks;
+  std::map<Remark, Remark::Cost> remarks;
   std::vector<Figure> resources;
   std::string resources_by;       // The tool that gave them.
   std::vector<std::string> gaps;  // What cannot be shown or may mislead, and why.

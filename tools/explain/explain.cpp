@@ -11,13 +11,12 @@
 #include "codegen/expansions/planes.hpp"
 #include "codegen/registry.hpp"
 #include "codegen/targets/cuda/toolkit.hpp"
-#include "ir/limits.hpp"
-#include "runtime/observe/saved_launch.hpp"
 #include "support/files.hpp"
 #include "support/os/shared_library.hpp"
 #include "support/os/subprocess.hpp"
 #include "tools/commands.hpp"
 #include "tools/explain/explanation.hpp"
+#include "tools/kernel_file.hpp"
 #include "tools/outputs.hpp"
 
 namespace kiln::tools {
@@ -34,16 +33,17 @@ struct Subject {
   // Only a recording has these.
   ir::ProbedLaunch launch{};
   std::vector<u32> argument_numbers{};
-  u32 plane_dim = 0;
+  std::optional<SavedLaunch> saved{};
 };
 
-Subject read_recording(std::string bytes, const ExplainOptions& options) {
+Subject read_recording(KernelFile file, const ExplainOptions& options) {
   if (options.overlapping || options.unaligned || options.large)
     throw UsageError("--overlapping, --unaligned and --large are for a .kir: a recording says how its buffers lie");
-  const auto saved = SavedLaunch::parse(std::move(bytes), options.input.string());
-  Subject subject{*saved.function, saved.specialisation()};
+  Subject subject{.function = std::move(file.function),
+                  .specialisation = file.launch->specialisation(),
+                  .saved = std::move(file.launch)};
+  const SavedLaunch& saved = *subject.saved;
   subject.launch.cube_count = {saved.cube_count.x, saved.cube_count.y, saved.cube_count.z};
-  subject.plane_dim = saved.plane_dim;
   auto argument = saved.arguments.begin();
   for (const ir::Resource* parameter : saved.parameters()) {
     subject.launch.values.push_back(argument->value /
@@ -54,8 +54,7 @@ Subject read_recording(std::string bytes, const ExplainOptions& options) {
   return subject;
 }
 
-Subject read_text(std::string_view text, const ExplainOptions& options) {
-  ir::Function function = ir::parse(text, options.input.string());
+Subject read_text(ir::Function function, const ExplainOptions& options) {
   ir::prepare(function);  // Refuses a kernel while its places are still those of the file.
   trace_to_text_if_handwritten(function);
   Specialisation assumed = codegen::assume_of_buffers(
@@ -63,15 +62,13 @@ Subject read_text(std::string_view text, const ExplainOptions& options) {
   return {std::move(function), std::move(assumed)};
 }
 
-// A pipe has no extension, and can be read only once. A damaged recording may have nothing else to know it by.
 Subject read_subject(const ExplainOptions& options) {
-  const auto is_recording = [&](std::string_view bytes) {
-    return SavedLaunch::is_start(bytes) || options.input.extension() == SavedLaunch::kExtension;
-  };
-  std::string bytes = support::read_file(options.input, [&](std::string_view start) -> u64 {
-    return is_recording(start) ? SavedLaunch::kMaxBytes : ir::kMaxTextBytes;
-  });
-  return is_recording(bytes) ? read_recording(std::move(bytes), options) : read_text(bytes, options);
+  KernelFile file = KernelFile::read(options.input);
+  Subject subject =
+      file.launch ? read_recording(std::move(file), options) : read_text(std::move(file.function), options);
+  trace_library_to_callers(subject.function);
+  if (subject.saved) subject.saved->function = std::make_shared<const ir::Function>(subject.function);
+  return subject;
 }
 
 std::string describe_setting(const Subject& subject) {
@@ -119,13 +116,21 @@ void add_sass(codegen::Transcript& transcript) {
 
 // The program may have chosen its cube by the device's planes.
 void note_other_planes(const Subject& subject, codegen::Transcript& transcript) {
-  if (subject.plane_dim == 0 || transcript.plane_dim == 0 || transcript.plane_dim == subject.plane_dim ||
+  if (!subject.saved || transcript.plane_dim == 0 || transcript.plane_dim == subject.saved->plane_dim ||
       !uses_planes(subject.function))
     return;
   transcript.gaps.push_back(
       fmt::format("The launch was recorded with planes of {} units, and they have {} here. The program may choose "
                   "another cube for those.",
-                  subject.plane_dim, transcript.plane_dim));
+                  subject.saved->plane_dim, transcript.plane_dim));
+}
+
+void sample(const SavedLaunch& saved, const codegen::Target& target, double seconds, Explanation::Outcome& outcome) {
+  try {
+    outcome.profile = profile_launch(saved, target, std::chrono::duration<double>(seconds));
+  } catch (const Error& error) {
+    outcome.why_unsampled = outcome.transcript.with_real_paths(error.what());
+  }
 }
 
 }  // namespace
@@ -145,12 +150,17 @@ void run_explain(const ExplainOptions& options) {
   }
 
   Explanation explanation{function.name, describe_setting(subject), read_sources(function, search)};
+  // Sampling forks and needs the processor to itself, so it ends before any compiler's thread starts.
+  for (const auto& [back_end, settings] : targets) {
+    Explanation::Outcome& outcome = explanation.outcomes.emplace_back(std::string(back_end->name), function, has_page);
+    outcome.transcript.launch = subject.launch;
+    outcome.transcript.argument_numbers = subject.argument_numbers;
+    if (outcome.target == "cpu" && subject.saved && !options.estimates)
+      sample(*subject.saved, back_end->find(settings), options.seconds, outcome);
+  }
   std::vector<std::future<void>> compiles;
   for (const auto& choice : targets) {
-    codegen::Transcript& transcript =
-        explanation.outcomes.emplace_back(std::string(choice.first->name), function, has_page).transcript;
-    transcript.launch = subject.launch;
-    transcript.argument_numbers = subject.argument_numbers;
+    codegen::Transcript& transcript = explanation.outcomes[compiles.size()].transcript;
     compiles.push_back(std::async(std::launch::async, [&] {
       explain(choice.first->find(choice.second), subject.specialisation, transcript);
       if (has_page && !transcript.cubin.empty()) add_sass(transcript);
@@ -174,6 +184,8 @@ void run_explain(const ExplainOptions& options) {
   if (refusals.size() == targets.size())
     throw Error(
         fmt::format("{}: every target refuses the kernel:\n{}", options.input.string(), fmt::join(refusals, "\n")));
+  for (Explanation::Outcome& outcome : explanation.outcomes)
+    outcome.ranking = rank(outcome.transcript, outcome.profile.samples, options.keeps_trivial);
   if (has_page) support::write_file(options.page, to_page(explanation));
   support::write_standard_output(to_text(explanation));
 }

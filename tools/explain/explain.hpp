@@ -12,6 +12,9 @@ struct ExplainOptions {
   std::vector<std::string> targets;  // Empty for all that this build has.
   std::vector<std::string> archs;
   std::vector<std::filesystem::path> source_folders;
+  double seconds = 1;
+  bool estimates = false;
+  bool keeps_trivial = false;
   bool overlapping = false;
   bool unaligned = false;
   bool large = false;

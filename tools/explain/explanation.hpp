@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "codegen/explain/ranking.hpp"
 #include "codegen/explain/transcript.hpp"
+#include "tools/explain/profile.hpp"
 #include "tools/explain/sources.hpp"
 
 namespace kiln::tools {
@@ -15,8 +17,14 @@ struct Explanation {
     Outcome(std::string name, const ir::Function& function, bool keeps_passes)
         : target(std::move(name)), transcript(function, keeps_passes) {}
 
+    // Such as "ranked by 500 samples of 31 launches".
+    [[nodiscard]] std::string describe_ranking() const;
+
     std::string target;
     codegen::Transcript transcript;
+    Profile profile;            // It is empty unless a recording was sampled.
+    std::string why_unsampled;  // It is empty unless that was tried and failed.
+    codegen::Ranking ranking;
   };
 
   std::string name;
@@ -25,7 +33,10 @@ struct Explanation {
   std::deque<Outcome> outcomes;
 };
 
-// The remarks by line, and then each target's resources.
+// Such as "about 60% of the time".
+std::string describe_share(const codegen::RankedLine& line, bool is_measured);
+
+// The remarks by their lines' shares of the time, and then each target's resources.
 std::string to_text(const Explanation& explanation);
 
 // One HTML file that needs no other.

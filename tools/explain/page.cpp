@@ -35,8 +35,11 @@ class PageWriter {
 
   std::string run() {
     Json kernel{{"name", explanation_->name}, {"setting", explanation_->setting}, {"files", Json::array()}};
-    for (const SourceFile& file : explanation_->sources)
+    kernel["libraryFiles"] = Json::array();
+    for (const SourceFile& file : explanation_->sources) {
+      if (file.is_library) kernel["libraryFiles"].push_back(kernel["files"].size());
       kernel["files"].push_back({{"path", file.path}, {"problem", file.problem}, {"lines", file.lines}});
+    }
     for (const Explanation::Outcome& outcome : explanation_->outcomes) kernel["targets"].push_back(describe(outcome));
     add_block("kernel", embeddable(kernel));
     const std::size_t place = kPage.find("<!-- data -->");
@@ -68,15 +71,22 @@ class PageWriter {
     Json target{{"name", outcome.target},
                 {"processor", transcript.processor},
                 {"resourcesBy", transcript.resources_by},
+                {"rankedBy", outcome.describe_ranking()},
+                {"dropped", outcome.ranking.dropped},
                 {"gaps", transcript.gaps}};
     for (const char* list : {"passes", "code", "remarks", "resources"}) target[list] = Json::array();
     for (const auto& [name, before, after] : transcript.passes)
       target["passes"].push_back({{"name", name}, {"before", number_of(*before)}, {"after", number_of(*after)}});
     for (const auto& [title, language, listing] : transcript.code)
       target["code"].push_back({{"title", title}, {"language", language}, {"listing", number_of(listing)}});
-    for (const codegen::Remark& remark : transcript.remarks) {
-      target["remarks"].push_back(
-          {{"kind", remark.kind_name()}, {"place", place_of(remark.file, remark.line)}, {"text", remark.text}});
+    for (const codegen::RankedLine& line : outcome.ranking.lines) {
+      for (const codegen::Remark& remark : line.remarks) {
+        target["remarks"].push_back({{"kind", remark.kind_name()},
+                                     {"place", place_of(line.line.file, line.line.line)},
+                                     {"text", remark.text},
+                                     {"share", line.share},
+                                     {"shareText", describe_share(line, outcome.profile.total != 0)}});
+      }
     }
     for (const auto& [name, value] : transcript.resources)
       target["resources"].push_back({{"name", name}, {"value", value}});

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "ir/text/library_path.hpp"
 #include "support/files.hpp"
 #include "tools/explain/declarations.hpp"
 #include "tools/outputs.hpp"
@@ -83,6 +84,41 @@ void trace_to_text_if_handwritten(ir::Function& function) {
   for (std::uint32_t index = 0; index < function.nodes.size(); ++index) move(function[ir::Id{index}].location);
 }
 
+void trace_library_to_callers(ir::Function& function) {
+  const auto is_in = [&](ir::Location place, bool (*test)(std::string_view)) {
+    return place.line != 0 && test(function.files.at(place.file));
+  };
+  std::vector<ir::Id> order;
+  walk(function, [&](ir::Id id, const ir::Node& node) {
+    if (node.location.line != 0) order.push_back(id);
+  });
+  const auto is_users = [&](ir::Id id) { return !is_in(function[id].location, ir::is_library_path); };
+  const auto first = std::ranges::find_if(order, is_users);
+  // Of the library's algorithms, only whole kernels touch buffers.
+  const auto shows_library_kernel = [&](ir::Id id) {
+    return is_access(function[id].op) && function[function[id].resource()].space == ir::Space::buffer &&
+           is_in(function[id].location, ir::is_algorithm_path);
+  };
+  if (first == order.end() || std::ranges::any_of(order, shows_library_kernel)) return;
+
+  ir::Location caller = function[*first].location;
+  const auto move = [&](ir::Location& place) {
+    if (!is_in(place, ir::is_library_path)) return;
+    place.file = caller.file;
+    place.line = caller.line;
+  };
+  for (const ir::Id id : order) {
+    ir::Node& node = function[id];
+    // Equal constants share a node, so a constant's line says nothing of where the trace has got to.
+    if (is_users(id) && node.op != ir::Op::constant) caller = node.location;
+    move(node.location);
+    if (is_access(node.op)) move(function[node.resource()].location);
+    for (const ir::Id result : node.results) move(function[result].location);
+    if (!is_loop(node.op)) continue;
+    for (const ir::Id argument : function.arguments(node)) move(function[argument].location);
+  }
+}
+
 void refuse_to_replace_sources(std::string_view option, const fs::path& output, const ir::Function& function,
                                const SourceSearch& search) {
   if (std::error_code missing; !exists(output, missing)) return;
@@ -103,6 +139,7 @@ std::vector<SourceFile> read_sources(const ir::Function& function, const SourceS
   std::vector<SourceFile> files;
   for (const std::set<std::uint32_t>& lines : used) {
     SourceFile& file = files.emplace_back(function.files[files.size()]);
+    file.is_library = ir::is_library_path(file.path);
     for (const std::uint32_t line : lines) file.lines[line];
     try {
       if (!lines.empty()) read_source(file, lines, search);

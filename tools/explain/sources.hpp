@@ -11,7 +11,8 @@ namespace kiln::tools {
 
 // What can be shown of one of the files that a kernel was traced from.
 struct SourceFile {
-  std::string path;     // As the kernel names it.
+  std::string path;  // As the kernel names it.
+  bool is_library = false;
   std::string problem;  // Why it is missing or may be wrong; or empty.
   // By number: those of the functions that the kernel's lines are in. A line that could not be read is empty.
   std::map<std::uint32_t, std::string> lines;
@@ -24,6 +25,11 @@ struct SourceSearch {
 
 // Makes the `.kir` itself the source of a kernel that names no C++ line.
 void trace_to_text_if_handwritten(ir::Function& function);
+
+// Gives each operation that was traced in kiln's files, or in the standard library's, the user's line before it. The
+// tracer does better where the library names its `CallSite`, so this serves the rest, and files from an older kiln. A
+// kernel that is the library's own keeps its lines, since no line of the user's calls them.
+void trace_library_to_callers(ir::Function& function);
 
 // Throws a `UsageError` if the output is in a place where one of the function's files may be.
 void refuse_to_replace_sources(std::string_view option, const std::filesystem::path& output,

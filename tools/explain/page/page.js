@@ -61,11 +61,26 @@ function showStatus() {
     lit === 0 ? "Point at a line to see what it became. Click to keep it lit." : `${describePlace(lit)} became lines: ${counts.join(", ")}`;
 }
 
-/** @returns {View} */
+/** @param {number} share */
+function percent(share) {
+  return share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+}
+
+/** @param {number} place */
+function isInLibrary(place) {
+  return kernel.libraryFiles.includes(place % kernel.files.length);
+}
+
+/**
+ * The user's files come before the library's.
+ * @returns {View}
+ */
 function sourceView() {
   /** @type {{text: string, place: number, number?: number, heading?: boolean}[]} */
   const rows = [];
-  kernel.files.forEach(({ path, lines }, file) => {
+  const order = [...kernel.files.keys()].sort((a, b) => Number(isInLibrary(a)) - Number(isInLibrary(b)));
+  order.forEach((file) => {
+    const { path, lines } = kernel.files[file];
     lines.forEach(([number, text], index) => {
       if (index === 0) rows.push({ text: JSON.stringify(path).slice(1, -1), place: 0, heading: true });
       else if (number > lines[index - 1][0] + 1) rows.push({ text: "", place: 0 });
@@ -76,6 +91,7 @@ function sourceView() {
   /** @type {Map<number, Set<string>>} */
   const kinds = new Map();
   for (const { place, kind } of target.remarks) kinds.set(place, (kinds.get(place) ?? new Set()).add(kind));
+  const shares = new Map(target.remarks.map(({ place, share }) => [place, share]));
   return {
     lines: rows.map((row) => row.text),
     places: rows.map((row) => (used.has(row.place) ? row.place : 0)),
@@ -84,7 +100,8 @@ function sourceView() {
     decorate(element, index) {
       const { text, place, number, heading } = rows[index];
       if (number !== undefined) element.dataset.label = String(number);
-      if (place !== 0 && kinds.has(place)) element.dataset.remarks = [...(kinds.get(place) ?? [])].join(", ");
+      if (place !== 0 && kinds.has(place))
+        element.dataset.remarks = `${percent(shares.get(place) ?? 0)} ${[...(kinds.get(place) ?? [])].join(", ")}`;
       if (!heading) return;
       element.classList.add("heading");
       element.textContent = text;
@@ -135,14 +152,19 @@ function showCode(pane, code) {
 
 function showFindings() {
   const remarks = document.createDocumentFragment();
-  for (const { kind, place, text } of target.remarks) {
-    const button = make("button", "", make("span", "where", describePlace(place)), " ", make("span", "kind", kind), " ", text);
+  for (const { kind, place, text, share, shareText } of target.remarks) {
+    const bar = make("span", "share", percent(share));
+    bar.style.setProperty("--share", `${100 * share}%`);
+    bar.title = shareText;
+    const button = make("button", "", bar, " ", make("span", "where", describePlace(place)), " ", make("span", "kind", kind), " ", text);
     button.dataset.place = String(place);
     button.tabIndex = remarks.childElementCount === 0 ? 0 : -1;
     for (const event of ["focus", "click"]) button.addEventListener(event, () => point(place, null, true));
     remarks.append(make("li", "", button));
   }
   byId("remarks").replaceChildren(target.remarks.length > 0 ? remarks : make("li", "", "None for this target."));
+  if (target.dropped > 0) byId("remarks").append(make("li", "dropped", `--all shows ${target.dropped} more, which cost less.`));
+  byId("ranked-by").textContent = byId("ranked-by").title = target.rankedBy;
   byId("resources-by").textContent = target.resources.length > 0 ? `for ${target.processor}, by ${target.resourcesBy}` : "";
   byId("resources").replaceChildren(...target.resources.flatMap(({ name, value }) => [make("dt", "", name), make("dd", "", value)]));
   byId("gaps").replaceChildren(...target.gaps.map((gap) => make("p", "", gap)));
@@ -157,6 +179,8 @@ function showTarget(index) {
   });
   showFindings();
   panes.cpp.show(sourceView());
+  const worst = target.remarks.find(({ place }) => place !== 0 && !isInLibrary(place));
+  if (worst && lit === 0) panes.cpp.reveal(worst.place);
 
   const changes = target.passes.map(({ before, after }) => before !== after);
   passChoice.replaceChildren(...target.passes.map(({ name }, own) => new Option(changes[own] ? name : `${name} (no change)`)));

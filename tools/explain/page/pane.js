@@ -76,6 +76,17 @@ class Pane {
     this.drawMap();
   }
 
+  /**
+   * Scrolls to a place's first line, if that is out of view.
+   * @param {number} place
+   */
+  reveal(place) {
+    const index = this.view.places.indexOf(place);
+    const [top, bottom] = this.visibleRows();
+    if (index >= 0 && (index < top || index >= bottom)) this.code.scrollTop = (index - (bottom - top) / 2) * ROW_HEIGHT;
+    this.fillVisible();
+  }
+
   /** @param {number} index */
   moveTo(index) {
     if (index < 0 || index >= this.view.lines.length) return;

@@ -4,10 +4,10 @@
  * @typedef {{path: string, problem: string, lines: [number, string][]}} SourceFile
  * @typedef {{name: string, before: number, after: number}} Pass
  * @typedef {{title: string, language: string, listing: number}} Code
- * @typedef {{kind: string, place: number, text: string}} Remark
+ * @typedef {{kind: string, place: number, text: string, share: number, shareText: string}} Remark
  * @typedef {{name: string, processor: string, passes: Pass[], code: Code[], remarks: Remark[], gaps: string[],
- *            resources: {name: string, value: string}[], resourcesBy: string}} Target
- * @typedef {{name: string, setting: string, files: SourceFile[], targets: Target[]}} Kernel
+ *            resources: {name: string, value: string}[], resourcesBy: string, rankedBy: string, dropped: number}} Target
+ * @typedef {{name: string, setting: string, files: SourceFile[], libraryFiles: number[], targets: Target[]}} Kernel
  */
 
 /** @param {string} id */

@@ -7,7 +7,9 @@
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
 #include <atomic>
+#include <bit>
 #include <mutex>
+#include <utility>
 
 #include "codegen/emit/llvm/containment.hpp"
 #include "codegen/emit/llvm/versions.hpp"
@@ -32,7 +34,14 @@ T checked(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
+// It is never destroyed, since static destructors may load kernels.
+std::function<void(std::vector<LineRange>)>* line_observer = nullptr;
+
 }  // namespace
+
+void observe_loaded_lines(std::function<void(std::vector<LineRange>)> observer) {
+  delete std::exchange(line_observer, new std::function(std::move(observer)));
+}
 
 // Links on the calling thread. It lives as long as some object is loaded.
 class JitLinker {
@@ -133,12 +142,13 @@ struct LoadedCpuObject::Library {
 LoadedCpuObject::LoadedCpuObject(const std::vector<char>& bytes, const std::string& symbol, bool registered) {
   using_llvm(0, [&] {
     support::require_memory(kMemoryToLoad + (8 * bytes.size()));
-    if (registered) {
+    if (registered && line_observer == nullptr) {
       entry_ = JitLinker::registering().link(JitLinker::registering().create(), bytes, symbol);
       return;
     }
     library_ = std::make_unique<Library>();
     entry_ = library_->linker->link(library_->symbols, bytes, symbol);
+    if (registered) (*line_observer)(read_line_table(bytes, symbol, std::bit_cast<std::uintptr_t>(entry_)));
   });
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include "codegen/targets/cpu/jit/line_table.hpp"
 
 namespace kiln::codegen {
 
@@ -23,6 +26,10 @@ inline constexpr std::uint64_t kCpuMaxBorrowedStackBytes = std::uint64_t{8} << 1
 constexpr std::uint64_t own_stack_bytes(std::uint64_t frame_bytes) {
   return frame_bytes <= kCpuMaxBorrowedStackBytes ? 0 : frame_bytes + (std::uint64_t{256} << 10);
 }
+
+// For a process that profiles itself. From now on, the lines of each object that is to be `registered` go to
+// `observer`, and not to debuggers or `perf`. No other thread may be loading an object.
+void observe_loaded_lines(std::function<void(std::vector<LineRange>)> observer);
 
 // An object linked into this process. Its code is freed with it.
 class LoadedCpuObject {

@@ -1,0 +1,225 @@
+#include "codegen/explain/workload.hpp"
+
+#include <algorithm>
+
+#include "codegen/explain/costs.hpp"
+#include "ir/for_loop.hpp"
+#include "ir/passes/raise_loops.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+constexpr std::uint64_t kWalkedPlanes = 8;
+constexpr std::uint32_t kDeepestWalkedLoop = 4;
+
+// The share of the time for which units are taken to be idle where they part, or where data may part them.
+constexpr double kIdleInBranch = 0.25;
+constexpr double kIdleInLoop = 0.5;
+
+double plain_cost(const ir::Function& function, const ir::Node& node) {
+  if (is_access(node.op)) {
+    const ir::Resource& array = function[node.resource()];
+    return (array.space == ir::Space::buffer ? cost::kBufferAccess : cost::kNearAccess) * array.type.lanes;
+  }
+  if (is_math_function(node.op) || node.op == Op::div || node.op == Op::rem || node.op == Op::sqrt)
+    return cost::kLongInstruction * node.type.lanes;
+  if (info(node.op).effect == ir::Effect::barrier) return cost::kLongInstruction;
+  const bool is_free = is_pure(node.op) ? !is_elementwise(node.op) : node.op == Op::yield || node.op == Op::return_;
+  return is_free ? 0 : std::max<double>(node.type.lanes, 1);
+}
+
+// For one plane, from its first and last units.
+double idle_share(const ir::Node& node, const Visit& first, const Visit& last) {
+  if (first.runs == 0 || last.runs == 0) return 0;
+  if (node.op == Op::if_) return first.operand && first.operand == last.operand ? 0 : kIdleInBranch;
+  if (first.has_guessed_trips || last.has_guessed_trips) return kIdleInLoop;
+  const double longest = std::max(first.trips, last.trips);
+  return longest == 0 ? 0 : kIdleInLoop * std::abs(first.trips - last.trips) / longest;
+}
+
+// A compiler drops the arrays that it has no use for, which renumbers all but the parameters.
+bool is_same_array(const ir::Function& a, const ir::Node& in_a, const ir::Function& b, const ir::Node& in_b) {
+  const ir::Resource& left = a[in_a.resource()];
+  const ir::Resource& right = b[in_b.resource()];
+  if (left.space != right.space) return false;
+  return left.is_parameter() ? parameter_index(a, in_a.resource()) == parameter_index(b, in_b.resource())
+                             : LineId::of(left.location) == LineId::of(right.location);
+}
+
+bool is_apart(const AccessPattern& pattern) { return !pattern.x_step || *pattern.x_step > pattern.element_bytes; }
+
+}  // namespace
+
+Workload::Workload(const ir::Function& prepared, const ir::ProbedLaunch& launch, std::uint32_t plane_dim)
+    : function_(raise_loops(prepared)),
+      structure_(function_),
+      launch_(launch),
+      plane_dim_(plane_dim),
+      facts_(function_.nodes.size()) {
+  count_runs();
+  find_patterns();
+  walk(function_, [&](Id id, const ir::Node& node) {
+    nodes_[LineId::of(node.location)].push_back(id);
+    plain_costs_[LineId::of(node.location)] += facts_[id].runs * plain_cost(function_, node);
+  });
+}
+
+// Without a launch, the unit is in the first cube, which is sure to be within the sizes that stand in for the real
+// ones.
+WalkedUnit Workload::unit_of_cube(std::uint64_t unit) const {
+  const std::array<std::uint64_t, 3> dim{function_.cube_dim.x, function_.cube_dim.y, function_.cube_dim.z};
+  WalkedUnit walked{.plane_dim = plane_dim_};
+  for (std::size_t axis = 0; axis < dim.size(); ++axis) {
+    const std::uint64_t cube = (std::max(launch_.cube_count[axis], 1U) - 1) / 2;
+    walked.position[axis] = (cube * dim[axis]) + (unit % dim[axis]);
+    unit /= dim[axis];
+  }
+  return walked;
+}
+
+// A plane runs a node as often as the busiest of its units does. The first plane counts only for itself, since it often
+// has work of its own, and the others that are walked stand for the rest.
+void Workload::count_runs() {
+  const std::uint64_t units = function_.cube_dim.units();
+  const std::uint64_t planes = (units + plane_dim_ - 1) / plane_dim_;
+  const std::uint64_t walked = std::min(planes, kWalkedPlanes);
+  for (std::uint64_t index = 0; index < walked; ++index) {
+    const std::uint64_t start = index * planes / walked * plane_dim_;
+    const double stands_for = index == 0 ? 1 : static_cast<double>(planes - 1) / static_cast<double>(walked - 1);
+    const double weight = stands_for / static_cast<double>(planes);
+    const auto first = walk_unit(function_, launch_, unit_of_cube(start));
+    const auto last = walk_unit(function_, launch_, unit_of_cube(std::min(start + plane_dim_, units) - 1));
+    walk(function_, [&](Id id, const ir::Node& node) {
+      facts_[id].runs += weight * std::max(first[id].runs, last[id].runs);
+      if (has_regions(node.op)) facts_[id].idle_share += weight * idle_share(node, first[id], last[id]);
+    });
+  }
+}
+
+// Each step is the difference between the indices of two walks that differ in one thing.
+void Workload::find_patterns() {
+  const auto walk_moved = [&](std::uint64_t x, std::uint64_t y, std::uint32_t advanced_depth = 0) {
+    WalkedUnit unit = unit_of_cube(0);
+    unit.position[0] += x;
+    unit.position[1] += y;
+    unit.advanced_depth = advanced_depth;
+    return walk_unit(function_, launch_, unit);
+  };
+  // The first unit along x is left out, since a stencil often clamps or skips its index.
+  const auto base = walk_moved(1, 0);
+  const auto next = walk_moved(2, 0);
+  const auto after_next = walk_moved(3, 0);
+  const auto next_row = walk_moved(1, 1);
+  const auto other_cube = walk_moved(1 + function_.cube_dim.x, function_.cube_dim.y);
+  std::map<std::uint32_t, ir::NodeTable<Visit>> next_trip;  // By the loop's depth.
+
+  walk(function_, [&](Id id, const ir::Node& node) {
+    if (!is_access(node.op)) return;
+    const ir::Resource& array = function_[node.resource()];
+    const ir::Bits ones = function_[node.operands[0]].type.all_ones();
+    const auto step = [&](const Visit& from, const Visit& to) -> std::optional<std::uint64_t> {
+      if (!from.operand || !to.operand) return {};
+      return std::min((*to.operand - *from.operand) & ones, (*from.operand - *to.operand) & ones) * array.type.bytes();
+    };
+    AccessPattern& pattern = facts_[id].pattern;
+    pattern = {.runs = facts_[id].runs,
+               .x_step = step(base[id], next[id]),
+               .is_regular = step(base[id], next[id]) == step(next[id], after_next[id]),
+               .y_step = step(base[id], next_row[id]),
+               .is_same_in_all_cubes = step(base[id], other_cube[id]) == 0,
+               .element_bytes = array.type.bytes()};
+    if (!array.is_parameter()) {
+      pattern.array_bytes = array.bytes();
+    } else if (const std::size_t index = parameter_index(function_, node.resource()); index < launch_.values.size()) {
+      pattern.array_bytes = launch_.values[index] * array.type.bytes();
+    }
+
+    const Id loop = loop_around(id);
+    std::uint32_t depth = 0;
+    for (Id outer = loop; outer != Id::none; outer = loop_around(outer)) ++depth;
+    if (depth == 0 || depth > kDeepestWalkedLoop || function_[loop].op != Op::for_ ||
+        ir::ForLoop(function_, function_[loop]).constant_step != 1)
+      return;
+    if (!next_trip.contains(depth)) next_trip[depth] = walk_moved(1, 0, depth);
+    pattern.loop_step = step(base[id], next_trip[depth][id]);
+    pattern.loop_trips = base[loop].trips;
+  });
+}
+
+Id Workload::loop_around(Id id) const {
+  Id parent = structure_.parent(id);
+  while (parent != Id::none && !is_loop(function_[parent].op)) parent = structure_.parent(parent);
+  return parent;
+}
+
+const std::vector<Id>& Workload::nodes_at(LineId line) const {
+  static const std::vector<Id> none;
+  const auto found = nodes_.find(line);
+  return found != nodes_.end() ? found->second : none;
+}
+
+double Workload::runs(LineId line, Op op) const {
+  double total = 0;
+  for (const Id id : nodes_at(line)) total += function_[id].op == op ? facts_[id].runs : 0;
+  return total;
+}
+
+AccessPattern Workload::pattern_of(const ir::Function& compiled, const ir::Node& access) const {
+  AccessPattern worst;
+  std::array<double, 2> runs{};  // Of the accesses whose units are neighbours, and of the rest.
+  for (const Id id : nodes_at(LineId::of(access.location))) {
+    const ir::Node& node = function_[id];
+    const AccessPattern& own = facts_[id].pattern;
+    if (node.op != access.op || own.runs == 0 || !is_same_array(function_, node, compiled, access)) continue;
+    runs[is_apart(own) ? 1 : 0] += own.runs;
+    if (worst.runs == 0 || own.x_step.value_or(UINT64_MAX) > worst.x_step.value_or(UINT64_MAX)) worst = own;
+  }
+  worst.runs = runs[1] != 0 ? runs[1] : runs[0];
+  return worst;
+}
+
+Idling Workload::idling_at(LineId line) const {
+  Idling worst;
+  double worst_waste = 0;
+  std::set<Id> seen;
+  for (Id id : nodes_at(line)) {
+    if (function_[id].op == Op::if_ && leaves_loop(function_, function_[id])) {
+      // A `for` knows its count, and so has no idle units of its own to show for a `break`.
+      const bool parts = facts_[id].idle_share > 0;
+      id = loop_around(id);
+      if (!parts && function_[id].op == Op::for_) continue;
+    } else if (facts_[id].idle_share == 0) {
+      continue;
+    }
+    if (!seen.insert(id).second) continue;
+    const bool is_broken_for = function_[id].op == Op::for_ && facts_[id].idle_share == 0;
+    Idling own{.share = is_broken_for ? kIdleInLoop : facts_[id].idle_share};
+    double inside = 0;
+    for (const ir::RegionId region : function_[id].regions) {
+      walk(function_, region, [&](Id inner, const ir::Node& node) {
+        const double own_cost = facts_[inner].runs * plain_cost(function_, node);
+        inside += own_cost;
+        if (own_cost > 0 && node.location.line != 0) own.lines.insert(LineId::of(node.location));
+      });
+    }
+    // The line may have much other work than this branch, as it does if it calls the library.
+    double whole = 0;
+    for (const LineId& each : own.lines) whole += plain_costs_.at(each);
+    const double waste = own.share * inside;
+    if (waste <= worst_waste || whole == 0) continue;
+    own.share *= std::min(inside / whole, 1.0);
+    worst_waste = waste;
+    worst = std::move(own);
+  }
+  return worst;
+}
+
+bool leaves_loop(const ir::Function& function, const ir::Node& branch) {
+  return std::ranges::any_of(branch.regions,
+                             [&](ir::RegionId arm) { return function.terminator(arm).op == Op::break_; });
+}
+
+}  // namespace kiln::codegen
