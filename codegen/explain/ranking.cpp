@@ -10,6 +10,7 @@ namespace {
 // less than this share of what the worst remark does.
 constexpr double kTrivialShare = 0.1;
 constexpr double kHotShare = 0.1;
+constexpr double kLikelyCauseShare = 0.3;  // Of a hot line's time.
 constexpr std::size_t kMaxLines = 10;
 
 using Shares = std::map<LineId, double>;
@@ -44,12 +45,15 @@ std::vector<Weighed> weigh(const Transcript& transcript, const Shares& costs, co
   return weighed;
 }
 
-void drop_trivial(std::vector<Weighed>& weighed) {
+// `hot` has the shares of the lines that must get some remark. A likely cause serves them better than none.
+void drop_trivial(std::vector<Weighed>& weighed, const Shares& hot) {
   if (weighed.empty()) return;
   std::map<Remark::Kind, double> by_kind;
   for (const Weighed& each : weighed) by_kind[each.remark->kind] += each.loss;
   const double worst = weighed.front().loss;
   std::erase_if(weighed, [&](const Weighed& each) {
+    const auto line = hot.find(each.remark->line);
+    if (line != hot.end() && each.loss >= kLikelyCauseShare * line->second) return false;
     return by_kind[each.remark->kind] < kTrivialShare || each.loss < kTrivialShare * worst;
   });
 }
@@ -63,7 +67,9 @@ Ranking rank(const Transcript& transcript, const Shares& samples, bool keeps_tri
   const Shares shares = normalised(samples.empty() ? costs : samples);
   std::vector<Weighed> weighed = weigh(transcript, costs, shares);
   std::vector<Weighed> serious = weighed;
-  drop_trivial(serious);
+  Shares hot = normalised(samples);
+  std::erase_if(hot, [](const auto& entry) { return entry.second < kHotShare; });
+  drop_trivial(serious, hot);
 
   std::map<LineId, RankedLine> lines;
   const auto ranked = [&](LineId line) -> RankedLine& {
@@ -80,10 +86,10 @@ Ranking rank(const Transcript& transcript, const Shares& samples, bool keeps_tri
       outer.inner_share += share_of(shares, line);
     }
   }
-  for (const auto& [line, share] : shares) {
-    if (samples.empty() || share < kHotShare || explained.contains(line)) continue;
-    const char* text = line.line == 0           ? "this is kiln's own code, such as its loops over cubes and planes"
-                       : claimed.contains(line) ? "it runs under the mask of a divergent loop or branch"
+  for (const auto& [line, share] : hot) {
+    if (explained.contains(line)) continue;
+    const char* text = line.line == 0 ? "this is code that the compiler added or moved, such as its loops over cubes"
+                       : claimed.contains(line) ? "its time also counts for the loop or branch around it"
                                                 : "kiln knows of no cause, so this may be the work that the line needs";
     ranked(line).remarks.push_back({line, Remark::Kind::hot, text});
   }

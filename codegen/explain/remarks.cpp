@@ -21,6 +21,7 @@ using Kind = Remark::Kind;
 constexpr std::uint32_t kBanks = 32;
 constexpr std::uint32_t kBankBytes = 4;
 constexpr std::uint32_t kWidestAccess = 16;
+constexpr double kUpdatesOfContendedElement = 4;
 constexpr std::uint32_t kFewSegments = 3;  // Such as the two rows of a square cube.
 
 bool has_lane(std::uint64_t mask, std::size_t lane) { return (mask >> lane & 1) != 0; }
@@ -266,7 +267,10 @@ std::string describe_contention(const AccessPattern& pattern, const ir::Function
   const std::string access = describe_access(function, atomic, transcript);
   if (pattern.is_same_in_all_cubes)
     return fmt::format("all cubes update the same {} in {}", pattern.x_step == 0 ? "element" : "elements", access);
-  if (pattern.array_bytes && *pattern.array_bytes <= cost::kContendedBytes && pattern.x_step != 0)
+  if (!pattern.array_bytes || *pattern.array_bytes > cost::kContendedBytes || pattern.x_step == 0) return "";
+  const double updates = pattern.runs * static_cast<double>(x * y * z) * static_cast<double>(function.cube_dim.units());
+  if (updates * static_cast<double>(pattern.element_bytes) >
+      kUpdatesOfContendedElement * static_cast<double>(*pattern.array_bytes))
     return fmt::format("all cubes update the same {} in {}", describe_size(*pattern.array_bytes), access);
   return "";
 }

@@ -22,7 +22,7 @@ constexpr std::uint64_t kAssumedCubes = 16;
 constexpr double kGuessedTrips = 32;
 constexpr std::uint32_t kFollowedTrips = 16;
 constexpr std::uint64_t kMaxFollowedNodes = 100'000;  // Keeps nested loops from multiplying the time.
-constexpr double kMaxRuns = 1e100;                    // Keeps their products finite.
+constexpr double kMaxRuns = 1e30;                     // Keeps their products finite.
 
 class UnitWalker {
  public:
@@ -45,6 +45,8 @@ class UnitWalker {
   const ir::Node* run_region(ir::RegionId region, double runs) {
     runs = std::min(runs, kMaxRuns);
     bool is_certain = true;
+    bool has_left = false;
+    const ir::Node* taken = nullptr;
     for (const Id id : function_[region].nodes) {
       const ir::Node& node = function_[id];
       note(id, node, runs);
@@ -58,15 +60,19 @@ class UnitWalker {
       } else if (jump == nullptr) {
         values_[id] = value_of(node);
       }
-      if (jump != nullptr) return is_certain ? jump : nullptr;
+      if (jump == nullptr || has_left) continue;
+      taken = is_certain ? jump : nullptr;
+      has_left = true;
+      runs = Visit::kSkipped;
     }
-    return nullptr;
+    return taken;
   }
 
   void note(Id id, const ir::Node& node, double runs) {
     ++followed_nodes_;
     Visit& visit = visits_[id];
-    if (visit.runs == 0 && (node.op == Op::if_ || is_access(node.op))) visit.operand = values_[node.operands[0]];
+    if (!visit.is_reached() && (runs >= 1 || !visit.operand) && (node.op == Op::if_ || is_access(node.op)))
+      visit.operand = values_[node.operands[0]];
     visit.runs += runs;
   }
 
@@ -74,6 +80,7 @@ class UnitWalker {
   const ir::Node* run_if(const ir::Node& node, double runs, bool& is_certain) {
     const Value condition = values_[node.operands[0]];
     forget(node.results);
+    if (condition) run_region(node.regions[*condition != 0 ? 1 : 0], Visit::kSkipped);
     for (std::size_t arm = 0; arm < 2; ++arm) {
       if (condition && (*condition != 0) != (arm == 0)) continue;
       const ir::Node* jump = run_region(node.regions[arm], runs);
@@ -95,14 +102,14 @@ class UnitWalker {
     note_trips(id, trips.value_or(kGuessedTrips), !trips);
     forget(function_.arguments(node));
     forget(node.results);
-    if (trips == 0) return;
     if (values_[loop.begin] && values_[loop.step]) {
-      const Bits trip = static_cast<Bits>((trips.value_or(1) - 1) / 2) + (depth_ == unit_.advanced_depth ? 1 : 0);
+      const Bits trip =
+          static_cast<Bits>(std::max(trips.value_or(1) - 1, 0.0) / 2) + (depth_ == unit_.advanced_depth ? 1 : 0);
       const Bits distance = trip * *values_[loop.step];
       values_[loop.counter] = (*values_[loop.begin] + (loop.direction == ir::Direction::down ? -distance : distance)) &
                               loop.type.all_ones();
     }
-    run_region(node.regions[0], runs * trips.value_or(kGuessedTrips));
+    run_region(node.regions[0], trips == 0 ? Visit::kSkipped : runs * trips.value_or(kGuessedTrips));
   }
 
   [[nodiscard]] std::optional<double> count_trips(const ir::ForLoop& loop) const {

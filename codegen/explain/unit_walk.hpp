@@ -17,6 +17,12 @@ struct WalkedUnit {
 
 // What one unit does at one node.
 struct Visit {
+  // Code that the unit skips is followed too, and counts this little. Other units may run it, and if samples show that
+  // they do, the proportions within it are still needed.
+  static constexpr double kSkipped = 1e-100;
+
+  [[nodiscard]] bool is_reached() const { return runs >= 1; }
+
   double runs = 0;
   // The index of an access, or the condition of an `if`, on its first run. It is unknown if it depends on data.
   std::optional<ir::Bits> operand;

@@ -33,23 +33,21 @@ double plain_cost(const ir::Function& function, const ir::Node& node) {
 
 // For one plane, from its first and last units.
 double idle_share(const ir::Node& node, const Visit& first, const Visit& last) {
-  if (first.runs == 0 || last.runs == 0) return 0;
+  if (first.is_reached() != last.is_reached()) return 0;
   if (node.op == Op::if_) return first.operand && first.operand == last.operand ? 0 : kIdleInBranch;
   if (first.has_guessed_trips || last.has_guessed_trips) return kIdleInLoop;
   const double longest = std::max(first.trips, last.trips);
   return longest == 0 ? 0 : kIdleInLoop * std::abs(first.trips - last.trips) / longest;
 }
 
-// A compiler drops the arrays that it has no use for, which renumbers all but the parameters.
-bool is_same_array(const ir::Function& a, const ir::Node& in_a, const ir::Function& b, const ir::Node& in_b) {
-  const ir::Resource& left = a[in_a.resource()];
-  const ir::Resource& right = b[in_b.resource()];
-  if (left.space != right.space) return false;
-  return left.is_parameter() ? parameter_index(a, in_a.resource()) == parameter_index(b, in_b.resource())
-                             : LineId::of(left.location) == LineId::of(right.location);
-}
-
 bool is_apart(const AccessPattern& pattern) { return !pattern.x_step || *pattern.x_step > pattern.element_bytes; }
+
+// The access whose units are further apart stands for both. An access to neighbours adds nothing to its runs.
+AccessPattern merged(const AccessPattern& a, const AccessPattern& b) {
+  AccessPattern worse = b.x_step.value_or(UINT64_MAX) > a.x_step.value_or(UINT64_MAX) ? b : a;
+  if (is_apart(a) == is_apart(b)) worse.runs = a.runs + b.runs;
+  return worse;
+}
 
 }  // namespace
 
@@ -62,9 +60,18 @@ Workload::Workload(const ir::Function& prepared, const ir::ProbedLaunch& launch,
   count_runs();
   find_patterns();
   walk(function_, [&](Id id, const ir::Node& node) {
-    nodes_[LineId::of(node.location)].push_back(id);
-    plain_costs_[LineId::of(node.location)] += facts_[id].runs * plain_cost(function_, node);
+    const LineId line = LineId::of(node.location);
+    plain_costs_[line] += facts_[id].runs * plain_cost(function_, node);
+    runs_[{line, node.op}] += facts_[id].runs;
+    if (has_regions(node.op)) branches_[line].push_back(id);
   });
+}
+
+// A compiler drops the arrays that it has no use for, which renumbers all but the parameters.
+Workload::AccessKey Workload::key_of(const ir::Function& function, const ir::Node& access) {
+  const ir::Resource& array = function[access.resource()];
+  return {LineId::of(access.location), access.op, array.space,
+          array.is_parameter() ? parameter_index(function, access.resource()) : array.location.line};
 }
 
 // Without a launch, the unit is in the first cube, which is sure to be within the sizes that stand in for the real
@@ -124,13 +131,12 @@ void Workload::find_patterns() {
       if (!from.operand || !to.operand) return {};
       return std::min((*to.operand - *from.operand) & ones, (*from.operand - *to.operand) & ones) * array.type.bytes();
     };
-    AccessPattern& pattern = facts_[id].pattern;
-    pattern = {.runs = facts_[id].runs,
-               .x_step = step(base[id], next[id]),
-               .is_regular = step(base[id], next[id]) == step(next[id], after_next[id]),
-               .y_step = step(base[id], next_row[id]),
-               .is_same_in_all_cubes = step(base[id], other_cube[id]) == 0,
-               .element_bytes = array.type.bytes()};
+    AccessPattern pattern{.runs = facts_[id].runs,
+                          .x_step = step(base[id], next[id]),
+                          .is_regular = step(base[id], next[id]) == step(next[id], after_next[id]),
+                          .y_step = step(base[id], next_row[id]),
+                          .is_same_in_all_cubes = step(base[id], other_cube[id]) == 0,
+                          .element_bytes = array.type.bytes()};
     if (!array.is_parameter()) {
       pattern.array_bytes = array.bytes();
     } else if (const std::size_t index = parameter_index(function_, node.resource()); index < launch_.values.size()) {
@@ -140,12 +146,14 @@ void Workload::find_patterns() {
     const Id loop = loop_around(id);
     std::uint32_t depth = 0;
     for (Id outer = loop; outer != Id::none; outer = loop_around(outer)) ++depth;
-    if (depth == 0 || depth > kDeepestWalkedLoop || function_[loop].op != Op::for_ ||
-        ir::ForLoop(function_, function_[loop]).constant_step != 1)
-      return;
-    if (!next_trip.contains(depth)) next_trip[depth] = walk_moved(1, 0, depth);
-    pattern.loop_step = step(base[id], next_trip[depth][id]);
-    pattern.loop_trips = base[loop].trips;
+    if (depth != 0 && depth <= kDeepestWalkedLoop && function_[loop].op == Op::for_ &&
+        ir::ForLoop(function_, function_[loop]).constant_step == 1) {
+      if (!next_trip.contains(depth)) next_trip[depth] = walk_moved(1, 0, depth);
+      pattern.loop_step = step(base[id], next_trip[depth][id]);
+      pattern.loop_trips = base[loop].trips;
+    }
+    const auto [entry, is_new] = patterns_.try_emplace(key_of(function_, node), pattern);
+    if (!is_new) entry->second = merged(entry->second, pattern);
   });
 }
 
@@ -155,37 +163,23 @@ Id Workload::loop_around(Id id) const {
   return parent;
 }
 
-const std::vector<Id>& Workload::nodes_at(LineId line) const {
-  static const std::vector<Id> none;
-  const auto found = nodes_.find(line);
-  return found != nodes_.end() ? found->second : none;
-}
-
 double Workload::runs(LineId line, Op op) const {
-  double total = 0;
-  for (const Id id : nodes_at(line)) total += function_[id].op == op ? facts_[id].runs : 0;
-  return total;
+  const auto found = runs_.find({line, op});
+  return found != runs_.end() ? found->second : 0;
 }
 
 AccessPattern Workload::pattern_of(const ir::Function& compiled, const ir::Node& access) const {
-  AccessPattern worst;
-  std::array<double, 2> runs{};  // Of the accesses whose units are neighbours, and of the rest.
-  for (const Id id : nodes_at(LineId::of(access.location))) {
-    const ir::Node& node = function_[id];
-    const AccessPattern& own = facts_[id].pattern;
-    if (node.op != access.op || own.runs == 0 || !is_same_array(function_, node, compiled, access)) continue;
-    runs[is_apart(own) ? 1 : 0] += own.runs;
-    if (worst.runs == 0 || own.x_step.value_or(UINT64_MAX) > worst.x_step.value_or(UINT64_MAX)) worst = own;
-  }
-  worst.runs = runs[1] != 0 ? runs[1] : runs[0];
-  return worst;
+  const auto found = patterns_.find(key_of(compiled, access));
+  return found != patterns_.end() ? found->second : AccessPattern{};
 }
 
 Idling Workload::idling_at(LineId line) const {
   Idling worst;
   double worst_waste = 0;
   std::set<Id> seen;
-  for (Id id : nodes_at(line)) {
+  const auto branches = branches_.find(line);
+  if (branches == branches_.end()) return worst;
+  for (Id id : branches->second) {
     if (function_[id].op == Op::if_ && leaves_loop(function_, function_[id])) {
       // A `for` knows its count, and so has no idle units of its own to show for a `break`.
       const bool parts = facts_[id].idle_share > 0;

@@ -5,6 +5,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "codegen/explain/unit_walk.hpp"
@@ -64,21 +66,24 @@ class Workload {
   struct Facts {
     double runs = 0;
     double idle_share = 0;  // Of a branch or a loop.
-    AccessPattern pattern;  // Of an access.
   };
 
+  using AccessKey = std::tuple<LineId, ir::Op, ir::Space, std::size_t>;
+
+  static AccessKey key_of(const ir::Function& function, const ir::Node& access);
   [[nodiscard]] WalkedUnit unit_of_cube(std::uint64_t unit) const;
   void count_runs();
   void find_patterns();
   [[nodiscard]] ir::Id loop_around(ir::Id id) const;
-  [[nodiscard]] const std::vector<ir::Id>& nodes_at(LineId line) const;
 
   ir::Function function_;
   ir::Structure structure_;
   ir::ProbedLaunch launch_;
   std::uint32_t plane_dim_;
   ir::NodeTable<Facts> facts_;
-  std::map<LineId, std::vector<ir::Id>> nodes_;
+  std::map<LineId, std::vector<ir::Id>> branches_;  // With the loops.
+  std::map<std::pair<LineId, ir::Op>, double> runs_;
+  std::map<AccessKey, AccessPattern> patterns_;
   std::map<LineId, double> plain_costs_;
 };
 

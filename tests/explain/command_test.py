@@ -85,7 +85,8 @@ class Sources(InFolder):
         (self.folder / "moved/src").mkdir(parents=True)
         self.write("moved/src/k.cpp", SOURCE)
         self.write("k.kir", kernel(path="/built/elsewhere/src/k.cpp"))
-        self.assertIn("k.cpp:23: data[0] = ", self.explain("k.kir", "--target", "spirv", "--source-dir", "moved"))
+        report = self.explain("k.kir", "--target", "spirv", "--source-dir", "moved", "--all")
+        self.assertIn("k.cpp:23: data[0] = ", report)
 
     def test_a_pipe_is_not_read(self):
         os.mkfifo(self.folder / "k.cpp")
@@ -93,7 +94,8 @@ class Sources(InFolder):
 
     def test_a_handwritten_kernel_is_its_own_source(self):
         self.write("k.kir", "\n".join(line.partition("  at ")[0] for line in kernel().splitlines()))
-        self.assertIn("k.kir:9: %x: f32 = load @data[%i]\n  bounds check", self.explain("k.kir", "--target", "spirv"))
+        report = self.explain("k.kir", "--target", "spirv", "--all")
+        self.assertRegex(report, r"k\.kir:9: %x: f32 = load @data\[%i\]\n.* of the time\n  bounds check")
 
 
 class Listings(InFolder):
@@ -204,7 +206,7 @@ class BadInput(InFolder):
         hostile = r"\x1b[2J\xc2\x9b2J\x9b2J\xe2\x80\xae"
         shown = r"\x1b[2J\x9b2J\x9b2J\u202e"
         self.write("k.kir", kernel(name=hostile, path=hostile + r"\x0a.cpp", shared=30_000))
-        report = self.explain("k.kir")
+        report = self.explain("k.kir", "--all")
         self.assertIn(shown + r"\n.cpp:23:", report)
         errors = self.refusal(1, "k.kir", "--target", "hip")
         self.assertIn(f"traced at {shown}", errors)

@@ -125,7 +125,7 @@ void emulation(Out out, In in, Indices indices, Val<u32> n) {
   x = plane_inclusive_sum(x);  // cuda: emulated; cpu: emulated
   x += cast<f32>(indices[i] / 10);
   x += cast<f32>(indices[i] / n);  // cuda: emulated; cpu: emulated
-  atomic_max(out, 0, x);           // cuda: emulated
+  atomic_max(out, 0, x);           // cuda: emulated, contended; cpu: contended
 }
 
 void locals(Out out, In in, Indices /*indices*/, Val<u32> n) {

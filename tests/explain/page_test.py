@@ -122,7 +122,7 @@ class Page(InFolder):
         self.press("f")
         self.assertFalse(self.find("#source").is_displayed())
         self.press("f", "r")
-        self.assertIn("tile[y * *pitch + x] =", self.lit("cpp"))
+        self.assertIn("= tile[x * *pitch + y]", self.lit("cpp"))
         self.press(Keys.ESCAPE)
         self.assertEqual(self.texts(".lit"), [])
 
@@ -152,6 +152,22 @@ class Page(InFolder):
         self.assertIn(f"{markup} was not found", self.find("#problems").text)
         self.point_at('#cpp .row[data-label="7"]')
         self.assertIn("OpStore", self.lit("source"))
+
+    def test_it_opens_on_the_costliest_line_of_the_user_s_file(self):
+        self.write("k.cpp", "void k() {\n" + "  step();\n" * 400 + "}\n")
+        self.write(
+            "k.kir",
+            'kir 1\nkernel "k"\ncube_dim 64 1 1\nfile 0 "include/kiln/library/cube.hpp"\nfile 1 "k.cpp"\n'
+            "@data = buffer f32\nbody {\n%i: u32 = absolute_pos at 0:9\n%x: f32 = load @data[%i] at 1:2\n"
+            "%j: u32 = mul %i, %i at 1:3\n%y: f32 = erf %x at 1:4\nstore @data[%j], %y at 1:300\nreturn\n}\n",
+        )
+        self.open("k.kir", "--target", "spirv")
+        self.assertTrue(self.find("#cpp .code").get_attribute("textContent").startswith("k.cpp"))
+        self.assertRegex(self.texts("#remarks button")[0], r"^\d\d% k\.cpp:300 uncoalesced ")
+        self.assertEqual(self.texts("#ranked-by"), ["ranked by estimated cost"])
+        row, pane = self.find('#cpp .row[data-label="300"]'), self.find("#cpp .code").rect
+        self.assertRegex(row.get_attribute("data-remarks"), r"^\d\d% uncoalesced$")
+        self.assertTrue(pane["y"] < row.rect["y"] < pane["y"] + pane["height"])
 
     def test_a_long_listing_makes_only_the_rows_in_view(self):
         steps = "".join(f"%x{n + 1}: f32 = {('add', 'div')[n % 2]} %x{n}, %x0\n" for n in range(10_000))

@@ -32,6 +32,27 @@ void lookup(Array<u32> out, Array<const u32> in, Array<const u32> huge) {
   out[i] = state;
 }
 
+void retry(Array<u32> out, Array<const u32> in, Array<u32> cells) {
+  Val<u32> i = absolute_pos();
+  Val<u32> value = in[i] + in[i ^ 5];
+  Var<u32> seen = 0;
+  Var<bool> is_done = false;
+  while_([&] { return !is_done; },
+         [&] {
+           Val<u32> old = atomic_compare_swap(cells, value % 8, seen, (seen * 3) + value);  // retry: contended
+           is_done = old == seen;
+           seen = old;
+         });
+  out[i] = seen;
+}
+
+void column_sums(Array<f32> out, Array<const f32> in, Val<u32> side) {
+  Val<u32> x = absolute_pos();
+  Var<f32> sum = 0.F;
+  for (Val<u32> y : range(side)) sum += in[(y * side) + x];  // column_sums: memory order
+  out[x] = sum;
+}
+
 void columns(Array<f32> out, Array<const f32> in, Array<const f32> weights, Val<u32> side) {
   Val<u32> x = absolute_pos_x();
   Val<u32> y = absolute_pos_y();
@@ -73,6 +94,17 @@ void straggler(Array<u32> out, Array<const u32> in) {
   out[i] = state;
 }
 
+// The estimate looks at a cube in the middle of the grid, and so takes this loop to be skipped.
+void first_cube(Array<u32> out, Array<const u32> in) {
+  if_(cube_pos() == 0, [&] {
+    Var<f64> x = cast<f64>(in[unit_pos()]);
+    for ([[maybe_unused]] Val<u32> k : range(2000)) {
+      x = pow(x + 1.0, 0.37);  // first_cube: emulated
+    }
+    out[unit_pos()] = cast<u32>(x);
+  });
+}
+
 // Nothing is wrong with these two.
 void polynomial(Array<f32> out, Array<const f32> in) {
   Val<u32> i = absolute_pos();
@@ -89,6 +121,14 @@ void total(Array<f32> out, Array<const f32> in) {
   for (Val<u32> k : range(unit_pos(), kSide * 8, 256)) sum += in[(cube_pos() * kSide * 8) + k];
   Val<f32> all = library::cube_reduce(sum + 1.F);
   if_(unit_pos() == 0, [&] { out[cube_pos()] = all; });
+}
+
+// Its loop would not run again on its own results.
+void halve(Array<u32> data) {
+  Val<u32> i = absolute_pos();
+  Var<u32> value = data[i];
+  while_([&] { return value != 0; }, [&] { value /= 2; });  // in_place: divergent
+  data[i] = value;
 }
 
 void noise(Array<f32> out) {
@@ -113,11 +153,15 @@ int main() {
   Kernel{"lookup", lookup}.launch(client, count, dim, out, in, client.zeros<u32>(kHugeSize));
   Kernel{"columns", columns}.launch(client, {kSide / 256, kSide}, dim, floats(kSide * kSide), floats(kSide * kSide),
                                     floats(kSide), kSide);
+  Kernel{"retry", retry}.launch(client, count, dim, out, in, client.zeros<u32>(8));
+  Kernel{"column_sums", column_sums}.launch(client, {kSide / 256}, dim, floats(kSide), floats(kSide * kSide), kSide);
   Kernel{"division", division}.launch(client, count, dim, out, in);
   Kernel{"power", power}.launch(client, count, dim, out, in);
   Kernel{"straggler", straggler}.launch(client, count, dim, out, in);
+  Kernel{"first_cube", first_cube}.launch(client, count, dim, out, in);
   Kernel{"polynomial", polynomial}.launch(client, count, dim, floats(kUnits), floats(kUnits));
   Kernel{"total", total}.launch(client, {64}, dim, floats(64), floats(64 * kSide * 8));
+  Kernel{"in_place", halve}.launch(client, count, dim, in);
   Kernel{"noise", noise}.launch(client, count, dim, floats(kUnits));
   library::map(client, floats(kUnits), [](Val<f32> x) { return erf(x); }, floats(kUnits));  // map: emulated
 }

@@ -14,7 +14,7 @@ class Recordings(InFolder):
         self.paths = {path.name.rpartition("-")[0]: path for path in self.folder.glob("*.krec")}
 
     def report(self, name, target="spirv"):
-        return self.explain(self.paths[name], "--target", target)
+        return self.explain(self.paths[name], "--target", target, "--all")
 
     def test_the_grid_and_the_lengths_are_the_recorded_ones(self):
         self.assertNotIn("uncoalesced", self.report("one_cube"))

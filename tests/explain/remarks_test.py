@@ -12,6 +12,9 @@ def annotated(target):
 
 
 class Remarks(InFolder):
+    def explain(self, *arguments, **variables):
+        return super().explain(*arguments, "--all", **variables)
+
     def remarks(self, kernels, *options):
         found = set()
         for kernel in kernels:

@@ -28,6 +28,7 @@ support::SampledWork prepare_replay(const runtime::SavedLaunch& saved, const cod
   setenv("KILN_DEBUG_INFO", "1", 1);
   const auto loaded = std::make_shared<std::vector<codegen::LineRange>>();
 #ifdef KILN_HAS_CPU
+  codegen::keep_lines_of_moved_code();
   codegen::observe_loaded_lines([loaded](std::vector<codegen::LineRange> lines) { *loaded = std::move(lines); });
 #endif
   const Client client = Client::open(

@@ -94,12 +94,12 @@ void trace_library_to_callers(ir::Function& function) {
   });
   const auto is_users = [&](ir::Id id) { return !is_in(function[id].location, ir::is_library_path); };
   const auto first = std::ranges::find_if(order, is_users);
+  if (first == order.end()) return;
   // Of the library's algorithms, only whole kernels touch buffers.
-  const auto shows_library_kernel = [&](ir::Id id) {
+  const bool is_library_kernel = std::ranges::any_of(order, [&](ir::Id id) {
     return is_access(function[id].op) && function[function[id].resource()].space == ir::Space::buffer &&
            is_in(function[id].location, ir::is_algorithm_path);
-  };
-  if (first == order.end() || std::ranges::any_of(order, shows_library_kernel)) return;
+  });
 
   ir::Location caller = function[*first].location;
   const auto move = [&](ir::Location& place) {
@@ -110,13 +110,13 @@ void trace_library_to_callers(ir::Function& function) {
   for (const ir::Id id : order) {
     ir::Node& node = function[id];
     // Equal constants share a node, so a constant's line says nothing of where the trace has got to.
-    if (is_users(id) && node.op != ir::Op::constant) caller = node.location;
+    if (is_users(id) && node.op != ir::Op::constant && !is_library_kernel) caller = node.location;
     move(node.location);
-    if (is_access(node.op)) move(function[node.resource()].location);
     for (const ir::Id result : node.results) move(function[result].location);
     if (!is_loop(node.op)) continue;
     for (const ir::Id argument : function.arguments(node)) move(function[argument].location);
   }
+  for (ir::Resource& resource : function.resources) move(resource.location);
 }
 
 void refuse_to_replace_sources(std::string_view option, const fs::path& output, const ir::Function& function,

@@ -26,9 +26,10 @@ struct SourceSearch {
 // Makes the `.kir` itself the source of a kernel that names no C++ line.
 void trace_to_text_if_handwritten(ir::Function& function);
 
-// Gives each operation that was traced in kiln's files, or in the standard library's, the user's line before it. The
-// tracer does better where the library names its `CallSite`, so this serves the rest, and files from an older kiln. A
-// kernel that is the library's own keeps its lines, since no line of the user's calls them.
+// Gives each operation that was traced in kiln's files, or in the standard library's, a line of the user's. In the
+// user's kernel, that is the last line before it. The tracer does better where the library names its `CallSite`, so
+// this serves the rest, and files from an older kiln. In a kernel of the library's, it is the first line of the
+// function that the user passed in. A kernel with no line of the user's stays as it is.
 void trace_library_to_callers(ir::Function& function);
 
 // Throws a `UsageError` if the output is in a place where one of the function's files may be.

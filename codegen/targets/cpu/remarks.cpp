@@ -128,8 +128,12 @@ void remark_on_move(const Plan& plan, const ir::Node& access, std::optional<std:
   }
   if (plan.function[access.resource()].space == ir::Space::buffer && remark_on_far_units(plan, access, pattern)) return;
   const bool is_store = access.op == ir::Op::store;
-  const std::string cause =
-      stride ? fmt::format("units are {} elements apart", std::abs(*stride)) : "units are not known to be neighbours";
+  std::string cause = "units are not known to be neighbours";
+  if (stride) {
+    cause = fmt::format("units are {} elements apart", std::abs(*stride));
+  } else if (pattern.is_regular && pattern.x_step > pattern.element_bytes && !plan.transcript->launch.values.empty()) {
+    cause = fmt::format("units are {} elements apart", *pattern.x_step / pattern.element_bytes);
+  }
   const std::string effect = move == Memory::Move::by_lane
                                  ? fmt::format("{} scalar {}s", plan.tiling.width, info(access.op).name)
                                  : fmt::format("a {} instruction", is_store ? "scatter" : "gather");

@@ -4,6 +4,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/CommandLine.h>
 
 namespace kiln::codegen {
 namespace {
@@ -23,7 +24,25 @@ llvm::object::SectionedAddress find_symbol(const llvm::object::ObjectFile& objec
   throw Error("the kernel's object has no symbol " + name);
 }
 
+// Padding and copies between registers have no line. A few of them between two lines count for the second, which is
+// often the head of a loop.
+void fill_gaps(std::vector<LineRange>& ranges) {
+  constexpr std::uintptr_t kLongestGap = 32;
+  for (std::size_t index = 1; index + 1 < ranges.size(); ++index) {
+    const LineRange& before = ranges[index - 1];
+    const LineRange& after = ranges[index + 1];
+    LineRange& gap = ranges[index];
+    if (gap.line == 0 && gap.end - gap.start <= kLongestGap && before.line != 0)
+      gap = {gap.start, gap.end, after.file, after.line};
+  }
+}
+
 }  // namespace
+
+void keep_lines_of_moved_code() {
+  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup("pick-merged-source-locations"))
+    option->addOccurrence(0, option->ArgStr, "true");
+}
 
 // All of a kernel's functions are in one section, which the linker moves as a whole.
 std::vector<LineRange> read_line_table(const std::vector<char>& object, const std::string& symbol,
@@ -44,6 +63,7 @@ std::vector<LineRange> read_line_table(const std::vector<char>& object, const st
       table->getFileNameByIndex(row.File, "", llvm::DILineInfoSpecifier::FileLineInfoKind::RawValue, range.file);
     }
   }
+  fill_gaps(ranges);
   return ranges;
 }
 
