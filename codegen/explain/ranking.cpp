@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 namespace kiln::codegen {
 namespace {
@@ -38,7 +39,7 @@ std::vector<Weighed> weigh(const Transcript& transcript, const Shares& costs, co
   std::vector<Weighed> weighed;
   for (const auto& [remark, cost] : transcript.remarks) {
     double loss = cost.extra > 0 ? share_of(shares, remark.line) * cost.extra / costs.at(remark.line) : 0;
-    for (const LineId& line : cost.idling.lines) loss += cost.idling.share * share_of(shares, line);
+    for (const auto& [line, part] : cost.idling.lines) loss += cost.idling.share * part * share_of(shares, line);
     weighed.push_back({&remark, &cost, loss});
   }
   std::ranges::stable_sort(weighed, std::greater(), &Weighed::loss);
@@ -80,10 +81,10 @@ Ranking rank(const Transcript& transcript, const Shares& samples, bool keeps_tri
   std::set<LineId> claimed;
   for (const Weighed& each : serious) {
     RankedLine& outer = ranked(each.remark->line);
-    for (const LineId& line : each.cost->idling.lines) {
+    for (const auto& [line, part] : each.cost->idling.lines) {
       if (explained.contains(line) || !claimed.insert(line).second) continue;
-      outer.share += share_of(shares, line);
-      outer.inner_share += share_of(shares, line);
+      outer.share += part * share_of(shares, line);
+      outer.inner_share += part * share_of(shares, line);
     }
   }
   for (const auto& [line, share] : hot) {

@@ -1,6 +1,7 @@
 #include "codegen/explain/workload.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "codegen/explain/costs.hpp"
 #include "ir/for_loop.hpp"
@@ -196,16 +197,12 @@ Idling Workload::idling_at(LineId line) const {
       walk(function_, region, [&](Id inner, const ir::Node& node) {
         const double own_cost = facts_[inner].runs * plain_cost(function_, node);
         inside += own_cost;
-        if (own_cost > 0 && node.location.line != 0) own.lines.insert(LineId::of(node.location));
+        const LineId place = LineId::of(node.location);
+        if (own_cost > 0 && place.line != 0) own.lines[place] += own_cost / plain_costs_.at(place);
       });
     }
-    // The line may have much other work than this branch, as it does if it calls the library.
-    double whole = 0;
-    for (const LineId& each : own.lines) whole += plain_costs_.at(each);
-    const double waste = own.share * inside;
-    if (waste <= worst_waste || whole == 0) continue;
-    own.share *= std::min(inside / whole, 1.0);
-    worst_waste = waste;
+    if (own.share * inside <= worst_waste) continue;
+    worst_waste = own.share * inside;
     worst = std::move(own);
   }
   return worst;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -39,7 +38,8 @@ struct AccessPattern {
 
 // The lines of a branch or a loop, and the share of their time for which a plane's units are idle.
 struct Idling {
-  std::set<LineId> lines;
+  // Each has the part of its cost that lies inside. A helper function's line may be run from outside too.
+  std::map<LineId, double> lines;
   double share = 0;
 };
 

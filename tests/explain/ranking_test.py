@@ -118,14 +118,18 @@ class Compiling(Recorded):
         for target in "cpu", "hip":
             recorded = self.kiln("compile", self.recordings["power"], "--target", target)
             self.assertEqual(recorded.returncode, 0, recorded.stderr)
-            self.assertEqual(recorded.stdout, self.kiln("compile", self.texts["power"], "--target", target, *usual).stdout)
+            self.assertEqual(
+                recorded.stdout, self.kiln("compile", self.texts["power"], "--target", target, *usual).stdout
+            )
             self.assertNotEqual(recorded.stdout, self.kiln("compile", self.texts["power"], "--target", target).stdout)
         self.assertEqual(self.kiln("compile", self.recordings["power"], "--target", "cpu", usual[0]).returncode, 2)
         self.assertEqual(self.kiln("opt", self.recordings["power"]).stdout, self.texts["power"].read_text())
 
     def test_a_released_recording_opens(self):
         released = PROJECT / "tests/measure/fixtures/version1.krec"
-        self.assertEqual(self.kiln("compile", released, "--target", "cpu", "--emit", "library", "-o", "k.o").returncode, 0)
+        self.assertEqual(
+            self.kiln("compile", released, "--target", "cpu", "--emit", "library", "-o", "k.o").returncode, 0
+        )
         self.assertIn("Remarks for cpu", self.explain(released, "--target", "cpu", "--time", "0.05"))
 
 
