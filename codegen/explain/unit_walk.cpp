@@ -1,7 +1,9 @@
 #include "codegen/explain/unit_walk.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "ir/evaluate.hpp"
@@ -183,10 +185,24 @@ class UnitWalker {
     return index < launch_.values.size() ? launch_.values[index] : if_unknown;
   }
 
+  // Data is taken to be finite. The code that recovers from an overflow is rare and slow, and would hide all the rest.
+  [[nodiscard]] Value test_of_finite_data(const ir::Node& node) const {
+    if (node.op == Op::is_nan || node.op == Op::is_inf) return 0;
+    if (node.op != Op::lt && node.op != Op::le) return {};
+    const ir::Type type = function_[node.operands[0]].type;
+    const auto is_huge = [&](Id value) {
+      if (!type.is_float() || !values_[value]) return false;
+      const Bits wide = evaluate(Op::cast, ir::Scalar::f64, type.scalar, *values_[value]);
+      return std::bit_cast<double>(wide) >= std::numeric_limits<float>::max();
+    };
+    if (is_huge(node.operands[0])) return 0;
+    return is_huge(node.operands[1]) ? Value(1) : std::nullopt;
+  }
+
   [[nodiscard]] Value elementwise(const ir::Node& node) const {
     std::array<Bits, 3> operands{};
     for (std::size_t slot = 0; slot < node.operands.size(); ++slot) {
-      if (!values_[node.operands[slot]]) return {};
+      if (!values_[node.operands[slot]]) return test_of_finite_data(node);
       operands[slot] = *values_[node.operands[slot]];
     }
     return evaluate(node.op, node.type.scalar, function_[node.operands.back()].type.scalar, operands[0], operands[1],
@@ -195,6 +211,7 @@ class UnitWalker {
 
   [[nodiscard]] Value any_width_value_of(const ir::Node& node) const {
     if (is_elementwise(node.op)) return elementwise(node);
+    if (node.op == Op::plane_any || node.op == Op::plane_all) return values_[node.operands[0]];
     if (info(node.op).form == ir::Form::position) return position(node.op, node.axis());
     switch (node.op) {
       case Op::constant: return node.immediate;

@@ -163,5 +163,6 @@ int main() {
   Kernel{"total", total}.launch(client, {64}, dim, floats(64), floats(64 * kSide * 8));
   Kernel{"in_place", halve}.launch(client, count, dim, in);
   Kernel{"noise", noise}.launch(client, count, dim, floats(kUnits));
+  library::sum(client, floats(kUnits));
   library::map(client, floats(kUnits), [](Val<f32> x) { return erf(x); }, floats(kUnits));  // map: emulated
 }

@@ -87,6 +87,9 @@ class Ranking(Recorded):
         self.assertEqual(shares, sorted(shares, reverse=True))
         self.assertNotIn("--all shows", report)
 
+    def test_recovery_from_an_overflow_is_taken_to_be_rare(self):
+        self.assertNotIn("divergent", self.estimate("reduce", "--target", "cpu,spirv"))
+
     def test_the_library_s_remarks_are_on_the_user_s_call(self):
         for name in "noise", "map", "total":
             report = self.estimate(name, "--target", "spirv", "--all", "-o", "k.html")
