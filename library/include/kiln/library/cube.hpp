@@ -146,7 +146,8 @@ Scanned<S> scan_units(const S& value, const Op& op) {
 // Combines the values of all the cube's units with `op`, and returns the result to every unit. The result is uniform in
 // the cube. Floats are summed pairwise.
 template <class X, class Op = std::plus<>>
-auto cube_reduce(const X& value, const Op& op = {}) {
+auto cube_reduce(const X& value, const Op& op = {}, kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   const auto total = detail::reduce_cube(detail::widened<Op>(detail::snapshot(value)), op);
   return map_members(detail::narrowed<detail::SnapshotOf<X>>(total), []<class T>(const Val<T>& member) {
     const Shared<T> shared(1);
@@ -157,14 +158,17 @@ auto cube_reduce(const X& value, const Op& op = {}) {
 
 // Returns the values of units 0 to `unit_pos()`, inclusive, combined in that order with `op`.
 template <class X, class Op = std::plus<>>
-auto cube_inclusive_scan(const X& value, const Op& op = {}) {
+auto cube_inclusive_scan(const X& value, const Op& op = {}, kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   const auto scanned = detail::scan_units(detail::widened<Op>(detail::snapshot(value)), op);
   return detail::narrowed<detail::SnapshotOf<X>>(scanned.inclusive);
 }
 
 // Returns `initial` combined, in order, with the values of the units before this one. The first unit gets `initial`.
 template <class X, class Op = std::plus<>, class S = detail::SnapshotOf<X>>
-S cube_exclusive_scan(const X& value, const std::type_identity_t<S>& initial, const Op& op = {}) {
+S cube_exclusive_scan(const X& value, const std::type_identity_t<S>& initial, const Op& op = {},
+                      kiln::detail::SourceLine at = {}) {
+  const kiln::detail::CallSite site(at);
   using Work = decltype(detail::widened<Op>(initial));
   const detail::Scanned<Work> scanned = detail::scan_units(detail::widened<Op>(detail::snapshot(value)), op);
   const Work before = select(unit_pos_plane() > 0, detail::shuffled_up(scanned.inclusive, 1), scanned.before_plane);
