@@ -75,7 +75,8 @@ struct Lowering {
   // Null if positions are those of a GPU's thread.
   ir::PositionBasis (*positions)(const ir::Function& function, const Target& target) = nullptr;
   // The back end's own passes.
-  std::span<const Pass> first_passes{};   // These run on each copy of the kernel, before its expansions.
+  std::span<const Pass> grid_passes{};   // These may move work between cubes, so they run before the interior is found.
+  std::span<const Pass> first_passes{};  // These run on each copy of the kernel, before its expansions.
   std::span<const Pass> memory_passes{};  // These run once control flow is final.
   std::span<const Pass> loop_passes{};  // These need `for`, so it is kept until they have run, after all optimisation.
   std::span<const Pass> last_passes{};

@@ -44,6 +44,7 @@ class Legaliser {
     remark_on_memory(pipeline.function());
     // Products are fused before the interior's copy is made, so that both copies round alike.
     run(pipeline, "fuse_multiply_add", target_.features.fuses_fma && !faults_.rounds_fma_twice);
+    for (const Pass& pass : lowering_.grid_passes) run(pipeline, pass.name);
 
     if (lowering_.interior == Lowering::Interior::by_dispatch) {
       finish_with_dispatch(std::move(pipeline));

@@ -271,8 +271,8 @@ PassContext::PassContext(const Function& function, const Target& chosen, const C
 std::vector<const Pass*> passes_of(const BackEnd& back_end) {
   std::vector<const Pass*> all;
   for (const auto table :
-       {std::span<const Pass>(kSharedPasses), back_end.lowering.first_passes, back_end.lowering.memory_passes,
-        back_end.lowering.loop_passes, back_end.lowering.last_passes}) {
+       {std::span<const Pass>(kSharedPasses), back_end.lowering.grid_passes, back_end.lowering.first_passes,
+        back_end.lowering.memory_passes, back_end.lowering.loop_passes, back_end.lowering.last_passes}) {
     for (const Pass& pass : table) all.push_back(&pass);
   }
   return all;

@@ -66,6 +66,7 @@ class LaneExpander : public Rewriter {
     for (std::uint32_t index = 0; index < function.resources.size(); ++index) {
       if (!is_split_[ResourceId{index}]) continue;
       Resource& array = target().resources[index];
+      if (array.space == Space::buffer) array.length_scale = array.type.lanes;
       array.length *= array.type.lanes;
       array.type = array.type.element();
     }

@@ -34,13 +34,16 @@ bool has_bounds_check(const Function& function, const Node& access) {
   if (test.op != Op::lt || test.operands[0] != access.operands[0]) return false;
   const Resource& array = function[access.resource()];
   const Node& limit = function[test.operands[1]];
-  if (limit.op == Op::length) return limit.resource() == access.resource();
+  if (limit.op == Op::length) return limit.resource() == access.resource() && array.length_scale == 1;
   return !array.is_parameter() && function.constant(test.operands[1]) == array.length;
 }
 
 Id add_checked_load(Builder& out, ResourceId array, Ids operands) {
   const Id index = operands[0];
-  const Id inside = out.emit(Op::lt, {index, out.query(Op::length, array, out.type(index))});
+  Id length = out.query(Op::length, array, out.type(index));
+  if (const std::uint32_t scale = out.function()[array].length_scale; scale != 1)
+    length = out.emit(Op::mul, {length, out.constant(out.type(index), scale)});
+  const Id inside = out.emit(Op::lt, {index, length});
   return out.access(Op::load, array,
                     {index, operands.size() == 1 ? inside : out.emit(Op::bit_and, {operands[1], inside})});
 }

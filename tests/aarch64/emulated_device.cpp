@@ -144,7 +144,8 @@ class EmulatedDevice final : public HostDevice {
     pack(dispatch, packed);
     std::vector<u64> words(packed.span().begin(), packed.span().end());
     const CubeCount count = dispatch.cube_count;
-    const LaunchHeader header{library.scratch_bytes, words.size(), {count.x, count.y, count.z}};
+    constexpr u32 kRoom = 16 << 10;  // For private copies of tallies.
+    const LaunchHeader header{library.scratch_bytes + kRoom, words.size(), {count.x, count.y, count.z, kRoom}};
     words.resize(2 * words.size());
     const std::map<u64, Stretch> stretches = lay_out(dispatch, sizeof header + (words.size() * sizeof(u64)));
     std::size_t word = 0;

@@ -1,4 +1,4 @@
-add_library(kiln_fuzzing STATIC dice.cpp generate.cpp grid_patterns.cpp in_place.cpp shrink.cpp trial.cpp values.cpp)
+add_library(kiln_fuzzing STATIC dice.cpp generate.cpp grid_patterns.cpp idiom_patterns.cpp in_place.cpp shrink.cpp trial.cpp values.cpp)
 kiln_configure_target(kiln_fuzzing)
 target_link_libraries(kiln_fuzzing PUBLIC kiln::kiln fmt::fmt)
 

@@ -6,6 +6,9 @@
 
 #include <set>
 
+#include "codegen/passes.hpp"
+#include "codegen/registry.hpp"
+#include "ir/analysis/difference.hpp"
 #include "ir/pipeline.hpp"
 #include "ir/rewriter.hpp"
 #include "tests/fuzz/generate.hpp"
@@ -91,16 +94,56 @@ TEST(Fuzzer, UsesEveryTypeAndEveryOperationOnValues) {
 
 #ifdef KILN_HAS_CPU
 TEST(Fuzzer, ReachesEveryOptimisationOfTheCpuCompiler) {
-  std::set<std::string> missing{
-      "interior cubes",      "strips",          "bands",           "split phase",        "interleaved planes",
-      "idle planes skipped", "narrow moves",    "bundled stores",  "indices read again", "next turn prefetched",
-      "walks prefetched",    "private tallies", "streaming stores"};
+  std::set<std::string> missing{"interior cubes",
+                                "strips",
+                                "bands",
+                                "split phase",
+                                "interleaved planes",
+                                "idle planes skipped",
+                                "narrow moves",
+                                "bundled stores",
+                                "indices read again",
+                                "next turn prefetched",
+                                "walks prefetched",
+                                "private tallies",
+                                "streaming stores",
+                                "bundled loads",
+                                "transposed pieces",
+                                "combined atomics",
+                                "permuted windows"};
   const CpuCompiler compiler({.arch = "x86-64-v3"});
   const Specialisation usual{.buffers = {256, {.exclusive = true, .exceeds_cache = true}}};
   for (u32 seed = 1; seed < 1000 && !missing.empty(); seed += 2) {
     const std::string source = compiler.compile(ir::prepare(generate(seed, {.plane_dim = 8})), usual).source;
     std::erase_if(missing,
                   [&](const std::string& name) { return source.find("!\"" + name + '"') != std::string::npos; });
+  }
+  EXPECT_THAT(missing, testing::IsEmpty());
+}
+
+TEST(Fuzzer, ReachesEveryPassOfTheCpuCompiler) {
+  const codegen::Target target = codegen::find_back_end("cpu").find({.arch = "x86-64-v3"});
+  const codegen::Lowering& lowering = target.back_end->lowering;
+  std::set<std::string> missing{"split_full_trips adds a barrier", "speculate_quotients adds a barrier"};
+  for (const auto passes : {lowering.grid_passes, lowering.first_passes, lowering.loop_passes}) {
+    for (const codegen::Pass& pass : passes) missing.emplace(pass.name);
+  }
+  const auto barriers = [](const ir::Function& function) {
+    return std::ranges::count(function.nodes, Op::sync_cube, &ir::Node::op);
+  };
+  const codegen::CompileOptions usual{.specialisation = {.buffers = {256, {.exclusive = true}}}};
+  for (u32 seed = 1; seed < 3000 && !missing.empty(); seed += 2) {
+    const ir::Function prepared = ir::prepare(generate(seed, {.plane_dim = 8}));
+    const codegen::PassContext context(prepared, target, usual);
+    ir::Pipeline pipeline(codegen::run_passes(prepared, std::array<std::string, 1>{"expand_positions"}, target));
+    optimise(pipeline, false);
+    const ir::Function& before = pipeline.function();
+    for (const std::string& goal : std::set(missing)) {
+      const std::string name = goal.substr(0, goal.find(' '));
+      const ir::Function after = codegen::find_pass(name, *target.back_end).run(before, context);
+      if (goal == name ? first_difference(before, after).has_value() : barriers(after) > barriers(before))
+        missing.erase(goal);
+    }
   }
   EXPECT_THAT(missing, testing::IsEmpty());
 }

@@ -115,5 +115,55 @@ TEST(CpuCompiler, StreamsToASliceAtAnyOffset) {
   EXPECT_EQ(client.statistics().compiles, 2) << "a small buffer keeps to the caches";
 }
 
+void add_ones(Array<f32> bins) { atomic_add(bins, absolute_pos() % bins.len(), 1.F); }
+
+// Adding 1 to 2^24 is lost in rounding, so the sums show whether the ones were first added to each other.
+TEST(PrivateCopies, HoldFloatsOfAnyLengthExceptInStrictMath) {
+  constexpr f32 kLarge = 0x1p24F;
+  const Client client = Client::open("cpu", {.threads = 1});
+  for (const u32 length : {32U, 10'016U}) {
+    const CubeCount grid{2 * length};
+    const auto sums = [&](const auto& launch) {
+      const Buffer<f32> bins = client.upload(std::vector(length, kLarge));
+      launch(bins);
+      return client.download(bins);
+    };
+    const Kernel usual{"add_ones", add_ones};
+    const Kernel strict{"add_ones", add_ones, {.math = Math::strict}};
+    const auto through_module = [&](const Buffer<f32>& bins) {
+      TypedKernel<Buffer<f32>>(Module(client, usual.compile(CpuCompiler(), {32}, bins)), "add_ones")
+          .launch({grid, CubeDim{32}}, bins);
+    };
+    EXPECT_THAT(sums([&](const auto& bins) { usual.launch(client, grid, {32}, bins); }), testing::Each(kLarge + 64));
+    EXPECT_THAT(sums(through_module), testing::Each(kLarge + 64));
+    EXPECT_THAT(sums([&](const auto& bins) { strict.launch(client, grid, {32}, bins); }), testing::Each(kLarge));
+  }
+}
+
+TEST(PrivateCopies, AreNotUsedIfAUnitCouldSeeItsOwnUpdate) {
+  const Kernel kernel{"peek", [](Array<u32> bins, Array<const u32> view, Array<u32> seen) {
+                        atomic_add(bins, absolute_pos(), 5);
+                        seen[absolute_pos()] = view[absolute_pos()];
+                      }};
+  const Client client = Client::open("cpu");
+  const Buffer<u32> bins = client.zeros<u32>(64);
+  const Buffer<u32> seen = client.zeros<u32>(64);
+  kernel.launch(client, {2}, {32}, bins, bins, seen);
+  EXPECT_THAT(client.download(seen), testing::Each(5U));
+}
+
+TEST(CpuCompiler, MultipliesBytesWithEachProcessorsOwnInstructions) {
+  const Kernel dot{"dot",
+                   [](Array<i32> data) { data[unit_pos()] = packed_dot(data[unit_pos()], data[64 + unit_pos()], 0); }};
+  const ir::Function function = ir::prepare(ir::parse(dot.kir({64}, Client::open("interp").empty<i32>(1)), "dot"));
+  for (const auto& [arch, instruction] : {std::pair{"znver4", "vpdpbusd"},
+                                          {"alderlake", "vpdpbusd"},
+                                          {"x86-64-v3", "vpmaddwd"},
+                                          {"neoverse-n1", "sdot"}}) {
+    EXPECT_THAT(compile_standalone({.arch = arch}, function, {}, codegen::StandaloneKernel::Form::assembly).code,
+                HasSubstr(instruction));
+  }
+}
+
 }  // namespace
 }  // namespace kiln

@@ -18,23 +18,13 @@
 #include "codegen/targets/cpu/emit/standalone_entry.hpp"
 #include "codegen/targets/cpu/emit/wide_masks.hpp"
 #include "codegen/targets/cpu/passes/passes.hpp"
+#include "codegen/targets/cpu/plan/cube_cost.hpp"
 #include "codegen/targets/cpu/remarks.hpp"
 #include "codegen/targets/cpu/standalone.hpp"
-#include "ir/analysis/cost.hpp"
 
 namespace kiln {
 namespace codegen::cpu {
 namespace {
-
-std::optional<std::uint64_t> estimate_cube_cost(const ir::Function& function, const Tiling& tiling) {
-  std::uint64_t cost = 0;
-  bool has_loop = false;
-  walk(function, [&](ir::Id, const ir::Node& node) {
-    cost += ir::cost(function, node) * node.type.lanes;
-    has_loop |= node.op == ir::Op::loop;
-  });
-  return has_loop ? std::nullopt : std::optional(cost * tiling.planes());
-}
 
 // The schedulers pull interleaved planes apart again, to save registers. Strength reduction, with the pass that
 // prepares for it, takes a sixth of the compile time, and kernels are no faster for it on the whole. Compressing
@@ -226,6 +216,7 @@ Compiled<CpuObject> compile_object(const ir::Function& function, const Processor
     object.symbol = made.symbol;
     object.scratch_bytes = made.scratch_bytes;
     object.cube_cost = made.cube_cost;
+    object.is_even = has_even_cubes(function);
     object.tallies = made.tallies;
     object.frame_bytes = made.machine.frame_bytes();
   });
@@ -251,6 +242,7 @@ extern constexpr BackEnd kBackEnd{
                  .computes_on_lines = true,
                  .unrolls = false,
                  .positions = positions,
+                 .grid_passes = kGridPasses,
                  .first_passes = kFirstPasses,
                  .loop_passes = kLoopPasses,
                  .last_passes = kLastPasses},

@@ -24,7 +24,7 @@ namespace {
 // Best first.
 constexpr std::array kX86Sets{
     InstructionSet{.name = "AVX-512",
-                   .features = "+avx512f,+avx512vl,+avx512bw,+avx512dq",
+                   .features = "+avx512f,+avx512vl,+avx512bw,+avx512dq,+cx16",
                    .register_bytes = 64,
                    .registers = 32,
                    .masked_bytes = 1,
@@ -36,7 +36,7 @@ constexpr std::array kX86Sets{
                    .has_mask_registers = true,
                    .has_rsqrt14 = true},
     InstructionSet{.name = "AVX2",
-                   .features = "+avx2,+fma,+f16c",
+                   .features = "+avx2,+fma,+f16c,+cx16",
                    .register_bytes = 32,
                    .registers = 16,
                    .masked_bytes = 4,
@@ -44,7 +44,8 @@ constexpr std::array kX86Sets{
                    .has_fma = true,
                    .converts_f16 = true,
                    .has_streaming_stores = true},
-    InstructionSet{.name = "SSE", .features = "+64bit,+sse2", .register_bytes = 16, .registers = 16},
+    InstructionSet{
+        .name = "SSE", .features = "+64bit,+sse2", .register_bytes = 16, .registers = 16, .swapped_bytes = 8},
 };
 constexpr std::array kArmSets{
     InstructionSet{.name = "NEON",

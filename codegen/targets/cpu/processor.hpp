@@ -23,6 +23,7 @@ struct InstructionSet {
   std::uint32_t registers;
   std::uint32_t masked_bytes = kNever;    // The narrowest scalar that loads and stores can be masked by.
   std::uint32_t gathered_bytes = kNever;  // The narrowest that an instruction gathers.
+  std::uint32_t swapped_bytes = 16;       // The widest compare-and-swap.
   bool has_scatter = false;
   bool has_fma = false;
   bool converts_f16 = false;

@@ -42,7 +42,8 @@ void remark_on_cpu_atomic(const Plan& plan, ir::Id id, Transcript& transcript) {
     return;
   }
   const bool is_used = plan.uses[id] > 0;
-  const double updates = pattern.runs * (is_uniform && !is_used && node.type.is_integer() ? 1 : lanes);
+  const double updates =
+      pattern.runs * (is_uniform && can_combine(plan.function, node.op, node.type, is_used) ? 1 : lanes);
   const std::string cause = describe_contention(pattern, plan.function, node, transcript);
   if (cause.empty()) {
     transcript.remark(node.location, Kind::scatter,

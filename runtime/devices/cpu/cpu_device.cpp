@@ -41,7 +41,7 @@ struct CpuKernel final : DeviceKernel {
     std::vector<char> object;
     std::string symbol;
     std::optional<u64> cube_cost;
-    unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost, tallies);
+    unpack_binary(binary, object, symbol, scratch_bytes, frame_bytes, cube_cost, is_even, tallies);
     const support::ForkBarrier linking;
     code = std::make_unique<codegen::LoadedCpuObject>(object, symbol, wants_debug_info());
     if (!cube_cost) return;
@@ -68,7 +68,7 @@ struct CpuKernel final : DeviceKernel {
 
   static std::string binary_of(const codegen::CpuObject& object) {
     return pack_binary(object.bytes, object.symbol, object.scratch_bytes, object.frame_bytes, object.cube_cost,
-                       object.tallies);
+                       object.is_even, object.tallies);
   }
 
   std::unique_ptr<codegen::LoadedCpuObject> code;
@@ -77,6 +77,7 @@ struct CpuKernel final : DeviceKernel {
   u64 small_launch = 1;  // The most cubes that the calling thread runs alone.
   u64 least_chunk = 1;
   u64 brief_launch = 0;  // The most cubes that are not worth handing to a stream's thread.
+  bool is_even = false;
   std::vector<codegen::CpuObject::Tally> tallies;
 };
 
@@ -183,7 +184,7 @@ class CpuDevice final : public HostDevice {
     if (small && kernel.fits_on_any_stack(copies.room)) {
       grid.run(0, cubes, __builtin_alloca_with_align(scratch_bytes, 8 * codegen::kCpuScratchAlignment));
     } else {
-      pool_.run(grid, cubes, small ? cubes : std::max(kernel.least_chunk, copies.least_chunk),
+      pool_.run(grid, cubes, {small ? cubes : std::max(kernel.least_chunk, copies.least_chunk), kernel.is_even},
                 {scratch_bytes, codegen::own_stack_bytes(kernel.frame_bytes)});
     }
   }

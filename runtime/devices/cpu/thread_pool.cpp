@@ -70,12 +70,12 @@ void ThreadPool::on_stack_of(std::size_t self, const Action& action) const {
   needs_stacks_ ? shares_[self].stack.run(action) : action();
 }
 
-void ThreadPool::run(const Work& work, u64 items, u64 least_chunk, Needs needs) {
+void ThreadPool::run(const Work& work, u64 items, Grain grain, Needs needs) {
   const std::scoped_lock turn(turn_);
   if (needs.scratch_bytes > reserved_.scratch_bytes || needs.stack_bytes > reserved_.stack_bytes) reserve(needs);
   needs_stacks_ = needs.stack_bytes != 0;
   const u64 threads = shares_.size();
-  if (threads == 1 || items <= least_chunk) {
+  if (threads == 1 || items <= grain.least_chunk) {
     on_stack_of(0, [&] { work.run(0, items, shares_[0].scratch.data()); });
     return;
   }
@@ -88,7 +88,8 @@ void ThreadPool::run(const Work& work, u64 items, u64 least_chunk, Needs needs) 
     shares_[thread].end = first;
   }
   work_ = &work;
-  chunk_ = std::max(least_chunk, items / (threads * kChunksPerShare));
+  is_even_ = grain.is_even;
+  chunk_ = std::max(grain.least_chunk, items / (threads * kChunksPerShare));
 
   gate_.store(kOpen, std::memory_order_release);
   ++round_;
@@ -168,13 +169,15 @@ bool ThreadPool::try_to_join() {
 void ThreadPool::take_chunks(std::size_t self) {
   const Work& work = *work_;
   const u64 chunk = chunk_;
+  const bool is_even = is_even_;
   void* scratch = shares_[self].scratch.data();
   for (std::size_t step = 0; step < shares_.size(); ++step) {
     Share& share = shares_[(self + step) % shares_.size()];
     // Reading first leaves the cache line of a finished share where it is.
-    while (share.next.load(std::memory_order_relaxed) < share.end) {
-      const u64 first = share.next.fetch_add(chunk, std::memory_order_relaxed);
-      if (first < share.end) work.run(first, std::min(first + chunk, share.end), scratch);
+    for (u64 next = 0; (next = share.next.load(std::memory_order_relaxed)) < share.end;) {
+      const u64 size = step == 0 && is_even ? std::max(chunk, (share.end - next) / 2) : chunk;
+      const u64 first = share.next.fetch_add(size, std::memory_order_relaxed);
+      if (first < share.end) work.run(first, std::min(first + size, share.end), scratch);
     }
   }
 }

@@ -37,6 +37,12 @@ class ThreadPool {
     u64 stack_bytes = 0;  // 0 if the work can run on any thread's own stack.
   };
 
+  // How some work may be cut up.
+  struct Grain {
+    u64 least_chunk = 1;
+    bool is_even = false;  // All items take about as long, so a thread may take half of its share's rest at a time.
+  };
+
   // `threads` counts the caller. The workers start when there is first work for them.
   explicit ThreadPool(u32 threads);
   ThreadPool(const ThreadPool&) = delete;
@@ -45,7 +51,7 @@ class ThreadPool {
 
   // Runs each of [0, items) once, and returns when all have run. There are from 1 to 2^63 items. Calls from several
   // threads take turns.
-  void run(const Work& work, u64 items, u64 least_chunk, Needs needs);
+  void run(const Work& work, u64 items, Grain grain, Needs needs);
 
   // The threads keep their scratch and stacks from one run to the next, until they are released.
   [[nodiscard]] u64 reserved_bytes() const { return reserved_bytes_; }
@@ -96,6 +102,7 @@ class ThreadPool {
   std::atomic<bool> stopping_{false};
   const Work* work_ = nullptr;
   u64 chunk_ = 1;
+  bool is_even_ = false;
   bool needs_stacks_ = false;
 
   alignas(kCacheLine) Signal round_began_;

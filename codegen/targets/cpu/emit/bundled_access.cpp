@@ -180,17 +180,14 @@ class BundledAccess {
 
   // The hardware does not follow as many streams as a plane has rows. A short array is in the caches already.
   void prefetch_rows(const Memory::LanePointers& pointers, bool for_writing) const {
-    constexpr std::uint64_t kCachedBytes = std::uint64_t{2} << 20;
     constexpr std::int64_t kAhead = 192;
     if (!bundle_->is_walked || frame_->plan().effort == Effort::compact) return;
-    Value* is_long =
-        b_->CreateICmpUGT(frame_->length(array_, b_->getInt64Ty()), b_->getInt64(kCachedBytes / at_.element.bytes()));
     const auto fetch = [&]() -> Value* {
       for (std::uint32_t unit = 0; unit < lanes_->width(); ++unit)
         memory_.prefetch(pointers(unit), kAhead, for_writing);
       return nullptr;
     };
-    memory_.either(is_long, fetch, []() -> Value* { return nullptr; });
+    memory_.either(frame_->outgrows_caches(array_), fetch, []() -> Value* { return nullptr; });
   }
 
   [[nodiscard]] Columns load_pieces() const {

@@ -102,7 +102,14 @@ Value* Frame::word(ir::ResourceId id) {
 
 Value* Frame::length(ir::ResourceId id, llvm::Type* type) {
   const ir::Resource& array = plan_->function[id];
-  return builder_.CreateTrunc(array.is_parameter() ? word(id) : builder_.getInt64(array.length), type);
+  if (!array.is_parameter()) return llvm::ConstantInt::get(type, array.length);
+  return builder_.CreateTrunc(builder_.CreateMul(word(id), builder_.getInt64(array.length_scale)), type);
+}
+
+Value* Frame::outgrows_caches(ir::ResourceId id) {
+  constexpr std::uint64_t kCachedBytes = std::uint64_t{2} << 20;
+  return builder_.CreateICmpUGT(length(id, builder_.getInt64Ty()),
+                                builder_.getInt64(kCachedBytes / plan_->function[id].type.bytes()));
 }
 
 llvm::BasicBlock* Frame::add_block(const char* name) {

@@ -49,8 +49,11 @@ class Frame {
   // Returns the 64-bit word that the launch passed for a scalar or an extent, or a buffer's length.
   llvm::Value* word(ir::ResourceId id);
 
-  // Returns an array's length, as an integer of this type.
+  // Returns the number of an array's elements, as an integer of this type.
   llvm::Value* length(ir::ResourceId id, llvm::Type* type);
+
+  // Returns an i1 that says whether a buffer is too long to stay in the cores' own caches.
+  llvm::Value* outgrows_caches(ir::ResourceId id);
 
   // Returns an array's address. A local array is stored as [element][lane], and `copy` selects one plane's copy of it.
   llvm::Value* array(ir::ResourceId id, llvm::Value* copy);

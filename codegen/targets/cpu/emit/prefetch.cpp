@@ -121,6 +121,8 @@ void prefetch_next_turn(Group& group, Id access, std::uint32_t part, Value* poin
   Value* growth = Growth(group, access).of(node.operands[0]);
   if (growth == b.getInt64(0)) return;
   group.frame().note("next turn prefetched");
+  // For a buffer that stays cached, a prefetch would only take lines from another thread, or run past the end.
+  growth = b.CreateSelect(group.frame().outgrows_caches(node.resource()), growth, b.getInt64(0));
   Value* next = b.CreatePtrAdd(pointer, b.CreateMul(growth, b.getInt64(bytes)));
   const Memory memory(group.frame(), group.lanes());
   for (std::uint32_t ahead = 0; ahead < plan.tiling.width * bytes; ahead += kCacheLineBytes)

@@ -55,21 +55,69 @@ class PrivateCopy {
       const Memory memory(*frame_, lanes_);
       for (std::uint32_t line = 0; line < lanes_.width() * type_.bytes(); line += kCacheLineBytes)
         memory.prefetch(memory.pointer(at.array, type_, at.first), kFetchAhead + line, true);
-      emit_atomic(*frame_, lanes_,
-                  {.op = tally_.merge,
-                   .at = at,
-                   .values = values,
-                   .expected = nullptr,
-                   .is_owned = false,
-                   .gives_result = false});
+      const auto one_by_one = [&] {
+        return emit_atomic(*frame_, lanes_,
+                           {.op = tally_.merge,
+                            .at = at,
+                            .values = values,
+                            .expected = nullptr,
+                            .is_owned = false,
+                            .gives_result = false});
+      };
+      memory.either(suits_wide_swaps(at), [&] { return merge_by_wide_swaps(at); }, one_by_one);
     });
   }
 
  private:
   [[nodiscard]] Value* identities() const { return lanes_.repeat(identity_of(*b_, tally_.merge, type_)); }
 
+  [[nodiscard]] std::uint32_t swapped_elements() const {
+    return frame_->plan().target.isa().swapped_bytes / type_.bytes();
+  }
+
+  // Whether a vector has more changed elements than it would take swaps, lies within the buffer, and is aligned.
+  [[nodiscard]] Value* suits_wide_swaps(const Addresses& at) const {
+    Value* changed = b_->CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, lanes_.bits(at.mask));
+    Value* are_many = b_->CreateICmpUGT(changed, b_->getIntN(lanes_.width(), lanes_.width() / swapped_elements()));
+    Value* is_whole = b_->CreateICmpULE(b_->CreateAdd(at.first, b_->getInt64(lanes_.width())), length_);
+    Value* misplaced =
+        b_->CreateAnd(b_->CreatePtrToInt(at.array, b_->getInt64Ty()), (swapped_elements() * type_.bytes()) - 1);
+    return b_->CreateAnd({are_many, is_whole, b_->CreateIsNull(misplaced)});
+  }
+
+  // Merges several elements with each locked instruction. The first read is only a guess, which the swap confirms.
+  Value* merge_by_wide_swaps(const Addresses& at) const {
+    const Memory memory(*frame_, lanes_);
+    llvm::Type* elements = memory.stored_type(type_, swapped_elements());
+    llvm::Type* bits = b_->getIntNTy(swapped_elements() * type_.width());
+    const llvm::Align alignment(swapped_elements() * type_.bytes());
+    Value* end = b_->CreateAdd(at.first, b_->getInt64(lanes_.width()));
+    emit_count(*frame_, at.first, end, swapped_elements(), "swap", [&](Value* index) {
+      Value* own = b_->CreateAlignedLoad(elements, memory.pointer(copy_, type_, index), alignment);
+      Value* target = memory.pointer(at.array, type_, index);
+      llvm::BasicBlock* attempt = frame_->add_block("attempt");
+      llvm::BasicBlock* done = frame_->add_block("swapped");
+      frame_->fall_into(attempt);
+      Value* seen = b_->CreateAlignedLoad(elements, target, alignment, true);
+      Value* merged = emit_elementwise(*b_, arithmetic_of(tally_.merge), type_, type_, {seen, own});
+      llvm::Type* words = elements->getWithNewType(b_->getIntNTy(type_.width()));
+      Value* unchanged =
+          b_->CreateBitCast(lanes_.spread(identity_of(*b_, tally_.merge, type_), swapped_elements()), words);
+      // Arithmetic could change the bits of a NaN that no unit has updated.
+      merged = b_->CreateSelect(b_->CreateICmpEQ(b_->CreateBitCast(own, words), unchanged), seen, merged);
+      Value* old = b_->CreateBitCast(seen, bits);
+      constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
+      Value* outcome =
+          b_->CreateAtomicCmpXchg(target, old, b_->CreateBitCast(merged, bits), alignment, kRelaxed, kRelaxed);
+      b_->CreateCondBr(b_->CreateExtractValue(outcome, 1), done, attempt);
+      frame_->start(done);
+    });
+    return nullptr;
+  }
+
   [[nodiscard]] Value* bytes_of(ir::ResourceId buffer) const {
-    return b_->CreateMul(frame_->word(buffer), b_->getInt64(frame_->plan().function[buffer].type.bytes()));
+    return b_->CreateMul(frame_->length(buffer, b_->getInt64Ty()),
+                         b_->getInt64(frame_->plan().function[buffer].type.bytes()));
   }
 
   // Through a buffer that overlaps the tally, a unit could see its own updates.

@@ -2,6 +2,7 @@
 
 #include "codegen/emit/resource_facts.hpp"
 #include "codegen/targets/cpu/passes/full_trips.hpp"
+#include "codegen/targets/cpu/passes/grid_stride.hpp"
 #include "codegen/targets/cpu/passes/neighbour_loads.hpp"
 #include "codegen/targets/cpu/passes/quotients.hpp"
 #include "codegen/targets/cpu/passes/row_walks.hpp"
@@ -51,6 +52,8 @@ Function with_tails_sunk(const Function& function, const PassContext& /*context*
 
 }  // namespace
 
+constexpr std::array<Pass, 1> kGridPasses{
+    {{"block_grid_stride_loop", with_aliasing<block_grid_stride_loop>, "expand_lane_accesses"}}};
 constexpr std::array<Pass, 7> kFirstPasses{{
     {"hoist_loads", with_aliasing<ir::hoist_loads>, "expand_lane_accesses"},
     {"hoist_neighbour_loads", with_neighbours_hoisted, "expand_lane_accesses"},

@@ -48,6 +48,8 @@ struct Resource {
   std::string name;          // An identifier, or empty if unknown.
   Location location;
   std::vector<Bits> contents;  // Tables only.
+  // A buffer of lines that a pass has turned into scalars is still measured in lines, of this many elements each.
+  std::uint32_t length_scale = 1;
 
   // A launch supplies the parameters in the order of `Function::resources`.
   [[nodiscard]] bool is_parameter() const {

@@ -32,6 +32,7 @@ struct CpuObject {
   bool runs_here = false;  // The machine that made it has all its instructions.
   Origin origin;
   std::uint64_t frame_bytes = 0;  // What it takes of each such thread's stack.
+  bool is_even = false;           // All cubes are likely to take about as long.
   std::vector<Tally> tallies{};
 };
 
