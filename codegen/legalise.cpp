@@ -142,6 +142,9 @@ class Legaliser {
 
   // Takes one copy of the kernel the rest of the way.
   ir::Function finish(Pipeline pipeline, Copy copy = Copy::usual) {
+    // The guards that the back end's own passes add are not checks of the author's accesses.
+    if (lowering_.interior == Lowering::Interior::by_dispatch && copy != Copy::edge)
+      remark_on_guards(pipeline.function(), transcript_);
     for (const Pass& pass : lowering_.first_passes) run(pipeline, pass.name, !pass.skips_edge || copy != Copy::edge);
     expand_operations(pipeline);
     if (faults_.mistakes_merged_values) {

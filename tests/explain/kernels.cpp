@@ -91,7 +91,7 @@ void late(Out out, In in, Indices /*indices*/, Val<u32> n) {
   }
   for (Val<u32> k : range(1000)) {
     if_(k == 700, [&] { sum += in[100 * i]; });                     // cuda: uncoalesced; cpu: gather
-    if_(k > 500, [&] { if_(i % 2 == 0, [&] { out[i] = sum; }); });  // cuda: divergent; cpu: divergent
+    if_(k > 500, [&] { if_(i % 2 == 0, [&] { out[i] = sum; }); });  // cuda: divergent
   }
   out[i] = sum;
 }
@@ -125,7 +125,7 @@ void emulation(Out out, In in, Indices indices, Val<u32> n) {
   x = plane_inclusive_sum(x);  // cuda: emulated; cpu: emulated
   x += cast<f32>(indices[i] / 10);
   x += cast<f32>(indices[i] / n);  // cuda: emulated; cpu: emulated
-  atomic_max(out, 0, x);           // cuda: emulated, contended; cpu: contended
+  atomic_max(out, 0, x);           // cuda: emulated, contended
 }
 
 void locals(Out out, In in, Indices /*indices*/, Val<u32> n) {

@@ -17,7 +17,7 @@ void ticket(Array<u32> out, Array<const u32> in, Array<u32> counter) {
   Val<u32> i = absolute_pos();
   Var<u32> value = in[i] + in[i ^ 5];
   if_(value % 2 == 0, [&] { value += 3; });
-  Val<u32> place = atomic_add(counter, 0, 1);  // ticket: contended
+  Val<u32> place = atomic_swap(counter, 0, i);  // ticket: contended
   out[i] = place + value;
 }
 

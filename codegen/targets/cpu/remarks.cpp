@@ -107,7 +107,6 @@ void remark_on_plan(const Plan& plan) {
   Transcript* transcript = plan.transcript;
   if (transcript == nullptr) return;
   transcript->plane_dim = plan.tiling.width;
-  remark_on_guards(plan.function, transcript);
   remark_on_slow_operations(plan.function, *transcript);
   walk(plan.function, [&](ir::Id id, const ir::Node& node) {
     if (!transcript->is_authored(node)) return;
@@ -148,12 +147,14 @@ void remark_on_move(const Plan& plan, const ir::Node& access, std::optional<std:
 
 void count_resources(std::string_view assembly, const std::string& symbol, const InstructionSet& isa,
                      Transcript& transcript) {
-  llvm::StringRef code = assembly;
-  const std::size_t interior = code.find("\n" + symbol + ".interior:");
-  code = code.substr(interior != llvm::StringRef::npos ? interior : code.find("\n" + symbol + ":"));
-  code = code.take_front(code.find("\n.Lfunc_end"));
+  // The copy for the edge is left out, as it is from the remarks.
+  llvm::SmallVector<llvm::StringRef> functions;
+  llvm::StringRef(assembly).split(functions, "\n.Lfunc_end");
   llvm::SmallVector<llvm::StringRef> words;
-  llvm::SplitString(code, words, " \t\n,.[]{}");
+  for (const llvm::StringRef text : functions) {
+    const llvm::StringRef code = text.substr(text.find("\n" + symbol));
+    if (!code.starts_with("\n" + symbol + ".edge")) llvm::SplitString(code, words, " \t\n,.[]{}");
+  }
   std::set<unsigned> registers;
   for (const llvm::StringRef word : words) {
     if (const auto number = vector_register(word)) registers.insert(*number);

@@ -106,19 +106,28 @@ class Access {
   // the first. A vector move and a permutation then replace the gather. The edge's copy has no other fast path.
   [[nodiscard]] Value* load_varying() const {
     const Shape& spacing = shape(index());
-    const bool may_be_near =
-        spacing.varying && (spacing.stride == 0 || spacing.stride == 1) && !is_local() && memory_.can_permute(type());
+    const ir::Node& formula = group_->plan().function[index()];
+    // The indices of `i ^ distance` fill an aligned window.
+    const bool swaps =
+        formula.op == Op::bit_xor && (shape(formula.operands[0]).stride == 1 || shape(formula.operands[1]).stride == 1);
+    const bool is_compact = group_->plan().effort == Effort::compact;
+    const bool may_be_near = swaps || spacing.stride == 0 || (spacing.stride == 1 && is_compact);
     const auto general = [&](const Addresses& at) { return memory_.load(at); };
-    if (!may_be_near || (spacing.stride == 1 && group_->plan().effort == Effort::full))
+    if (!may_be_near || !spacing.varying || is_local() || !memory_.can_permute(type()))
       return dense_if_possible(general);
     group_->frame().note("permuted windows");
     const Addresses at = addresses();
-    Value* places = b_->CreateSub(at.indices, lanes_->repeat(at.first));
+    Value* start =
+        swaps
+            ? b_->CreateAnd(at.first, llvm::ConstantInt::getSigned(at.first->getType(), -std::int64_t{lanes_->width()}))
+            : at.first;
+    Value* places = b_->CreateSub(at.indices, lanes_->repeat(start));
     Value* are_near = b_->CreateICmpULT(places, llvm::ConstantInt::get(places->getType(), lanes_->width()));
     const auto near = [&] {
       Addresses window = at;
       window.stride = 1;
-      window.indices = b_->CreateAdd(lanes_->repeat(at.first), lanes_->ramp(at.first->getType()));
+      window.first = start;
+      window.indices = b_->CreateAdd(lanes_->repeat(start), lanes_->ramp(at.first->getType()));
       window.mask = b_->CreateICmpULT(window.indices,
                                       lanes_->repeat(group_->frame().length(node_->resource(), at.first->getType())));
       Value* picked = memory_.permute(memory_.load(window), places);

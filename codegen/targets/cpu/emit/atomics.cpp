@@ -11,8 +11,6 @@ using ir::Op;
 using llvm::AtomicRMWInst;
 using llvm::Value;
 
-constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
-
 // Returns the read-modify-write instruction for an atomic, or nothing if it needs a compare-and-swap loop.
 std::optional<AtomicRMWInst::BinOp> instruction_of(Op atomic, ir::Type type) {
   if (atomic == Op::atomic_swap) return AtomicRMWInst::Xchg;

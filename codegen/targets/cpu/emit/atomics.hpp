@@ -4,6 +4,8 @@
 
 namespace kiln::codegen::cpu {
 
+inline constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
+
 // One atomic operation, as all the lanes of a plane perform it.
 struct Atomic {
   ir::Op op;

@@ -106,7 +106,6 @@ class PrivateCopy {
       // Arithmetic could change the bits of a NaN that no unit has updated.
       merged = b_->CreateSelect(b_->CreateICmpEQ(b_->CreateBitCast(own, words), unchanged), seen, merged);
       Value* old = b_->CreateBitCast(seen, bits);
-      constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
       Value* outcome =
           b_->CreateAtomicCmpXchg(target, old, b_->CreateBitCast(merged, bits), alignment, kRelaxed, kRelaxed);
       b_->CreateCondBr(b_->CreateExtractValue(outcome, 1), done, attempt);
