@@ -118,8 +118,11 @@ def find_host_peers(arguments: argparse.Namespace) -> list[Contestant]:
     program = arguments.programs / "host_benchmarks"
     if not arguments.applications or arguments.avx2 or not program.exists():
         return []
-    devices = {"C++": "openmp", "ISPC": "ispc"}
-    return [Contestant(name, [str(program), f"--device={device}"], {}, name) for name, device in devices.items()]
+    peers = [Contestant("C++", [str(program), "--device=openmp"], {}, "C++")]
+    if arguments.other_build:
+        other = arguments.other_build / "benchmarks" / program.name
+        peers.append(Contestant("Other C++", [str(other), "--device=openmp"], {}, "C++"))
+    return [*peers, Contestant("ISPC", [str(program), "--device=ispc"], {}, "ISPC")]
 
 
 def find_contestants(arguments: argparse.Namespace, scratch: str) -> tuple[list[Contestant], list[Contestant]]:
@@ -225,6 +228,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
     parser.add_argument("--avx2", action="store_true", help="hold kiln and the OpenCL runtimes to AVX2")
     parser.add_argument("--applications", action="store_true", help="time the applications, beside C++ and ISPC too")
+    parser.add_argument("--other-build", type=Path, metavar="DIR", help="a build by another compiler, whose C++ is timed too")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw each one's share of the processor's limit")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)

@@ -1,5 +1,6 @@
 // The jobs of `parboil_kernels.cpp`, as loops for a CPU.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -29,19 +30,23 @@ void stencil_3d(float* __restrict out, const float* in, float c0, float c1, int 
 // The sines and the cosines have a loop each, since compilers would join them into a `sincos` that is not vectorised.
 void mri_q(float* real, float* imaginary, const float* x, const float* y, const float* z, const float* k, int n,
            int samples) {
+  constexpr int kBlock = 256;
 #pragma omp parallel for
-  for (int i = 0; i < n; ++i) {
-    const auto phase = [&](int s) {
-      return 2 * std::numbers::pi_v<float> * ((k[4 * s] * x[i]) + (k[(4 * s) + 1] * y[i]) + (k[(4 * s) + 2] * z[i]));
-    };
-    float re = 0;
-    float im = 0;
-#pragma omp simd reduction(+ : re)
-    for (int s = 0; s < samples; ++s) re += k[(4 * s) + 3] * std::cos(phase(s));
-#pragma omp simd reduction(+ : im)
-    for (int s = 0; s < samples; ++s) im += k[(4 * s) + 3] * std::sin(phase(s));
-    real[i] = re;
-    imaginary[i] = im;
+  for (int begin = 0; begin < n; begin += kBlock) {
+    const int size = std::min(kBlock, n - begin);
+    std::array<float, kBlock> phases{};
+    std::array<float, kBlock> re{};
+    std::array<float, kBlock> im{};
+    for (const float* sample = k; sample < k + (4 * samples); sample += 4) {
+      for (int i = 0; i < size; ++i) {
+        const float turns = (sample[0] * x[begin + i]) + (sample[1] * y[begin + i]) + (sample[2] * z[begin + i]);
+        phases[i] = 2 * std::numbers::pi_v<float> * turns;
+      }
+      for (int i = 0; i < size; ++i) re[i] += sample[3] * std::cos(phases[i]);
+      for (int i = 0; i < size; ++i) im[i] += sample[3] * std::sin(phases[i]);
+    }
+    std::copy_n(re.begin(), size, real + begin);
+    std::copy_n(im.begin(), size, imaginary + begin);
   }
 }
 

@@ -33,7 +33,6 @@ void kmeans(unsigned* membership, const float* points, const float* centres, int
     float least = 1e30F;
     for (int c = 0; c < clusters; ++c) {
       float distance = 0;
-#pragma omp simd reduction(+ : distance)
       for (int f = 0; f < features; ++f) {
         const float apart = points[(i * features) + f] - centres[(c * features) + f];
         distance += apart * apart;

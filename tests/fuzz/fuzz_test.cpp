@@ -9,6 +9,7 @@
 #include "codegen/passes.hpp"
 #include "codegen/registry.hpp"
 #include "ir/analysis/difference.hpp"
+#include "ir/passes/expand_for_loops.hpp"
 #include "ir/pipeline.hpp"
 #include "ir/rewriter.hpp"
 #include "tests/fuzz/generate.hpp"
@@ -124,7 +125,8 @@ TEST(Fuzzer, ReachesEveryOptimisationOfTheCpuCompiler) {
 TEST(Fuzzer, ReachesEveryPassOfTheCpuCompiler) {
   const codegen::Target target = codegen::find_back_end("cpu").find({.arch = "x86-64-v3"});
   const codegen::Lowering& lowering = target.back_end->lowering;
-  std::set<std::string> missing{"split_full_trips adds a barrier", "speculate_quotients adds a barrier"};
+  std::set<std::string> missing{"split_full_trips adds a barrier", "speculate_quotients adds a barrier",
+                                "defer_loop_exits"};
   for (const auto passes : {lowering.grid_passes, lowering.first_passes, lowering.loop_passes}) {
     for (const codegen::Pass& pass : passes) missing.emplace(pass.name);
   }
@@ -137,10 +139,12 @@ TEST(Fuzzer, ReachesEveryPassOfTheCpuCompiler) {
     const codegen::PassContext context(prepared, target, usual);
     ir::Pipeline pipeline(codegen::run_passes(prepared, std::array<std::string, 1>{"expand_positions"}, target));
     optimise(pipeline, false);
-    const ir::Function& before = pipeline.function();
+    const ir::Function plain = expand_for_loops(pipeline.function(), ir::Counting::flagged);
     for (const std::string& goal : std::set(missing)) {
       const std::string name = goal.substr(0, goal.find(' '));
-      const ir::Function after = codegen::find_pass(name, *target.back_end).run(before, context);
+      const codegen::Pass& pass = codegen::find_pass(name, *target.back_end);
+      const ir::Function& before = pass.follows == "expand_for_loops" ? plain : pipeline.function();
+      const ir::Function after = pass.run(before, context);
       if (goal == name ? first_difference(before, after).has_value() : barriers(after) > barriers(before))
         missing.erase(goal);
     }

@@ -8,12 +8,12 @@ namespace kiln::fuzz {
 namespace patterns {
 
 void Patterns::run() {
-  constexpr std::array kPatterns{&Patterns::edge,         &Patterns::edge,         &Patterns::edge,
-                                 &Patterns::strided_loop, &Patterns::strided_loop, &Patterns::fields,
-                                 &Patterns::tiles,        &Patterns::tree,         &Patterns::sparse_row,
-                                 &Patterns::histogram,    &Patterns::row_walk,     &Patterns::records,
-                                 &Patterns::accumulators, &Patterns::digits,       &Patterns::grid_stride,
-                                 &Patterns::chunks,       &Patterns::wavefront,    &Patterns::tallies};
+  constexpr std::array kPatterns{
+      &Patterns::edge,         &Patterns::edge,      &Patterns::edge,        &Patterns::strided_loop,
+      &Patterns::strided_loop, &Patterns::fields,    &Patterns::tiles,       &Patterns::tree,
+      &Patterns::sparse_row,   &Patterns::histogram, &Patterns::row_walk,    &Patterns::records,
+      &Patterns::accumulators, &Patterns::digits,    &Patterns::grid_stride, &Patterns::chunks,
+      &Patterns::wavefront,    &Patterns::tallies,   &Patterns::search};
   if (dice_->one_in(4)) (this->*dice_->pick(kPatterns))();
   const auto last = dice_->pick(kPatterns);
   if (last == &Patterns::edge && dice_->one_in(5)) out_.jump_if(test(1), Op::return_);

@@ -192,4 +192,32 @@ void Patterns::tallies() {
   });
 }
 
+// Probes a table around a ring, and does more work on the way out if it finds what it looks for.
+void Patterns::search() {
+  const Expr slots(out_, setting(dice_->pick({4U, 2 * total_})));
+  const ResourceId keys = buffer(kLong, true);
+  const ResourceId marks = buffer("output", false);
+  const Id start = read(position());
+  const Id limit = setting(9);
+  const Id owner = out_.add_loop({start, word(0)});
+  out_.enter(out_.function()[owner].regions[0]);
+  const ir::Ids arguments = out_.function().arguments(out_.function()[owner]);
+  const Expr slot(out_, arguments[0]);
+  const Expr trips(out_, arguments[1]);
+  out_.jump_if(out_.emit(Op::le, {limit, trips.id()}), Op::break_, {dice_->one_in(2) ? word(0) : slot.id()});
+  const Expr key(out_, out_.access(Op::load, keys, {slot.id()}));
+  const Id found = out_.add_if((key % 3 == 1).id());
+  out_.enter(out_.function()[found].regions[0]);
+  if (dice_->one_in(3)) out_.access(Op::store, marks, {position(), trips.id()});
+  out_.emit(Op::break_, {add(read(slot.id()), 1)});
+  out_.leave();
+  out_.enter(out_.function()[found].regions[1]);
+  out_.emit(Op::yield);
+  out_.leave();
+  const Id next = ((slot + dice_->pick({1, 1, 7})) % slots).id();
+  out_.emit(Op::continue_, {next, (trips + 1).id()});
+  out_.leave();
+  record(out_.add_result(owner, kU32));
+}
+
 }  // namespace kiln::fuzz::patterns

@@ -47,6 +47,7 @@ class Patterns {
   void chunks();
   void wavefront();
   void tallies();
+  void search();
 
   Id word(std::uint32_t number) { return out_.constant(kU32, number); }
   Id add(Id a, std::uint32_t b) { return out_.emit(Op::add, {a, word(b)}); }

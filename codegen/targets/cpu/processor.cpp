@@ -53,7 +53,8 @@ constexpr std::array kArmSets{
                    .register_bytes = 16,
                    .registers = 32,
                    .has_fma = true,
-                   .converts_f16 = true},
+                   .converts_f16 = true,
+                   .multiplies_even_lanes = false},
 };
 
 struct Family {

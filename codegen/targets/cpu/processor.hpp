@@ -27,6 +27,7 @@ struct InstructionSet {
   bool has_scatter = false;
   bool has_fma = false;
   bool converts_f16 = false;
+  bool multiplies_even_lanes = true;  // A widening product takes every other lane, and not half of a register.
   bool has_streaming_stores = false;
   bool has_mask_registers = false;  // Then a masked store costs no more than a plain one.
   bool has_rsqrt14 = false;         // An estimate that one Newton step makes good to 2 ULP.

@@ -28,6 +28,24 @@ Value* divide_as_floats(LlvmBuilder& b, Op op, ir::Type type, Value* dividend, V
   return op == Op::div ? quotient : b.CreateSub(dividend, b.CreateMul(quotient, divisor));
 }
 
+// x86 multiplies the even 32-bit lanes into 64 bits. LLVM would widen and narrow all the lanes, which takes twice as
+// long.
+Value* unsigned_high_products(LlvmBuilder& b, Value* x, Value* y) {
+  const std::uint32_t count = Lanes::count(x);
+  llvm::Type* pairs = vector_type(b.getInt64Ty(), count / 2);
+  const auto products = [&](bool of_odd) {
+    const auto half = [&](Value* all) {
+      Value* both = b.CreateBitCast(all, pairs);
+      return of_odd ? b.CreateLShr(both, 32) : b.CreateAnd(both, UINT32_MAX);
+    };
+    Value* left = half(x);
+    return b.CreateBitCast(b.CreateMul(left, half(y)), x->getType());
+  };
+  Value* even = products(false);
+  return Lanes(b, count).shuffle(even, products(true), count,
+                                 [&](std::uint32_t lane) { return (lane | 1) + (lane % 2 * count); });
+}
+
 Value* refined_rsqrt(LlvmBuilder& b, Value* x) {
   llvm::Type* type = x->getType();
   const std::uint32_t count = Lanes::count(x);
@@ -112,6 +130,9 @@ class Operation {
         !llvm::isa<llvm::Constant>(operands[1])) {
       return divide_as_floats(*b_, op, from, operands[0], operands[1]);
     }
+    if (op == Op::mul_hi && from.scalar == ir::Scalar::u32 && count % 4 == 0 &&
+        group_->plan().target.isa().multiplies_even_lanes)
+      return unsigned_high_products(*b_, operands[0], operands[1]);
     if (op == Op::rsqrt && from.scalar == ir::Scalar::f32 && (count == 4 || count == 8 || count == 16) &&
         group_->plan().target.isa().has_rsqrt14 && group_->plan().function.math != Math::strict) {
       return refined_rsqrt(*b_, operands[0]);

@@ -243,6 +243,10 @@ class PlaneFlow {
     const bool escapes = found == targets_.end();
     const std::span<const Id> receivers = plan_->structure.receivers(id);
     for (std::size_t slot = 0; slot < receivers.size(); ++slot) {
+      // A masked loop's results start as zeros, and a unit leaves it only once.
+      if (node.op == Op::break_ && !escapes && found->second.masked &&
+          plan_->function.constant(node.operands[slot]) == 0)
+        continue;
       bindings_.send({receivers[slot], node.operands[slot]}, escapes || must_blend(id, found->second));
     }
     if (escapes) {

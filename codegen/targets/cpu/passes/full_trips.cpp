@@ -120,7 +120,8 @@ class TripSplitter : public ShapedRewriter {
       return false;
     bool has_branch = false;
     const std::vector<Assumption> assumptions = find_assumptions(id, has_branch);
-    if ((shape(loop.begin).is_uniform() && !has_branch) ||
+    const bool is_innermost = !holds_any(id, [](const ir::Node& inner) { return is_loop(inner.op); });
+    if ((shape(loop.begin).is_uniform() && !has_branch && (assumptions.empty() || !is_innermost)) ||
         !std::ranges::all_of(structure().exits(id), [&](Id jump) { return is_ruled_out(jump, assumptions); }))
       return false;
 

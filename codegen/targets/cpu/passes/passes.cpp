@@ -3,6 +3,7 @@
 #include "codegen/emit/resource_facts.hpp"
 #include "codegen/targets/cpu/passes/full_trips.hpp"
 #include "codegen/targets/cpu/passes/grid_stride.hpp"
+#include "codegen/targets/cpu/passes/loop_exits.hpp"
 #include "codegen/targets/cpu/passes/neighbour_loads.hpp"
 #include "codegen/targets/cpu/passes/quotients.hpp"
 #include "codegen/targets/cpu/passes/row_walks.hpp"
@@ -48,6 +49,10 @@ Function with_serial_loops(const Function& function, const PassContext& context)
   return serialise_loops(function, tiling_of(function, context), context.options.transcript);
 }
 
+Function with_exits_deferred(const Function& function, const PassContext& context) {
+  return defer_loop_exits(function, tiling_of(function, context));
+}
+
 Function with_tails_sunk(const Function& function, const PassContext& /*context*/) { return sink_tails(function); }
 
 }  // namespace
@@ -58,7 +63,7 @@ constexpr std::array<Pass, 7> kFirstPasses{{
     {"hoist_loads", with_aliasing<ir::hoist_loads>, "expand_lane_accesses"},
     {"hoist_neighbour_loads", with_neighbours_hoisted, "expand_lane_accesses"},
     {"promote_accesses", with_aliasing<ir::promote_accesses>, "hoist_loads"},
-    {.name = "split_full_trips", .run = tiled<split_full_trips>, .follows = "hoist_loads", .skips_edge = true},
+    {"split_full_trips", tiled<split_full_trips>, "hoist_loads"},
     {.name = "speculate_quotients",
      .run = tiled<speculate_quotients>,
      .follows = "expand_lane_accesses",
@@ -70,6 +75,9 @@ constexpr std::array<Pass, 2> kLoopPasses{{
     {"unroll_row_walks", tiled<unroll_row_walks>, "hoist_loads"},
     {"serialise_loops", with_serial_loops, "expand_small_floats"},
 }};
-constexpr std::array<Pass, 1> kLastPasses{{{"sink_tails", with_tails_sunk, "expand_for_loops"}}};
+constexpr std::array<Pass, 2> kLastPasses{{
+    {"defer_loop_exits", with_exits_deferred, "expand_for_loops"},
+    {"sink_tails", with_tails_sunk, "expand_for_loops"},
+}};
 
 }  // namespace kiln::codegen::cpu

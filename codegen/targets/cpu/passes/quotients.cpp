@@ -261,6 +261,13 @@ class ReciprocalWriter : public ShapedRewriter {
     reciprocals_.emplace(node.operands[1], max(cast(magnitude_of(divisor), Scalar::u32), 1));
   }
 
+  // In `slot = (slot + 1) % n`, the next trip waits for the remainder, and one subtraction nearly always gives it.
+  [[nodiscard]] bool steps_around_ring(const ir::Node& node) const {
+    const Id previous = split_offset(source(), node.operands[0]).base;
+    return node.op == Op::rem && node.type == ir::kU32 && source()[previous].op == Op::argument &&
+           structure().only_source(previous) != Id::none && &source()[structure().only_source(previous)] == &node;
+  }
+
   Expr divide(const ir::Node& node) {
     const Expr dividend = value_of(node.operands[0]);
     const Expr divisor = value_of(node.operands[1]);
@@ -270,6 +277,10 @@ class ReciprocalWriter : public ShapedRewriter {
       if (node.type.is_signed()) quotient = select((dividend ^ divisor) < 0, -quotient, quotient);
       return node.op == Op::div ? quotient : dividend - (quotient * select(divisor == 0, 1, divisor));
     };
+    if (steps_around_ring(node)) {
+      const Expr wrapped = min(dividend, dividend - divisor);
+      return if_else(wrapped < divisor, [&] { return wrapped; }, narrow);
+    }
     if (node.type.width() == 32) return narrow();
     const Expr size = magnitude_of(dividend);
     return if_else((size | magnitude_of(divisor)) <= UINT32_MAX, narrow,
