@@ -45,8 +45,8 @@ struct Workload {
 // The kernels whose running time is compared. Small ones, of about a 256th of the size, suit slow devices.
 std::vector<Workload> throughput_workloads(bool small = false);
 
-// Kernels in the manner of well-known suites, each in a small and a large size. Every third is under "held_out/": the
-// compiler is not tuned on those, so that they show how it does on kernels that it has not met.
+// Kernels in the manner of well-known suites, each in a small and a large size. Every third is under "held_out/",
+// and is reported apart; see docs/benchmarks.md.
 std::vector<Workload> application_workloads();
 
 // Kernels small enough that their first launch is all compile time, in the order in which a process is to meet them.

@@ -64,6 +64,7 @@ class Assumptions {
   void visit_value(Id id, const Node& node) {
     ranges_.define(id);
     if (node.op == Op::eq || node.op == Op::ne) expect(id, node.op == Op::ne);
+    if (node.op == Op::select && ranges_[id]) visit_select(id, node);
     if ((node.op != Op::min && node.op != Op::max) || !is_edge_test(id, node)) return;
     const bool first_moves = !range(node.operands[0]).is_still;
     const Id winner = node.operands[first_moves ? 0 : 1];
@@ -72,6 +73,20 @@ class Assumptions {
     require(always_less(node, reversed, false));
     facts_->winners[id] = winner;
     ranges_.define_as(id, winner);
+  }
+
+  // A select such as `x < 0 ? -x : x` mirrors or wraps an index at the edge, and elsewhere leaves it as it is.
+  void visit_select(Id id, const Node& node) {
+    const Id condition = node.operands[0];
+    const Node& test = (*function_)[condition];
+    for (std::size_t arm = 1; arm < 3 && (test.op == Op::lt || test.op == Op::le); ++arm) {
+      const Id value = node.operands[arm];
+      const Id other = node.operands[3 - arm];
+      if (std::ranges::count(test.operands, value) == 1 && travels(value) && travels(other))
+        expect(condition, arm == 1);
+    }
+    if (const std::optional<bool> outcome = facts_->outcomes[condition])
+      ranges_.define_as(id, node.operands[*outcome ? 1 : 2]);
   }
 
   void visit_if(const Node& node, Context& context) {

@@ -12,6 +12,7 @@ namespace {
 
 // In nodes, once unrolled. A loop earns more room when its counter indexes a local array.
 constexpr std::uint64_t kPlainBudget = 96;
+constexpr std::uint64_t kLongerBudget = 192;
 constexpr std::uint64_t kLocalBudget = 1024;
 constexpr std::uint64_t kCountingNodes = 5;  // What a `for` becomes, to test its counter and to step it.
 constexpr std::uint64_t kMaxGrowth = 20'000;
@@ -19,8 +20,12 @@ constexpr std::uint64_t kMaxHintedGrowth = 100'000;
 
 class Unroller : public Rewriter {
  public:
-  explicit Unroller(const Function& function)
-      : Rewriter(function), structure_(function), trips_(function.nodes.size()), indexes_local_(function.nodes.size()) {
+  Unroller(const Function& function, std::uint64_t plain_budget)
+      : Rewriter(function),
+        plain_budget_(plain_budget),
+        structure_(function),
+        trips_(function.nodes.size()),
+        indexes_local_(function.nodes.size()) {
     plan(RegionId::body);
   }
 
@@ -67,7 +72,7 @@ class Unroller : public Rewriter {
     const Wide unrolled = *trips * size;
     const bool is_hinted = loop.unroll != 0;
     const bool is_wanted =
-        is_hinted ? *trips <= loop.unroll : unrolled <= (indexes_local_[loop.counter] ? kLocalBudget : kPlainBudget);
+        is_hinted ? *trips <= loop.unroll : unrolled <= (indexes_local_[loop.counter] ? kLocalBudget : plain_budget_);
     if (!is_wanted || growth_ + unrolled > (is_hinted ? kMaxHintedGrowth : kMaxGrowth)) return size;
     growth_ += static_cast<std::uint64_t>(unrolled);
     trips_[id] = static_cast<std::uint32_t>(*trips);
@@ -94,6 +99,7 @@ class Unroller : public Rewriter {
     map(node.results, mapped(loop.arguments));
   }
 
+  std::uint64_t plain_budget_;
   Structure structure_;
   NodeTable<std::optional<std::uint32_t>> trips_;  // Of each loop that is to be unrolled.
   NodeTable<bool> indexes_local_;
@@ -131,7 +137,9 @@ class Replicator : public Rewriter {
 
 }  // namespace
 
-Function unroll_loops(const Function& function) { return Unroller(function).run(); }
+Function unroll_loops(const Function& function) { return Unroller(function, kPlainBudget).run(); }
+
+Function unroll_longer_loops(const Function& function) { return Unroller(function, kLongerBudget).run(); }
 
 Function replicate_loop_bodies(const Function& function) {
   const auto is_hinted = [](const Node& node) {

@@ -111,10 +111,12 @@ TEST(Fuzzer, ReachesEveryOptimisationOfTheCpuCompiler) {
                                 "bundled loads",
                                 "transposed pieces",
                                 "combined atomics",
-                                "permuted windows"};
-  const CpuCompiler compiler({.arch = "x86-64-v3"});
+                                "permuted windows",
+                                "packed stores"};
   const Specialisation usual{.buffers = {256, {.exclusive = true, .exceeds_cache = true}}};
-  for (u32 seed = 1; seed < 1000 && !missing.empty(); seed += 2) {
+  for (u32 seed = 1; seed < 3000 && !missing.empty(); seed += 2) {
+    // Only AVX-512 can pack lanes.
+    const CpuCompiler compiler({.arch = missing == std::set<std::string>{"packed stores"} ? "x86-64-v4" : "x86-64-v3"});
     const std::string source = compiler.compile(ir::prepare(generate(seed, {.plane_dim = 8})), usual).source;
     std::erase_if(missing,
                   [&](const std::string& name) { return source.find("!\"" + name + '"') != std::string::npos; });

@@ -186,9 +186,11 @@ void Patterns::tallies() {
       return;
     }
     const bool falls = dice_->one_in(3);
+    const Id amount = word(dice_->pick({1, 1, 2}));
     const Expr ticket(
-        out_, out_.access(falls ? Op::atomic_sub : Op::atomic_add, buffer("totals", false), {setting(3), word(2)}));
-    out_.access(Op::atomic_add, buffer("totals", false), {(falls ? -ticket : ticket).id(), word(1)});
+        out_, out_.access(falls ? Op::atomic_sub : Op::atomic_add, buffer("totals", false), {setting(3), amount}));
+    const Expr place = falls ? -ticket : ticket;
+    out_.access(Op::store, buffer("output", false), {place.id(), (place + 1).id()});
   });
 }
 

@@ -110,7 +110,7 @@ class Patterns {
     const Id value = moving(depth - 1);
     const Scalar scalar = any_scalar();
     const auto with = [&](Op op, Id other) { return out_.cast(in_type(op, scalar, {value, other}), Scalar::u32); };
-    switch (dice_->below(9)) {
+    switch (dice_->below(10)) {
       case 0:
         return add(value, dice_->pick({1U, 3U, UINT32_MAX, 0U - 9, 0U - (total_ / 2), (1U << 31) - (total_ / 2)}));
       case 1: return out_.emit(Op::sub, {setting(2 * total_), value});
@@ -127,7 +127,14 @@ class Patterns {
         const Op op = dice_->pick({Op::bit_and, Op::bit_or, Op::bit_xor});
         return with(op, setting(2 * total_));
       }
-      case 6: return out_.emit(Op::select, {test(depth - 1), value, out_.emit(Op::neg, {moving(0)})});
+      case 6: {
+        // Mirrors or wraps the value at an edge.
+        const Id edge = threshold();
+        const Id is_beyond = in_type(Op::lt, scalar, dice_->one_in(2) ? ir::Ids{value, edge} : ir::Ids{edge, value});
+        const Id other = out_.emit(Op::sub, dice_->one_in(2) ? ir::Ids{times(edge, 2), value} : ir::Ids{value, edge});
+        return out_.emit(Op::select, {is_beyond, other, value});
+      }
+      case 7: return out_.emit(Op::select, {test(depth - 1), value, out_.emit(Op::neg, {moving(0)})});
       default: {
         const Op op = dice_->pick({Op::add, Op::add, Op::sub, Op::min, Op::max});
         return with(op, moving(0));

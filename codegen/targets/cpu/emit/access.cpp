@@ -103,15 +103,16 @@ class Access {
   }
 
   // Indices such as `i / 2` or `max(i - 1, 0)` are not consecutive, but nearly always lie within one vector's length of
-  // the first. A vector move and a permutation then replace the gather. The edge's copy has no other fast path.
+  // the first. A vector move and a permutation then replace the gather.
   [[nodiscard]] Value* load_varying() const {
     const Shape& spacing = shape(index());
     const ir::Node& formula = group_->plan().function[index()];
     // The indices of `i ^ distance` fill an aligned window.
     const bool swaps =
         formula.op == Op::bit_xor && (shape(formula.operands[0]).stride == 1 || shape(formula.operands[1]).stride == 1);
-    const bool is_compact = group_->plan().effort == Effort::compact;
-    const bool may_be_near = swaps || spacing.stride == 0 || (spacing.stride == 1 && is_compact);
+    // A clamp binds in many of the planes that the edge's copy runs, and in every cube that uses a shared array.
+    const bool often_clamps = group_->plan().effort == Effort::compact || resource_->space == ir::Space::shared;
+    const bool may_be_near = swaps || spacing.stride == 0 || (spacing.stride == 1 && often_clamps);
     const auto general = [&](const Addresses& at) { return memory_.load(at); };
     if (!may_be_near || !spacing.varying || is_local() || !memory_.can_permute(type()))
       return dense_if_possible(general);
@@ -169,11 +170,44 @@ class Access {
     return type().is_bool() ? b_->CreateZExt(value, value->getType()->getWithNewBitWidth(8)) : value;
   }
 
+  // Whether an index comes from an atomic on one counter, as when units append to a list.
+  [[nodiscard]] bool follows_ticket(Id value, int depth = 3) const {
+    const ir::Node& node = group_->plan().function[value];
+    if (node.op == Op::atomic_add) return shape(node.operands[0]).is_uniform();
+    const bool keeps_order = node.op == Op::add || node.op == Op::bit_and || node.op == Op::cast;
+    return depth > 0 && keeps_order &&
+           std::ranges::any_of(node.operands, [&](Id part) { return follows_ticket(part, depth - 1); });
+  }
+
+  // The active lanes of such an index are usually consecutive, so they can be packed together and stored as a vector.
+  Value* store_packed_if_possible(Value* vector) const {
+    group_->frame().note("packed stores");
+    const Addresses at = addresses();
+    Addresses packed = at;
+    Value* indices = memory_.compress(at.indices, at.mask);
+    Value* count = b_->CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, lanes_->bits(at.mask));
+    packed.first = lanes_->unit(indices, 0);
+    packed.stride = 1;
+    packed.indices = b_->CreateAdd(lanes_->repeat(packed.first), lanes_->ramp(packed.first->getType()));
+    packed.mask =
+        b_->CreateICmpULT(lanes_->ramp(b_->getInt32Ty()), lanes_->repeat(b_->CreateZExt(count, b_->getInt32Ty())));
+    const auto store_at = [&](const Addresses& where, Value* values) -> Value* {
+      memory_.store(where, values);
+      return nullptr;
+    };
+    return memory_.either(
+        has_indices(packed, indices), [&] { return store_at(packed, memory_.compress(vector, at.mask)); },
+        [&] { return store_at(at, vector); });
+  }
+
   Value* store() const {
     const Id value = node_->operands[1];
     const bool one_address = !is_local() && shape(index()).is_uniform();
     if (!one_address || (type().is_line() && !shape(value).is_uniform())) {
       Value* vector = stored(wide(value));
+      if (!is_local() && memory_.can_compress(type()) && memory_.can_compress(group_->plan().function[index()].type) &&
+          follows_ticket(index()))
+        return store_packed_if_possible(vector);
       return dense_if_possible([&](const Addresses& at) -> Value* {
         store_plane(at, vector);
         return nullptr;

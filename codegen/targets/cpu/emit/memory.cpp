@@ -209,6 +209,12 @@ Value* Memory::permute(Value* vector, Value* places) const {
   return b_->CreateBitCast(moved, vector->getType());
 }
 
+Value* Memory::compress(Value* vector, Value* mask) const {
+  llvm::Type* type = vector->getType();
+  return b_->CreateIntrinsic(llvm::Intrinsic::x86_avx512_mask_compress, {type},
+                             {vector, llvm::Constant::getNullValue(type), mask});
+}
+
 void Memory::prefetch(Value* pointer, std::int64_t ahead, bool for_writing) const {
   Value* writes = b_->getInt32(for_writing ? 1 : 0);
   Value* into_every_cache = b_->getInt32(3);

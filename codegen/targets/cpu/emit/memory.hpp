@@ -42,6 +42,10 @@ class Memory {
   [[nodiscard]] bool can_permute(ir::Type element) const;
   [[nodiscard]] llvm::Value* permute(llvm::Value* vector, llvm::Value* places) const;
 
+  // The same for moving a vector's active lanes to its front.
+  [[nodiscard]] bool can_compress(ir::Type element) const { return isa().has_mask_registers && can_permute(element); }
+  [[nodiscard]] llvm::Value* compress(llvm::Value* vector, llvm::Value* mask) const;
+
   // Prefetches the cache line that lies `ahead` bytes after `pointer`. Any address is safe.
   void prefetch(llvm::Value* pointer, std::int64_t ahead, bool for_writing = false) const;
 

@@ -10,6 +10,7 @@
 #include "codegen/emit/llvm/versions.hpp"
 #include "codegen/targets/cpu/emit/access.hpp"
 #include "codegen/targets/cpu/emit/bundled_access.hpp"
+#include "codegen/targets/cpu/emit/fences.hpp"
 #include "codegen/targets/cpu/emit/packed_dot.hpp"
 
 namespace kiln::codegen::cpu {
@@ -137,7 +138,12 @@ class Operation {
         group_->plan().target.isa().has_rsqrt14 && group_->plan().function.math != Math::strict) {
       return refined_rsqrt(*b_, operands[0]);
     }
-    return emit_elementwise(*b_, op, from, node_->type, operands);
+    Value* result = emit_elementwise(*b_, op, from, node_->type, operands);
+    // LLVM would turn the magnitude of a difference of widened bytes into a minimum, a maximum and a subtraction.
+    if (auto* call = llvm::dyn_cast<llvm::CallInst>(result);
+        call != nullptr && op == Op::abs && from.is_signed() && call != operands[0])
+      Fences().add(call->getArgOperandUse(0));
+    return result;
   }
 
   [[nodiscard]] std::uint32_t chosen_lane() const {

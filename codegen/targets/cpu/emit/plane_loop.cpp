@@ -18,8 +18,9 @@ constexpr std::uint32_t kMaxCopies = 4;
 constexpr std::uint32_t kUsualGroup = 4;
 
 std::uint32_t choose_group(const Plan& plan, const Footprint& footprint) {
-  if (footprint.takes_tickets && !footprint.planes_loop_apart && plan.effort == Effort::full) {
-    // A group makes one locked update, which costs more than any spill.
+  const bool shares_transposes = footprint.rows_share_pieces && plan.tiling.rows_y > 1;
+  if ((footprint.takes_tickets || shares_transposes) && !footprint.planes_loop_apart && plan.effort == Effort::full) {
+    // A group makes one locked update, or one transpose for all its rows, which saves more than any spill costs.
     for (std::uint32_t group = kMaxGroup; group > 1; group /= 2) {
       if (group * footprint.size <= 2 * kMaxGroupedSize && plan.tiling.can_group(group)) return group;
     }

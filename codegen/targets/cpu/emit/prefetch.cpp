@@ -1,6 +1,7 @@
 #include "codegen/targets/cpu/emit/prefetch.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "codegen/targets/cpu/emit/group.hpp"
 #include "codegen/targets/cpu/emit/memory.hpp"
@@ -99,13 +100,15 @@ ir::NodeTable<bool> find_prefetched(const ir::Function& function, const ir::Stru
   ir::NodeTable<bool> prefetched(function.nodes.size());
   const bool has_atomics = std::ranges::any_of(function.nodes, [](const ir::Node& node) { return is_atomic(node.op); });
   if (!schedule.has_barriers() && !has_atomics && traversal != Traversal::bands) return prefetched;
+  std::set<std::pair<ir::ResourceId, Id>> places;
   ir::ResourceTable<bool> seen(function.resources.size());
   walk(function, [&](Id id, const ir::Node& node) {
     if ((node.op != Op::load && node.op != Op::store) || function[node.resource()].space != ir::Space::buffer) return;
     if (!shapes[node.operands[0]].is_affine() || shapes[node.operands[0]].stride != 1) return;
     // A later loop over the same buffer is likely to go over the same data.
     const Id loop = enclosing_loop(function, structure, id, [&](Id outer) { return !schedule.is_cube_level(outer); });
-    prefetched[id] = loop == Id::none || !seen[node.resource()];
+    const bool is_new = places.emplace(node.resource(), node.operands[0]).second;
+    prefetched[id] = is_new && (loop == Id::none || !seen[node.resource()]);
     seen[node.resource()] = true;
   });
   return prefetched;

@@ -14,6 +14,7 @@
 #include "ir/passes/hoist_invariants.hpp"
 #include "ir/passes/promote_accesses.hpp"
 #include "ir/passes/simplify.hpp"
+#include "ir/passes/unroll_loops.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -45,6 +46,10 @@ Function with_aliasing(const Function& function, const PassContext& context) {
   return kPass(function, exclusive_arrays(function, context.options.specialisation));
 }
 
+Function with_longer_loops_unrolled(const Function& function, const PassContext& /*context*/) {
+  return contains(function, ir::Op::for_) ? tidied_if_grown(unroll_longer_loops(function), function) : function;
+}
+
 Function with_serial_loops(const Function& function, const PassContext& context) {
   return serialise_loops(function, tiling_of(function, context), context.options.transcript);
 }
@@ -59,7 +64,7 @@ Function with_tails_sunk(const Function& function, const PassContext& /*context*
 
 constexpr std::array<Pass, 1> kGridPasses{
     {{"block_grid_stride_loop", with_aliasing<block_grid_stride_loop>, "expand_lane_accesses"}}};
-constexpr std::array<Pass, 7> kFirstPasses{{
+constexpr std::array<Pass, 8> kFirstPasses{{
     {"hoist_loads", with_aliasing<ir::hoist_loads>, "expand_lane_accesses"},
     {"hoist_neighbour_loads", with_neighbours_hoisted, "expand_lane_accesses"},
     {"promote_accesses", with_aliasing<ir::promote_accesses>, "hoist_loads"},
@@ -69,6 +74,7 @@ constexpr std::array<Pass, 7> kFirstPasses{{
      .follows = "expand_lane_accesses",
      .skips_edge = true},
     {"transpose_shared_arrays", tiled<transpose_shared_arrays>, "expand_lane_accesses"},
+    {.name = "unroll_longer_loops", .run = with_longer_loops_unrolled, .skips_edge = true},
     {"multiply_by_reciprocals", tiled<multiply_by_reciprocals>, "expand_lane_accesses"},
 }};
 constexpr std::array<Pass, 2> kLoopPasses{{

@@ -8,7 +8,7 @@
 namespace kiln::codegen::cpu {
 
 extern const std::array<Pass, 1> kGridPasses;
-extern const std::array<Pass, 7> kFirstPasses;
+extern const std::array<Pass, 8> kFirstPasses;
 extern const std::array<Pass, 2> kLoopPasses;
 extern const std::array<Pass, 2> kLastPasses;
 

@@ -105,6 +105,7 @@ class Survey {
     for (const Id operand : node.operands) use(operand, id, statement);
     define(id);
     if (const Bundle* bundle = plan_->bundles.find(id); bundle != nullptr && node.op == Op::load) {
+      found_.rows_share_pieces |= bundle->is_walked && !depends_on_y(node.operands[0]);
       const std::uint32_t position = plan_->structure.position(id);
       for (const Bundle::Member& member : bundle->members) lives_.try_emplace(member.access, Life{position, position});
     }
@@ -125,6 +126,14 @@ class Survey {
     }
     if (node.op == Op::loop) loops_.pop_back();
     for (const Id result : node.results) define(result);
+  }
+
+  [[nodiscard]] bool depends_on_y(Id value, int depth = 8) const {
+    const ir::Node& node = plan_->function[value];
+    if (plan_->shapes[value].level == ir::Level::cube) return false;
+    if (node.op == Op::unit_pos) return node.axis() != ir::Axis::x;
+    return depth == 0 || !is_elementwise(node.op) ||
+           std::ranges::any_of(node.operands, [&](Id operand) { return depends_on_y(operand, depth - 1); });
   }
 
   // Whether a node is an atomic that a whole group of planes makes as one.

@@ -16,7 +16,9 @@ struct Footprint {
   std::uint64_t planes_to_fill = 1;
 
   bool has_loop = false;
-  bool takes_tickets = false;        // It uses the result of an atomic on one element, which all threads contend for.
+  bool takes_tickets = false;  // It uses the result of an atomic on one element, which all threads contend for.
+  bool rows_share_pieces =
+      false;  // It walks along rows of a buffer that are the same for every y, as in A times B transposed.
   bool planes_loop_apart = false;    // Some loop's exit is uniform in a plane but not across planes.
   bool planes_branch_apart = false;  // Some `if`'s condition is uniform in a plane but not across planes.
 };
