@@ -18,7 +18,8 @@ void Patterns::row_walk() {
   const ResourceId written = buffer(kState, false, type);
   const ResourceId source = writes && dice_->one_in(2) ? written : buffer(kLong, true, type);
   // Rows that are only read may overlap, so that more of them are within the array.
-  const Expr from = source == written ? row : Expr(out_, position()) * Expr(out_, setting(5)) - dice_->below(3);
+  const Expr spacing(out_, setting(5));
+  const Expr from = source == written ? row : (Expr(out_, position()) * spacing) - dice_->below(3);
   const ir::Ids bounds{out_.cast(setting(4), scalar), out_.cast(length.id(), scalar), out_.cast(word(1), scalar)};
   const auto walk = [&] {
     record(loop(bounds, dice_->one_in(2), {word(1)}, [&](Id counter, ir::Ids& sums) {
@@ -79,7 +80,8 @@ void Patterns::accumulators() {
            const Expr choice = (trip + Expr(out_, unit())) % 3;
            if (dice_->one_in(6)) out_.jump_if((choice == 0).id(), Op::break_, none);
            out_.when(dice_->one_in(2) ? out_.boolean(true) : (choice == 1).id(), [&] {
-             const Id old = out_.access(Op::load, dice_->one_in(3) ? other : sums, {(own + dice_->below(3)).id()});
+             const ResourceId source = dice_->one_in(3) ? other : sums;
+             const Id old = out_.access(Op::load, source, {(own + dice_->below(3)).id()});
              const Id step = (Expr(out_, read(fixed)) + trip).id();
              out_.access(Op::store, sums, {index.id(), mixed(old, step)});
            });
@@ -160,7 +162,8 @@ void Patterns::wavefront() {
        [&](Id index, ir::Ids&) { out_.access(Op::store, tile, {index, read(index)}); });
   out_.emit(Op::sync_cube);
   const Expr own(out_, unit());
-  const Expr start = (dice_->one_in(2) ? own * width : length - (own * width)) - (width * dice_->below(3));
+  const Expr column = dice_->one_in(2) ? own * width : length - (own * width);
+  const Expr start = column - (width * dice_->below(3));
   loop({word(0), word(20 + dice_->below(10)), word(1)}, false, {}, [&](Id counter, ir::Ids&) {
     const Expr cell = start + Expr(out_, counter);
     const Id left = out_.access(Op::load, tile, {(cell - 1).id()});
@@ -187,8 +190,8 @@ void Patterns::tallies() {
     }
     const bool falls = dice_->one_in(3);
     const Id amount = word(dice_->pick({1, 1, 2}));
-    const Expr ticket(
-        out_, out_.access(falls ? Op::atomic_sub : Op::atomic_add, buffer("totals", false), {setting(3), amount}));
+    const ResourceId counters = buffer("totals", false);
+    const Expr ticket(out_, out_.access(falls ? Op::atomic_sub : Op::atomic_add, counters, {setting(3), amount}));
     const Expr place = falls ? -ticket : ticket;
     out_.access(Op::store, buffer("output", false), {place.id(), (place + 1).id()});
   });

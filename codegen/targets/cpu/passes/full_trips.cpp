@@ -213,12 +213,11 @@ class TripSplitter : public ShapedRewriter {
 
   // Whether a trip is a short piece of work on consecutive elements, and the next trip is far from it in memory.
   [[nodiscard]] bool steps_side_by_side(Id id, const ir::ForLoop& loop) const {
-    const bool is_one_row = tiling().planes() == tiling().planes_per_row() && tiling().planes() > 1;
     const bool is_far = loop.constant_step.value_or(UINT64_MAX) > tiling().row_length;
     const bool stays_together = has_whole_trips(id) && !holds_any(id, [](const ir::Node& inner) {
                                   return is_loop(inner.op) || inner.op == Op::return_;
                                 });
-    return is_one_row && is_far && stays_together && shape(loop.begin).stride == 1;
+    return can_add_barrier() && is_far && stays_together && shape(loop.begin).stride == 1;
   }
 
   ir::Uniformity uniformity_;

@@ -107,8 +107,7 @@ class QuotientSpeculator : public ShapedRewriter {
   // Short code is dominated by the scalar work of each plane, which a cube that lies within one row can do once. That
   // takes a third copy, and a barrier that gives it a loop over planes of its own.
   [[nodiscard]] bool suits_whole_cubes(std::span<const Id> rest) const {
-    const bool is_one_row = tiling().planes() == tiling().planes_per_row() && tiling().planes() > 1;
-    return is_one_row && structure().parent(rest.front()) == Id::none &&
+    return can_add_barrier() && structure().parent(rest.front()) == Id::none &&
            structure().position(rest.back()) - structure().position(rest.front()) <= kMaxCubeSpeculatedSize &&
            ir::Uniformity(source(), structure()).reach[rest.front()].level == ir::Level::cube &&
            has_first_in_cube(source()[rest.front()].operands[0]) && is_of_cube(source()[rest.front()].operands[1]);

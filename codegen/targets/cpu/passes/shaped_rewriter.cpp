@@ -26,6 +26,15 @@ ir::Expr ShapedRewriter::compute_before(Id place, Id value) {
   return value_of(value);
 }
 
+bool ShapedRewriter::can_add_barrier() const {
+  constexpr std::uint64_t kMostLocalBytes = 256;
+  const auto is_large_local = [](const ir::Resource& array) {
+    return array.space == ir::Space::local && array.bytes() > kMostLocalBytes;
+  };
+  return tiling_.planes() == tiling_.planes_per_row() && tiling_.planes() > 1 &&
+         std::ranges::none_of(source().resources, is_large_local);
+}
+
 bool ShapedRewriter::has_whole_trips(Id loop) const {
   return structure_.exits(loop).empty() && structure_.continues(loop).size() == 1 &&
          source().terminator(source()[loop].regions[0]).op == Op::continue_;

@@ -38,6 +38,10 @@ class ShapedRewriter : public ir::Rewriter {
     return found;
   }
 
+  // Whether a barrier would put the planes of a long row in order, at little cost in memory. With barriers, each plane
+  // of a cube needs its own copy of the local arrays.
+  [[nodiscard]] bool can_add_barrier() const;
+
   // Whether a `for` runs each trip from top to bottom, with no `break` and no early `continue`.
   [[nodiscard]] bool has_whole_trips(ir::Id loop) const;
 

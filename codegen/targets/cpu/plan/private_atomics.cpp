@@ -28,6 +28,8 @@ bool can_combine(const ir::Header& kernel, Op atomic, ir::Type type, bool gives_
 ir::ResourceTable<std::optional<Op>> find_private_atomics(const ir::Function& function,
                                                           const ir::NodeTable<std::uint32_t>& uses) {
   ir::ResourceTable<std::optional<Op>> merges(function.resources.size());
+  // A fence promises other kernels and the host that the updates before it can be seen.
+  if (contains(function, Op::fence_device)) return merges;
   ir::ResourceTable<bool> seen(function.resources.size());
   walk(function, [&](ir::Id id, const ir::Node& node) {
     if (!is_access(node.op)) return;
