@@ -228,7 +228,9 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=1, help="launches for each wait: try 50 on a GPU (default: 1)")
     parser.add_argument("--avx2", action="store_true", help="hold kiln and the OpenCL runtimes to AVX2")
     parser.add_argument("--applications", action="store_true", help="time the applications, beside C++ and ISPC too")
-    parser.add_argument("--other-build", type=Path, metavar="DIR", help="a build by another compiler, whose C++ is timed too")
+    parser.add_argument(
+        "--other-build", type=Path, metavar="DIR", help="a build by another compiler, whose C++ is timed too"
+    )
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw each one's share of the processor's limit")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
