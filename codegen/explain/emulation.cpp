@@ -110,11 +110,12 @@ void remark_on_expansion(const OperationCounts& before, const OperationCounts& a
   }
 }
 
-void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript) {
+void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript,
+                               const std::function<bool(ir::Id)>& is_cheap_divisor) {
   walk(lowered, [&](ir::Id, const ir::Node& node) {
     const auto runs = [&] { return transcript.workload->runs(LineId::of(node.location), node.op); };
     const bool divides = (node.op == Op::div || node.op == Op::rem) && node.type.is_integer();
-    if (divides && !lowered.constant(node.operands[1])) {
+    if (divides && !lowered.constant(node.operands[1]) && !(is_cheap_divisor && is_cheap_divisor(node.operands[1]))) {
       transcript.remark(
           node.location, Remark::Kind::emulated,
           fmt::format("{} by {} takes many instructions; a Divisor or a Comptime does not",

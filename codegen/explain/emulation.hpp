@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -24,7 +25,9 @@ struct OperationCounts {
 // Remarks on the operations that a pass has written as many others.
 void remark_on_expansion(const OperationCounts& before, const OperationCounts& after, Transcript& transcript);
 
-// Remarks on the operations that are left, and that the target's compiler will write as many.
-void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript);
+// Remarks on the operations that are left, and that the target's compiler will write as many. `is_cheap_divisor`
+// may name divisors that the target deals with by itself.
+void remark_on_slow_operations(const ir::Function& lowered, Transcript& transcript,
+                               const std::function<bool(ir::Id)>& is_cheap_divisor = {});
 
 }  // namespace kiln::codegen

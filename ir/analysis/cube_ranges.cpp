@@ -193,13 +193,14 @@ void CubeRanges::define_counter(const ForLoop& loop) {
   const std::optional<CubeRange>& begin = ranges_[loop.begin];
   const std::optional<CubeRange>& end = ranges_[loop.end];
   const std::optional<CubeRange>& step = ranges_[loop.step];
-  if (loop.direction != Direction::up || !begin || !end || !step || !step->is_still) return;
+  if (loop.direction == Direction::down || !begin || !end || !step || !step->is_still) return;
   const Type type = loop.type;
   const Expr first = ends_of(*begin, type).low;
   const Expr last = ends_of(*end, type).high - 1;
   Expr span = last - first;
   if (begin->is_still) span = span - (span % step->base);
   if (loop.is_wrapping && loop.constant_step != 1) span = select(last + step->base < last, -1, span);
+  if (loop.direction == Direction::by_sign) span = select(cast(step->base, type.scalar) < 0, -1, span);
   CubeRange range{first ^ order_bias(type), span};
   range.travels = begin->travels && end->travels;
   range.sweeps = true;

@@ -124,7 +124,8 @@ void emulation(Out out, In in, Indices indices, Val<u32> n) {
   x = erf(x);                  // cuda: emulated; cpu: emulated
   x = plane_inclusive_sum(x);  // cuda: emulated; cpu: emulated
   x += cast<f32>(indices[i] / 10);
-  x += cast<f32>(indices[i] / n);  // cuda: emulated; cpu: emulated
+  x += cast<f32>(indices[i] / n);  // cuda: emulated
+  x += cast<f32>(n / indices[i]);  // cuda: emulated; cpu: emulated
   atomic_max(out, 0, x);           // cuda: emulated, contended
 }
 

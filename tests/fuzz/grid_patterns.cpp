@@ -109,7 +109,7 @@ void Patterns::tree() {
 
 // Rows may start before the arrays, and run past their ends.
 void Patterns::sparse_row() {
-  const Scalar scalar = dice_->pick({Scalar::u32, Scalar::i32});
+  const Scalar scalar = dice_->pick({Scalar::u32, Scalar::i32, Scalar::i64});
   const Id begin = out_.emit(Op::add, {times(position(), 3), out_.emit(Op::rem, {read(position()), word(5)})});
   const Id end = out_.emit(Op::add, {begin, out_.emit(Op::rem, {read(position()), word(14)})});
   const ir::Ids bounds{out_.cast(add(begin, 0 - 4U), scalar), out_.cast(end, scalar),

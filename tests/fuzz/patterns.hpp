@@ -168,8 +168,10 @@ class Patterns {
     const Id step = begin_end_step[2];
     const ir::Type type = out_.type(step);
     if (!dice_->one_in(3)) {
-      const Id counted =
-          out_.add_for(sums, begin_end_step[0], begin_end_step[1], step, {.is_wrapping = !stops_at_wrap});
+      const bool has_sign = type.is_signed() && dice_->one_in(2);
+      const Id counted = out_.add_for(
+          sums, begin_end_step[0], begin_end_step[1], step,
+          {.direction = has_sign ? ir::Direction::by_sign : ir::Direction::up, .is_wrapping = !stops_at_wrap});
       const ir::ForLoop parts(out_.function(), out_.function()[counted]);
       sums = {parts.arguments.begin(), parts.arguments.end()};
       out_.enter(out_.function()[counted].regions[0]);

@@ -107,7 +107,13 @@ void remark_on_plan(const Plan& plan) {
   Transcript* transcript = plan.transcript;
   if (transcript == nullptr) return;
   transcript->plane_dim = plan.tiling.width;
-  remark_on_slow_operations(plan.function, *transcript);
+  remark_on_slow_operations(plan.function, *transcript, [&](ir::Id divisor) {
+    // A signed divisor has been replaced by 1 where the division would trap.
+    const ir::Node& node = plan.function[divisor];
+    return plan
+        .shapes[node.op == ir::Op::select && plan.function.constant(node.operands[1]) == 1 ? node.operands[2] : divisor]
+        .is_uniform();
+  });
   walk(plan.function, [&](ir::Id id, const ir::Node& node) {
     if (!transcript->is_authored(node)) return;
     if (is_atomic(node.op)) remark_on_cpu_atomic(plan, id, *transcript);

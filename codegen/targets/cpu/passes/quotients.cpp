@@ -85,14 +85,15 @@ class QuotientSpeculator : public ShapedRewriter {
         !shape(source().arguments(source()[owner]).back()).is_uniform())
       return false;
     bool has_barrier = false;
-    bool gathers = false;
+    // A vector of 32-bit numbers is divided quickly enough, unless the results are needed for addresses.
+    bool gains = source()[rest.front()].type.width() == 64;
     walk_all(rest, [&](Id, const ir::Node& node) {
       has_barrier |= node.op == Op::sync_cube;
-      gathers |= is_access(node.op) && shape(node.operands[0]).varying;
+      gains |= is_access(node.op) && shape(node.operands[0]).varying;
     });
     // A jump out of the copies would have to be taken by a whole cube if it leads to a barrier.
     const bool may_meet = has_barriers_ && owner != Id::none;
-    return gathers && !has_barrier && !(may_meet && has_jump_out(rest));
+    return gains && !has_barrier && !(may_meet && has_jump_out(rest));
   }
 
   [[nodiscard]] bool has_jump_out(std::span<const Id> rest) const {
@@ -107,18 +108,13 @@ class QuotientSpeculator : public ShapedRewriter {
   // Short code is dominated by the scalar work of each plane, which a cube that lies within one row can do once. That
   // takes a third copy, and a barrier that gives it a loop over planes of its own.
   [[nodiscard]] bool suits_whole_cubes(std::span<const Id> rest) const {
-    return can_add_barrier() && structure().parent(rest.front()) == Id::none &&
+    return can_add_barrier() && (structure().parent(rest.front()) == Id::none || !has_jump_out(rest)) &&
            structure().position(rest.back()) - structure().position(rest.front()) <= kMaxCubeSpeculatedSize &&
-           ir::Uniformity(source(), structure()).reach[rest.front()].level == ir::Level::cube &&
+           uniformity_.reach[rest.front()].level == ir::Level::cube &&
            has_first_in_cube(source()[rest.front()].operands[0]) && is_of_cube(source()[rest.front()].operands[1]);
   }
 
-  // Whether all the cube's units are sure to agree on a value. Loads are left out, since a racing one might differ.
-  [[nodiscard]] bool is_of_cube(Id value, int depth = 8) const {
-    const ir::Node& node = source()[value];
-    return depth > 0 && is_pure(node.op) && info(node.op).form != ir::Form::bound && node.op != Op::unit_pos &&
-           std::ranges::all_of(node.operands, [&](Id operand) { return is_of_cube(operand, depth - 1); });
-  }
+  [[nodiscard]] bool is_of_cube(Id value) const { return uniformity_.values[value] == ir::Level::cube; }
 
   // Whether a value is linear in the unit's position across the whole cube, so that `first_in_cube` can compute it.
   [[nodiscard]] bool has_first_in_cube(Id value, int depth = 6) const {
@@ -133,6 +129,7 @@ class QuotientSpeculator : public ShapedRewriter {
   Id first_in_cube(Id value) {
     const ir::Node& node = source()[value];
     if (const auto known = speculated_.find(value); known != speculated_.end()) return known->second.first;
+    if (is_of_cube(value)) return mapped(value);
     if (node.op == Op::unit_pos) return out().constant(node.type, 0);
     ir::Ids operands;
     for (const Id operand : node.operands) operands.push_back(first_in_cube(operand));
@@ -195,6 +192,7 @@ class QuotientSpeculator : public ShapedRewriter {
   };
 
   std::unordered_map<Id, CheapForm> speculated_;
+  ir::Uniformity uniformity_{source(), structure()};
   bool is_in_copy_ = false;
   bool has_barriers_ = contains(source(), Op::sync_cube);
 };

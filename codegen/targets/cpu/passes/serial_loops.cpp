@@ -4,6 +4,7 @@
 
 #include "codegen/targets/cpu/passes/shaped_rewriter.hpp"
 #include "ir/analysis/cost.hpp"
+#include "ir/analysis/linear.hpp"
 
 namespace kiln::codegen::cpu {
 namespace {
@@ -81,7 +82,10 @@ class Serialiser : public ShapedRewriter {
     walk(source(), source()[loop].regions[0], [&](Id, const ir::Node& node) {
       possible &= can_run_alone(node);
       if (!is_access(node.op)) {
-        work += info(node.op).effect == ir::Effect::control ? 0 : ir::cost(source(), node);
+        const bool is_free =
+            info(node.op).effect == ir::Effect::control ||
+            (node.op == Op::cast && node.type.is_integer() && source()[node.operands[0]].type.is_integer());
+        work += is_free ? 0 : ir::cost(source(), node);
       } else if (shape(node.operands[0]).varying) {
         ++gathers;
         walks |= follows(node.operands[0], counted.counter);
@@ -99,8 +103,8 @@ class Serialiser : public ShapedRewriter {
   }
 
   [[nodiscard]] bool follows(Id index, Id counter) const {
-    return index == counter ||
-           (source()[index].op == Op::add && std::ranges::count(source()[index].operands, counter) > 0);
+    const ir::Bits scale = ir::LinearForm(source(), index).scale_of(counter);
+    return scale > 0 && scale <= kMaxStep;
   }
 
   [[nodiscard]] ir::Ids varying_inputs(Id loop) const {

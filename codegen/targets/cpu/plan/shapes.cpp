@@ -70,7 +70,7 @@ class BinaryShape {
     if (op_ == Op::min || op_ == Op::max) return a + b == 1 ? std::optional(1) : std::nullopt;
     if (a != 1 || b != 0) return {};
     if ((op_ == Op::rem || op_ == Op::bit_and) && !below_a_plane) return 1;
-    if (op_ == Op::div || op_ == Op::shr) return 0;
+    if (op_ == Op::div || op_ == Op::shr || op_ == Op::mul_hi) return 0;
     return op_ == Op::bit_xor && !constant_ ? std::optional(1) : std::nullopt;
   }
 
@@ -184,6 +184,7 @@ class ShapeRules {
     if (node.op == Op::select) {
       const Shape& if_true = shapes[node.operands[1]];
       if (shapes[node.operands[0]].is_uniform()) return join(if_true, last);
+      if (if_true.varying && last.varying && if_true.stride == 0 && last.stride == 0) return last;
       return Shape::guessed(if_true.stride == 1 || last.stride == 1 ? std::optional(1) : std::nullopt);
     }
     if (node.operands.size() == 2) {
@@ -196,6 +197,7 @@ class ShapeRules {
       const bool exact = node.type.width() <= type.width() || lane_bits(last, type, tiling_.width);
       return with_stride(last, wrapped(node.type, stride), exact);
     }
+    if (node.op == Op::abs) return Shape::guessed(last.stride);
     return node.op == Op::neg ? with_stride(last, wrapped(type, 0 - stride), true) : Shape::guessed({});
   }
 
