@@ -125,18 +125,29 @@ class Serialiser : public ShapedRewriter {
   void serialise(Id id, const ir::Node& node) {
     ir::Builder& b = out();
     const Id own_lane = ShapedRewriter::lane().id();
+    const ir::Ids inputs = varying_inputs(id);
+    const ir::Ids whole = mapped(inputs);
+    // Each lane's inputs are fetched a trip early. The inner loop's exit is usually mispredicted, and the next lane
+    // can then start at once. The last trip asks for lane 64, which the emitter wraps, and its answer is not used.
+    const auto fetch_first = [&](Id lanes, ir::Ids& into) {
+      const Id first = b.cast(b.emit(Op::trailing_zeros, {lanes}), ir::Scalar::u32);
+      for (const Id value : whole) into.push_back(b.emit(Op::plane_broadcast, {value, first}));
+    };
     ir::Ids initial{b.emit(Op::plane_ballot, {b.boolean(true)})};
     for (const Id result : node.results) initial.push_back(b.constant(source()[result].type, 0));
+    const std::size_t first_input = initial.size();
+    fetch_first(initial[0], initial);
     const Id outer = b.add_loop(initial);
     b.enter(target()[outer].regions[0]);
     ir::Ids carried = target().arguments(target()[outer]);
+    map(inputs, std::span(carried).subspan(first_input));
+    carried.resize(first_input);
     const Id pending = carried[0];
     b.jump_if(b.emit(Op::eq, {pending, b.constant(ir::kU64, 0)}), Op::break_, {carried.begin() + 1, carried.end()});
     const Id lane = b.cast(b.emit(Op::trailing_zeros, {pending}), ir::Scalar::u32);
+    carried[0] = b.emit(Op::bit_and, {pending, b.emit(Op::sub, {pending, b.constant(ir::kU64, 1)})});
+    fetch_first(carried[0], carried);
 
-    const ir::Ids inputs = varying_inputs(id);
-    const ir::Ids whole = mapped(inputs);
-    for (const Id input : inputs) map(input, b.emit(Op::plane_broadcast, {mapped(input), lane}));
     inside_ = true;
     const Id tail = b.add_like(node, run_in_blocks(id, node));
     map(source().arguments(node), target().arguments(target()[tail]));
@@ -146,7 +157,6 @@ class Serialiser : public ShapedRewriter {
     map(inputs, whole);
 
     const Id is_own = b.emit(Op::eq, {own_lane, lane});
-    carried[0] = b.emit(Op::bit_and, {pending, b.emit(Op::sub, {pending, b.constant(ir::kU64, 1)})});
     for (std::size_t slot = 0; slot < node.results.size(); ++slot) {
       carried[slot + 1] = b.emit(Op::select, {is_own, mapped(node.results[slot]), carried[slot + 1]});
     }
