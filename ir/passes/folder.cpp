@@ -212,6 +212,9 @@ Id Folder::fold_cast(Op op, Type type, Id value) {
   const Node& inner = node(value);
   if (inner.type == type) return value;
   if (op == Op::bitcast && type.is_integer() && inner.type.is_integer()) return make(Op::cast, type, {value});
+  // One conversion is cheaper than a line of them. With AVX-512 VBMI, LLVM 22 also never finishes widening the bytes
+  // that a splat has picked from another line.
+  if (inner.op == Op::splat) return make(Op::splat, type, {make(op, type.with_lanes(1), {inner.operands[0]})});
   if (inner.op != op) return Id::none;
   if (op == Op::bitcast) return make(op, type, {inner.operands[0]});
   // An integer cast that keeps every bit of the final result can be skipped.

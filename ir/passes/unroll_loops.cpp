@@ -121,12 +121,24 @@ class Replicator : public Rewriter {
     Rewriter::visit_region(region);
   }
 
-  // A `continue` in an earlier copy starts again at the first, which is as right as going on to the next.
+  // Whether the units must make each trip of this loop together.
+  [[nodiscard]] bool is_collective(Id loop) const {
+    bool found = false;
+    walk(source(), source()[loop].regions[0], [&](Id, const Node& node) {
+      const Effect effect = info(node.op).effect;
+      found |= effect == Effect::plane || effect == Effect::barrier || effect == Effect::matrix;
+    });
+    return found;
+  }
+
+  // A `continue` in an earlier copy starts again at the first. For one unit that is as right as going on to the next,
+  // but the unit would no longer meet the others in the same copy.
   std::uint64_t extra_copies(Id owner) {
     if (owner == Id::none || source()[owner].op != Op::loop) return 0;
     const std::uint64_t hint = source()[owner].immediate;
     if (hint < 2 || hint == kUnrollFully || source().terminator(source()[owner].regions[0]).op != Op::continue_)
       return 0;
+    if (structure_.continues(owner).size() > 1 && is_collective(owner)) return 0;
     growth_ += (hint - 1) * (structure_.last(owner) - structure_.position(owner));
     return growth_ <= kMaxHintedGrowth ? hint - 1 : 0;
   }

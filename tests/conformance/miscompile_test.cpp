@@ -171,6 +171,36 @@ TEST(Miscompiles, BitsAreMergedUnderAConstantMask) {
             table<u32>([](u32 i) { return i % 2 == 1 ? (kOwn & kBits) | (0x9abcdef1 & ~kBits) : kOwn; }, 16));
 }
 
+// With AVX-512 VBMI, LLVM 22 never finishes compiling a conversion that follows the splat.
+TEST(Miscompiles, AByteOfALineIsSpreadAndWidened) {
+  const auto spread = [](Array<Line<f32>> out, Array<const Line<u8>> in) {
+    const Val<u8> first = (in[absolute_pos()] | u8{1})[0];
+    out[absolute_pos()] = cast<f32>(line_filled_with(first, 8));
+  };
+  std::vector<u8> bytes(64);
+  std::vector<f32> expected;
+  for (std::size_t at = 0; at < bytes.size(); ++at) bytes[at] = static_cast<u8>(at * 3);
+  for (std::size_t at = 0; at < bytes.size(); at += 4)
+    expected.insert(expected.end(), 8, static_cast<f32>(bytes[at] | 1));
+  const Buffer<f32> out = client().zeros<f32>(expected.size());
+  test_kernel(spread).launch({CubeCount{1}, CubeDim{16}}, lines(out, 8), lines(client().upload(bytes), 4));
+  EXPECT_EQ(client().download(out), expected);
+}
+
+// In an unrolled loop, the units that go on early must still meet the others in the same trip.
+TEST(Miscompiles, AnUnrolledLoopKeepsItsPlaneTogether) {
+  const auto sums = [](Array<u32> out, Val<u32> trips) {
+    for (const Val<u32> trip : range(trips).unroll(2)) {
+      out[unit_pos()] += plane_max(trip);
+      continue_if(unit_pos() % 2 == 0);
+      out[unit_pos()] += 100;
+    }
+  };
+  const Buffer<u32> out = client().zeros<u32>(4);
+  test_kernel(sums).launch({CubeCount{1}, CubeDim{4}}, out, 6U);
+  EXPECT_THAT(client().download(out), ElementsAre(15, 615, 15, 615));
+}
+
 // LLVM 22 has these faults too, but no kernel is known to reach one. These are the nearest.
 TEST(Miscompiles, ThatNoKernelReachesStayOutOfReach) {
   const auto nearest = [](Array<u32> out, Array<const u32> in, Array<Line<u32>> pairs, Array<Line<u8>> bytes) {

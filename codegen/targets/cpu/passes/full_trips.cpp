@@ -141,12 +141,18 @@ class TripSplitter : public ShapedRewriter {
     return true;
   }
 
+  // The counter keeps only the span of its begin. More operations have a range if an operand is known to be still, so
+  // the trial and the loop itself must describe the counter alike.
+  void define_counter(const ir::ForLoop& loop, const ir::CubeRange& begin, Expr base) {
+    ranged_.insert(loop.counter);
+    ranges_.define_range(loop.counter, ir::CubeRange{base, begin.span});
+  }
+
   // A trial, whose nodes are left for the next sweep of dead code.
   bool can_test(Id id, const ir::ForLoop& loop, const ir::CubeRange& begin,
                 const std::vector<Assumption>& assumptions) {
     const std::unordered_set<Id> before = ranged_;
-    ranged_.insert(loop.counter);
-    ranges_.define_range(loop.counter, begin);
+    define_counter(loop, begin, begin.base);
     const bool has_ranges = std::ranges::all_of(assumptions, [&](const Assumption& assumption) {
       const ir::Ids& sides = source()[assumption.test].operands;
       return range_of(id, sides[0]) && range_of(id, sides[1]);
@@ -180,8 +186,7 @@ class TripSplitter : public ShapedRewriter {
     carried.pop_back();
     map(loop.arguments, carried);
     map(loop.counter, (value_of(loop.begin) + cast(moved, loop.type.scalar)).id());
-    ranged_.insert(loop.counter);
-    ranges_.define_range(loop.counter, ir::CubeRange{begin.base + moved, begin.span});
+    define_counter(loop, begin, begin.base + moved);
     if (!assumptions.empty()) out().jump_if((!all_hold(id, assumptions)).id(), Op::break_, carried);
     if (is_of_cube_ && steps_side_by_side(id, loop)) out().emit(Op::sync_cube);
 
