@@ -259,9 +259,14 @@ TEST(Signals, AreBlockedOnEveryThreadButTheUsers) {
   for (const Client& on : {client, Client(stream), client}) kStep.launch(on, {1 << 10}, {64}, data, data, 2);
   client.sync();
   for (const auto& task : std::filesystem::directory_iterator(tasks)) {
-    const u64 mask = blocked_signals_of(task);
+    u64 mask = blocked_signals_of(task);
     std::string name;
     std::ifstream(task.path() / "comm") >> name;
+    // AddressSanitizer keeps a mask of its own, with SIGPROF in it, until it has set a new thread up.
+    for (int tries = 0; name == "kiln-worker" && (mask & bit(SIGPROF)) != 0 && tries < 1000; ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      mask = blocked_signals_of(task);
+    }
     if (task.path().filename() == std::to_string(gettid())) {
       EXPECT_EQ(mask, own);
       continue;

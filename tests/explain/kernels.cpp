@@ -17,7 +17,7 @@ void strides(Out out, In in, Indices /*indices*/, Val<u32> n) {
   sum += in[i % 4096];
   sum += in[n];
   sum += in[i / 32];
-  sum += in[i ^ 5];    // cpu: gather
+  sum += in[i ^ 5];
   sum += in[2 * i];    // cuda: uncoalesced
   sum += in[100 * i];  // cuda: uncoalesced; cpu: gather
   sum += in[n * i];    // cuda: uncoalesced; cpu: gather
