@@ -144,9 +144,9 @@ void Workload::find_patterns() {
       pattern.array_bytes = launch_.values[index] * array.type.bytes();
     }
 
-    const Id loop = loop_around(id);
+    const Id loop = enclosing_loop(function_, structure_, id);
     std::uint32_t depth = 0;
-    for (Id outer = loop; outer != Id::none; outer = loop_around(outer)) ++depth;
+    for (Id outer = loop; outer != Id::none; outer = enclosing_loop(function_, structure_, outer)) ++depth;
     if (depth != 0 && depth <= kDeepestWalkedLoop && function_[loop].op == Op::for_ &&
         ir::ForLoop(function_, function_[loop]).constant_step == 1) {
       if (!next_trip.contains(depth)) next_trip[depth] = walk_moved(1, 0, depth);
@@ -156,12 +156,6 @@ void Workload::find_patterns() {
     const auto [entry, is_new] = patterns_.try_emplace(key_of(function_, node), pattern);
     if (!is_new) entry->second = merged(entry->second, pattern);
   });
-}
-
-Id Workload::loop_around(Id id) const {
-  Id parent = structure_.parent(id);
-  while (parent != Id::none && !is_loop(function_[parent].op)) parent = structure_.parent(parent);
-  return parent;
 }
 
 double Workload::runs(LineId line, Op op) const {
@@ -184,7 +178,7 @@ Idling Workload::idling_at(LineId line) const {
     if (function_[id].op == Op::if_ && leaves_loop(function_, function_[id])) {
       // A `for` knows its count, and so has no idle units of its own to show for a `break`.
       const bool parts = facts_[id].idle_share > 0;
-      id = loop_around(id);
+      id = enclosing_loop(function_, structure_, id);
       if (!parts && function_[id].op == Op::for_) continue;
     } else if (facts_[id].idle_share == 0) {
       continue;

@@ -74,7 +74,6 @@ class Workload {
   [[nodiscard]] WalkedUnit unit_of_cube(std::uint64_t unit) const;
   void count_runs();
   void find_patterns();
-  [[nodiscard]] ir::Id loop_around(ir::Id id) const;
 
   ir::Function function_;
   ir::Structure structure_;

@@ -70,4 +70,26 @@ class Structure {
 // How many times each value is an operand.
 NodeTable<std::uint32_t> count_uses(const Function& function);
 
+// The innermost loop around a node, or none.
+inline Id enclosing_loop(const Function& function, const Structure& structure, Id id) {
+  Id outer = structure.parent(id);
+  while (outer != Id::none && !is_loop(function[outer].op)) outer = structure.parent(outer);
+  return outer;
+}
+
+// Whether a `for` runs each trip from top to bottom, with no `break` and no early `continue`.
+inline bool has_whole_trips(const Function& function, const Structure& structure, Id loop) {
+  return structure.exits(loop).empty() && structure.continues(loop).size() == 1 &&
+         function.terminator(function[loop].regions[0]).op == Op::continue_;
+}
+
+// Whether any node within an `if` or a loop satisfies `matches(node)`.
+template <class Matches>
+bool holds_any(const Function& function, Id owner, const Matches& matches) {
+  bool found = false;
+  for (const RegionId region : function[owner].regions)
+    walk(function, region, [&](Id, const Node& node) { found = found || matches(node); });
+  return found;
+}
+
 }  // namespace kiln::ir

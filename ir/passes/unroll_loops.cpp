@@ -65,10 +65,7 @@ class Unroller : public Rewriter {
   std::uint64_t plan_loop(Id id, std::uint64_t size) {
     const ForLoop loop(source(), source()[id]);
     const std::optional<Wide> trips = count_trips(loop);
-    if (!trips || !structure_.exits(id).empty() || structure_.continues(id).size() != 1 ||
-        source().terminator(source()[id].regions[0]).op != Op::continue_) {
-      return size;
-    }
+    if (!trips || !has_whole_trips(source(), structure_, id)) return size;
     const Wide unrolled = *trips * size;
     const bool is_hinted = loop.unroll != 0;
     const bool is_wanted =
@@ -123,12 +120,10 @@ class Replicator : public Rewriter {
 
   // Whether the units must make each trip of this loop together.
   [[nodiscard]] bool is_collective(Id loop) const {
-    bool found = false;
-    walk(source(), source()[loop].regions[0], [&](Id, const Node& node) {
+    return holds_any(source(), loop, [](const Node& node) {
       const Effect effect = info(node.op).effect;
-      found |= effect == Effect::plane || effect == Effect::barrier || effect == Effect::matrix;
+      return effect == Effect::plane || effect == Effect::barrier || effect == Effect::matrix;
     });
-    return found;
   }
 
   // A `continue` in an earlier copy starts again at the first. For one unit that is as right as going on to the next,

@@ -225,8 +225,8 @@ class ThreadStream final : public DeviceStream {
   std::atomic<u64> pushed_ = 0;
   std::atomic<u64> finished_ = 0;
   std::atomic<u64> awaited_ = UINT64_MAX;  // The least value of `finished_` that a sleeping thread waits for.
-  std::atomic<u64> of_unknown_length_ =
-      0;  // Such a command is counted from before it gets its number until it has run.
+  // Counts each command of unknown length, from before it gets its number until it has run.
+  std::atomic<u64> of_unknown_length_ = 0;
   std::jthread worker_;
 };
 

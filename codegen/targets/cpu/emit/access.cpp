@@ -80,8 +80,7 @@ class Access {
   // it out of the dependency chain from one load to the next.
   [[nodiscard]] Value* load_uniform() const {
     const Plan& plan = group_->plan();
-    Id loop = plan.structure.parent(id_);
-    while (loop != Id::none && plan.function[loop].op != Op::loop) loop = plan.structure.parent(loop);
+    const Id loop = enclosing_loop(plan.function, plan.structure, id_);
     Value* enabled = is_enabled(shape(id_).level);
     if (group_->size() > 1 || loop == Id::none) return memory_.load_one(first_pointer(), type(), enabled);
     return memory_.either(

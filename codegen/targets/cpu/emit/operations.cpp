@@ -218,8 +218,7 @@ void emit_operation(Group& group, Id id) {
     emit_bundled_access(group, id, *bundle);
     return;
   }
-  if (group.size() > 1 && is_atomic(node.op) && plan.shapes[node.operands[0]].level == ir::Level::cube &&
-      can_combine(plan.function, node.op, node.type, plan.uses[id] > 0)) {
+  if (group.size() > 1 && plan.is_counter_update(id)) {
     emit_atomic_of_group(group, id);
     return;
   }

@@ -18,9 +18,9 @@ constexpr std::int64_t kWalkDistance = 1024;  // In bytes.
 constexpr int kMaxIndexDepth = 7;
 
 template <class Matches>
-Id enclosing_loop(const ir::Function& function, const ir::Structure& structure, Id id, const Matches& matches) {
-  Id outer = structure.parent(id);
-  while (outer != Id::none && (function[outer].op != Op::loop || !matches(outer))) outer = structure.parent(outer);
+Id innermost_loop_that(const ir::Function& function, const ir::Structure& structure, Id id, const Matches& matches) {
+  Id outer = enclosing_loop(function, structure, id);
+  while (outer != Id::none && !matches(outer)) outer = enclosing_loop(function, structure, outer);
   return outer;
 }
 
@@ -30,8 +30,8 @@ class Growth {
  public:
   Growth(Group& group, Id access) : group_(&group), plan_(&group.plan()), b_(&group.builder()) {
     const ir::Function& function = plan_->function;
-    const Id loop = enclosing_loop(function, plan_->structure, access,
-                                   [&](Id outer) { return plan_->schedule.is_cube_level(outer); });
+    const Id loop = innermost_loop_that(function, plan_->structure, access,
+                                        [&](Id outer) { return plan_->schedule.is_cube_level(outer); });
     if (loop != Id::none && std::ranges::any_of(function.arguments(function[loop]),
                                                 [&](Id argument) { return step_of(argument) != Id::none; }))
       loop_ = loop;
@@ -106,7 +106,8 @@ ir::NodeTable<bool> find_prefetched(const ir::Function& function, const ir::Stru
     if ((node.op != Op::load && node.op != Op::store) || function[node.resource()].space != ir::Space::buffer) return;
     if (!shapes[node.operands[0]].is_affine() || shapes[node.operands[0]].stride != 1) return;
     // A later loop over the same buffer is likely to go over the same data.
-    const Id loop = enclosing_loop(function, structure, id, [&](Id outer) { return !schedule.is_cube_level(outer); });
+    const Id loop =
+        innermost_loop_that(function, structure, id, [&](Id outer) { return !schedule.is_cube_level(outer); });
     const bool is_new = places.emplace(node.resource(), node.operands[0]).second;
     prefetched[id] = is_new && (loop == Id::none || !seen[node.resource()]);
     seen[node.resource()] = true;

@@ -116,11 +116,11 @@ class TripSplitter : public ShapedRewriter {
     const ir::ForLoop loop(source(), node);
     if (loop.direction == ir::Direction::down || size(id) > kMaxSplitLoopSize || shape(loop.begin).varying ||
         !shape(loop.end).is_uniform() || shape(loop.step).level != ir::Level::cube ||
-        holds_any(id, [](const ir::Node& inner) { return inner.op == Op::sync_cube; }))
+        holds_any(source(), id, [](const ir::Node& inner) { return inner.op == Op::sync_cube; }))
       return false;
     bool has_branch = false;
     const std::vector<Assumption> assumptions = find_assumptions(id, has_branch);
-    const bool is_innermost = !holds_any(id, [](const ir::Node& inner) { return is_loop(inner.op); });
+    const bool is_innermost = !holds_any(source(), id, [](const ir::Node& inner) { return is_loop(inner.op); });
     if ((shape(loop.begin).is_uniform() && !has_branch && (assumptions.empty() || !is_innermost)) ||
         !std::ranges::all_of(structure().exits(id), [&](Id jump) { return is_ruled_out(jump, assumptions); }))
       return false;
@@ -219,9 +219,9 @@ class TripSplitter : public ShapedRewriter {
   // Whether a trip is a short piece of work on consecutive elements, and the next trip is far from it in memory.
   [[nodiscard]] bool steps_side_by_side(Id id, const ir::ForLoop& loop) const {
     const bool is_far = loop.constant_step.value_or(UINT64_MAX) > tiling().row_length;
-    const bool stays_together = has_whole_trips(id) && !holds_any(id, [](const ir::Node& inner) {
-                                  return is_loop(inner.op) || inner.op == Op::return_;
-                                });
+    const bool stays_together =
+        has_whole_trips(source(), structure(), id) &&
+        !holds_any(source(), id, [](const ir::Node& inner) { return is_loop(inner.op) || inner.op == Op::return_; });
     return can_add_barrier() && is_far && stays_together && shape(loop.begin).stride == 1;
   }
 

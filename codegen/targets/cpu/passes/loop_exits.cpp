@@ -52,7 +52,7 @@ class ExitDeferrer : public ShapedRewriter {
       return is_atomic(node.op) || info(node.op).effect == ir::Effect::barrier ||
              info(node.op).effect == ir::Effect::plane;
     };
-    if (size(loop) > kMaxDeferringLoopSize || holds_any(loop, meets_others)) return {};
+    if (size(loop) > kMaxDeferringLoopSize || holds_any(source(), loop, meets_others)) return {};
     for (const Id jump : structure().exits(loop)) {
       if (std::optional<Exit> exit = worthwhile_exit(loop, jump)) return exit;
     }

@@ -55,8 +55,8 @@ class WalkUnroller : public ShapedRewriter {
       return is_loop(inner.op) || inner.op == Op::return_ || info(inner.op).effect == ir::Effect::barrier;
     };
     if (size(id) > kMaxBlockSize / 2 || loop.direction != ir::Direction::up || loop.constant_step >= kWalkBlockBytes ||
-        !shape(loop.counter).is_uniform() || !shape(loop.end).is_uniform() || !has_whole_trips(id) ||
-        holds_any(id, is_obstacle))
+        !shape(loop.counter).is_uniform() || !shape(loop.end).is_uniform() ||
+        !has_whole_trips(source(), structure(), id) || holds_any(source(), id, is_obstacle))
       return 1;
     std::uint64_t trips = 1;
     for (const Id inner : source()[node.regions[0]].nodes) {

@@ -178,7 +178,7 @@ class Serialiser : public ShapedRewriter {
   ir::Ids run_in_blocks(Id id, const ir::Node& node) {
     const ir::Region& body = source()[node.regions[0]];
     const ir::ForLoop loop(source(), node);
-    if (loop.may_overflow() || !has_whole_trips(id)) return mapped(node.operands);
+    if (loop.may_overflow() || !has_whole_trips(source(), structure(), id)) return mapped(node.operands);
     ir::Builder& b = out();
     const ir::Type type = loop.type;
     const ir::Type word = type.as_unsigned();

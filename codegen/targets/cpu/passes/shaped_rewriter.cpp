@@ -35,11 +35,6 @@ bool ShapedRewriter::can_add_barrier() const {
          std::ranges::none_of(source().resources, is_large_local);
 }
 
-bool ShapedRewriter::has_whole_trips(Id loop) const {
-  return structure_.exits(loop).empty() && structure_.continues(loop).size() == 1 &&
-         source().terminator(source()[loop].regions[0]).op == Op::continue_;
-}
-
 void ShapedRewriter::copy_rest(Id loop, ir::Ids carried, Id begin) {
   const ir::Node& node = source()[loop];
   ir::ForLoop counted(source(), node);

@@ -29,21 +29,9 @@ class ShapedRewriter : public ir::Rewriter {
   [[nodiscard]] bool is_computable_before(ir::Id place, ir::Id value, int depth = kMaxSliceDepth) const;
   ir::Expr compute_before(ir::Id place, ir::Id value);
 
-  // Whether any node within an `if` or a loop satisfies `matches(node)`.
-  template <class Matches>
-  [[nodiscard]] bool holds_any(ir::Id owner, const Matches& matches) const {
-    bool found = false;
-    for (const ir::RegionId region : source()[owner].regions)
-      walk(source(), region, [&](ir::Id, const ir::Node& node) { found = found || matches(node); });
-    return found;
-  }
-
   // Whether a barrier would put the planes of a long row in order, at little cost in memory. With barriers, each plane
   // of a cube needs its own copy of the local arrays.
   [[nodiscard]] bool can_add_barrier() const;
-
-  // Whether a `for` runs each trip from top to bottom, with no `break` and no early `continue`.
-  [[nodiscard]] bool has_whole_trips(ir::Id loop) const;
 
   // Adds a `for` like this one, that starts from other values and gives the loop's results.
   void copy_rest(ir::Id loop, ir::Ids carried, ir::Id begin);

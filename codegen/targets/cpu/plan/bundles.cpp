@@ -48,8 +48,8 @@ class BundleFinder {
     ir::ResourceId array;
     ir::LinearForm form;
     std::vector<Placed> accesses{};
-    std::vector<std::int64_t>
-        taken{};  // The offsets that cannot join: its own, and those of stores that a load would pass.
+    // The offsets that cannot join: its own, and those of stores that a load would pass.
+    std::vector<std::int64_t> taken{};
   };
 
   [[nodiscard]] bool is_eligible(const ir::Node& node) const {

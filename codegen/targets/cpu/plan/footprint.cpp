@@ -111,7 +111,7 @@ class Survey {
     }
     found_.size += cost_in_code(id, node);
     if (id == statement || (!loops_.empty() && plan_->structure.parent(id) == loops_.back())) time(id, node);
-    found_.takes_tickets |= is_counter_update(id, node) && plan_->uses[id] > 0 &&
+    found_.takes_tickets |= plan_->is_counter_update(id) && plan_->uses[id] > 0 &&
                             plan_->function[node.resource()].space == ir::Space::buffer;
     found_.has_loop |= node.op == Op::loop;
     found_.planes_branch_apart |= node.op == Op::if_ && plan_->shapes[node.operands[0]].level == ir::Level::plane;
@@ -136,17 +136,11 @@ class Survey {
            std::ranges::any_of(node.operands, [&](Id operand) { return depends_on_y(operand, depth - 1); });
   }
 
-  // Whether a node is an atomic that a whole group of planes makes as one.
-  [[nodiscard]] bool is_counter_update(Id id, const ir::Node& node) const {
-    return is_atomic(node.op) && plan_->shapes[node.operands[0]].level == ir::Level::cube &&
-           can_combine(plan_->function, node.op, node.type, plan_->uses[id] > 0);
-  }
-
   [[nodiscard]] std::uint64_t cost_in_code(Id id, const ir::Node& node) const {
     if (!is_access(node.op)) return registers(id);
     const Shape& index = plan_->shapes[node.operands[0]];
     if (plan_->bundles.find(id) != nullptr) return 2 * kIssuedPerCycle * std::max<std::int64_t>(registers(id), 1);
-    if (is_counter_update(id, node)) return 2 * kIssuedPerCycle;
+    if (plan_->is_counter_update(id)) return 2 * kIssuedPerCycle;
     const bool by_lane = is_atomic(node.op) || index.varying || (index.stride != 0 && index.stride != 1);
     return by_lane ? 8 * plan_->tiling.width : std::max<std::int64_t>(registers(id), 1);
   }

@@ -17,8 +17,8 @@ struct Footprint {
 
   bool has_loop = false;
   bool takes_tickets = false;  // It uses the result of an atomic on one element, which all threads contend for.
-  bool rows_share_pieces =
-      false;  // It walks along rows of a buffer that are the same for every y, as in A times B transposed.
+  // It walks along rows of a buffer that are the same for every y, as in A times B transposed.
+  bool rows_share_pieces = false;
   bool planes_loop_apart = false;    // Some loop's exit is uniform in a plane but not across planes.
   bool planes_branch_apart = false;  // Some `if`'s condition is uniform in a plane but not across planes.
 };

@@ -59,6 +59,13 @@ struct Plan {
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
 
+  // Whether a node is an atomic that a whole group of planes makes as one.
+  [[nodiscard]] bool is_counter_update(ir::Id id) const {
+    const ir::Node& node = function[id];
+    return is_atomic(node.op) && shapes[node.operands[0]].level == ir::Level::cube &&
+           can_combine(function, node.op, node.type, uses[id] > 0);
+  }
+
   const ir::Function& function;
   const Processor& target;
   Tiling tiling;
